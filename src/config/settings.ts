@@ -1,0 +1,39 @@
+import type { Severity } from "../finding/finding.ts";
+import type { RuleName } from "../finding/rules.ts";
+
+export type Json = null | boolean | number | string | Json[] | { [key: string]: Json };
+
+/** A tensor to make up. Integer tensors hold values from 0 to below `high`. */
+export interface TensorSetting {
+  shape: number[];
+  dtype?: string;
+  high?: number;
+}
+
+/** How to build and call one model, as in `[models."models/net.py:Net"]`. */
+export interface ModelSetting {
+  path: string;
+  /** A class, or a function that returns the model. */
+  name: string;
+  args?: Record<string, Json>;
+  /** By the name of the parameter of `forward`. */
+  inputs?: Record<string, TensorSetting | { value: Json }>;
+}
+
+export interface LlmSetting {
+  model: string;
+  baseUrl: string;
+  /** The name of the environment variable that holds the key, if the server needs one. */
+  keyVariable?: string;
+}
+
+/** A project's configuration, validated and with its defaults filled in. */
+export interface Settings {
+  include: string[];
+  exclude: string[];
+  /** For each model. */
+  limits: { seconds: number; memoryMb: number };
+  severity: Partial<Record<RuleName, Severity | "off">>;
+  models: ModelSetting[];
+  llm?: LlmSetting;
+}

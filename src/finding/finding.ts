@@ -1,0 +1,57 @@
+import type { RuleName } from "./rules.ts";
+
+export const SEVERITIES = ["error", "warning", "note"] as const;
+export type Severity = (typeof SEVERITIES)[number];
+
+/** Lines of a file in the head tree. Paths are relative to the repository; lines count from 1 and include the last. */
+export interface Location {
+  path: string;
+  line: number;
+  endLine: number;
+  /** The first of those lines, so that a report can be shown without the repository. */
+  source?: string;
+  /** What happens there, such as "this change widened conv2 from 64 to 128". */
+  label?: string;
+  /** The same place as a notebook shows it. Both count from 1. */
+  cell?: { index: number; line: number };
+}
+
+/** Replaces whole lines. `before` holds lines `line` to `endLine` of the head tree, without their line endings. */
+export interface Edit {
+  path: string;
+  line: number;
+  endLine: number;
+  before: string[];
+  after: string[];
+}
+
+export interface Fix {
+  edits: Edit[];
+  /** What was run with the edits in place. */
+  verifiedBy: string;
+  /** The language model that wrote the patch, when no rule did. */
+  writtenBy?: string;
+}
+
+/** One step of a model, before and after the change. A cell is a shape such as "[3, 64]", or "fails". */
+export interface ShapeRow {
+  name: string;
+  before?: string;
+  after?: string;
+  remark?: string;
+}
+
+export interface Finding {
+  rule: RuleName;
+  severity: Severity;
+  /** One line of plain text, in which backticks mark code. */
+  message: string;
+  cause: Location;
+  symptom?: Location;
+  /** Further facts, one line of plain text each. */
+  details?: string[];
+  shapes?: ShapeRow[];
+  /** Names of the models that this cause breaks. */
+  models?: string[];
+  fix?: Fix;
+}

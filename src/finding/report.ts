@@ -1,0 +1,33 @@
+import type { Finding, Location } from "./finding.ts";
+
+export const REPORT_VERSION = 1;
+
+export interface ModelResult {
+  name: string;
+  path: string;
+  status: "passed" | "failed" | "skipped";
+  /** Why it was skipped, and what would let it run. May span lines. */
+  reason?: string;
+  /** How it was built and where its inputs came from, a line for each way that it ran. */
+  harnesses?: string[];
+  device?: string;
+}
+
+/** A check that could not be made, other than the trace of one model. */
+export interface SkippedCheck {
+  check: string;
+  reason: string;
+}
+
+export interface Report {
+  version: typeof REPORT_VERSION;
+  /** The most serious and most certain finding comes first. */
+  findings: Finding[];
+  models: ModelResult[];
+  /** Changed lines of models that no trace ran. */
+  unreached: Location[];
+  skipped: SkippedCheck[];
+}
+
+/** What one stage of the pipeline adds to the report. */
+export type StageResult = Partial<Omit<Report, "version">>;

@@ -1,0 +1,25 @@
+import type { Settings } from "../config/settings.ts";
+import type { Interpreter } from "../environment/interpreter.ts";
+
+/** Turns the runner's command line into one that confines it. Only `scratch` needs to be writable. */
+export type Confine = (command: string[], folders: { readable: string[]; scratch: string }) => string[];
+
+export interface ReviewOptions {
+  settings: Settings;
+  /** Without one, the static checks still run. */
+  interpreter?: Interpreter;
+  /** Whether the author's code may be run. */
+  trace: boolean;
+  device: "auto" | "cpu" | "cuda";
+  /** The checkout on disk, if there is one: a copy of the project installed from there must not be imported. */
+  workTree?: string;
+  /** With this, the runner also gets a bare environment and never a resident process. */
+  confine?: Confine;
+  /** Trace only this share of the models; `index` counts from 1. */
+  shard?: { index: number; count: number };
+  /** Start no further model after this many seconds; the rest are skipped. */
+  budgetSeconds?: number;
+  /** Stops the review, its processes and its snapshots. */
+  signal?: AbortSignal;
+  onProgress?: (message: string) => void;
+}

@@ -1,0 +1,78 @@
+import { diffArrays } from "diff";
+import type { Edit } from "../finding/finding.ts";
+
+/**
+ * A run of differing lines, with no context. Lines count from 1.
+ * Where a count is 0, the start is the line before which the other side's lines would stand.
+ */
+export interface Hunk {
+  baseStart: number;
+  baseCount: number;
+  headStart: number;
+  headCount: number;
+}
+
+export function splitLines(text: string): string[] {
+  return text === "" ? [] : text.replace(/\n$/, "").split("\n");
+}
+
+export function hunksBetween(before: string, after: string): Hunk[] {
+  const hunks: Hunk[] = [];
+  let baseStart = 1;
+  let headStart = 1;
+  let open: Hunk | undefined;
+  for (const part of diffArrays(splitLines(before), splitLines(after))) {
+    if (part.added || part.removed) {
+      if (!open) {
+        open = { baseStart, baseCount: 0, headStart, headCount: 0 };
+        hunks.push(open);
+      }
+      open[part.added ? "headCount" : "baseCount"] += part.count;
+    } else {
+      open = undefined;
+    }
+    if (!part.added) baseStart += part.count;
+    if (!part.removed) headStart += part.count;
+  }
+  return hunks;
+}
+
+/** The edits that turn one text into the other. An insertion takes in a neighbouring line, so it has an anchor. */
+export function editsBetween(path: string, before: string, after: string): Edit[] {
+  const beforeLines = splitLines(before);
+  const afterLines = splitLines(after);
+  const edits: Edit[] = [];
+  for (const { baseStart, baseCount, headStart, headCount } of hunksBetween(before, after)) {
+    const up = baseCount === 0 && baseStart > 1 ? 1 : 0;
+    const down = baseCount === 0 && baseStart === 1 ? 1 : 0;
+    const line = baseStart - up;
+    const endLine = baseStart + baseCount - 1 + down;
+    const added = afterLines.slice(headStart - 1 - up, headStart - 1 + headCount + down);
+    const previous = edits.at(-1);
+    // Insertions on both sides of the first line take in the same neighbour.
+    if (previous?.endLine === line) previous.after.push(...added.slice(1));
+    else edits.push({ path, line, endLine, before: beforeLines.slice(line - 1, endLine), after: added });
+  }
+  return edits;
+}
+
+/** The same hunks, read from head to base. */
+export function reversed(hunks: readonly Hunk[]): Hunk[] {
+  return hunks.map((hunk) => ({
+    baseStart: hunk.headStart,
+    baseCount: hunk.headCount,
+    headStart: hunk.baseStart,
+    headCount: hunk.baseCount,
+  }));
+}
+
+/** Where a line of head stood in base, or nothing if the change wrote it. */
+export function lineInBase(hunks: readonly Hunk[], headLine: number): number | undefined {
+  let shift = 0;
+  for (const hunk of hunks) {
+    if (headLine < hunk.headStart) break;
+    if (headLine < hunk.headStart + hunk.headCount) return undefined;
+    shift += hunk.baseCount - hunk.headCount;
+  }
+  return headLine + shift;
+}

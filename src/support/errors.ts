@@ -1,0 +1,4 @@
+/** dgr-hook cannot do its job for a reason that the user can mend. A door shows the message as one line and exits 2. */
+export class UserError extends Error {
+  override readonly name = "UserError";
+}
