@@ -1,0 +1,13 @@
+import lightning as L
+
+from .data import Windows
+from .module import ActivityModel
+
+
+def main():
+    trainer = L.Trainer(max_epochs=25)
+    trainer.fit(ActivityModel(), datamodule=Windows())
+
+
+if __name__ == "__main__":
+    main()

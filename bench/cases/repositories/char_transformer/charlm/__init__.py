@@ -1,0 +1,4 @@
+from .config import ModelConfig, TrainConfig
+from .model import CharLM
+
+__all__ = ["CharLM", "ModelConfig", "TrainConfig"]

@@ -1,0 +1,3 @@
+from .classifier import RatingClassifier
+
+__all__ = ["RatingClassifier"]

@@ -1,0 +1,3 @@
+from . import resnet, vit
+
+__all__ = ["resnet", "vit"]

@@ -1,0 +1,3 @@
+from . import densenet, resnet, vit
+
+__all__ = ["densenet", "resnet", "vit"]

@@ -1,0 +1,11 @@
+model:
+  name: inception
+  width: 10
+  num_classes: 7
+data:
+  root: datasets/leaves
+  image_size: 40
+train:
+  batch_size: 32
+  epochs: 40
+  lr: 0.001

@@ -1,0 +1,3 @@
+from . import inception, resnet, vit
+
+__all__ = ["inception", "resnet", "vit"]

@@ -1,0 +1,25 @@
+import runpy
+import tempfile
+from pathlib import Path
+
+import torch
+
+
+def train(steps=2):
+    """Trains on a made-up corpus and returns the model."""
+    script = runpy.run_path("train.py")
+    torch.manual_seed(0)
+    with tempfile.TemporaryDirectory() as folder:
+        corpus = Path(folder, "corpus.txt")
+        corpus.write_text("pack my box with five dozen jugs. " * 20)
+        return script["train"](script["TrainConfig"](corpus=str(corpus), steps=steps, batch_size=3))
+
+
+def run():
+    scores = runpy.run_path("score.py")["score_lines"](train(), ["a longer line", "short", "middling"])
+    assert scores.shape == (3,)
+    assert torch.isfinite(scores).all()
+
+
+def works():
+    run()
