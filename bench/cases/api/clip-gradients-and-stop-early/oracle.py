@@ -1,0 +1,4 @@
+def works():
+    from denoiser.fit import fit
+
+    assert fit().global_step > 0

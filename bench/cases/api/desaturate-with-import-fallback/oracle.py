@@ -1,0 +1,11 @@
+import torch
+
+
+def train():
+    from roadseg.train import train
+
+    return train()
+
+
+def works():
+    assert train()(torch.randn(3, 3, 32, 32)).shape == (3, 2, 32, 32)

@@ -1,0 +1,7 @@
+import numpy as np
+
+
+def works():
+    from run import main
+
+    assert np.isfinite(list(main().values())).all()

@@ -1,0 +1,26 @@
+import tensorflow as tf
+from tensorflow.keras import layers
+
+from dataset import load_reviews
+from settings import MAX_LENGTH, NUM_RATINGS, VOCAB_SIZE
+
+EPOCHS = 1
+
+tokens, ratings = load_reviews()
+
+model = tf.keras.Sequential(
+    [
+        tf.keras.Input(shape=(MAX_LENGTH,), dtype="int32"),
+        layers.Embedding(VOCAB_SIZE, 8),
+        layers.GRU(12),
+        layers.Dropout(0.2),
+        layers.Dense(NUM_RATINGS, activation="softmax"),
+    ]
+)
+model.compile(
+    optimizer=tf.keras.optimizers.Adam(learning_rate=0.005, clipnorm=1.0),
+    loss="sparse_categorical_crossentropy",
+    metrics=["accuracy"],
+)
+plateau = tf.keras.callbacks.ReduceLROnPlateau(monitor="loss", patience=2, min_lr=1e-5, verbose=1)
+history = model.fit(tokens, ratings, batch_size=8, epochs=EPOCHS, callbacks=[plateau], verbose=2)

@@ -1,0 +1,12 @@
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Config:
+    vocab_size: int = 40
+    context: int = 16
+    d_model: int = 32
+    n_heads: int = 8
+    n_layers: int = 2
+    dropout: float = 0.05
+    lr: float = 3e-4

@@ -1,0 +1,21 @@
+import torch
+
+from intents.model import VOCAB_SIZE, IntentClassifier
+from intents.optimization import build_optimizer
+
+
+def finetune(steps=4, lr=5e-5):
+    model = IntentClassifier()
+    optimizer, scheduler = build_optimizer(model, lr, steps, warmup_steps=1, weight_decay=0.05)
+    for _ in range(steps):
+        input_ids = torch.randint(VOCAB_SIZE, (4, 10))
+        labels = torch.randint(5, (4,))
+        torch.nn.functional.cross_entropy(model(input_ids), labels).backward()
+        optimizer.step()
+        scheduler.step()
+        optimizer.zero_grad()
+    return model
+
+
+if __name__ == "__main__":
+    finetune()

@@ -1,0 +1,26 @@
+import torch
+
+from .config import Config
+from .model import CharLM
+from .objective import build_criterion
+from .sample import generate
+
+
+def train(steps=2):
+    config = Config()
+    model = CharLM(config)
+    criterion = build_criterion()
+    optimizer = torch.optim.AdamW(model.parameters(), lr=config.lr)
+    for _ in range(steps):
+        text = torch.randint(config.vocab_size, (4, config.context + 1))
+        logits = model(text[:, :-1])
+        loss = criterion(logits.flatten(0, 1), text[:, 1:].flatten())
+        optimizer.zero_grad()
+        loss.backward()
+        torch.nn.utils.clip_grad_norm_(model.parameters(), 1.0)
+        optimizer.step()
+    return model
+
+
+if __name__ == "__main__":
+    print(generate(train(), torch.zeros(1, 1, dtype=torch.long), steps=20))

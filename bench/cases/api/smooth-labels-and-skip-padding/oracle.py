@@ -1,0 +1,20 @@
+import torch
+
+
+def train():
+    from charlm.train import train
+
+    return train()
+
+
+def works():
+    from charlm.sample import generate
+
+    assert generate(train(), torch.zeros(3, 2, dtype=torch.long), steps=4).shape == (3, 6)
+
+
+def intent():
+    from charlm.objective import build_criterion
+
+    criterion = build_criterion()
+    assert (criterion.reduction, criterion.label_smoothing, criterion.ignore_index) == ("mean", 0.1, 0)

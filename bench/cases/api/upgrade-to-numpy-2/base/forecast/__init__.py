@@ -1,0 +1,1 @@
+"""Short-term forecasts of electrical load."""

@@ -1,0 +1,16 @@
+import torch
+
+
+def train():
+    from roadseg.train import train
+
+    return train()
+
+
+def works():
+    assert train()(torch.randn(3, 3, 32, 32)).shape == (3, 2, 32, 32)
+
+
+def intent():
+    mix = train().bottleneck.mix
+    assert mix.in_channels >= 28 and mix.groups > 1

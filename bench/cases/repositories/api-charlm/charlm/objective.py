@@ -1,0 +1,5 @@
+from .backend import nn
+
+
+def build_criterion():
+    return nn.CrossEntropyLoss()

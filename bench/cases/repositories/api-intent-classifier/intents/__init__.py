@@ -1,0 +1,1 @@
+"""Sorts support messages by intent."""

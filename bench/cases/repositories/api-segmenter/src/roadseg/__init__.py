@@ -1,0 +1,3 @@
+from roadseg.unet import UNet
+
+__all__ = ["UNet"]
