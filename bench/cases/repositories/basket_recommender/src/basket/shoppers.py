@@ -1,0 +1,14 @@
+import torch
+
+NUM_ITEMS = 300
+HISTORY = 9
+PAD = 0
+
+
+def simulate_batch(size):
+    lengths = torch.randint(1, HISTORY + 1, (size, 1))
+    history = torch.randint(1, NUM_ITEMS, (size, HISTORY))
+    history = history.masked_fill(torch.arange(HISTORY) >= lengths, PAD)
+    candidate = torch.randint(1, NUM_ITEMS, (size,))
+    bought = (candidate % 3 == history[:, 0] % 3).float()
+    return {"history": history, "candidate": candidate, "bought": bought}
