@@ -2,9 +2,11 @@
 export interface Tree {
   readonly paths: readonly string[];
   has(path: string): boolean;
-  /** The bytes as saved; nothing for a file that is absent or past the size limit. */
+  /** In bytes, without reading the file; nothing for one that is absent. */
+  size(path: string): number | undefined;
+  /** The bytes as saved; nothing for a file that is absent, past the size limit or only a Git LFS pointer. */
   bytes(path: string): Promise<Buffer | undefined>;
-  /** The text as `decodeText` gives it. */
+  /** The text as `decodeText` gives it; for a notebook, its code on the lines where the file has it. */
   text(path: string): Promise<string | undefined>;
   /** The Python files that hold any of these strings. It may list more, never fewer. */
   mentioning(strings: readonly string[]): Promise<string[]>;

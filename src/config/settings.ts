@@ -31,9 +31,17 @@ export interface LlmSetting {
 export interface Settings {
   include: string[];
   exclude: string[];
-  /** For each model. */
-  limits: { seconds: number; memoryMb: number };
+  /** `seconds` and `memoryMb` are for each model, `hookSeconds` for a whole run of the git hook. */
+  limits: { seconds: number; memoryMb: number; hookSeconds?: number };
   severity: Partial<Record<RuleName, Severity | "off">>;
   models: ModelSetting[];
   llm?: LlmSetting;
 }
+
+export const DEFAULT_SETTINGS: Settings = {
+  include: [],
+  exclude: [],
+  limits: { seconds: 60, memoryMb: 4096 },
+  severity: {},
+  models: [],
+};

@@ -3,4 +3,15 @@ export interface Interpreter {
   path: string;
   /** Installed distributions by normalised name ("torch", "tensorflow-cpu"), read from their metadata. */
   packages: ReadonlyMap<string, string>;
+  /** Python's own, such as "3.11.7". */
+  version?: string;
+  /** How it was found, such as "the project's .venv". */
+  origin?: string;
+}
+
+const FRAMEWORK = /^(torch|keras|tensorflow(-cpu|-gpu|-macos)?|tf-nightly|jax|flax)$/;
+
+/** The installed frameworks, each as name and version. */
+export function frameworksOf(interpreter: Interpreter): [string, string][] {
+  return [...interpreter.packages].filter(([name]) => FRAMEWORK.test(name));
 }

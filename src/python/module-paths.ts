@@ -4,9 +4,7 @@ interface Files {
   has(path: string): boolean;
 }
 
-export function isPythonPath(path: string): boolean {
-  return path.endsWith(".py");
-}
+export { isPythonPath } from "../source/file-kinds.ts";
 
 /** The folders from which a file's absolute imports may be found: those above it, nearest first, then `src`. */
 function importRoots(files: Files, importer: string): string[] {

@@ -1,0 +1,64 @@
+import { existsSync, mkdtempSync, readdirSync, renameSync, rmSync, statSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { pathToFileURL } from "node:url";
+import { build } from "esbuild";
+
+const KEPT_BUNDLES = 10;
+const KEPT_MILLISECONDS = 60 * 60 * 1000;
+
+/** Large libraries that a hook seldom needs stay where they are; some of them also read files beside themselves. */
+const leaveInPlace = {
+  name: "leave-in-place",
+  setup(bundler) {
+    bundler.onResolve({ filter: /^(probot|openai|@octokit\/)/ }, async ({ path, kind, resolveDir, pluginData }) => {
+      if (pluginData) return undefined;
+      const found = await bundler.resolve(path, { kind, resolveDir, pluginData: true });
+      return found.errors.length > 0 ? found : { path: pathToFileURL(found.path).href, external: true };
+    });
+  },
+};
+
+function removeOldBundles(folder) {
+  const bundles = readdirSync(folder)
+    .map((name) => join(folder, name))
+    .map((path) => ({ path, age: Date.now() - (statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0) }))
+    .sort((a, b) => a.age - b.age);
+  for (const { path, age } of bundles.slice(KEPT_BUNDLES)) {
+    if (age > KEPT_MILLISECONDS) rmSync(path, { recursive: true, force: true });
+  }
+}
+
+/** Builds beside `target` and renames, so that a concurrent or killed build never leaves half a bundle there. */
+export async function buildBundle(packageRoot, target) {
+  const draft = mkdtempSync(`${target}-`);
+  try {
+    await build({
+      absWorkingDir: packageRoot,
+      entryPoints: ["src/cli/entry.ts"],
+      outdir: draft,
+      outExtension: { ".js": ".mjs" },
+      bundle: true,
+      splitting: true,
+      format: "esm",
+      platform: "node",
+      target: "node20",
+      logLevel: "silent",
+      define: { BUNDLED_PACKAGE_ROOT: JSON.stringify(packageRoot) },
+      // Bundled CommonJS libraries still call `require` for Node's own modules.
+      banner: {
+        js: 'import { createRequire as makeRequire } from "node:module"; const require = makeRequire(import.meta.url);',
+      },
+      plugins: [leaveInPlace],
+    });
+    const isBuilt = () => existsSync(join(target, "entry.mjs"));
+    try {
+      if (existsSync(target) && !isBuilt()) rmSync(target, { recursive: true, force: true });
+      renameSync(draft, target);
+    } catch (error) {
+      if (!isBuilt()) throw error;
+    }
+  } finally {
+    rmSync(draft, { recursive: true, force: true });
+  }
+  removeOldBundles(dirname(target));
+}

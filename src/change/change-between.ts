@@ -1,0 +1,46 @@
+import { isConfigPath, isInstalledPath, isPythonPath } from "../source/file-kinds.ts";
+import { hunksBetween } from "../source/hunks.ts";
+import { UserError } from "../support/errors.ts";
+import { LIMITS } from "../support/limits.ts";
+import type { Change, FileChange } from "./change.ts";
+import { memoryTree } from "./file-tree.ts";
+import type { Tree } from "./tree.ts";
+
+/** A file that may differ. `basePath` is needed only after a rename. */
+export interface ChangedPath {
+  path: string;
+  basePath?: string;
+}
+
+async function compare(base: Tree, head: Tree, { path, basePath = path }: ChangedPath): Promise<FileChange[]> {
+  if (!base.has(basePath) && !head.has(path)) return [];
+  const status = !head.has(path) ? "deleted" : base.has(basePath) ? "modified" : "added";
+  const file: FileChange = { path, ...(status !== "added" && { basePath }), status, hunks: [] };
+  if (!isPythonPath(path) && !isConfigPath(path)) return [file];
+  const [before, after] = await Promise.all([base.text(basePath), head.text(path)]);
+  const isSame = status === "modified" && basePath === path && before !== undefined && before === after;
+  return isSame ? [] : [{ ...file, hunks: hunksBetween(before ?? "", after ?? "") }];
+}
+
+/**
+ * The change from one tree to another. Without `candidates`, every file of both is compared.
+ * Only Python and configuration files are read and get hunks; those whose text is the same are left out.
+ */
+export async function changeBetween(base: Tree, head: Tree, candidates?: readonly ChangedPath[]): Promise<Change> {
+  const all = candidates ?? [...new Set([...head.paths, ...base.paths])].map((path) => ({ path }));
+  const own = all.filter(({ path }) => !isInstalledPath(path));
+  const count = own.filter(({ path }) => isPythonPath(path)).length;
+  if (count > LIMITS.changedPythonFiles) {
+    throw new UserError(
+      `${count} Python files to check, and the limit is ${LIMITS.changedPythonFiles}: name fewer paths`,
+    );
+  }
+  const files = (await Promise.all(own.map((candidate) => compare(base, head, candidate)))).flat();
+  return { base, head, files, everything: false };
+}
+
+/** A tree as `--all` sees it. */
+export async function changeOfEverything(head: Tree, paths: readonly string[] = head.paths): Promise<Change> {
+  const candidates = paths.map((path) => ({ path }));
+  return { ...(await changeBetween(memoryTree(), head, candidates)), everything: true };
+}

@@ -1,0 +1,69 @@
+import { isPythonPath } from "../source/file-kinds.ts";
+import { sourceText } from "../source/source-text.ts";
+import { UserError } from "../support/errors.ts";
+import { LIMITS } from "../support/limits.ts";
+import type { Tree } from "./tree.ts";
+
+export interface StoredFile {
+  size: number;
+  read(): Promise<Buffer | undefined>;
+  /** Whether the tree's `search` looks into this file. */
+  searchable?: boolean;
+}
+
+/** Lists the searchable Python files that hold any of these ASCII strings. */
+export type Search = (strings: string[]) => Promise<string[]>;
+
+const LFS_POINTER = "version https://git-lfs.github.com/spec/";
+
+/** The longest part of a string that has the same bytes in every source encoding, and inside a notebook's JSON. */
+function plainPart(text: string): string {
+  return text.split(/[^ !#-[\]-~]/).reduce((longest, part) => (part.length > longest.length ? part : longest));
+}
+
+export function treeOf(files: ReadonlyMap<string, StoredFile>, search?: Search): Tree {
+  if (files.size > LIMITS.treeFiles) {
+    throw new UserError(`the repository has ${files.size} files, and the limit is ${LIMITS.treeFiles}`);
+  }
+  const paths = [...files.keys()];
+  const texts = new Map<string, Promise<string | undefined>>();
+
+  async function bytes(path: string): Promise<Buffer | undefined> {
+    const file = files.get(path);
+    const content = file && file.size <= LIMITS.fileBytes ? await file.read() : undefined;
+    return content?.toString("latin1", 0, LFS_POINTER.length) === LFS_POINTER ? undefined : content;
+  }
+
+  function text(path: string): Promise<string | undefined> {
+    const known = texts.get(path) ?? bytes(path).then((content) => content && sourceText(path, content));
+    texts.set(path, known);
+    return known;
+  }
+
+  async function mentioning(strings: readonly string[]): Promise<string[]> {
+    if (strings.length === 0) return [];
+    const parts = strings.map(plainPart);
+    const searched = parts.includes("") ? undefined : await search?.(parts);
+    const found = new Set(searched);
+    const python = paths.filter(isPythonPath);
+    const unsearched = python.filter((path) => !searched || !files.get(path)?.searchable);
+    await Promise.all(
+      unsearched.map(async (path) => {
+        const source = await text(path);
+        if (strings.some((string) => source?.includes(string))) found.add(path);
+      }),
+    );
+    return python.filter((path) => found.has(path));
+  }
+
+  return { paths, has: (path) => files.has(path), size: (path) => files.get(path)?.size, bytes, text, mentioning };
+}
+
+/** A tree that holds exactly these files. */
+export function memoryTree(contents: Readonly<Record<string, string | Buffer>> = {}): Tree {
+  const files = Object.entries(contents).map(([path, content]): [string, StoredFile] => {
+    const bytes = Buffer.from(content);
+    return [path, { size: bytes.length, read: async () => bytes }];
+  });
+  return treeOf(new Map(files));
+}

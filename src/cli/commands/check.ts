@@ -1,0 +1,23 @@
+import { type Command, Option } from "commander";
+import { type CheckFlags, choice, withReviewFlags } from "../flags.ts";
+
+export function addCheckCommand(program: Command): void {
+  program
+    .description(
+      "Checks the staged change to deep-learning code: what it broke, which line did it, and a patch that ran.",
+    )
+    .argument("[paths...]", "check only these files or folders")
+    .addOption(new Option("--base <ref>", "check the work tree against its merge base with this ref").conflicts("all"))
+    .option("--all", "check everything in the work tree")
+    .option("--fix", "apply the verified patches to the work tree")
+    .addOption(choice("--format <format>", "the report's format", ["text", "json", "sarif", "github"]))
+    .addOption(choice("--fail-on <severity>", "exit 1 at or above this severity", ["error", "warning", "never"]));
+  withReviewFlags(program)
+    .option("--hook", "as the git hook runs: within a time budget, and silent if there is nothing to check")
+    .option("--llm-model <name>", "ask this language model when no rule finds a patch")
+    .option("--llm-url <url>", "the base URL of its OpenAI-compatible server")
+    .action(async (paths: string[], flags: CheckFlags) => {
+      const { runCheck } = await import("../run-check.ts");
+      process.exitCode = await runCheck(paths, flags);
+    });
+}

@@ -1,0 +1,36 @@
+import { type Command, Option } from "commander";
+import type { ReviewOptions } from "../review/options.ts";
+
+/** The flags of every command that reviews. */
+export interface ReviewFlags {
+  python?: string;
+  trace: boolean;
+  device: ReviewOptions["device"];
+}
+
+export interface CheckFlags extends ReviewFlags {
+  base?: string;
+  all?: boolean;
+  format: "text" | "json" | "sarif" | "github";
+  fix?: boolean;
+  failOn: "error" | "warning" | "never";
+  hook?: boolean;
+  llmModel?: string;
+  llmUrl?: string;
+}
+
+export const PYTHON_FLAG = [
+  "--python <path>",
+  "the interpreter (default: the active environment, .venv, PATH)",
+] as const;
+
+export function choice(flags: string, description: string, choices: string[]): Option {
+  return new Option(flags, description).choices(choices).default(choices[0]);
+}
+
+export function withReviewFlags(command: Command): Command {
+  return command
+    .option(...PYTHON_FLAG)
+    .option("--no-trace", "run none of the project's code: static checks only")
+    .addOption(choice("--device <device>", "where models run", ["auto", "cpu", "cuda"]));
+}

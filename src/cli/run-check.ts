@@ -1,0 +1,110 @@
+import { realpathSync } from "node:fs";
+import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
+import { type ChangeRequest, readChange } from "../change/read-change.ts";
+import { openRepository } from "../change/repository.ts";
+import { loadSettings } from "../config/load-settings.ts";
+import type { LlmSetting } from "../config/settings.ts";
+import { findInterpreter } from "../environment/find-interpreter.ts";
+import { SEVERITIES } from "../finding/finding.ts";
+import type { Report } from "../finding/report.ts";
+import { renderAnnotations } from "../report/annotations.ts";
+import { counted, placeOf, printable } from "../report/plain-text.ts";
+import { renderSarif } from "../report/sarif.ts";
+import { renderTerminal } from "../report/terminal.ts";
+import { applyFixes, type FixOutcome } from "../review/apply-fixes.ts";
+import { review } from "../review/review.ts";
+import { UserError } from "../support/errors.ts";
+import type { CheckFlags } from "./flags.ts";
+import { interruptionSignal } from "./interruption.ts";
+import { wantsColour, withProgress } from "./terminal.ts";
+
+const HOOK_SECONDS = 10;
+
+const RENDERERS: Record<CheckFlags["format"], (report: Report) => string> = {
+  text: (report) => renderTerminal(report, { colour: wantsColour() }),
+  json: (report) => `${JSON.stringify(report, null, 2)}\n`,
+  sarif: renderSarif,
+  github: renderAnnotations,
+};
+
+function withoutLinks(path: string): string {
+  try {
+    return realpathSync(path);
+  } catch {
+    return dirname(path) === path ? path : join(withoutLinks(dirname(path)), basename(path));
+  }
+}
+
+/** A path as the user typed it, as the repository names it. */
+export function repositoryPath(root: string, typed: string): string {
+  const path = relative(root, withoutLinks(resolve(typed)));
+  if (path.split(sep)[0] === ".." || isAbsolute(path)) throw new UserError(`${typed} is outside the repository`);
+  return path.split(sep).join("/");
+}
+
+function requestOf({ base, all, hook }: CheckFlags): ChangeRequest {
+  // The pre-commit framework sets these before a push, and for `--from-ref` and `--to-ref`.
+  const { PRE_COMMIT_FROM_REF: from, PRE_COMMIT_TO_REF: to } = process.env;
+  return hook && from && to && !base && !all ? { base: from, head: to } : { base, all };
+}
+
+function llmOf({ llmModel, llmUrl }: CheckFlags, configured: LlmSetting | undefined): LlmSetting | undefined {
+  if (llmModel === undefined && llmUrl === undefined) return configured;
+  const model = llmModel ?? configured?.model;
+  const baseUrl = llmUrl ?? configured?.baseUrl;
+  if (!model || !baseUrl) throw new UserError("a language model needs both --llm-model and --llm-url");
+  if (!/^https?:\/\//.test(baseUrl) || !URL.canParse(baseUrl))
+    throw new UserError(`--llm-url: ${baseUrl} is not an http or https URL`);
+  // A configured key belongs to the configured server.
+  return { model, baseUrl, keyVariable: baseUrl === configured?.baseUrl ? configured.keyVariable : undefined };
+}
+
+function fixMessages(outcomes: readonly FixOutcome[]): string[] {
+  const applied = outcomes.filter(({ refusal }) => !refusal).length;
+  const refused = outcomes.flatMap(({ finding, refusal }) =>
+    refusal ? [`left out the fix for ${placeOf(finding.cause)}: ${refusal}`] : [],
+  );
+  return applied > 0
+    ? [...refused, `mended ${counted(applied, "finding")} in the work tree; review and stage the edits`]
+    : refused;
+}
+
+function isEmpty({ findings, models, skipped }: Report): boolean {
+  return findings.length + models.length + skipped.length === 0;
+}
+
+function fails({ findings }: Report, failOn: CheckFlags["failOn"]): boolean {
+  return (
+    failOn !== "never" && findings.some(({ severity }) => SEVERITIES.indexOf(severity) <= SEVERITIES.indexOf(failOn))
+  );
+}
+
+/** Returns the exit status. */
+export async function runCheck(typedPaths: string[], flags: CheckFlags): Promise<number> {
+  const signal = interruptionSignal();
+  const repository = await openRepository(process.cwd());
+  const { root } = repository;
+  const paths = typedPaths.map((typed) => repositoryPath(root, typed));
+  const { change, report } = await withProgress(async (onProgress) => {
+    const [change, interpreter] = await Promise.all([
+      readChange(repository, { ...requestOf(flags), paths }),
+      findInterpreter({ python: flags.python, root }),
+    ]);
+    const configured = await loadSettings(change.head);
+    const settings = { ...configured, llm: llmOf(flags, configured.llm) };
+    const budgetSeconds = flags.hook ? (settings.limits.hookSeconds ?? HOOK_SECONDS) : undefined;
+    const { trace, device } = flags;
+    const options = { settings, interpreter, trace, device, workTree: root, budgetSeconds, signal, onProgress };
+    return { change, report: await review(change, options) };
+  });
+  signal.throwIfAborted();
+
+  if (!(flags.hook && flags.format === "text" && isEmpty(report)))
+    process.stdout.write(RENDERERS[flags.format](report));
+  const messages = flags.fix ? fixMessages(await applyFixes(root, change.head, report.findings)) : [];
+  if (!flags.fix && flags.format === "text" && report.findings.some(({ fix }) => fix)) {
+    messages.push(flags.hook ? "run `dgr-hook --fix` to apply the patches" : "add --fix to apply the patches");
+  }
+  for (const message of messages) process.stderr.write(`dgr-hook: ${printable(message)}\n`);
+  return fails(report, flags.failOn) ? 1 : 0;
+}

@@ -1,0 +1,46 @@
+import type { Tree } from "../change/tree.ts";
+import type { Configuration } from "./schema.ts";
+import { DEFAULT_SETTINGS, type Settings } from "./settings.ts";
+
+const SOURCES = [
+  { path: "dgr.toml", section: [], mention: /^/ },
+  { path: "pyproject.toml", section: ["tool", "dgr"], mention: /^[ \t]*(\[+[ \t]*)?(tool[ .]+)?"?dgr"?[ \t]*[\].=]/m },
+];
+
+function withDefaults({
+  include = [],
+  exclude = [],
+  limits,
+  severity = {},
+  models = {},
+  llm,
+}: Configuration): Settings {
+  return {
+    include,
+    exclude,
+    limits: {
+      seconds: limits?.seconds ?? DEFAULT_SETTINGS.limits.seconds,
+      memoryMb: limits?.["memory-mb"] ?? DEFAULT_SETTINGS.limits.memoryMb,
+      hookSeconds: limits?.["hook-seconds"],
+    },
+    severity,
+    models: Object.entries(models).map(([key, model]) => {
+      const colon = key.lastIndexOf(":");
+      return { path: key.slice(0, colon).replace(/^\.\//, ""), name: key.slice(colon + 1), ...model };
+    }),
+    ...(llm && { llm: { model: llm.model, baseUrl: llm.url, keyVariable: llm["key-variable"] } }),
+  };
+}
+
+/** The settings of `dgr.toml`, else of `[tool.dgr]` in `pyproject.toml`, else the defaults. */
+export async function loadSettings(tree: Tree): Promise<Settings> {
+  for (const { path, section, mention } of SOURCES) {
+    const text = await tree.text(path);
+    if (text === undefined || !mention.test(text)) continue;
+    // Most projects have no configuration, and need not wait for the validator to load.
+    const { parseConfiguration } = await import("./parse-configuration.ts");
+    const configuration = parseConfiguration(path, text, section);
+    if (configuration) return withDefaults(configuration);
+  }
+  return DEFAULT_SETTINGS;
+}

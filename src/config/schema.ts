@@ -1,0 +1,52 @@
+import * as z from "zod";
+import { SEVERITIES } from "../finding/finding.ts";
+import { RULES, type RuleName } from "../finding/rules.ts";
+
+const tensor = z.strictObject({
+  shape: z.array(z.int().nonnegative()).describe("The size of each axis."),
+  dtype: z.string().min(1).optional().describe('Such as "int64". Without it, the tensor holds floats.'),
+  high: z.int().positive().optional().describe("An integer tensor holds values from 0 to below this."),
+});
+
+const input = z.union([tensor, z.strictObject({ value: z.json().describe("Passed as it is.") })], {
+  error: "expected a tensor such as { shape = [2, 3] }, or a plain value such as { value = 1 }",
+});
+
+const model = z.strictObject({
+  args: z.record(z.string(), z.json()).optional().describe("Keyword arguments of the class or function."),
+  inputs: z.record(z.string(), input).optional().describe("What the model is called with, by parameter name."),
+});
+
+const modelKey = z.string().regex(/^.+\.(py|ipynb):[^:/\s]+$/, 'expected a key such as "models/net.py:Net"');
+const globs = z.array(z.string().min(1));
+
+/** The one source of validation and of docs/dgr.schema.json. */
+export const configurationSchema = z
+  .strictObject({
+    version: z.literal(1, "this release reads version 1 only").optional().describe("The version of this format."),
+    include: globs.optional().describe("Check only these files, folders or globs."),
+    exclude: globs.optional().describe("Leave out these files, folders or globs."),
+    limits: z
+      .strictObject({
+        seconds: z.number().positive().max(86_400).optional().describe("Time for each model."),
+        "memory-mb": z.int().positive().optional().describe("Memory for each model."),
+        "hook-seconds": z.number().positive().optional().describe("The git hook starts no model after this time."),
+      })
+      .optional(),
+    severity: z
+      .partialRecord(z.enum(Object.keys(RULES) as RuleName[]), z.enum([...SEVERITIES, "off"]))
+      .optional()
+      .describe("Another severity for a rule."),
+    models: z.record(modelKey, model).optional().describe('How to build and call a model, by "path.py:Name".'),
+    llm: z
+      .strictObject({
+        model: z.string().min(1),
+        url: z.url({ protocol: /^https?$/ }).describe("The base URL of an OpenAI-compatible server."),
+        "key-variable": z.string().min(1).optional().describe("The environment variable that holds the key."),
+      })
+      .optional()
+      .describe("A language model to ask when no rule finds a patch. Source code is sent to it."),
+  })
+  .meta({ title: "dgr-hook configuration" });
+
+export type Configuration = z.infer<typeof configurationSchema>;

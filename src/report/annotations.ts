@@ -1,0 +1,29 @@
+import type { Report } from "../finding/report.ts";
+import { findingText } from "./finding-text.ts";
+import { summaryOf } from "./terminal.ts";
+
+const COMMAND = { error: "error", warning: "warning", note: "notice" } as const;
+const LONGEST_MESSAGE = 4096;
+
+function escaped(text: string, special: RegExp): string {
+  // The runner also obeys its older syntax, anywhere in a line.
+  return text.replace(special, encodeURIComponent).replaceAll("##[", "## [");
+}
+
+function command(name: string, properties: Record<string, string | number>, message: string): string {
+  const pairs = Object.entries(properties).map(([key, value]) => `${key}=${escaped(String(value), /[%\r\n:,]/g)}`);
+  return `::${name} ${pairs.join(",")}::${escaped(message.slice(0, LONGEST_MESSAGE), /[%\r\n]/g)}\n`;
+}
+
+/** Workflow commands, which GitHub Actions shows as annotations. */
+export function renderAnnotations(report: Report): string {
+  const findings = report.findings.map((finding) => {
+    const { path, line, endLine } = finding.cause;
+    return command(COMMAND[finding.severity], { file: path, line, endLine, title: finding.rule }, findingText(finding));
+  });
+  const checks = report.skipped.map(({ check, reason }) => command("notice", { title: `skipped ${check}` }, reason));
+  const models = report.models
+    .filter(({ status }) => status === "skipped")
+    .map(({ name, path, reason = "" }) => command("notice", { file: path, title: `skipped ${name}` }, reason));
+  return [...findings, ...checks, ...models, `dgr-hook: ${summaryOf(report)}\n`].join("");
+}

@@ -1,0 +1,18 @@
+import type { Location } from "../finding/finding.ts";
+
+/** Shows control characters and direction overrides as escapes, so that a user's text cannot drive a terminal or log. */
+export function printable(text: string): string {
+  return text.replace(/[\p{Cc}\u2028\u2029\u202a-\u202e\u2066-\u2069]/gu, (character) => {
+    if (character === "\t") return character;
+    const code = character.charCodeAt(0).toString(16);
+    return code.length > 2 ? `\\u${code}` : `\\x${code.padStart(2, "0")}`;
+  });
+}
+
+export function counted(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+export function placeOf({ path, line, cell }: Location): string {
+  return `${path}:${line}${cell ? ` (cell ${cell.index}, line ${cell.line})` : ""}`;
+}

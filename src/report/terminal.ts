@@ -1,0 +1,108 @@
+import picocolors from "picocolors";
+import { type Finding, type Fix, type Location, SEVERITIES, type ShapeRow } from "../finding/finding.ts";
+import type { ModelResult, Report } from "../finding/report.ts";
+import { counted, placeOf, printable } from "./plain-text.ts";
+
+type Colours = ReturnType<typeof picocolors.createColors>;
+
+const SEVERITY_COLOUR = { error: "red", warning: "yellow", note: "cyan" } as const;
+/** Longer lists are cut in the terminal; the JSON report has them whole. */
+const LONGEST_LIST = 10;
+
+function locationLines(location: Location, label: string | undefined, colours: Colours): string[] {
+  const place = `  ${colours.blue("-->")} ${printable(placeOf(location))}${label ? `   ${printable(label)}` : ""}`;
+  const source = location.source?.trim();
+  return source ? [place, `   ${colours.blue("|")}  ${printable(source)}`] : [place];
+}
+
+function shapeTable(shapes: readonly ShapeRow[], colours: Colours): string[] {
+  const hasBefore = shapes.some((row) => row.before !== undefined);
+  const heading: ShapeRow = { name: "", before: "before", after: hasBefore ? "after" : "shape" };
+  const rows = [heading, ...shapes].map(({ name, before = "", after = "", remark = "" }) =>
+    (hasBefore ? [name, before, after, remark] : [name, after, remark]).map(printable),
+  );
+  const widthOf = (column: number): number => Math.max(...rows.map((row) => row[column]?.length ?? 0)) + 3;
+  return rows.map((row, index) => {
+    const line = `   ${row.map((cell, column) => cell.padEnd(widthOf(column))).join("")}`.trimEnd();
+    return index === 0 ? colours.dim(line) : line;
+  });
+}
+
+function fixLines({ edits, verifiedBy, writtenBy }: Fix, colours: Colours): string[] {
+  const evidence = ` (${verifiedBy}${writtenBy ? `; written by ${writtenBy}` : ""})`;
+  return edits.flatMap(({ path, line, before, after }, index) => {
+    const indents = [...before, ...after].map((text) => text.search(/\S/)).filter((indent) => indent >= 0);
+    const shown = (text: string): string => printable(text.slice(Math.min(...indents)));
+    return [
+      `  ${colours.bold(index === 0 ? "fix," : "and")} ${printable(`${path}:${line}${index === 0 ? evidence : ""}`)}`,
+      ...before.map((text) => colours.red(`  -  ${shown(text)}`)),
+      ...after.map((text) => colours.green(`  +  ${shown(text)}`)),
+    ];
+  });
+}
+
+function findingBlocks(finding: Finding, colours: Colours): string[][] {
+  const { severity, rule, message, cause, symptom, details = [], shapes = [], models = [], fix } = finding;
+  const isElsewhere = symptom && (symptom.path !== cause.path || symptom.line !== cause.line);
+  const causeLabel = isElsewhere ? ["cause", cause.label].filter(Boolean).join(": ") : cause.label;
+  const facts = models.length > 1 ? [...details, `affects ${shortList(models).join(", ")}`] : details;
+  return [
+    [
+      colours.bold(`${colours[SEVERITY_COLOUR[severity]](`${severity}[${rule}]`)}: ${printable(message)}`),
+      ...locationLines(cause, causeLabel, colours),
+      ...(isElsewhere ? locationLines(symptom, symptom.label ?? "fails here", colours) : []),
+      ...facts.map((fact) => `   ${colours.blue("=")}  ${printable(fact)}`),
+    ],
+    shapes.length > 0 ? shapeTable(shapes, colours) : [],
+    fix ? fixLines(fix, colours) : [],
+  ];
+}
+
+function shortList(items: readonly string[]): string[] {
+  const rest = items.length - LONGEST_LIST;
+  return rest > 1 ? [...items.slice(0, LONGEST_LIST), `and ${rest} more`] : [...items];
+}
+
+/** One entry for each reason, since one missing package can skip a hundred models. */
+function skippedLines({ models, skipped }: Report, colours: Colours): string[] {
+  const subjects = new Map<string, string[]>();
+  const add = (subject: string, reason: string) => subjects.set(reason, [...(subjects.get(reason) ?? []), subject]);
+  for (const { check, reason } of skipped) add(check, reason);
+  for (const { name, path, status, reason = "" } of models) if (status === "skipped") add(`${name} (${path})`, reason);
+  const entries = [...subjects].map(([reason, names]) => {
+    const lines = reason.trimEnd().split("\n").map(printable).join("\n    ");
+    return `${colours.yellow("skipped")} ${printable(shortList(names).join(", "))}: ${lines}`;
+  });
+  return shortList(entries);
+}
+
+function unreachedLines({ unreached }: Report, colours: Colours): string[] {
+  const places = unreached.map(
+    (place) => placeOf(place) + (place.endLine > place.line && !place.cell ? `-${place.endLine}` : ""),
+  );
+  return places.length > 0 ? [`${colours.yellow("never ran")} ${printable(shortList(places).join(", "))}`] : [];
+}
+
+export function summaryOf({ findings, models }: Report): string {
+  const bySeverity = SEVERITIES.flatMap((severity) => {
+    const count = findings.filter((finding) => finding.severity === severity).length;
+    return count > 0 ? [counted(count, severity)] : [];
+  });
+  const byStatus = (["passed", "failed", "skipped"] satisfies ModelResult["status"][]).flatMap((status) => {
+    const count = models.filter((model) => model.status === status).length;
+    return count > 0 ? [`${counted(count, "model")} ${status}`] : [];
+  });
+  return `${bySeverity.join(", ") || "no findings"}; ${byStatus.join(", ") || "no model traced"}`;
+}
+
+export function renderTerminal(report: Report, { colour = false } = {}): string {
+  const colours = picocolors.createColors(colour);
+  const blocks = [
+    ...report.findings.flatMap((finding) => findingBlocks(finding, colours)),
+    [...skippedLines(report, colours), ...unreachedLines(report, colours), `dgr-hook: ${summaryOf(report)}`],
+  ];
+  return `${blocks
+    .filter((block) => block.length > 0)
+    .map((block) => block.join("\n"))
+    .join("\n\n")}\n`;
+}
