@@ -41,6 +41,8 @@ export async function buildBundle(packageRoot, target) {
       splitting: true,
       format: "esm",
       platform: "node",
+      // Some libraries' `main` is a UMD file, whose requires a bundler cannot follow.
+      mainFields: ["module", "main"],
       target: "node20",
       logLevel: "silent",
       define: { BUNDLED_PACKAGE_ROOT: JSON.stringify(packageRoot) },

@@ -1,5 +1,6 @@
-import { isConfigPath, isInstalledPath, isPythonPath } from "../source/file-kinds.ts";
+import { isConfigPath, isInstalledPath, isNotebookPath, isPythonPath } from "../source/file-kinds.ts";
 import { hunksBetween } from "../source/hunks.ts";
+import { hasSameCode } from "../source/source-text.ts";
 import { UserError } from "../support/errors.ts";
 import { LIMITS } from "../support/limits.ts";
 import type { Change, FileChange } from "./change.ts";
@@ -16,10 +17,14 @@ async function compare(base: Tree, head: Tree, { path, basePath = path }: Change
   if (!base.has(basePath) && !head.has(path)) return [];
   const status = !head.has(path) ? "deleted" : base.has(basePath) ? "modified" : "added";
   const file: FileChange = { path, ...(status !== "added" && { basePath }), status, hunks: [] };
-  if (!isPythonPath(path) && !isConfigPath(path)) return [file];
+  const isConfig = isConfigPath(path) && (head.size(path) ?? 0) <= LIMITS.sourceBytes;
+  if (!isPythonPath(path) && !isConfig) return [file];
   const [before, after] = await Promise.all([base.text(basePath), head.text(path)]);
-  const isSame = status === "modified" && basePath === path && before !== undefined && before === after;
-  return isSame ? [] : [{ ...file, hunks: hunksBetween(before ?? "", after ?? "") }];
+  if (status !== "deleted" && after === undefined) return [file];
+  if (before !== undefined && after !== undefined && basePath === path) {
+    if (isNotebookPath(path) ? hasSameCode(before, after) : before === after) return [];
+  }
+  return [{ ...file, hunks: hunksBetween(before ?? "", after ?? "") }];
 }
 
 /**

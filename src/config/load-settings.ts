@@ -1,4 +1,8 @@
+import { readFile } from "node:fs/promises";
+import { join } from "node:path";
 import type { Tree } from "../change/tree.ts";
+import { decodeText } from "../source/text.ts";
+import { BASELINE_PATH, parseBaseline } from "./baseline.ts";
 import type { Configuration } from "./schema.ts";
 import { DEFAULT_SETTINGS, type Settings } from "./settings.ts";
 
@@ -32,8 +36,7 @@ function withDefaults({
   };
 }
 
-/** The settings of `dgr.toml`, else of `[tool.dgr]` in `pyproject.toml`, else the defaults. */
-export async function loadSettings(tree: Tree): Promise<Settings> {
+async function loadConfiguration(tree: Pick<Tree, "text">): Promise<Settings> {
   for (const { path, section, mention } of SOURCES) {
     const text = await tree.text(path);
     if (text === undefined || !mention.test(text)) continue;
@@ -43,4 +46,15 @@ export async function loadSettings(tree: Tree): Promise<Settings> {
     if (configuration) return withDefaults(configuration);
   }
   return DEFAULT_SETTINGS;
+}
+
+/** The settings of `dgr.toml`, else of `[tool.dgr]` in `pyproject.toml`, else the defaults; and the baseline. */
+export async function loadSettings(tree: Pick<Tree, "text">): Promise<Settings> {
+  const [settings, baseline] = await Promise.all([loadConfiguration(tree), tree.text(BASELINE_PATH)]);
+  return baseline === undefined ? settings : { ...settings, baseline: parseBaseline(baseline) };
+}
+
+/** The settings as they are saved in a checkout, so that an edit to them counts before it is staged. */
+export function loadSavedSettings(root: string): Promise<Settings> {
+  return loadSettings({ text: (path) => readFile(join(root, path)).then(decodeText, () => undefined) });
 }

@@ -27,6 +27,13 @@ export interface LlmSetting {
   keyVariable?: string;
 }
 
+/** A finding by what survives edits elsewhere in its file: `source` is its cause's first line. */
+export interface BaselineEntry {
+  rule: string;
+  path: string;
+  source: string;
+}
+
 /** A project's configuration, validated and with its defaults filled in. */
 export interface Settings {
   include: string[];
@@ -36,6 +43,8 @@ export interface Settings {
   severity: Partial<Record<RuleName, Severity | "off">>;
   models: ModelSetting[];
   llm?: LlmSetting;
+  /** Findings that the project has accepted for now. */
+  baseline?: BaselineEntry[];
 }
 
 export const DEFAULT_SETTINGS: Settings = {

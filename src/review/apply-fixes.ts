@@ -4,7 +4,7 @@ import type { Tree } from "../change/tree.ts";
 import type { Edit, Finding } from "../finding/finding.ts";
 import { applyEdits } from "../source/edits.ts";
 import { hunksBetween, lineInBase, splitLines } from "../source/hunks.ts";
-import { sourceText } from "../source/source-text.ts";
+import { hasSameCode, sourceText } from "../source/source-text.ts";
 import { writeAtomically } from "../support/atomic-write.ts";
 import { messageOf, UserError } from "../support/errors.ts";
 
@@ -36,8 +36,8 @@ async function readSaved(realPath: string, path: string, head: Tree): Promise<Sa
     if (!line || !endLine || !sameLines(lines.slice(line - 1, endLine), edit.before)) return undefined;
     const moved = { ...edit, line, endLine };
     // A file's encoding, or a notebook's layout, may be unable to hold the new lines.
-    const result = splitLines(sourceText(path, applyEdits(bytes, [moved])) ?? "");
-    return sameLines(result, lines.toSpliced(line - 1, edit.before.length, ...edit.after)) ? moved : undefined;
+    const wanted = lines.toSpliced(line - 1, edit.before.length, ...edit.after).join("\n");
+    return hasSameCode(sourceText(path, applyEdits(bytes, [moved])) ?? "", wanted) ? moved : undefined;
   }
   return { bytes, place, accepted: [] };
 }

@@ -15,6 +15,8 @@ export interface ReviewOptions {
   workTree?: string;
   /** With this, the runner also gets a bare environment and never a resident process. */
   confine?: Confine;
+  /** For an author who is not trusted: an ignore comment counts only if the change did not write it. */
+  ignoresFromBase?: boolean;
   /** Trace only this share of the models; `index` counts from 1. */
   shard?: { index: number; count: number };
   /** Start no further model after this many seconds; the rest are skipped. */

@@ -1,25 +1,76 @@
 import type { Change } from "../change/change.ts";
 import { scopeOf } from "../config/scope.ts";
-import { SEVERITIES } from "../finding/finding.ts";
-import { REPORT_VERSION, type Report, type StageResult } from "../finding/report.ts";
+import { type Finding, SEVERITIES } from "../finding/finding.ts";
+import { REPORT_VERSION, type Report, type SkippedCheck, type StageResult } from "../finding/report.ts";
+import { isConfigPath, isPythonPath } from "../source/file-kinds.ts";
+import { LIMITS } from "../support/limits.ts";
 import type { ReviewOptions } from "./options.ts";
-import { withSources } from "./sources.ts";
+import { applyPolicy, withoutBaseline } from "./policy.ts";
+import { Sources } from "./sources.ts";
 import { checkSyntax } from "./syntax.ts";
+
+function without(change: Change, paths: readonly string[]): Change {
+  const left = new Set(paths);
+  return { ...change, files: change.files.filter(({ path }) => !left.has(path)) };
+}
+
+function findingsOf(stages: readonly StageResult[]): Finding[] {
+  return stages.flatMap((stage) => stage.findings ?? []);
+}
+
+async function runStage(
+  check: string,
+  options: ReviewOptions,
+  stage: () => Promise<StageResult>,
+): Promise<StageResult> {
+  options.signal?.throwIfAborted();
+  options.onProgress?.(`checking ${check}`);
+  try {
+    return await stage();
+  } catch (error) {
+    if (!(error instanceof RangeError && error.message.includes("call stack"))) throw error;
+    return { skipped: [{ check, reason: "a file is nested too deeply to read; add it to `exclude`" }] };
+  }
+}
+
+/** Each stage is loaded when it is reached, so a change without code waits for none of them. */
+async function runStages(change: Change, options: ReviewOptions): Promise<StageResult[]> {
+  if (!change.files.some(({ path }) => isPythonPath(path) || isConfigPath(path))) return [];
+  const syntax = await checkSyntax(change, options);
+  const readable = without(change, syntax.unreadable);
+  const apis = await runStage("API calls", options, async () => {
+    const { verifyApis } = await import("../api/verify.ts");
+    return verifyApis(without(readable, syntax.broken), { installed: options.interpreter?.packages });
+  });
+  return [syntax, apis];
+}
+
+function overflow(count: number): SkippedCheck[] {
+  const rest = count - LIMITS.findings;
+  return rest > 0 ? [{ check: `${rest} more findings`, reason: `a report holds at most ${LIMITS.findings}` }] : [];
+}
 
 /** The whole pipeline: every door calls this and passes the report on. */
 export async function review(whole: Change, options: ReviewOptions): Promise<Report> {
   const inScope = scopeOf(options.settings);
   const change = { ...whole, files: whole.files.filter(({ path }) => inScope(path)) };
-  const stages: StageResult[] = [await checkSyntax(change, options)];
+  const stages = await runStages(change, options);
+  options.signal?.throwIfAborted();
 
-  const findings = stages
-    .flatMap((stage) => stage.findings ?? [])
-    .toSorted((a, b) => SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity));
-  return withSources(change.head, {
+  const sources = new Sources(change.head);
+  const found = findingsOf(stages).filter(({ cause }) => inScope(cause.path));
+  const wanted = await Promise.all((await applyPolicy(change, options, found)).map((each) => sources.finding(each)));
+  // The sort is stable, and the stages run from the most certain to the least.
+  const findings = withoutBaseline(change, options.settings.baseline ?? [], wanted).toSorted(
+    (a, b) => SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity),
+  );
+  return {
     version: REPORT_VERSION,
-    findings,
+    findings: findings.slice(0, LIMITS.findings),
     models: stages.flatMap((stage) => stage.models ?? []),
-    unreached: stages.flatMap((stage) => stage.unreached ?? []),
-    skipped: stages.flatMap((stage) => stage.skipped ?? []),
-  });
+    unreached: await Promise.all(
+      stages.flatMap((stage) => stage.unreached ?? []).map((each) => sources.location(each)),
+    ),
+    skipped: [...stages.flatMap((stage) => stage.skipped ?? []), ...overflow(findings.length)],
+  };
 }

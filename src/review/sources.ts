@@ -1,22 +1,36 @@
 import type { Tree } from "../change/tree.ts";
-import type { Location } from "../finding/finding.ts";
-import type { Report } from "../finding/report.ts";
+import type { Finding, Location } from "../finding/finding.ts";
+import { isNotebookPath } from "../source/file-kinds.ts";
 import { splitLines } from "../source/hunks.ts";
+import { type CodeCell, codeCells, placeInNotebook } from "../source/notebook/cells.ts";
 
 const LONGEST_SOURCE = 400;
 
-/** Gives each location its line of source, so that the report can be shown without the repository. */
-export async function withSources(head: Tree, report: Report): Promise<Report> {
-  const files = new Map<string, Promise<string[]>>();
-  async function fill(location: Location): Promise<Location> {
-    const lines = files.get(location.path) ?? head.text(location.path).then((text) => splitLines(text ?? ""));
-    files.set(location.path, lines);
-    return { ...location, source: (await lines)[location.line - 1]?.slice(0, LONGEST_SOURCE) };
+/** Gives locations their source and notebook cell, so that a report can be shown without the repository. */
+export class Sources {
+  private readonly files = new Map<string, Promise<{ lines: string[]; cells: CodeCell[] }>>();
+
+  constructor(private readonly head: Tree) {}
+
+  private async read(path: string) {
+    const notebook = isNotebookPath(path) ? await this.head.bytes(path) : undefined;
+    return { lines: splitLines((await this.head.text(path)) ?? ""), cells: (notebook && codeCells(notebook)) ?? [] };
   }
-  const findings = report.findings.map(async (finding) => ({
-    ...finding,
-    cause: await fill(finding.cause),
-    ...(finding.symptom && { symptom: await fill(finding.symptom) }),
-  }));
-  return { ...report, findings: await Promise.all(findings), unreached: await Promise.all(report.unreached.map(fill)) };
+
+  async location(location: Location): Promise<Location> {
+    const file = this.files.get(location.path) ?? this.read(location.path);
+    this.files.set(location.path, file);
+    const { lines, cells } = await file;
+    const [first, last] = [location.line, location.endLine].map((line) => placeInNotebook(cells, line));
+    return {
+      ...location,
+      source: lines[location.line - 1]?.slice(0, LONGEST_SOURCE),
+      ...(first && last && { line: first.fileLine, endLine: last.fileLine, cell: first.cell }),
+    };
+  }
+
+  async finding(finding: Finding): Promise<Finding> {
+    const { cause, symptom } = finding;
+    return { ...finding, cause: await this.location(cause), ...(symptom && { symptom: await this.location(symptom) }) };
+  }
 }

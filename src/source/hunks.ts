@@ -1,5 +1,5 @@
-import { diffArrays } from "diff";
 import type { Edit } from "../finding/finding.ts";
+import { type Match, matchLines } from "./line-matches.ts";
 
 /**
  * A run of differing lines, with no context. Lines count from 1.
@@ -17,22 +17,14 @@ export function splitLines(text: string): string[] {
 }
 
 export function hunksBetween(before: string, after: string): Hunk[] {
+  const [beforeLines, afterLines] = [splitLines(before), splitLines(after)];
+  const end: Match = [beforeLines.length, afterLines.length];
   const hunks: Hunk[] = [];
-  let baseStart = 1;
-  let headStart = 1;
-  let open: Hunk | undefined;
-  for (const part of diffArrays(splitLines(before), splitLines(after))) {
-    if (part.added || part.removed) {
-      if (!open) {
-        open = { baseStart, baseCount: 0, headStart, headCount: 0 };
-        hunks.push(open);
-      }
-      open[part.added ? "headCount" : "baseCount"] += part.count;
-    } else {
-      open = undefined;
-    }
-    if (!part.added) baseStart += part.count;
-    if (!part.removed) headStart += part.count;
+  let [baseStart, headStart] = [1, 1];
+  for (const [baseIndex, headIndex] of [...matchLines(beforeLines, afterLines), end]) {
+    const [baseCount, headCount] = [baseIndex + 1 - baseStart, headIndex + 1 - headStart];
+    if (baseCount + headCount > 0) hunks.push({ baseStart, baseCount, headStart, headCount });
+    [baseStart, headStart] = [baseIndex + 2, headIndex + 2];
   }
   return hunks;
 }

@@ -8,8 +8,6 @@ export const LIMITS = {
   sourceBytes: 4 * MEBIBYTE,
   treeFiles: 500_000,
   changedPythonFiles: 20_000,
-  /** Levels of a file's syntax tree. */
-  nesting: 1000,
   findings: 1000,
 } as const;
 
