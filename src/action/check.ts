@@ -1,0 +1,63 @@
+import { commitTree } from "../change/git-trees.ts";
+import { readChange } from "../change/read-change.ts";
+import { openRepository } from "../change/repository.ts";
+import { loadSettings } from "../config/load-settings.ts";
+import type { LlmSetting } from "../config/settings.ts";
+import type { Report } from "../finding/report.ts";
+import { tracingSkipped, withoutTracingSkip } from "../github/runs/skips.ts";
+import { review } from "../review/review.ts";
+import { UserError } from "../support/errors.ts";
+import { findCommits } from "./commits.ts";
+import { type Context, type Inputs, variableOf } from "./inputs.ts";
+import { log } from "./log.ts";
+import { clearanceFor, refuseIfPrivileged } from "./trust.ts";
+
+export interface Checked {
+  report: Report;
+  head: string;
+  /** Why nothing was traced, where the workflow must be mended. */
+  refusal?: string;
+}
+
+function llmOf(inputs: Inputs, configured: LlmSetting | undefined): LlmSetting | undefined {
+  const model = inputs["llm-model"] ?? configured?.model;
+  const baseUrl = inputs["llm-url"] ?? configured?.baseUrl;
+  if (!model && !baseUrl) return undefined;
+  if (!model || !baseUrl) throw new UserError("a language model needs both inputs, `llm-model` and `llm-url`");
+  // A configured key belongs to the configured server.
+  const configuredKey = baseUrl === configured?.baseUrl ? configured.keyVariable : undefined;
+  return { model, baseUrl, keyVariable: inputs["llm-key"] ? variableOf("llm-key") : configuredKey };
+}
+
+/** Reviews the event's commits in the job's checkout. */
+export async function checkCommits(inputs: Inputs, context: Context, signal: AbortSignal): Promise<Checked> {
+  refuseIfPrivileged(context);
+  const repository = await openRepository(context.workspace).catch((error) => {
+    throw error instanceof UserError ? new UserError(`${error.message}: run actions/checkout first`) : error;
+  });
+  const { base, head } = await findCommits(repository, context, inputs.token);
+  const change = await readChange(repository, { base, head, all: !base, paths: inputs.paths });
+
+  // Policy comes from the tip of base, where the author cannot edit it. How to build a model is code, like the model.
+  const policy = await loadSettings(base ? await commitTree(repository, base) : change.head);
+  const { models } = await loadSettings(change.head);
+  const settings = { ...policy, models, llm: llmOf(inputs, policy.llm) };
+
+  const { interpreter, confine, refusal, caution } = await clearanceFor(repository, inputs);
+  if (caution) log("warning", caution);
+  const { device, shard } = inputs;
+  const workTree = repository.root;
+  const report = await review(change, {
+    settings,
+    interpreter,
+    trace: !refusal,
+    device,
+    workTree,
+    confine,
+    shard,
+    signal,
+  });
+  if (!refusal) return { report, head };
+  const { skipped } = withoutTracingSkip(report);
+  return { report: { ...report, skipped: [...skipped, tracingSkipped(refusal)] }, head, refusal };
+}

@@ -1,0 +1,73 @@
+import { type Finding, SEVERITIES } from "../finding/finding.ts";
+import type { Report } from "../finding/report.ts";
+import { statusOf } from "../github/client.ts";
+import type { PullRequest } from "../github/pull-request.ts";
+import { messageOf, UserError } from "../support/errors.ts";
+import { checkCommits } from "./check.ts";
+import { type Context, type Inputs, readContext, readInputs } from "./inputs.ts";
+import { log } from "./log.ts";
+import { saveReport, showFindings } from "./outputs.ts";
+import { collectReport, connect, postReport } from "./post.ts";
+
+interface Outcome {
+  report: Report;
+  head: string;
+  pulls: PullRequest[];
+  refusal?: string;
+}
+
+async function obtainReport(inputs: Inputs, context: Context, signal: AbortSignal): Promise<Outcome | undefined> {
+  if (inputs.mode === "post") {
+    if (!inputs.token) throw new UserError("`mode: post` needs the input `token`");
+    return collectReport(connect(context, inputs.token), context);
+  }
+  if (context.event.deleted) return undefined;
+  const checked = await checkCommits(inputs, context, signal);
+  const number = context.event.pull_request?.number;
+  return { ...checked, pulls: number ? [{ repository: context.repository, number, head: checked.head }] : [] };
+}
+
+function fails(findings: readonly Finding[], failOn: Inputs["fail-on"]): boolean {
+  return (
+    failOn !== "never" && findings.some(({ severity }) => SEVERITIES.indexOf(severity) <= SEVERITIES.indexOf(failOn))
+  );
+}
+
+async function run(signal: AbortSignal): Promise<number> {
+  const inputs = readInputs(process.env);
+  const context = readContext(process.env);
+  const outcome = await obtainReport(inputs, context, signal);
+  signal.throwIfAborted();
+  if (!outcome) {
+    log("info", "this event has nothing to review");
+    return 0;
+  }
+  const { report, head, pulls, refusal } = outcome;
+  const { owner, repo } = context.repository;
+  saveReport({ ...report, run: { repository: `${owner}/${repo}`, head, shard: inputs.shard } });
+
+  // One shard's findings are not the review: a `mode: post` job merges them all.
+  const posts = inputs.mode !== "check" && inputs.shard.count === 1;
+  let findings: readonly Finding[] = report.findings;
+  try {
+    for (const pull of pulls) {
+      if (inputs.token) findings = await postReport(connect(context, inputs.token), pull, report, posts);
+    }
+  } finally {
+    showFindings(report, findings, head);
+  }
+  if (refusal) throw new UserError(`no model was traced: ${refusal}`);
+  return fails(findings, inputs["fail-on"]) ? 1 : 0;
+}
+
+/** The step of action.yml. Returns the exit status. */
+export async function runAction(signal: AbortSignal): Promise<number> {
+  try {
+    return await run(signal);
+  } catch (error) {
+    const status = statusOf(error);
+    if (!(error instanceof UserError) && status === undefined) throw error;
+    log("error", status ? `GitHub answered ${status}: ${messageOf(error)}` : messageOf(error));
+    return 2;
+  }
+}

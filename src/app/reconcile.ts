@@ -1,0 +1,106 @@
+/** Makes GitHub match the findings for one pull request. It reads everything anew, so it may be repeated at will. */
+import type { Finding } from "../finding/finding.ts";
+import type { Report } from "../finding/report.ts";
+import { type CheckRun, findAppCheck } from "../github/app-check.ts";
+import type { GitHub, Repository } from "../github/client.ts";
+import { authorisedCommands } from "../github/commands.ts";
+import { keyOf } from "../github/identity.ts";
+import { otherPoster, readHistory } from "../github/post/history.ts";
+import { plan } from "../github/post/plan.ts";
+import { type Posting, publish, viewOf } from "../github/post/publish.ts";
+import { isCurrent, listComments, listFiles } from "../github/pull-request.ts";
+import { remoteTree } from "../github/remote-tree.ts";
+import { mergeReports } from "../github/runs/merge.ts";
+import { untraced } from "../github/runs/skips.ts";
+import { WORKFLOW_PATH } from "../github/runs/workflow.ts";
+import { refusalOf } from "./apply.ts";
+import { startCheck, updateCheck } from "./check-run.ts";
+import { openPull } from "./pull.ts";
+import { answer, apply, openRequests, type Press, recheck } from "./requests.ts";
+import { type StaticReview, staticReview } from "./static-review.ts";
+import { findRun, type Run, tracedReview } from "./traced-review.ts";
+
+export interface Installation {
+  github: GitHub;
+  appId: number;
+  /** The App's name as the author of comments. */
+  login: string;
+  waitMs: number;
+}
+
+/** "waiting": the workflow may yet report. "stale": things changed meanwhile, so it must be done again. */
+export type Outcome = "settled" | "waiting" | "stale";
+
+/** Why there is no traced report yet, and whether the check still waits for one. */
+function withoutRun(own: StaticReview, check: CheckRun, run: Run | undefined, waitMs: number) {
+  if (!run && !own.hasWorkflow) {
+    const reason = `this repository has no \`${WORKFLOW_PATH}\`; \`dgr-hook init github --app\` writes it`;
+    return { traced: untraced(reason), waiting: false };
+  }
+  const since = Math.max(Date.parse(check.started_at ?? "") || 0, run ? Date.parse(run.startedAt) : 0);
+  if (Date.now() < since + waitMs) return { traced: untraced("waiting for the workflow"), waiting: true };
+  const advice = run
+    ? "is its runner online, and the run approved?"
+    : "it never started, as happens when a pull request has conflicts";
+  const minutes = Math.ceil(waitMs / 60_000);
+  return { traced: untraced(`the workflow gave no report within ${minutes} min: ${advice}`), waiting: false };
+}
+
+function combined(own: StaticReview, traced: Report): Report {
+  const report = mergeReports([traced, own.report]);
+  const reason = "this pull request edits the workflow, so the traced results are only its author's word";
+  if (own.editsWorkflow) report.skipped.push({ check: "the workflow", reason });
+  return report;
+}
+
+export async function reconcile(
+  { github, appId, login, waitMs }: Installation,
+  repository: Repository,
+  number: number,
+  presses: readonly Press[] = [],
+): Promise<Outcome> {
+  const pull = await openPull(github, repository, number);
+  if (!pull) return "settled";
+  // The check comes first: it tells an Action in the same repository not to post.
+  let check = (await findAppCheck(github, pull, appId)) ?? (await startCheck(github, pull));
+  const files = await listFiles(github, pull);
+  const head = await remoteTree(github, repository, pull.head);
+  const own = await staticReview(github, pull, head, files);
+  const run = await findRun(github, pull);
+  const { traced, waiting } = run?.finished
+    ? { traced: await tracedReview(github, pull, run, head), waiting: false }
+    : withoutRun(own, check, run, waitMs);
+  const report = combined(own, traced);
+
+  const comments = await listComments(github, pull);
+  const commands = await authorisedCommands(github, repository, comments);
+  const poster = otherPoster(comments, login);
+  const ownKeys = new Set(own.report.findings.map(keyOf));
+  const posting: Posting = {
+    github,
+    pull,
+    files,
+    history: readHistory(comments, commands, poster ?? login),
+    canApply: (finding: Finding) => !poster && !refusalOf(pull, head, finding),
+    needsRun: (finding: Finding) => !ownKeys.has(keyOf(finding)),
+  };
+  const before = viewOf(posting, plan(report, posting.history));
+
+  const ownComments = comments.filter(({ author }) => author === login);
+  const [request] = await openRequests(github, pull, { commands, presses }, ownComments);
+  if (request) {
+    const text =
+      request.name === "apply"
+        ? await apply(github, { pull, head, history: posting.history, view: before }, request)
+        : await recheck(github, pull, request, run);
+    await answer(github, pull, request, text);
+    return "stale";
+  }
+
+  if (!(await isCurrent(github, pull))) return "stale";
+  const view = poster ? before : await publish(posting, report);
+  // GitHub cannot reopen a finished check run.
+  if (waiting && check.status === "completed") check = await startCheck(github, pull);
+  await updateCheck(github, pull, check, { report, view, waiting });
+  return run?.finished || (!run && !own.hasWorkflow) ? "settled" : "waiting";
+}

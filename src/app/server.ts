@@ -1,0 +1,92 @@
+import { once } from "node:events";
+import { createServer } from "node:http";
+import { Probot, ProbotOctokit } from "probot";
+import QuickLRU from "quick-lru";
+import { type GitHub, patient } from "../github/client.ts";
+import { pullsAt } from "../github/pull-request.ts";
+import { messageOf } from "../support/errors.ts";
+import { passMergeGroup } from "./check-run.ts";
+import type { AppOptions } from "./options.ts";
+import { nameOf, Queue } from "./queue.ts";
+import { reconcile } from "./reconcile.ts";
+import { Sweeper } from "./sweep.ts";
+import { listen } from "./webhooks.ts";
+
+/** GitHub's own limit on a delivery. Probot would read a longer body whole before checking its signature. */
+const MAX_DELIVERY_BYTES = 25 << 20;
+
+/** One client for each installation, so that all its requests wait out a rate limit together. */
+function clients(probot: Probot): (installationId?: number) => Promise<GitHub> {
+  const known = new QuickLRU<number | undefined, Promise<GitHub>>({ maxSize: 1000 });
+  return (installationId) => {
+    // Probot has its own copy of Octokit's types.
+    const client = known.get(installationId) ?? probot.auth(installationId).then((made) => patient(made as never));
+    known.set(installationId, client);
+    return client;
+  };
+}
+
+/** Serves until `signal` aborts. */
+export async function serve(options: AppOptions, signal: AbortSignal): Promise<void> {
+  const { appId, privateKey, secret, apiUrl, waitMs } = options;
+  const Octokit = ProbotOctokit.defaults((given: object) => ({
+    ...given,
+    retry: { enabled: false },
+    throttle: { enabled: false },
+  }));
+  const probot = new Probot({
+    appId,
+    privateKey,
+    secret,
+    baseUrl: apiUrl,
+    Octokit,
+    logLevel: "info",
+    logFormat: "json",
+  });
+  await probot.ready();
+  const clientOf = clients(probot);
+  // The message alone: an error of Octokit's also holds the request.
+  const complain = (about: string) => (error: unknown) => probot.log.error(`${about}: ${messageOf(error)}`);
+
+  let login: string | undefined;
+  const queue: Queue = new Queue(
+    async (target, presses) => {
+      sweeper.forget(target);
+      login ??= `${(await (await clientOf()).rest.apps.getAuthenticated()).data?.slug}[bot]`;
+      const github = await clientOf(target.installationId);
+      return reconcile({ github, appId, login, waitMs }, target.repository, target.number, presses);
+    },
+    (target, error) => complain(nameOf(target))(error),
+  );
+  const sweeper = new Sweeper(clientOf, queue, complain("sweep"));
+  listen(probot, {
+    lookAt: (target, press) => void queue.add(target, press),
+    lookAtCommit: (installationId, repository, head) =>
+      void clientOf(installationId)
+        .then((github) => pullsAt(github, repository, head))
+        .then((pulls) => pulls.map(({ number }) => queue.add({ installationId, repository, number })))
+        .catch(complain(head)),
+    passGroup: (installationId, repository, head) =>
+      void clientOf(installationId)
+        .then((github) => passMergeGroup(github, repository, head))
+        .catch(complain(head)),
+  });
+
+  const webhooks = await probot.getNodeMiddleware();
+  const server = createServer(async (request, response) => {
+    const fits = Number(request.headers["content-length"] ?? Number.NaN) <= MAX_DELIVERY_BYTES;
+    if (request.url === "/health") response.writeHead(200, { "content-type": "text/plain" }).end("ok\n");
+    else if (request.method === "POST" && !fits) response.writeHead(413, { connection: "close" }).end();
+    else if (!(await Promise.resolve(webhooks(request, response)).catch(() => false))) response.writeHead(404).end();
+  });
+  await once(server.listen(options.port, options.host), "listening");
+  probot.log.info(`listening on http://${options.host}:${options.port}${probot.webhookPath}`);
+
+  const sweep = (): void => void sweeper.sweep().catch(complain("sweep"));
+  const timer = setInterval(sweep, options.sweepMs);
+  sweep();
+  if (!signal.aborted) await once(signal, "abort");
+  // Work that is cut short is found again by the next start's sweep.
+  clearInterval(timer);
+  server.close();
+}

@@ -1,0 +1,96 @@
+import { type Finding, SEVERITIES } from "../../finding/finding.ts";
+import type { ModelResult, Report } from "../../finding/report.ts";
+import { counted } from "../../report/plain-text.ts";
+import type { FindingRecord } from "../markers.ts";
+import { headline, placeOf, renderFinding } from "./finding.ts";
+import { bullets, code, folded, paragraphs, prose } from "./markdown.ts";
+
+// Together with the marker, these stay under the 65,535 characters of a comment or a check run.
+const ROOM = { spelledOut: 20_000, findings: 9000, models: 8000, other: 2000 };
+
+export interface SummaryView {
+  head?: string;
+  /** Those that count: all of the report's, less the dismissed. */
+  findings: readonly Finding[];
+  /** The address of each finding's own comment. */
+  links?: ReadonlyMap<Finding, string>;
+  /** Earlier findings that this report does not hold. An open one was not checked again. */
+  earlier?: readonly FindingRecord[];
+  canApply?: (finding: Finding) => boolean;
+}
+
+export function titleOf(findings: readonly Finding[], { models, skipped }: Report): string {
+  const amounts = SEVERITIES.map((severity) => ({
+    severity,
+    amount: findings.filter((finding) => finding.severity === severity).length,
+  }));
+  const found = amounts.filter(({ amount }) => amount > 0).map(({ severity, amount }) => counted(amount, severity));
+  const partial = skipped.length > 0 || models.some((model) => model.status === "skipped");
+  return found.join(", ") || (partial ? "No findings, but not everything was checked" : "No findings");
+}
+
+/** A finding without a comment of its own is spelled out here, as far as there is room. */
+export function spelledOut(view: SummaryView): Map<Finding, string> {
+  const texts = new Map<Finding, string>();
+  let left = ROOM.spelledOut;
+  for (const finding of view.findings.filter((each) => !view.links?.has(each))) {
+    const text = renderFinding(finding, { canApply: view.canApply?.(finding) ?? false, inThread: false });
+    if (text.length > left) break;
+    left -= text.length + 10;
+    texts.set(finding, text);
+  }
+  return texts;
+}
+
+function findingsSection(view: SummaryView): string {
+  const texts = spelledOut(view);
+  const brief = view.findings
+    .filter((finding) => !texts.has(finding))
+    .map((finding) => {
+      const link = view.links?.get(finding);
+      return `${headline(finding)} (${placeOf(finding.cause)}${link ? `, [comment](${link})` : ""})`;
+    });
+  return [bullets(brief, ROOM.findings), ...texts.values()].filter(Boolean).join("\n\n---\n\n");
+}
+
+function modelsSection(models: readonly ModelResult[]): string | undefined {
+  if (models.length === 0) return undefined;
+  const groups = (["failed", "skipped", "passed"] as const).map((status) => ({
+    status,
+    members: models.filter((model) => model.status === status),
+  }));
+  const lines = groups.flatMap(({ status, members }) =>
+    members.map(
+      ({ name, path, reason, device }) =>
+        `${code(name)} in ${code(path)}: ${status}${device ? ` on ${prose(device)}` : ""}${reason ? `: ${prose(reason)}` : ""}`,
+    ),
+  );
+  const tally = groups.map(({ status, members }) => `${members.length} ${status}`).join(", ");
+  const list = bullets(lines, ROOM.models);
+  return paragraphs(`**Models:** ${tally}`, lines.length > 8 ? folded("Each model", list) : list);
+}
+
+function section(title: string, items: readonly string[]): string | undefined {
+  return items.length > 0 ? paragraphs(`**${title}**`, bullets(items, ROOM.other)) : undefined;
+}
+
+export function renderSummary(report: Report, view: SummaryView): string {
+  const earlier = (state: FindingRecord["state"]): string[] =>
+    (view.earlier ?? [])
+      .filter((record) => record.state === state)
+      .map(({ rule, path, message }) => `${code(rule)} in ${code(path)}: ${prose(message)}`);
+  return paragraphs(
+    `### dgr-hook: ${titleOf(view.findings, report)}`,
+    findingsSection(view),
+    modelsSection(report.models),
+    section("Changed lines that never ran", report.unreached.map(placeOf)),
+    section(
+      "Not checked",
+      report.skipped.map(({ check, reason }) => `${prose(check)}: ${prose(reason)}`),
+    ),
+    section("Reported earlier and not checked again", earlier("open")),
+    section("Fixed", earlier("fixed")),
+    section("Dismissed", earlier("ignored")),
+    view.head && `<sub>Reviewed at ${view.head.slice(0, 7)}.</sub>`,
+  );
+}
