@@ -1,22 +1,31 @@
 import { Command, CommanderError } from "commander";
-import { say } from "./terminal.ts";
-import { addInstallCommands } from "./commands/install.ts";
-import { addBaselineCommand } from "./commands/baseline.ts";
-import { addDoctorCommand } from "./commands/doctor.ts";
-import { addExplainCommand } from "./commands/explain.ts";
 import { UserError } from "../support/errors.ts";
 import { packageVersion } from "../support/version.ts";
 import { addActionCommand } from "./commands/action.ts";
 import { addAppCommand } from "./commands/app.ts";
+import { addBaselineCommand } from "./commands/baseline.ts";
 import { addCheckCommand } from "./commands/check.ts";
+import { addDoctorCommand } from "./commands/doctor.ts";
+import { addExplainCommand } from "./commands/explain.ts";
 import { addInitCommand } from "./commands/init.ts";
+import { addInstallCommands } from "./commands/install.ts";
 import { interruptionStatus } from "./interruption.ts";
+import { say } from "./terminal.ts";
 
 /**
  * Each adds its command to the program. Its action imports what it needs with `await import`, so that no command
  * waits for another's libraries, sets `process.exitCode` if that is not 0, and throws `UserError` for exit 2.
  */
-const COMMANDS: ((program: Command) => void)[] = [addCheckCommand, addInstallCommands, addBaselineCommand, addDoctorCommand, addExplainCommand, addInitCommand, addAppCommand, addActionCommand];
+const COMMANDS: ((program: Command) => void)[] = [
+  addCheckCommand,
+  addInstallCommands,
+  addBaselineCommand,
+  addDoctorCommand,
+  addExplainCommand,
+  addInitCommand,
+  addAppCommand,
+  addActionCommand,
+];
 
 export async function runCommandLine(args: string[]): Promise<number> {
   const program = new Command("dgr-hook")

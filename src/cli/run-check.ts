@@ -2,30 +2,21 @@ import { realpathSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 import { type ChangeRequest, readChange } from "../change/read-change.ts";
 import { openRepository } from "../change/repository.ts";
-import { loadSettings } from "../config/load-settings.ts";
+import { loadSettings, savedFiles } from "../config/load-settings.ts";
 import type { LlmSetting } from "../config/settings.ts";
 import { findInterpreter } from "../environment/find-interpreter.ts";
 import { SEVERITIES } from "../finding/finding.ts";
 import type { Report } from "../finding/report.ts";
-import { renderAnnotations } from "../report/annotations.ts";
-import { counted, placeOf, printable } from "../report/plain-text.ts";
-import { renderSarif } from "../report/sarif.ts";
-import { renderTerminal } from "../report/terminal.ts";
+import { counted, placeOf } from "../report/plain-text.ts";
 import { applyFixes, type FixOutcome } from "../review/apply-fixes.ts";
 import { review } from "../review/review.ts";
 import { UserError } from "../support/errors.ts";
 import type { CheckFlags } from "./flags.ts";
 import { interruptionSignal } from "./interruption.ts";
-import { wantsColour, withProgress } from "./terminal.ts";
+import { printReport } from "./print-report.ts";
+import { say, withProgress } from "./terminal.ts";
 
 const HOOK_SECONDS = 10;
-
-const RENDERERS: Record<CheckFlags["format"], (report: Report) => string> = {
-  text: (report) => renderTerminal(report, { colour: wantsColour() }),
-  json: (report) => `${JSON.stringify(report, null, 2)}\n`,
-  sarif: renderSarif,
-  github: renderAnnotations,
-};
 
 function withoutLinks(path: string): string {
   try {
@@ -69,10 +60,6 @@ function fixMessages(outcomes: readonly FixOutcome[]): string[] {
     : refused;
 }
 
-function isEmpty({ findings, models, skipped }: Report): boolean {
-  return findings.length + models.length + skipped.length === 0;
-}
-
 function fails({ findings }: Report, failOn: CheckFlags["failOn"]): boolean {
   return (
     failOn !== "never" && findings.some(({ severity }) => SEVERITIES.indexOf(severity) <= SEVERITIES.indexOf(failOn))
@@ -90,7 +77,7 @@ export async function runCheck(typedPaths: string[], flags: CheckFlags): Promise
       readChange(repository, { ...requestOf(flags), paths }),
       findInterpreter({ python: flags.python, root }),
     ]);
-    const configured = await loadSettings(change.head);
+    const configured = await loadSettings(savedFiles(root));
     const settings = { ...configured, llm: llmOf(flags, configured.llm) };
     const budgetSeconds = flags.hook ? (settings.limits.hookSeconds ?? HOOK_SECONDS) : undefined;
     const { trace, device } = flags;
@@ -99,12 +86,11 @@ export async function runCheck(typedPaths: string[], flags: CheckFlags): Promise
   });
   signal.throwIfAborted();
 
-  if (!(flags.hook && flags.format === "text" && isEmpty(report)))
-    process.stdout.write(RENDERERS[flags.format](report));
+  await printReport(report, flags);
   const messages = flags.fix ? fixMessages(await applyFixes(root, change.head, report.findings)) : [];
   if (!flags.fix && flags.format === "text" && report.findings.some(({ fix }) => fix)) {
     messages.push(flags.hook ? "run `dgr-hook --fix` to apply the patches" : "add --fix to apply the patches");
   }
-  for (const message of messages) process.stderr.write(`dgr-hook: ${printable(message)}\n`);
+  for (const message of messages) say(message);
   return fails(report, flags.failOn) ? 1 : 0;
 }

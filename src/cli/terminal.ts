@@ -7,6 +7,11 @@ function isTerminal(stream: NodeJS.WriteStream): boolean {
   return stream.isTTY && process.env.TERM !== "dumb";
 }
 
+/** One line for the user, on standard error, which leaves standard output to the report. */
+export function say(message: string): void {
+  process.stderr.write(`dgr-hook: ${printable(message.trim().replace(/\s*\n\s*/g, " "))}\n`);
+}
+
 export function wantsColour(): boolean {
   const { NO_COLOR, FORCE_COLOR } = process.env;
   return !NO_COLOR && (FORCE_COLOR ? FORCE_COLOR !== "0" : isTerminal(process.stdout) === true);

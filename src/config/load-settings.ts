@@ -36,7 +36,8 @@ function withDefaults({
   };
 }
 
-async function loadConfiguration(tree: Pick<Tree, "text">): Promise<Settings> {
+/** The settings of `dgr.toml`, else of `[tool.dgr]` in `pyproject.toml`, else the defaults. */
+export async function loadConfiguration(tree: Pick<Tree, "text">): Promise<Settings> {
   for (const { path, section, mention } of SOURCES) {
     const text = await tree.text(path);
     if (text === undefined || !mention.test(text)) continue;
@@ -48,13 +49,13 @@ async function loadConfiguration(tree: Pick<Tree, "text">): Promise<Settings> {
   return DEFAULT_SETTINGS;
 }
 
-/** The settings of `dgr.toml`, else of `[tool.dgr]` in `pyproject.toml`, else the defaults; and the baseline. */
+/** The configuration and the baseline. */
 export async function loadSettings(tree: Pick<Tree, "text">): Promise<Settings> {
   const [settings, baseline] = await Promise.all([loadConfiguration(tree), tree.text(BASELINE_PATH)]);
   return baseline === undefined ? settings : { ...settings, baseline: parseBaseline(baseline) };
 }
 
-/** The settings as they are saved in a checkout, so that an edit to them counts before it is staged. */
-export function loadSavedSettings(root: string): Promise<Settings> {
-  return loadSettings({ text: (path) => readFile(join(root, path)).then(decodeText, () => undefined) });
+/** A checkout as it is saved, so that an edit to the settings counts before it is staged. */
+export function savedFiles(root: string): Pick<Tree, "text"> {
+  return { text: (path) => readFile(join(root, path)).then(decodeText, () => undefined) };
 }

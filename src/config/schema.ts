@@ -49,4 +49,9 @@ export const configurationSchema = z
   })
   .meta({ title: "dgr-hook configuration" });
 
+/** docs/dgr.schema.json */
+export function configurationJsonSchema(): string {
+  return `${JSON.stringify(z.toJSONSchema(configurationSchema, { target: "draft-7" }), null, 2)}\n`;
+}
+
 export type Configuration = z.infer<typeof configurationSchema>;

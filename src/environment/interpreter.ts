@@ -9,6 +9,9 @@ export interface Interpreter {
   origin?: string;
 }
 
+/** Turns the runner's command line into one that confines it. Only `scratch` needs to be writable. */
+export type Confine = (command: string[], folders: { readable: string[]; scratch: string }) => string[];
+
 const FRAMEWORK = /^(torch|keras|tensorflow(-cpu|-gpu|-macos)?|tf-nightly|jax|flax)$/;
 
 /** The installed frameworks, each as name and version. */

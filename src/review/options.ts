@@ -1,8 +1,7 @@
 import type { Settings } from "../config/settings.ts";
-import type { Interpreter } from "../environment/interpreter.ts";
+import type { Confine, Interpreter } from "../environment/interpreter.ts";
 
-/** Turns the runner's command line into one that confines it. Only `scratch` needs to be writable. */
-export type Confine = (command: string[], folders: { readable: string[]; scratch: string }) => string[];
+export type { Confine };
 
 export interface ReviewOptions {
   settings: Settings;
@@ -17,6 +16,8 @@ export interface ReviewOptions {
   confine?: Confine;
   /** For an author who is not trusted: an ignore comment counts only if the change did not write it. */
   ignoresFromBase?: boolean;
+  /** Lifts the limit on the number of findings, as a baseline needs. */
+  listsEveryFinding?: boolean;
   /** Trace only this share of the models; `index` counts from 1. */
   shard?: { index: number; count: number };
   /** Start no further model after this many seconds; the rest are skipped. */

@@ -46,8 +46,7 @@ async function runStages(change: Change, options: ReviewOptions): Promise<StageR
 }
 
 function overflow(count: number): SkippedCheck[] {
-  const rest = count - LIMITS.findings;
-  return rest > 0 ? [{ check: `${rest} more findings`, reason: `a report holds at most ${LIMITS.findings}` }] : [];
+  return count > 0 ? [{ check: `${count} more findings`, reason: `a report holds at most ${LIMITS.findings}` }] : [];
 }
 
 /** The whole pipeline: every door calls this and passes the report on. */
@@ -64,13 +63,14 @@ export async function review(whole: Change, options: ReviewOptions): Promise<Rep
   const findings = withoutBaseline(change, options.settings.baseline ?? [], wanted).toSorted(
     (a, b) => SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity),
   );
+  const listed = options.listsEveryFinding ? findings : findings.slice(0, LIMITS.findings);
   return {
     version: REPORT_VERSION,
-    findings: findings.slice(0, LIMITS.findings),
+    findings: listed,
     models: stages.flatMap((stage) => stage.models ?? []),
     unreached: await Promise.all(
       stages.flatMap((stage) => stage.unreached ?? []).map((each) => sources.location(each)),
     ),
-    skipped: [...stages.flatMap((stage) => stage.skipped ?? []), ...overflow(findings.length)],
+    skipped: [...stages.flatMap((stage) => stage.skipped ?? []), ...overflow(findings.length - listed.length)],
   };
 }

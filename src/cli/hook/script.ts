@@ -1,0 +1,63 @@
+import { dirname } from "node:path";
+
+const OPENING = "# >>> dgr-hook 1: `dgr-hook uninstall` removes these lines >>>";
+const CLOSING = "# <<< dgr-hook <<<";
+const BLOCK = /^# >>> dgr-hook \d+:[\s\S]*?^# <<< dgr-hook <<<\r?\n?/m;
+const SHELL = /^#!.*\b(sh|bash|dash|zsh|ksh)\b/;
+
+/** The name that a hook gets when lines cannot be added to it. Ours then runs it. */
+export const EARLIER_HOOK = "pre-commit.before-dgr-hook";
+export const EMPTY_SCRIPT = "#!/bin/sh\n";
+
+export interface Launch {
+  /** This installation, for a project that has none of its own. */
+  fallback?: { node: string; launcher: string };
+  python?: string;
+  runsEarlierHook: boolean;
+}
+
+function quoted(word: string): string {
+  return `'${word.replaceAll("'", "'\\''")}'`;
+}
+
+function block({ fallback, python, runsEarlierHook }: Launch): string {
+  const args = python ? `--hook --python ${quoted(python)}` : "--hook";
+  const earlier = `"$(dirname "$0")/${EARLIER_HOOK}"`;
+  return [
+    OPENING,
+    "(",
+    // Graphical git clients often start hooks without the folder that holds Node.
+    ...(fallback ? [`  PATH="$PATH":${quoted(dirname(fallback.node))}`] : []),
+    `  for dgr in node_modules/.bin/dgr-hook ${fallback ? `${quoted(fallback.launcher)} ` : ""}"$(command -v dgr-hook)"; do`,
+    `    if [ -x "$dgr" ]; then exec "$dgr" ${args}; fi`,
+    "  done",
+    '  echo "dgr-hook is not installed, so this commit was not checked" >&2',
+    ") || exit $?",
+    ...(runsEarlierHook ? [`if [ -x ${earlier} ]; then ${earlier} "$@" || exit $?; fi`] : []),
+    `${CLOSING}\n`,
+  ].join("\n");
+}
+
+export function hasBlock(script: string): boolean {
+  return BLOCK.test(script);
+}
+
+export function withoutBlock(script: string): string {
+  return script.replace(BLOCK, "");
+}
+
+/** A script with no `#!` line is run by the shell too. */
+export function isShellScript(script: string): boolean {
+  return script.startsWith("#!") ? SHELL.test(script) && script.includes("\n") : !script.includes("\0");
+}
+
+/**
+ * Our lines go first, since a script may end in `exec` or `exit`. Scripts are Latin-1 strings, which keeps the bytes
+ * of one in any encoding.
+ */
+export function withBlock(script: string, launch: Launch): string {
+  const lines = Buffer.from(block(launch)).toString("latin1");
+  if (hasBlock(script)) return script.replace(BLOCK, () => lines);
+  const start = script.startsWith("#!") ? script.indexOf("\n") + 1 : 0;
+  return script.slice(0, start) + lines + script.slice(start);
+}

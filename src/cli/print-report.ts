@@ -1,0 +1,17 @@
+import type { Report } from "../finding/report.ts";
+import { renderAnnotations } from "../report/annotations.ts";
+import { renderTerminal } from "../report/terminal.ts";
+import type { CheckFlags } from "./flags.ts";
+import { wantsColour } from "./terminal.ts";
+
+const RENDERERS: Record<CheckFlags["format"], (report: Report) => string | Promise<string>> = {
+  text: (report) => renderTerminal(report, { colour: wantsColour() }),
+  json: (report) => `${JSON.stringify(report, null, 2)}\n`,
+  sarif: async (report) => (await import("../report/sarif.ts")).renderSarif(report),
+  github: renderAnnotations,
+};
+
+export async function printReport(report: Report, { format, hook }: CheckFlags): Promise<void> {
+  const isEmpty = report.findings.length + report.models.length + report.skipped.length === 0;
+  if (!(hook && format === "text" && isEmpty)) process.stdout.write(await RENDERERS[format](report));
+}
