@@ -33,7 +33,7 @@ async function compare(base: Tree, head: Tree, { path, basePath = path }: Change
  */
 export async function changeBetween(base: Tree, head: Tree, candidates?: readonly ChangedPath[]): Promise<Change> {
   const all = candidates ?? [...new Set([...head.paths, ...base.paths])].map((path) => ({ path }));
-  const own = all.filter(({ path }) => !isInstalledPath(path));
+  const own = all.filter(({ path }) => !isInstalledPath(path) && !head.borrowed?.has(path));
   const count = own.filter(({ path }) => isPythonPath(path)).length;
   if (count > LIMITS.changedPythonFiles) {
     throw new UserError(

@@ -9,6 +9,7 @@ export interface StoredFile {
   read(): Promise<Buffer | undefined>;
   /** Whether the tree's `search` looks into this file. */
   searchable?: boolean;
+  borrowed?: boolean;
 }
 
 /** Lists the searchable Python files that hold any of these ASCII strings. */
@@ -21,11 +22,17 @@ function plainPart(text: string): string {
   return text.split(/[^ !#-[\]-~]/).reduce((longest, part) => (part.length > longest.length ? part : longest));
 }
 
+/** The file as another path leads to it. */
+export function borrow(file: StoredFile): StoredFile {
+  return { ...file, searchable: false, borrowed: true };
+}
+
 export function treeOf(files: ReadonlyMap<string, StoredFile>, search?: Search): Tree {
   if (files.size > LIMITS.treeFiles) {
     throw new UserError(`the repository has ${files.size} files, and the limit is ${LIMITS.treeFiles}`);
   }
   const paths = [...files.keys()];
+  const borrowed = new Set(paths.filter((path) => files.get(path)?.borrowed));
   const texts = new Map<string, Promise<string | undefined>>();
 
   async function bytes(path: string): Promise<Buffer | undefined> {
@@ -56,7 +63,15 @@ export function treeOf(files: ReadonlyMap<string, StoredFile>, search?: Search):
     return python.filter((path) => found.has(path));
   }
 
-  return { paths, has: (path) => files.has(path), size: (path) => files.get(path)?.size, bytes, text, mentioning };
+  return {
+    paths,
+    borrowed,
+    has: (path) => files.has(path),
+    size: (path) => files.get(path)?.size,
+    bytes,
+    text,
+    mentioning,
+  };
 }
 
 /** A tree that holds exactly these files. */

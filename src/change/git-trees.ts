@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { isInstalledPath } from "../source/file-kinds.ts";
 import { UserError } from "../support/errors.ts";
 import { BlobReader } from "./blobs.ts";
-import { type Search, type StoredFile, treeOf } from "./file-tree.ts";
+import { borrow, type Search, type StoredFile, treeOf } from "./file-tree.ts";
 import { followLinks } from "./links.ts";
 import { findCommit, openSubmodule, type Repository, records } from "./repository.ts";
 import type { Tree } from "./tree.ts";
@@ -48,7 +48,7 @@ async function indexEntries(repository: Repository): Promise<GitEntry[]> {
 async function mount(files: Files, parent: Repository, path: string, list: (submodule: Repository) => Promise<Files>) {
   if (!existsSync(join(parent.root, path, ".git"))) return;
   const inner = await list(openSubmodule(join(parent.root, path))).catch((): Files => new Map());
-  for (const [name, file] of inner) files.set(`${path}/${name}`, { ...file, searchable: false });
+  for (const [name, file] of inner) files.set(`${path}/${name}`, borrow(file));
 }
 
 async function storedFiles(repository: Repository, entries: GitEntry[]): Promise<Files> {

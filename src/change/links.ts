@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import type { StoredFile } from "./file-tree.ts";
+import { borrow, type StoredFile } from "./file-tree.ts";
 
 /** Enough for a link to a link into a linked folder; a cycle simply stops. */
 const ROUNDS = 3;
@@ -15,14 +15,14 @@ export function followLinks(files: Map<string, StoredFile>, links: ReadonlyMap<s
       const leaves = posix.isAbsolute(written) || target.startsWith("../");
       if (leaves || file) unresolved.delete(link);
       if (leaves || link.startsWith(`${target}/`)) continue;
-      if (file) files.set(link, { ...file, searchable: false });
+      if (file) files.set(link, borrow(file));
       else folderLinks.set(target, [...(folderLinks.get(target) ?? []), link]);
     }
     if (folderLinks.size === 0) return;
     for (const [path, file] of [...files]) {
       for (let folder = posix.dirname(path); folder !== "."; folder = posix.dirname(folder)) {
         for (const link of folderLinks.get(folder) ?? []) {
-          files.set(link + path.slice(folder.length), { ...file, searchable: false });
+          files.set(link + path.slice(folder.length), borrow(file));
           unresolved.delete(link);
         }
       }

@@ -1,6 +1,8 @@
 /** The files of a repository at one moment. Paths are relative and use forward slashes. */
 export interface Tree {
   readonly paths: readonly string[];
+  /** Those of `paths` that belong to a submodule or are reached through a link. They are imported, not checked. */
+  readonly borrowed?: ReadonlySet<string>;
   has(path: string): boolean;
   /** In bytes, without reading the file; nothing for one that is absent. */
   size(path: string): number | undefined;

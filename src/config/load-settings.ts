@@ -8,7 +8,7 @@ import { DEFAULT_SETTINGS, type Settings } from "./settings.ts";
 
 const SOURCES = [
   { path: "dgr.toml", section: [], mention: /^/ },
-  { path: "pyproject.toml", section: ["tool", "dgr"], mention: /^[ \t]*(\[+[ \t]*)?(tool[ .]+)?"?dgr"?[ \t]*[\].=]/m },
+  { path: "pyproject.toml", section: ["tool", "dgr"], mention: /^[[ \t"']*(tool[. "']+)?dgr["' \t]*[\].=]/m },
 ];
 
 function withDefaults({

@@ -2,8 +2,7 @@
 import { existsSync, lstatSync, readdirSync, readFileSync, readlinkSync, realpathSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { execa } from "execa";
-import type { Confine } from "../review/options.ts";
-import type { Interpreter } from "./interpreter.ts";
+import type { Confine, Interpreter } from "./interpreter.ts";
 
 const ISOLATION = [
   ...["--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL"],

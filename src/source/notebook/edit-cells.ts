@@ -22,8 +22,9 @@ function planEdit(rewrites: Rewrites, lines: readonly CodeLine[], { line, before
     if (replaced.length > 0) continue;
     const previous = lines.findLast(({ viewLine }) => viewLine < first);
     const next = lines.find(({ viewLine }) => viewLine >= first);
-    if (previous && (previous.viewLine === first - 1 || !next))
-      rewrites.set(previous, [...current(previous), ...added]);
+    // Between two cells, the new lines join the one that the edit is anchored in.
+    const joinsPrevious = previous && (!next || (baseStart > 1 && previous.viewLine === first - 1));
+    if (joinsPrevious) rewrites.set(previous, [...current(previous), ...added]);
     else if (next) rewrites.set(next, [...added, ...current(next)]);
   }
 }
