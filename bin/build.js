@@ -1,7 +1,7 @@
-import { existsSync, mkdtempSync, readdirSync, renameSync, rmSync, statSync } from "node:fs";
-import { dirname, join } from "node:path";
-import { pathToFileURL } from "node:url";
-import { build } from "esbuild";
+const { existsSync, mkdtempSync, readdirSync, renameSync, rmSync, statSync } = require("node:fs");
+const { dirname, join } = require("node:path");
+const { pathToFileURL } = require("node:url");
+const { build } = require("esbuild");
 
 const KEPT_BUNDLES = 10;
 const KEPT_MILLISECONDS = 60 * 60 * 1000;
@@ -18,6 +18,33 @@ const leaveInPlace = {
   },
 };
 
+async function bundleInto(packageRoot, outdir) {
+  const common = {
+    absWorkingDir: packageRoot,
+    outdir,
+    bundle: true,
+    platform: "node",
+    target: "node20",
+    // Some libraries' `main` is a UMD file, whose requires a bundler cannot follow.
+    mainFields: ["module", "main"],
+    logLevel: "silent",
+    define: { BUNDLED_PACKAGE_ROOT: JSON.stringify(packageRoot) },
+  };
+  await build({ ...common, entryPoints: ["src/cli/shortcut.ts"], format: "cjs", outExtension: { ".js": ".cjs" } });
+  await build({
+    ...common,
+    entryPoints: ["src/cli/main.ts"],
+    format: "esm",
+    outExtension: { ".js": ".mjs" },
+    splitting: true,
+    // Bundled CommonJS libraries still call `require` for Node's own modules.
+    banner: {
+      js: 'import { createRequire as makeRequire } from "node:module"; const require = makeRequire(import.meta.url);',
+    },
+    plugins: [leaveInPlace],
+  });
+}
+
 function removeOldBundles(folder) {
   const bundles = readdirSync(folder)
     .map((name) => join(folder, name))
@@ -29,30 +56,11 @@ function removeOldBundles(folder) {
 }
 
 /** Builds beside `target` and renames, so that a concurrent or killed build never leaves half a bundle there. */
-export async function buildBundle(packageRoot, target) {
+async function buildBundle(packageRoot, target) {
   const draft = mkdtempSync(`${target}-`);
   try {
-    await build({
-      absWorkingDir: packageRoot,
-      entryPoints: ["src/cli/entry.ts"],
-      outdir: draft,
-      outExtension: { ".js": ".mjs" },
-      bundle: true,
-      splitting: true,
-      format: "esm",
-      platform: "node",
-      // Some libraries' `main` is a UMD file, whose requires a bundler cannot follow.
-      mainFields: ["module", "main"],
-      target: "node20",
-      logLevel: "silent",
-      define: { BUNDLED_PACKAGE_ROOT: JSON.stringify(packageRoot) },
-      // Bundled CommonJS libraries still call `require` for Node's own modules.
-      banner: {
-        js: 'import { createRequire as makeRequire } from "node:module"; const require = makeRequire(import.meta.url);',
-      },
-      plugins: [leaveInPlace],
-    });
-    const isBuilt = () => existsSync(join(target, "entry.mjs"));
+    await bundleInto(packageRoot, draft);
+    const isBuilt = () => existsSync(join(target, "main.mjs"));
     try {
       if (existsSync(target) && !isBuilt()) rmSync(target, { recursive: true, force: true });
       renameSync(draft, target);
@@ -64,3 +72,5 @@ export async function buildBundle(packageRoot, target) {
   }
   removeOldBundles(dirname(target));
 }
+
+module.exports = { buildBundle };

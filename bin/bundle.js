@@ -1,20 +1,13 @@
 // The package ships as TypeScript and is bundled on first use, because an install script would break git installs.
-import { createRequire } from "node:module";
-import { homedir, tmpdir } from "node:os";
-import { dirname, join } from "node:path";
-import { fileURLToPath, pathToFileURL } from "node:url";
+const { existsSync, mkdirSync, mkdtempSync, readdirSync, rmSync, statSync } = require("node:fs");
+const { basename, dirname, join } = require("node:path");
 
-// Importing node:fs as a module loads its promises and streams too, which the quickest runs have no time for.
-const { existsSync, mkdirSync, mkdtempSync, readdirSync, rmSync, statSync } = createRequire(import.meta.url)("node:fs");
-
-const packageRoot = dirname(dirname(fileURLToPath(import.meta.url)));
+const packageRoot = dirname(__dirname);
 
 function stampOf(path) {
   const stats = statSync(path, { throwIfNoEntry: false });
-  if (!stats?.isDirectory()) return `${path}:${stats?.size}:${stats?.ctimeMs}`;
-  return readdirSync(path)
-    .map((name) => stampOf(`${path}/${name}`))
-    .join();
+  if (!stats?.isDirectory()) return String(stats?.ctimeMs);
+  return readdirSync(path).reduce((stamp, name) => stamp + stampOf(`${path}/${name}`), String(stats.ctimeMs));
 }
 
 /** Two 32-bit FNV-style hashes. Loading node:crypto would take longer than the rest of this file. */
@@ -31,30 +24,38 @@ function shortHash(text) {
 /** The same folder as `cacheFolder` in src/support/locations.ts, which cannot be loaded yet. */
 function bundlesFolder() {
   const { DGR_CACHE_DIR, XDG_CACHE_HOME } = process.env;
-  return join(DGR_CACHE_DIR || join(XDG_CACHE_HOME || join(homedir(), ".cache"), "dgr-hook"), "bundles");
+  return join(
+    DGR_CACHE_DIR || join(XDG_CACHE_HOME || join(require("node:os").homedir(), ".cache"), "dgr-hook"),
+    "bundles",
+  );
 }
 
 async function build(target) {
-  const { buildBundle } = await import("./build.js");
+  const { buildBundle } = require("./build.js");
   mkdirSync(dirname(target), { recursive: true, mode: 0o700 });
   await buildBundle(packageRoot, target);
 }
 
-/** The exports of src/cli/entry.ts, bundled anew whenever a source file changed. */
-export async function loadBundle() {
-  const stamp = ["src", "bin", "package.json"].map((name) => stampOf(join(packageRoot, name))).join();
+/** The folder of the bundle, which is built anew whenever a source file changed. */
+async function findBundle() {
+  // An installed copy changes only as a whole.
+  const isInstalled = basename(dirname(packageRoot)) === "node_modules";
+  const watched = isInstalled ? ["package.json"] : ["package.json", "bin", "src"];
+  const stamp = packageRoot + watched.map((name) => stampOf(join(packageRoot, name))).join();
   let folder = join(bundlesFolder(), shortHash(stamp));
-  if (!existsSync(join(folder, "entry.mjs"))) {
+  if (!existsSync(join(folder, "main.mjs"))) {
     try {
       await build(folder);
     } catch (error) {
       if (!error.syscall) throw error;
       // The cache cannot be written, as in a container without a home.
-      const scratch = mkdtempSync(join(tmpdir(), "dgr-hook-"));
+      const scratch = mkdtempSync(join(require("node:os").tmpdir(), "dgr-hook-"));
       process.on("exit", () => rmSync(scratch, { recursive: true, force: true }));
       folder = join(scratch, "bundle");
       await build(folder);
     }
   }
-  return import(pathToFileURL(join(folder, "entry.mjs")).href);
+  return folder;
 }
+
+module.exports = { findBundle };

@@ -1,10 +1,25 @@
 #!/usr/bin/env node
-import { loadBundle } from "./bundle.js";
+const { join } = require("node:path");
+const { findBundle } = require("./bundle.js");
 
-try {
-  const { main } = await loadBundle();
-  process.exitCode = await main(process.argv.slice(2));
-} catch (error) {
-  process.stderr.write(`dgr-hook: could not start: ${error instanceof Error ? error.message : error}\n`);
+async function start(args) {
+  const bundle = await findBundle();
+  if (require(join(bundle, "shortcut.cjs")).answerAtOnce(args)) return 0;
+  const { runCommandLine } = await import(require("node:url").pathToFileURL(join(bundle, "main.mjs")).href);
+  return runCommandLine(args);
+}
+
+function fail(reason) {
+  process.stderr.write(`dgr-hook: ${reason}\n`);
   process.exitCode = 2;
 }
+
+// Node exits with 0 when it runs out of work while a promise is pending, which must not look like a pass.
+const stalled = () => fail("internal error: the run ended without a result");
+process.once("beforeExit", stalled);
+start(process.argv.slice(2))
+  .then((status) => {
+    process.exitCode = status;
+  })
+  .catch((error) => fail(`could not start: ${error.message}`))
+  .finally(() => process.off("beforeExit", stalled));

@@ -1,6 +1,6 @@
 import type { Report } from "../finding/report.ts";
 import { findingText } from "./finding-text.ts";
-import { summaryOf } from "./terminal.ts";
+import { summaryOf } from "./plain-text.ts";
 
 const COMMAND = { error: "error", warning: "warning", note: "notice" } as const;
 const LONGEST_MESSAGE = 4096;

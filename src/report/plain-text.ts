@@ -1,4 +1,5 @@
-import type { Location } from "../finding/finding.ts";
+import { type Location, SEVERITIES } from "../finding/finding.ts";
+import type { ModelResult, Report } from "../finding/report.ts";
 
 /** Shows control characters and direction overrides as escapes, so that a user's text cannot drive a terminal or log. */
 export function printable(text: string): string {
@@ -15,4 +16,16 @@ export function counted(count: number, noun: string): string {
 
 export function placeOf({ path, line, cell }: Location): string {
   return `${path}:${line}${cell ? ` (cell ${cell.index}, line ${cell.line})` : ""}`;
+}
+
+export function summaryOf({ findings, models }: Pick<Report, "findings" | "models">): string {
+  const bySeverity = SEVERITIES.flatMap((severity) => {
+    const count = findings.filter((finding) => finding.severity === severity).length;
+    return count > 0 ? [counted(count, severity)] : [];
+  });
+  const byStatus = (["passed", "failed", "skipped"] satisfies ModelResult["status"][]).flatMap((status) => {
+    const count = models.filter((model) => model.status === status).length;
+    return count > 0 ? [`${counted(count, "model")} ${status}`] : [];
+  });
+  return `${bySeverity.join(", ") || "no findings"}; ${byStatus.join(", ") || "no model traced"}`;
 }

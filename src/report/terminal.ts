@@ -1,7 +1,7 @@
 import picocolors from "picocolors";
-import { type Finding, type Fix, type Location, SEVERITIES, type ShapeRow } from "../finding/finding.ts";
-import type { ModelResult, Report } from "../finding/report.ts";
-import { counted, placeOf, printable } from "./plain-text.ts";
+import type { Finding, Fix, Location, ShapeRow } from "../finding/finding.ts";
+import type { Report } from "../finding/report.ts";
+import { placeOf, printable, summaryOf } from "./plain-text.ts";
 
 type Colours = ReturnType<typeof picocolors.createColors>;
 
@@ -81,18 +81,6 @@ function unreachedLines({ unreached }: Report, colours: Colours): string[] {
     (place) => placeOf(place) + (place.endLine > place.line && !place.cell ? `-${place.endLine}` : ""),
   );
   return places.length > 0 ? [`${colours.yellow("never ran")} ${printable(shortList(places).join(", "))}`] : [];
-}
-
-export function summaryOf({ findings, models }: Report): string {
-  const bySeverity = SEVERITIES.flatMap((severity) => {
-    const count = findings.filter((finding) => finding.severity === severity).length;
-    return count > 0 ? [counted(count, severity)] : [];
-  });
-  const byStatus = (["passed", "failed", "skipped"] satisfies ModelResult["status"][]).flatMap((status) => {
-    const count = models.filter((model) => model.status === status).length;
-    return count > 0 ? [`${counted(count, "model")} ${status}`] : [];
-  });
-  return `${bySeverity.join(", ") || "no findings"}; ${byStatus.join(", ") || "no model traced"}`;
 }
 
 export function renderTerminal(report: Report, { colour = false } = {}): string {

@@ -116,7 +116,7 @@ describe("the launcher", () => {
     const outcomes = await Promise.all([1, 2, 3].map(() => dgrHook(".", ["--version"], { DGR_CACHE_DIR: cache })));
     expect(outcomes.map(({ status }) => status)).toEqual([0, 0, 0]);
     const bundles = readdirSync(join(cache, "bundles"));
-    expect(bundles.map((name) => existsSync(join(cache, "bundles", name, "entry.mjs")))).toEqual([true]);
+    expect(bundles.map((name) => existsSync(join(cache, "bundles", name, "main.mjs")))).toEqual([true]);
   });
 
   test("works where the cache cannot be written", async () => {
