@@ -1,3 +1,4 @@
+import { resolve } from "node:path";
 import { simpleGit } from "simple-git";
 import { messageOf, UserError } from "../support/errors.ts";
 
@@ -40,6 +41,10 @@ function repositoryAt(root: string, inherited: string[]): Repository {
 export async function openRepository(folder: string): Promise<Repository> {
   // Git's variables describe the repository in which we were started, and no other.
   const inherited = folder === process.cwd() ? [...HOOK_VARIABLES, ...SETUP_VARIABLES] : SETUP_VARIABLES;
+  for (const name of ["GIT_DIR", "GIT_WORK_TREE"]) {
+    // These are relative to where we were started, and git will be run from the top of the work tree.
+    if (process.env[name]) process.env[name] = resolve(process.env[name]);
+  }
   try {
     const root = await repositoryAt(folder, inherited).git(["rev-parse", "--show-toplevel"]);
     return repositoryAt(root.replace(/\n$/, ""), inherited);

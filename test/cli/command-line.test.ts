@@ -63,6 +63,11 @@ test("paths are typed from the current folder and reported from the repository",
   ]);
 });
 
+test("git's own variables may be relative to the current folder", async () => {
+  const { report } = await check(broken().path("lib"), [], { GIT_DIR: "../.git", GIT_WORK_TREE: ".." });
+  expect(report.findings).toMatchObject([{ cause: { path: "lib/a.py" } }]);
+});
+
 test("a change with no code is an empty report, and in the hook no output at all", async () => {
   const { root } = TestRepository.create({ "a.py": BROKEN }, { "notes.md": "n", "site.yaml": "a: 1" });
   expect((await check(root)).report).toEqual({ version: 1, findings: [], models: [], unreached: [], skipped: [] });
