@@ -23,7 +23,10 @@ const globs = z.array(z.string().min(1));
 /** The one source of validation and of docs/dgr.schema.json. */
 export const configurationSchema = z
   .strictObject({
-    version: z.literal(1, "this release reads version 1 only").optional().describe("The version of this format."),
+    version: z
+      .literal(1, "expected the number 1, the only version that this release reads")
+      .optional()
+      .describe("The version of this format."),
     include: globs.optional().describe("Check only these files, folders or globs."),
     exclude: globs.optional().describe("Leave out these files, folders or globs."),
     limits: z

@@ -48,7 +48,7 @@ test("dgr.toml wins, even saved as UTF-16, and a pyproject.toml that is not abou
 
 test.each([
   ["dgr.toml", "exlude = []", "dgr.toml: unknown key `exlude`"],
-  ["dgr.toml", "version = 2", "`version`: this release reads version 1 only"],
+  ["dgr.toml", "version = 2", "`version`: expected the number 1"],
   ["dgr.toml", "\nlimits = [", "dgr.toml:2:"],
   ["dgr.toml", 'severity.shape-mistake = "off"', "unknown key `severity.shape-mistake`"],
   ["dgr.toml", "[models.Net]", '`models.Net`: expected a key such as "models/net.py:Net"'],

@@ -41,6 +41,11 @@ test.each(["x = (a\n% b\n!= c)", 'x = """#\n%d\n!"""\n', "x = a \\\n% b", "run =
   },
 );
 
+test("NaN and Infinity, which Python writes into JSON, are read", () => {
+  const saved = notebookOf(['x = "NaN"']).replace('"outputs": []', '"outputs": [NaN, -Infinity]');
+  expect(codeOf(saved)).toEqual(['x = "NaN"']);
+});
+
 test("another kernel's notebook has no Python, and broken JSON has no text", () => {
   expect(viewOf(notebookOf(["x <- 1"]).replace('"language": "python"', '"language": "R"'))).toBe("");
   expect(viewOf(notebookOf(["x = 1"]).slice(0, -5))).toBe("unreadable");

@@ -68,10 +68,18 @@ function lineCounter(json: string): (offset: number) => number {
   };
 }
 
+/** Python writes NaN and Infinity into outputs, and Jupyter reads them. Offsets stay as they are. */
+function withFiniteNumbers(json: string): string {
+  if (!/NaN|Infinity/.test(json)) return json;
+  return json.replace(/"[^"\\]*(?:\\.[^"\\]*)*"|(NaN|Infinity)/g, (text, word) =>
+    word ? "0".padEnd(text.length) : text,
+  );
+}
+
 function parseJson(json: string): Node | undefined {
   const errors: ParseError[] = [];
   try {
-    const root = parseTree(json, errors, { disallowComments: true });
+    const root = parseTree(withFiniteNumbers(json), errors, { disallowComments: true });
     return errors.length === 0 ? root : undefined;
   } catch (error) {
     if (error instanceof RangeError) return undefined;
