@@ -51,6 +51,7 @@ export async function checkCommits(inputs: Inputs, context: Context, signal: Abo
     settings,
     interpreter,
     trace: !refusal,
+    ignoresFromBase: context.event.pull_request !== undefined,
     device,
     workTree,
     confine,

@@ -7,7 +7,7 @@ import type { RemoteTree } from "../github/remote-tree.ts";
 import { code } from "../github/render/markdown.ts";
 import { applyEdits } from "../source/edits.ts";
 import { splitLines } from "../source/hunks.ts";
-import { sourceText } from "../source/source-text.ts";
+import { hasSameCode, sourceText } from "../source/source-text.ts";
 import { UserError } from "../support/errors.ts";
 import type { OpenPull } from "./pull.ts";
 
@@ -43,7 +43,7 @@ async function patched(head: RemoteTree, path: string, edits: readonly Edit[]): 
       ({ line, before, after }) => expected.splice(line - 1, before.length, ...after).join("\n") === before.join("\n"),
     );
   const result = applyEdits(bytes, edits);
-  if (fits && splitLines(sourceText(path, result) ?? "").join("\n") === expected.join("\n")) return result;
+  if (fits && hasSameCode(sourceText(path, result) ?? "", expected.join("\n"))) return result;
   throw new UserError(`${code(path)} cannot hold the patch as it was shown`);
 }
 

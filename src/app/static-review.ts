@@ -13,8 +13,8 @@ import { isPythonPath } from "../source/file-kinds.ts";
 import { messageOf, UserError } from "../support/errors.ts";
 import type { OpenPull } from "./pull.ts";
 
-/** Each file costs two of the installation's 5,000 requests an hour. The workflow has no such limit. */
-const MAX_PYTHON_FILES = 300;
+/** One process serves every repository. */
+const MAX_PYTHON_FILES = 1000;
 
 export interface StaticReview {
   report: Report;
@@ -42,7 +42,12 @@ async function check(policy: RemoteTree, base: RemoteTree, head: RemoteTree, pat
       );
     }
     const settings = { ...(await loadSettings(policy)), llm: undefined };
-    const report = await review(await changeBetween(base, head, paths), { settings, trace: false, device: "cpu" });
+    const report = await review(await changeBetween(base, head, paths), {
+      settings,
+      ignoresFromBase: true,
+      trace: false,
+      device: "cpu",
+    });
     return { ...withoutTracingSkip(report), models: [], unreached: [] };
   } catch (error) {
     if (statusOf(error) !== undefined || isTransient(error)) throw error;

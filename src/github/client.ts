@@ -34,7 +34,9 @@ export function rateLimitWait(error: unknown, attempt = 1): number | undefined {
 
 /** Whether the request may or may not have taken effect. Octokit gives a lost connection the status 500. */
 export function isTransient(error: unknown): boolean {
-  return (statusOf(error) ?? 0) >= 500 || (error as Error | undefined)?.name === "TimeoutError";
+  const { name, message } = error as Error;
+  // "terminated" is how fetch reports a body that broke off.
+  return (statusOf(error) ?? 0) >= 500 || name === "TimeoutError" || message === "terminated";
 }
 
 /**

@@ -33,9 +33,7 @@ function parsePatch(patch: string): ShownLines[] {
 }
 
 export function diffOf(files: readonly ChangedFile[]): Diff {
-  // A notebook's findings count the lines of its code, and GitHub those of its JSON.
-  const plain = files.filter(({ filename }) => !isNotebookPath(filename));
-  return new Map(plain.map((file) => [file.filename, parsePatch(file.patch ?? "")]));
+  return new Map(files.map((file) => [file.filename, parsePatch(file.patch ?? "")]));
 }
 
 /** The text of these lines, if one hunk shows them all. */
@@ -60,7 +58,8 @@ function applyTo(lines: string[], anchor: Anchor, edits: readonly Edit[]): strin
 
 /** What a suggestion on these lines must say to be the whole patch; nothing if no suggestion there can be. */
 export function suggestionAt(diff: Diff, anchor: Anchor, finding: Finding): string[] | undefined {
-  const edits = showableEdits(finding);
+  // A notebook's patch is Python, and the lines that GitHub shows are JSON.
+  const edits = isNotebookPath(anchor.path) ? undefined : showableEdits(finding);
   const lines = linesAt(diff, anchor);
   const result = edits && lines && applyTo(lines, anchor, edits);
   // GitHub saves a suggestion as UTF-8, which would damage a line that it could not read as that.

@@ -3,7 +3,7 @@
 // Control characters, and the invisible ones that reorder what a reader sees.
 const HIDDEN = /(?![\t\n])[\p{Cc}\p{Zl}\p{Zp}\p{Bidi_Control}]/gu;
 // GitHub finds mentions, references, addresses, commits and formulas after it has removed backslashes. Only code is safe.
-const ACTIVE_WORD = /[@$]|#\d|:\/\/|www\.|\bgh-\d|:[\w+-]+:|\b(?=\d*[a-f])[0-9a-f]{7,40}\b/i;
+const ACTIVE_WORD = /[@$]|#\d|:\/\/|www\.|gh-\d|:[\w+-]+:|\b(?=\d*[a-f])[0-9a-f]{7,40}\b/i;
 
 export function hasHiddenCharacters(line: string): boolean {
   return line.includes("\n") || line.search(HIDDEN) >= 0;

@@ -1,6 +1,6 @@
-import { Unzip, UnzipInflate } from "fflate";
 import type { Tree } from "../../change/tree.ts";
 import type { Report } from "../../finding/report.ts";
+import { unzip } from "../archive.ts";
 import { type GitHub, unlessMissing } from "../client.ts";
 import type { PullRequest } from "../pull-request.ts";
 import { mergeReports } from "./merge.ts";
@@ -16,36 +16,18 @@ import {
 } from "./run-report.ts";
 import { tracingSkipped } from "./skips.ts";
 
-/** Deflate expands at most about a thousandfold, so a piece of this size cannot go far past the limit. */
-const PIECE_BYTES = 4096;
 const MAX_RUN_BYTES = 4 * MAX_REPORT_BYTES;
 
 const tooLarge = (): RefusedReport => new RefusedReport(`it is larger than ${MAX_REPORT_BYTES >> 20} MB`);
 
-/** Unpacks piece by piece, since the sizes that an archive states may be false. */
-function unzipReport(archive: Uint8Array): string {
-  const chunks: Uint8Array[] = [];
-  let size = 0;
-  const unzip = new Unzip((file) => {
-    if (file.name !== REPORT_FILE) return;
-    file.ondata = (error, chunk) => {
-      if (error) throw error;
-      size += chunk.length;
-      chunks.push(chunk);
-    };
-    file.start();
-  });
-  unzip.register(UnzipInflate);
-  try {
-    for (let at = 0; at < archive.length && size <= MAX_REPORT_BYTES; at += PIECE_BYTES) {
-      unzip.push(archive.subarray(at, at + PIECE_BYTES), at + PIECE_BYTES >= archive.length);
-    }
-  } catch {
+async function unzipReport(archive: Uint8Array): Promise<string> {
+  const files = await unzip([archive], (name) => name === REPORT_FILE, MAX_REPORT_BYTES).catch(() => {
     throw new RefusedReport("its archive is damaged");
-  }
-  if (size > MAX_REPORT_BYTES) throw tooLarge();
-  if (size === 0) throw new RefusedReport(`its archive holds no \`${REPORT_FILE}\``);
-  return Buffer.concat(chunks).toString();
+  });
+  if (!files) throw tooLarge();
+  const report = files.get(REPORT_FILE);
+  if (!report) throw new RefusedReport(`its archive holds no \`${REPORT_FILE}\``);
+  return report.toString();
 }
 
 async function downloadReports(github: GitHub, { repository }: PullRequest, runId: number): Promise<RunReport[]> {
@@ -63,7 +45,7 @@ async function downloadReports(github: GitHub, { repository }: PullRequest, runI
     const download = github.rest.actions.downloadArtifact({ ...repository, artifact_id: id, archive_format: "zip" });
     const response = await unlessMissing(download);
     if (!response) continue;
-    const json = unzipReport(new Uint8Array(response.data as ArrayBuffer));
+    const json = await unzipReport(new Uint8Array(response.data as ArrayBuffer));
     total += Math.max(json.length, size_in_bytes);
     if (total > MAX_RUN_BYTES) throw new RefusedReport(`its parts are together larger than ${MAX_RUN_BYTES >> 20} MB`);
     reports.push(parseRunReport(json));
