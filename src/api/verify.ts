@@ -1,11 +1,113 @@
+import { posix } from "node:path";
 import type { Change } from "../change/change.ts";
-import type { StageResult } from "../finding/report.ts";
+import type { Tree } from "../change/tree.ts";
+import { type Pins, ProjectPins } from "../environment/pins.ts";
+import type { Finding } from "../finding/finding.ts";
+import type { SkippedCheck, StageResult } from "../finding/report.ts";
+import { identityOf } from "./checks/file.ts";
+import { Database } from "./database/library.ts";
+import { findingOf, grouped } from "./findings.ts";
+import { introduced } from "./introduced.ts";
+import { Judge, type Verdict } from "./judge.ts";
+import { Project } from "./project.ts";
+import { filesInReach, movedPins } from "./reach.ts";
+import { verifiedEdits } from "./repair/verified.ts";
+import { distributionsOf, type Versions } from "./targets.ts";
 
 export interface VerifyOptions {
   /** The interpreter's distributions by normalised name. */
   installed?: ReadonlyMap<string, string>;
 }
 
-export async function verifyApis(_change: Change, _options: VerifyOptions): Promise<StageResult> {
-  return { skipped: [{ check: "API verification", reason: "there is no API database yet" }] };
+const MOST_PATCHES_IN_A_FILE = 25;
+
+/** One side of a change: its files, and a judge for each set of pins. */
+class Side {
+  readonly project: Project;
+  readonly judges = new Map<Pins, Judge>();
+
+  constructor(
+    private readonly database: Database,
+    tree: Tree,
+    private readonly pins: ProjectPins,
+    private readonly versions: Omit<Versions, "pins">,
+  ) {
+    this.project = new Project(tree);
+  }
+
+  async judgeFor(path: string): Promise<Judge> {
+    const pins = await this.pins.in(posix.dirname(path));
+    const judge = this.judges.get(pins) ?? new Judge(this.database, this.project, { ...this.versions, pins });
+    this.judges.set(pins, judge);
+    return judge;
+  }
+
+  async verdicts(path: string): Promise<Verdict[]> {
+    const file = await this.project.file(path);
+    return file ? (await this.judgeFor(path)).judge(file) : [];
+  }
+}
+
+function unknownReleases({ judges }: Side): SkippedCheck[] {
+  const targets = [...judges.values()].flatMap(({ used }) => [...used.values()]);
+  const unknown = new Map(
+    targets.filter(({ standing }) => standing !== "known").map((target) => [target.label, target]),
+  );
+  return [...unknown.values()].map(({ label, releases }) => ({
+    check: `exact API of ${label}`,
+    reason: `the database lacks this release, so ${releases.toReversed().join(" and ")} stood in; run \`dgr-hook apidb sync\` with it installed`,
+  }));
+}
+
+/** Checks the change's use of libraries against the API database, without running anything. */
+export async function verifyApis(change: Change, { installed }: VerifyOptions): Promise<StageResult> {
+  const database = new Database();
+  const [basePins, headPins] = [new ProjectPins(change.base), new ProjectPins(change.head)];
+  const pinNotes = await movedPins(change, database.names, basePins, headPins);
+  const moved = new Set(pinNotes.keys());
+  // Before the change, a library whose pin moves was at its old pin, whatever is installed now.
+  const movedNames = [...moved].flatMap(distributionsOf);
+  const installedBefore = installed && new Map([...installed].filter(([name]) => !movedNames.includes(name)));
+  const base = new Side(database, change.base, basePins, { installed: installedBefore, moved });
+  const head = new Side(database, change.head, headPins, { installed, moved });
+  const changes = new Map(change.files.map((file) => [file.path, file]));
+  const reported = new Set<string>();
+  const findings: Finding[] = [];
+
+  for (const path of await filesInReach(change, head.project, [...moved])) {
+    const verdicts = await head.verdicts(path);
+    if (verdicts.length === 0) continue;
+    const edited = changes.get(path);
+    const old = change.everything || edited?.status === "added" ? [] : await base.verdicts(edited?.basePath ?? path);
+    const stood = old.filter(({ fault, reason, severity }) => {
+      // What failed only at the far end of the old range, or in a release that is not known, did work.
+      const isSure = !reason && (severity === "error" || fault.rule === "deprecated-api" || !fault.exact);
+      return (
+        isSure ||
+        !moved.has(fault.library) ||
+        verdicts.some((now) => now.fault.subject === fault.subject && now.reason && reason)
+      );
+    });
+    const fresh = introduced(stood, verdicts, edited?.hunks ?? []).filter(({ fault, severity }) => {
+      const isWanted = !reported.has(identityOf(fault)) && (edited !== undefined || severity !== "note");
+      reported.add(identityOf(fault));
+      return isWanted;
+    });
+
+    for (const file of new Set(fresh.map(({ fault }) => fault.file))) {
+      const groups = grouped(fresh.filter(({ fault }) => fault.file === file));
+      const broken = groups.filter(([first]) => first?.severity !== "note" && file.path === path);
+      const edits = await verifiedEdits(
+        await head.judgeFor(path),
+        { file, verdicts },
+        broken.slice(0, MOST_PATCHES_IN_A_FILE),
+      );
+      findings.push(
+        ...groups.flatMap((group) =>
+          findingOf(group, change.everything ? new Map() : changes, pinNotes, edits.get(group)),
+        ),
+      );
+    }
+  }
+  return { findings, skipped: unknownReleases(head) };
 }

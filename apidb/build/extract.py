@@ -1,0 +1,33 @@
+"""Reads libraries from the running interpreter: `python extract.py FOLDER LIBRARY…` writes a snapshot of each."""
+
+from __future__ import annotations
+
+import importlib
+import json
+import os
+import sys
+import warnings
+from pathlib import Path
+
+import policy
+from describe import Describer
+from facts import FORMAT_VERSION
+from options import add_options
+from walk import Walk, try_import
+
+
+def extract(library: str, folder: Path) -> None:
+    release = str(importlib.import_module(library).__version__).split("+")[0]
+    for module in policy.SUBCLASS_MODULES.get(library, ()):
+        try_import(module)
+    scopes = Describer(Walk(library)).scopes()
+    add_options(library, scopes)
+    snapshot = {"version": FORMAT_VERSION, "library": library, "release": release, "scopes": scopes}
+    (folder / f"{library}-{release}.json").write_text(json.dumps(snapshot, sort_keys=True))
+
+
+if __name__ == "__main__":
+    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+    warnings.simplefilter("ignore")
+    for name in sys.argv[2:]:
+        extract(name, Path(sys.argv[1]))

@@ -1,0 +1,25 @@
+import type { Api } from "../database/api.ts";
+import type { Entry } from "../database/facts.ts";
+import { libraryOf } from "../database/library.ts";
+import type { Fault } from "../fault.ts";
+import type { Place } from "../values/value.ts";
+
+export function deprecation(api: Api, place: Place, name: string, entry: Entry): Fault[] {
+  const isBuilt = entry.kind === "class" && entry.to && place.node.parent?.field === "function";
+  const deprecated = entry.deprecated ?? (isBuilt ? api.own(entry.to ?? "", "__init__")?.deprecated : undefined);
+  if (!deprecated) return [];
+  const isReplacement =
+    typeof deprecated === "string" && deprecated !== name && api.resolve(deprecated.replace(/^np\./, "numpy."));
+  return [
+    {
+      ...place,
+      rule: "deprecated-api",
+      library: libraryOf(name),
+      subject: name,
+      message: (version) => `\`${name}\` is deprecated in ${version}`,
+      exact: true,
+      attested: true,
+      details: () => (isReplacement ? [`use \`${deprecated}\``] : []),
+    },
+  ];
+}

@@ -1,0 +1,57 @@
+import type { PlainNode } from "../../python/plain-tree.ts";
+import type { Fault } from "../fault.ts";
+import { isGuarded } from "../guards.ts";
+import type { SourceFile } from "../project.ts";
+import type { Evaluator } from "../values/evaluator.ts";
+import { checkCallable, checkSubscript } from "./callability.ts";
+import { checkArguments, checkOptions, libraryCall } from "./calls.ts";
+import { checkConstraints } from "./constraints.ts";
+import { checkFollowedCall } from "./followed-calls.ts";
+import { checkHooks } from "./hooks.ts";
+import { checkAttribute, checkImport } from "./names.ts";
+
+function checkCall(evaluator: Evaluator, file: SourceFile, node: PlainNode): Fault[] {
+  const uncallable = checkCallable(evaluator, { file, node });
+  if (uncallable.length > 0) return uncallable;
+  const call = libraryCall(evaluator, { file, node });
+  if (!call) return checkFollowedCall(evaluator, { file, node });
+  const misfits = checkArguments(evaluator, call);
+  return [
+    ...misfits,
+    ...checkOptions(evaluator, call),
+    ...(misfits.length > 0 ? [] : checkConstraints(evaluator, call)),
+  ];
+}
+
+function checkNode(evaluator: Evaluator, file: SourceFile, node: PlainNode): Fault[] | undefined {
+  switch (node.type) {
+    case "attribute":
+      return checkAttribute(evaluator, file, node);
+    case "call":
+      return checkCall(evaluator, file, node);
+    case "subscript":
+      return checkSubscript(evaluator, { file, node });
+    case "import_statement":
+    case "import_from_statement":
+      return checkImport(evaluator, file, node);
+    case "class_definition":
+      return checkHooks(evaluator, { file, node });
+    default:
+      return undefined;
+  }
+}
+
+export function identityOf({ file, node, subject }: Fault): string {
+  return `${file.path}:${node.start}:${subject}`;
+}
+
+/** The faults that running this file can meet, under the evaluator's releases. Some may lie in files that it calls. */
+export function checkFile(evaluator: Evaluator, file: SourceFile): Fault[] {
+  const faults = new Map<string, Fault>();
+  for (const node of file.nodes) {
+    for (const fault of checkNode(evaluator, file, node) ?? []) {
+      if (!isGuarded(file, node) && !isGuarded(fault.file, fault.node)) faults.set(identityOf(fault), fault);
+    }
+  }
+  return [...faults.values()];
+}

@@ -1,0 +1,103 @@
+import { compareVersions } from "../../environment/pins-version.ts";
+import type { PlainNode } from "../../python/plain-tree.ts";
+import { libraryOf } from "../database/library.ts";
+import type { Fault, Patch } from "../fault.ts";
+import { indentOf, insert, replace } from "../repair/writing.ts";
+import { parametersOf } from "../signatures.ts";
+import { libraryBases } from "../values/classes.ts";
+import type { Evaluator } from "../values/evaluator.ts";
+import { referencesTo } from "../values/functions.ts";
+import type { Place } from "../values/value.ts";
+
+/** Methods that a library calls with more arguments than it used to, in the order in which it added them. */
+const GROWN: Record<string, string[]> = {
+  "transformers.Trainer.compute_loss": ["num_items_in_batch"],
+  "transformers.Trainer.training_step": ["num_items_in_batch"],
+  "transformers.Trainer.log": ["start_time"],
+};
+
+/** Lightning no longer collects each step's outputs, so the new hooks do. */
+function epochHookPatches({ file, node }: Place, method: PlainNode, stage: string): Patch[] {
+  const [name, parameters, body] = ["name", "parameters", "body"].map((field) => method.child(field));
+  const hook = (event: string): string => `on_${stage === "training" ? "train" : stage}_${event}`;
+  const isTaken = (event: string): boolean => file.scopes.boundIn(node, hook(event)).length > 0;
+  const outputs = /^\w+/.exec(parameters?.children[1]?.text ?? "")?.[0] ?? "";
+  const first = body?.children.find((statement) => statement.children[0]?.type !== "string");
+  if (!name || !parameters || !body || !first || isTaken("epoch_end") || method.parent?.type !== "block") return [];
+  if (referencesTo(file, name.text).length > 0) return [];
+  const renamed = [replace(name, hook("epoch_end")), replace(parameters, "(self)")];
+  if (!referencesTo(file, outputs).some((use) => body.contains(use))) return [renamed];
+  if (isTaken("epoch_start") || isTaken("batch_end")) return [];
+  const [outer, inner, list] = [indentOf(method), indentOf(first), `self.${stage}_step_outputs`];
+  const collect = [
+    `def ${hook("epoch_start")}(self):\n${inner}${list} = []\n\n${outer}`,
+    `def ${hook("batch_end")}(self, outputs, batch, batch_idx, dataloader_idx=0):\n${inner}${list}.append(outputs)\n\n${outer}`,
+  ];
+  return [[insert(method.start, collect.join("")), ...renamed, insert(first.start, `${outputs} = ${list}\n${inner}`)]];
+}
+
+/** Checks the methods by which a project's class plugs into a library's. */
+export function checkHooks(evaluator: Evaluator, place: Place): Fault[] {
+  const { api } = evaluator;
+  const { file, node } = place;
+  const methods = file.scopes
+    .allIn(node)
+    .filter(({ kind, name }) => kind === "definition" && /_epoch_end$|^(training_step|compute_loss|log)$/.test(name));
+  const bases = methods.length > 0 ? libraryBases(evaluator, place).flatMap((scope) => api.lineage(scope)) : [];
+  return methods.flatMap(({ name, node: method }) => {
+    const parameters = method.child("parameters")?.children ?? [];
+    const fault = (
+      base: string,
+      rule: Fault["rule"],
+      complaint: string,
+      patches: () => Patch[] = () => [],
+    ): Fault[] => {
+      const library = libraryOf(base);
+      const message = (version: string): string => `${version} ${complaint}`;
+      return [
+        {
+          file,
+          node: method.child("name") ?? method,
+          rule,
+          library,
+          subject: complaint,
+          message,
+          exact: true,
+          attested: true,
+          patches,
+        },
+      ];
+    };
+    const lightning = bases.find(
+      (base) => base.endsWith(".LightningModule") && compareVersions(api.releaseOf(libraryOf(base)) ?? "0", "2") >= 0,
+    );
+    const stage = /^(training|validation|test)_epoch_end$/.exec(name)?.[1];
+    if (lightning && stage) {
+      return fault(lightning, "removed-api", `refuses a module that defines \`${name}\``, () =>
+        epochHookPatches(place, method, stage),
+      );
+    }
+    if (lightning && name === "training_step" && parameters.some(({ text }) => /^optimizer_idx\b[^=]*$/.test(text))) {
+      return fault(
+        lightning,
+        "removed-api",
+        "no longer passes `optimizer_idx` to `training_step`; several optimizers need manual optimization",
+      );
+    }
+    const last = parameters.at(-1);
+    return bases.flatMap((base) => {
+      const stated = parametersOf(api.own(base, name)?.signatures?.[0]?.parameters ?? []).named;
+      const added = GROWN[`${base}.${name}`]?.find((each) => stated.some((parameter) => parameter.name === each));
+      if (
+        !added ||
+        !last ||
+        parameters.length > stated.length ||
+        parameters.some(({ text }) => text.startsWith("*") || text.startsWith(added))
+      )
+        return [];
+      return fault(base, "wrong-arguments", `passes \`${added}\` to \`${name}\`, which does not take it`, () => [
+        [insert(last.end, `, ${added}=None`)],
+      ]);
+    });
+  });
+}

@@ -1,0 +1,69 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { packageRoot } from "../../support/locations.ts";
+
+/** One entry of apidb/migrations. docs/api-checks.md describes the fields. */
+export interface Migration {
+  /** A regular expression for the dotted names that it applies to. */
+  name: string;
+  keyword?: string;
+  /** The old call's parameters, by which `call` names its arguments. */
+  parameters?: string[];
+  /** Regular expressions that arguments' source must match, by parameter; "value" is the keyword's. */
+  when?: Record<string, string>;
+  /** The new dotted name, member or keyword. */
+  to?: string;
+  /** What replaces the whole call. */
+  call?: string;
+  /** What replaces the keyword argument; empty to drop it. */
+  arguments?: string;
+  /** The old result was a tuple, and the new one is its first item, which had this name. */
+  first?: string;
+  /** For a change that cannot be made in place. */
+  advice?: string;
+  source: string;
+  /** Broken code whose last line is an expression, and what that gives once the code is patched. */
+  example?: string;
+  gives?: string;
+}
+
+interface Words {
+  keywords: string[][];
+  options: string[][];
+}
+
+const folder = join(packageRoot, "apidb");
+let migrations: Migration[] | undefined;
+let words: Words | undefined;
+
+function read<T>(...path: string[]): T {
+  return JSON.parse(readFileSync(join(folder, ...path), "utf8"));
+}
+
+export function allMigrations(): Migration[] {
+  migrations ??= readdirSync(join(folder, "migrations")).flatMap((file) => read<Migration[]>("migrations", file));
+  return migrations;
+}
+
+const OTHER_SPELLINGS = /^(tensorflow\.keras|pytorch_lightning|lightning\.pytorch)\b/;
+
+/** Migrations use one spelling for a library that can be imported in several ways. */
+function canonical(name: string): string {
+  return name.replace(OTHER_SPELLINGS, (root) => (root.endsWith("keras") ? "keras" : "lightning"));
+}
+
+export function migrationsFor(names: readonly string[]): Migration[] {
+  const spellings = names.map(canonical);
+  const found = allMigrations().filter(({ name }) => spellings.some((each) => new RegExp(`^(?:${name})$`).test(each)));
+  // The new name keeps the spelling that the code uses.
+  const root = OTHER_SPELLINGS.exec(names[0] ?? "")?.[0];
+  const respelled = (to: string | undefined): string | undefined =>
+    root && to?.startsWith(`${canonical(root)}.`) ? root + to.slice(canonical(root).length) : to;
+  return found.map((migration) => ({ ...migration, to: respelled(migration.to) }));
+}
+
+/** What other frameworks call the same thing. */
+export function synonyms(kind: keyof Words, word: string): string[] {
+  words ??= read<Words>("synonyms.json");
+  return words[kind].flatMap((group) => (group.includes(word) ? group.filter((other) => other !== word) : []));
+}

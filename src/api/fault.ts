@@ -1,0 +1,53 @@
+import type { apiRules } from "../finding/rules/api.ts";
+import type { PlainNode } from "../python/plain-tree.ts";
+import type { Splice } from "../source/edits.ts";
+import type { History } from "./database/api.ts";
+import type { Place } from "./values/value.ts";
+
+/** Splices of the faulty file. */
+export type Patch = Splice[];
+
+/** Source text that, anywhere in the project, would make a fault doubtful. The strings narrow the search. */
+export interface Excuse {
+  strings: string[];
+  pattern: RegExp;
+}
+
+/** Something that fails under one release of a library. */
+export interface Fault extends Place {
+  rule: keyof typeof apiRules;
+  library: string;
+  /** What is wrong, the same wherever the code stands, such as "numpy.float". */
+  subject: string;
+  /** `version` names the library and its version. */
+  message(version: string): string;
+  /** The call that the node is part of. */
+  call?: PlainNode;
+  /** False where it rests on an annotation, or where a subclass could mend it. */
+  exact: boolean;
+  /** Whether it is known from a change between releases or from a rule, and not only from an absence. */
+  attested: boolean;
+  excuse?: Excuse;
+  /** The constants that it comes from. */
+  origins?: Place[];
+  details?(): string[];
+  /** Best first. Each is checked before it is offered. */
+  patches?(): Patch[];
+}
+
+export function describeHistory(library: string, { before, after }: History, verb = "has it"): string[] {
+  if (before[0]) return [`${library} ${before[0]} is the last known release that ${verb}`];
+  return after[0] ? [`${library} ${after[0]} is the first known release that ${verb}`] : [];
+}
+
+/** The project gives something of this name to a library's module or object. */
+export function patchedByProject(name: string): Excuse {
+  const pattern = `(?<!\\bself)\\.${name}\\s*=(?!=)|(setattr\\(|modules\\[|modules\\.setdefault\\().*\\b${name}["']`;
+  return { strings: [name], pattern: new RegExp(pattern) };
+}
+
+/** One of the project's classes may have a member of this name. */
+export function definedByProject(name: string): Excuse {
+  const pattern = `\\.${name}\\s*(:[^=\\n]+)?=(?!=)|^[ \\t]+(def ${name}\\(\\s*(self|cls)|${name}\\s*:)|(setattr|register_\\w+|add_module)\\(.*["']${name}["']`;
+  return { strings: [name], pattern: new RegExp(pattern, "m") };
+}

@@ -1,0 +1,80 @@
+import type { FileChange } from "../change/change.ts";
+import { type Edit, type Finding, type Location, SEVERITIES } from "../finding/finding.ts";
+import { lineAt } from "../python/plain-tree.ts";
+import { lineInBase } from "../source/hunks.ts";
+import { lineOf } from "./introduced.ts";
+import type { Verdict } from "./judge.ts";
+import type { Place } from "./values/value.ts";
+
+const LONGEST_CAUSE = 4;
+const REPEATS_TO_MERGE = 3;
+
+function bySeverity(a: Verdict, b: Verdict): number {
+  return SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity);
+}
+
+/** One file's verdicts, as findings will hold them: those of one call or line together, and one fault's many repeats. */
+export function grouped(verdicts: readonly Verdict[]): Verdict[][] {
+  const repeats = new Map<string, number>();
+  for (const { fault } of verdicts) repeats.set(fault.subject, (repeats.get(fault.subject) ?? 0) + 1);
+  const groups = new Map<string, Verdict[]>();
+  for (const verdict of verdicts) {
+    const { subject, file, call, node } = verdict.fault;
+    const place =
+      (repeats.get(subject) ?? 0) >= REPEATS_TO_MERGE
+        ? subject
+        : lineAt(file.text, (call?.child("arguments") ?? node).start);
+    const key = `${verdict.severity === "note"} ${place}`;
+    groups.set(key, [...(groups.get(key) ?? []), verdict]);
+  }
+  return [...groups.values()].map((group) => group.sort(bySeverity));
+}
+
+function locationOf({ file, node }: Place): Location {
+  const line = lineAt(file.text, (node.child("arguments") ?? node).start);
+  const endLine = lineAt(file.text, node.end);
+  return { path: file.path, line, endLine: endLine - line < LONGEST_CAUSE ? endLine : line };
+}
+
+export function findingOf(
+  group: readonly Verdict[],
+  changes: ReadonlyMap<string, FileChange>,
+  pinNotes: ReadonlyMap<string, string>,
+  edits?: Edit[],
+): Finding[] {
+  const [first, ...rest] = group;
+  if (!first) return [];
+  const { fault, severity, version, reason } = first;
+  const isEdited = ({ path, line }: Location): boolean => {
+    const change = changes.get(path);
+    return change !== undefined && (change.status === "added" || lineInBase(change.hunks, line) === undefined);
+  };
+  const site = locationOf(fault);
+  const isAtSite = ({ path, line }: Location): boolean =>
+    path === site.path && site.line <= line && line <= site.endLine;
+  const edited = (fault.origins ?? []).map(locationOf).filter(isEdited);
+  const origin = edited.some(isAtSite) ? undefined : edited.at(-1);
+  const [same, others] = [true, false].map((wanted) =>
+    rest.filter((other) => (other.fault.subject === fault.subject) === wanted),
+  );
+  const lines = [...new Set(same?.map(lineOf))].filter((line) => line !== site.line);
+  const details = [
+    ...(others ?? []).map((other) => other.fault.message(other.version)),
+    ...(lines.length > 0 ? [`also on line${lines.length > 1 ? "s" : ""} ${lines.join(", ")}`] : []),
+    ...(reason ? [`${version} is checked because ${reason}`] : []),
+    ...(pinNotes.has(fault.library) ? [pinNotes.get(fault.library) ?? ""] : []),
+    ...(first.fault.exact ? [] : ["the value's type is taken from an annotation or a caller"]),
+    ...(fault.details?.() ?? []),
+  ];
+  return [
+    {
+      rule: fault.rule,
+      severity,
+      message: fault.message(version),
+      cause: origin ?? site,
+      ...(origin && { symptom: site }),
+      ...(details.length > 0 && { details }),
+      ...(edits && { fix: { edits, verifiedBy: `checked again against the API of ${version}` } }),
+    },
+  ];
+}

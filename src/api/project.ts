@@ -1,0 +1,64 @@
+import QuickLRU from "quick-lru";
+import type { Tree } from "../change/tree.ts";
+import { type PlainNode, parsePlain } from "../python/plain-tree.ts";
+import { Scopes } from "../python/scopes.ts";
+
+export interface SourceFile {
+  path: string;
+  text: string;
+  root: PlainNode;
+  /** In source order. */
+  nodes: PlainNode[];
+  scopes: Scopes;
+}
+
+export async function parseSource(path: string, text: string | undefined): Promise<SourceFile | undefined> {
+  const root = text === undefined ? undefined : await parsePlain(text);
+  if (!root) return undefined;
+  const nodes = root.descendants();
+  return { path, text: root.source, root, nodes, scopes: new Scopes(root, nodes) };
+}
+
+const FILES_KEPT = 150;
+const LONGEST_IMPORT_CHAIN = 8;
+
+/** A tree's Python files, parsed when they are first needed. */
+export class Project {
+  private readonly parsed = new QuickLRU<string, SourceFile | undefined>({ maxSize: FILES_KEPT });
+  private readonly searches = new Map<string, Promise<boolean>>();
+
+  constructor(readonly tree: Tree) {}
+
+  async file(path: string): Promise<SourceFile | undefined> {
+    if (!this.parsed.has(path)) this.parsed.set(path, await parseSource(path, await this.tree.text(path)));
+    return this.parsed.get(path);
+  }
+
+  /** Runs synchronous work that may ask for other files, again with those loaded, until it asks for no new one. */
+  async withFiles<T>(start: SourceFile, work: (open: (path: string) => SourceFile | undefined) => T): Promise<T> {
+    const held = new Map<string, SourceFile | undefined>([[start.path, start]]);
+    for (let round = 0; ; round++) {
+      const wanted = new Set<string>();
+      const result = work((path) => {
+        if (!held.has(path) && this.parsed.has(path)) held.set(path, this.parsed.get(path));
+        if (!held.has(path)) wanted.add(path);
+        return held.get(path);
+      });
+      if (wanted.size === 0 || round === LONGEST_IMPORT_CHAIN) return result;
+      await Promise.all([...wanted].map(async (path) => held.set(path, await this.file(path))));
+    }
+  }
+
+  /** Whether some Python file that holds one of the strings matches the pattern. */
+  anyMatches(strings: string[], pattern: RegExp): Promise<boolean> {
+    const search = async (): Promise<boolean> => {
+      for (const path of await this.tree.mentioning(strings)) {
+        if (pattern.test((await this.tree.text(path)) ?? "")) return true;
+      }
+      return false;
+    };
+    const found = this.searches.get(pattern.source) ?? search();
+    this.searches.set(pattern.source, found);
+    return found;
+  }
+}

@@ -1,0 +1,87 @@
+import { posix } from "node:path";
+import type { Change, FileChange } from "../change/change.ts";
+import type { ProjectPins } from "../environment/pins.ts";
+import { pinFormatOf } from "../environment/pins-formats.ts";
+import { isPythonPath } from "../python/module-paths.ts";
+import { lineAt, type PlainNode } from "../python/plain-tree.ts";
+import { isInstalledPath } from "../source/file-kinds.ts";
+import type { Project } from "./project.ts";
+import { pinOf } from "./targets.ts";
+
+const MOST_DEPENDENTS = 30;
+const SIZED_LAYER = /MultiheadAttention|Transformer\w*Layer|GroupNorm|groups\s*=/;
+
+/** For each library whose pin the change moves, a line that says so. */
+export async function movedPins(
+  change: Change,
+  libraries: readonly string[],
+  base: ProjectPins,
+  head: ProjectPins,
+): Promise<Map<string, string>> {
+  const moved = new Map<string, string>();
+  for (const { path } of change.everything ? [] : change.files) {
+    const folder = pinFormatOf(path)?.folder;
+    if (folder === undefined) continue;
+    const [before, after] = await Promise.all([base.in(folder), head.in(folder)]);
+    for (const library of libraries) {
+      const [was, is] = [pinOf(before, library), pinOf(after, library)];
+      if (!was || `${was.specifiers}` === `${is?.specifiers}`) continue;
+      moved.set(
+        library,
+        `this change moves ${library} from ${was.specifiers.join(" or ")} to ${is?.specifiers.join(" or ") ?? "any version"} in ${is?.path ?? path}`,
+      );
+    }
+  }
+  return moved;
+}
+
+/** The top-level names whose constants, imports or defaults a change edits: other files can break through those. */
+async function editedExports(project: Project, { path, hunks, status }: FileChange): Promise<string[]> {
+  const file = status === "modified" ? await project.file(path) : undefined;
+  if (!file) return [];
+  const isEdited = ({ start, end }: PlainNode): boolean =>
+    hunks.some(
+      ({ headStart, headCount }) =>
+        headCount > 0 && headStart <= lineAt(file.text, end) && lineAt(file.text, start) < headStart + headCount,
+    );
+  const passesSizes = SIZED_LAYER.test(file.text);
+  const affectsCallers = (node: PlainNode): boolean => {
+    if (node.type === "function_definition") {
+      const parameters = node.child("parameters") ?? node;
+      const isBuilder = passesSizes && node.child("name")?.text === "__init__";
+      return isBuilder ? isEdited(node) : parameters.children.some((each) => each.child("value") && isEdited(each));
+    }
+    if (node.type !== "class_definition") return isEdited(node);
+    return (
+      isEdited(node) &&
+      (node.child("body")?.children ?? []).some((each) => each.type !== "decorated_definition" && affectsCallers(each))
+    );
+  };
+  // An import that the file itself uses is checked there.
+  const isExported = (name: string): boolean => path.endsWith("__init__.py") || file.text.split(name).length === 2;
+  const bindings = file.scopes.allIn(file.root).filter(({ kind, name }) => kind !== "import" || isExported(name));
+  return bindings.filter(({ node }) => affectsCallers(node)).map(({ name }) => name);
+}
+
+/** The files in which a change can cause a fault: those that it edits, those that use what it edits, and after a moved pin, all that use the library. */
+export async function filesInReach(change: Change, project: Project, moved: readonly string[]): Promise<string[]> {
+  const edited = change.files.filter(({ path, status }) => status !== "deleted" && isPythonPath(path));
+  const paths = new Set(edited.map(({ path }) => path));
+  if (change.everything) return [...paths];
+  const dependents: string[] = [];
+  for (const file of edited.slice(0, MOST_DEPENDENTS)) {
+    const names = await editedExports(project, file);
+    const module = posix.basename(file.path.replace(/\/__init__\.py$/, ""), ".py");
+    const imports = new RegExp(
+      `^\\s*(from|import)\\b.*\\b(${[module.replace(/\W/g, "."), ...names].join("|")})\\b`,
+      "m",
+    );
+    const mentioning = (await change.head.mentioning(names)).filter((path) => !paths.has(path));
+    for (const path of mentioning.slice(0, 10 * MOST_DEPENDENTS)) {
+      if (imports.test((await change.head.text(path)) ?? "")) dependents.push(path);
+    }
+  }
+  const users = moved.length > 0 ? change.head.paths.filter(isPythonPath) : [];
+  const others = [...dependents.slice(0, MOST_DEPENDENTS), ...users].filter((path) => !isInstalledPath(path));
+  return [...new Set([...paths, ...others])];
+}

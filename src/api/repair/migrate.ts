@@ -1,0 +1,84 @@
+import { argumentsOf, type Keyword } from "../../python/call-arguments.ts";
+import type { PlainNode } from "../../python/plain-tree.ts";
+import { scopeOf } from "../../python/scopes.ts";
+import type { Migration } from "../database/migrations.ts";
+import type { Patch } from "../fault.ts";
+import { matchSignature, mismatches } from "../signatures.ts";
+import { referencesTo } from "../values/functions.ts";
+import type { Place } from "../values/value.ts";
+import { operand, removeItem, replace, write } from "./writing.ts";
+
+type Parts = Map<string, PlainNode | string>;
+
+function holds({ when = {} }: Migration, parts: Parts): boolean {
+  return Object.entries(when).every(([name, pattern]) => {
+    const part = parts.get(name) ?? "";
+    return new RegExp(`^(?:${pattern})$`, "s").test(typeof part === "string" ? part : part.text.replaceAll("'", '"'));
+  });
+}
+
+function fill(place: Place, template: string, parts: Parts): Patch[] {
+  return write(place, template, (name, isOperand) => {
+    const part = parts.get(name) ?? "";
+    if (typeof part === "string") return part;
+    return isOperand || name === "self" ? operand(part) : part.text;
+  });
+}
+
+/** For a call whose result was a tuple: the node that stands for its first item, and what else must change. */
+function firstItem({ file, node }: Place, name: string): { node: PlainNode; also: Patch } | undefined {
+  const { parent } = node;
+  if (parent && [`${node.text}[0]`, `${node.text}.${name}`].includes(parent.text)) return { node: parent, also: [] };
+  const targets = parent?.type === "assignment" ? parent.child("left") : undefined;
+  const [first, ...rest] = targets?.type === "pattern_list" ? targets.children : [];
+  const isUnused = (target: PlainNode): boolean =>
+    referencesTo(file, target.text).every((use) => file.scopes.targets.has(use) || !scopeOf(node).contains(use));
+  return targets && first && rest.every(isUnused) ? { node, also: [replace(targets, first.text)] } : undefined;
+}
+
+/** Applies the migrations that replace a whole call. */
+export function rewriteCall(call: Place, migrations: readonly Migration[]): Patch[] {
+  const given = argumentsOf(call.node);
+  const receiver = call.node.child("function")?.child("object");
+  return migrations.flatMap((migration) => {
+    if (migration.call === undefined) return [];
+    const list = call.node.child("arguments")?.children.map(({ text }) => text) ?? [];
+    const parts: Parts = new Map([
+      ["self", receiver ?? ""],
+      ["...", list.join(", ")],
+    ] as [string, PlainNode | string][]);
+    if (migration.parameters) {
+      const match = matchSignature({ parameters: migration.parameters }, given);
+      if (given.spread || mismatches(match) > 0) return [];
+      for (const { name, default: fallback = "" } of match.parameters)
+        parts.set(name, match.bound.get(name) ?? fallback);
+    }
+    const target = migration.first ? firstItem(call, migration.first) : { node: call.node, also: [] };
+    if (!target || !holds(migration, parts)) return [];
+    return fill({ ...call, node: target.node }, migration.call, parts).map((patch) => [...patch, ...target.also]);
+  });
+}
+
+export function renameKeyword({ node, name }: Keyword, to: string): Patch {
+  return [{ start: node.start, end: node.start + name.length, text: to }];
+}
+
+/** Applies the migrations that rename, replace or drop one keyword argument. */
+export function rewriteKeyword(call: Place, keyword: Keyword, migrations: readonly Migration[]): Patch[] {
+  const parts: Parts = new Map(argumentsOf(call.node).keywords.map(({ name, value }) => [name, value]));
+  parts.set("value", keyword.value);
+  return migrations.flatMap((migration) => {
+    if (!isAbout(migration, keyword.name) || !holds(migration, parts)) return [];
+    if (migration.to) return [renameKeyword(keyword, migration.to)];
+    if (migration.arguments === "") return [[removeItem(keyword.node)]];
+    return migration.arguments ? fill({ ...call, node: keyword.node }, migration.arguments, parts) : [];
+  });
+}
+
+export function isAbout({ keyword }: Migration, name: string): boolean {
+  return keyword?.split("|").includes(name) ?? false;
+}
+
+export function adviceOf(migrations: readonly Migration[]): string[] {
+  return migrations.flatMap(({ advice }) => advice ?? []).slice(0, 1);
+}

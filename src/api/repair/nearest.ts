@@ -1,0 +1,44 @@
+import MiniSearch from "minisearch";
+
+export interface Nearest {
+  /** Best first. */
+  names: string[];
+  /** The one name of which the word is surely a misspelling. */
+  sure?: string;
+}
+
+function plain(word: string): string {
+  return word.toLowerCase().replace(/[-_ ]/g, "");
+}
+
+function only(names: string[]): string | undefined {
+  return names.length === 1 ? names[0] : undefined;
+}
+
+export function nearest(word: string, candidates: readonly string[]): Nearest {
+  const key = plain(word);
+  const close = candidates.filter((name) => name !== word && Math.abs(plain(name).length - key.length) <= 6);
+  const index = new MiniSearch({ fields: ["id"], tokenize: (text) => [plain(text)] });
+  index.addAll([...new Set(close)].map((id) => ({ id })));
+  const within = (fuzzy: number, prefix = false): string[] => index.search(key, { fuzzy, prefix }).map(({ id }) => id);
+  const letters = (text: string): string => [...plain(text)].sort().join("");
+  const digits = (text: string): string => text.replace(/\D/g, "");
+  // A trailing underscore means "in place", and a digit is a size: neither is spelling.
+  const isAlike = (name: string): boolean => digits(name) === digits(word) && name.endsWith("_") === word.endsWith("_");
+  const isPrefixed = (name: string): boolean => plain(name).endsWith(key) || key.endsWith(plain(name));
+  const tiers = [
+    close.filter((name) => plain(name) === key),
+    within(2).filter((name) => key.length >= 4 && letters(name) === letters(word)),
+    within(1).filter((name) => key.length >= 6 && !isPrefixed(name)),
+    close.filter((name) => key.length >= 3 && (`${plain(name)}s` === key || `${key}s` === plain(name))),
+    within(2).filter((name) => key.length >= 10 && !isPrefixed(name)),
+  ];
+  const best = tiers.map((tier) => tier.filter(isAlike)).find((tier) => tier.length > 0) ?? [];
+  const sameCase = best.filter((name) => /^[A-Z]/.test(name) === /^[A-Z]/.test(word));
+  const names = [...new Set([...best, ...within(key.length < 5 ? 1 : 0.3, true)])].slice(0, 3);
+  return { names, sure: only(best) ?? only(sameCase) };
+}
+
+export function didYouMean(names: readonly string[]): string[] {
+  return names.length > 0 ? [`did you mean ${names.map((name) => `\`${name}\``).join(" or ")}?`] : [];
+}

@@ -1,0 +1,79 @@
+import { resolveModule } from "../../python/module-paths.ts";
+import type { SourceFile } from "../project.ts";
+import type { Evaluator } from "./evaluator.ts";
+import { agreed, type Value } from "./value.ts";
+
+type ProjectModule = Extract<Value, { kind: "projectModule" }>;
+
+/** The library that an import starts from, unless the project has a module of that name. */
+export function libraryRoot(evaluator: Evaluator, importer: string, module: string): Value | undefined {
+  const root = module.split(".", 1)[0] ?? "";
+  if (!evaluator.api.header(root)) return undefined;
+  const own = resolveModule(evaluator.surroundings.tree, importer, root);
+  // A sibling in a package, such as `mypackage/torch.py`, does not hide the library.
+  const isInPackage =
+    own !== undefined && evaluator.surroundings.tree.has(own.replace(/[^/]+(\/__init__)?\.py$/, "__init__.py"));
+  return own && !isInPackage ? undefined : { kind: "module", scope: root, name: root };
+}
+
+export function importedModule(evaluator: Evaluator, importer: string, module: string): Value | undefined {
+  let value = libraryRoot(evaluator, importer, module);
+  if (!value) return { kind: "projectModule", importer, module };
+  for (const name of module.split(".").slice(1)) value = evaluator.member(value, name);
+  // A function can hide the module that it is named after.
+  return value?.kind === "module" ? value : undefined;
+}
+
+function fileOf(evaluator: Evaluator, { importer, module }: ProjectModule): SourceFile | undefined {
+  const path = resolveModule(evaluator.surroundings.tree, importer, module);
+  return path === undefined ? undefined : evaluator.surroundings.open(path);
+}
+
+const searching = new Set<string>();
+
+/** A name that only `from … import *` can have brought. The last import that has it wins. */
+export function starImported(evaluator: Evaluator, file: SourceFile, name: string): Value | undefined {
+  const key = `${file.path} ${name}`;
+  if (file.scopes.starImports.length === 0 || name.startsWith("_") || BUILTINS.test(name) || searching.has(key))
+    return undefined;
+  searching.add(key);
+  try {
+    for (const { module } of file.scopes.starImports.toReversed()) {
+      const source = importedModule(evaluator, file.path, module);
+      const other = source?.kind === "projectModule" ? fileOf(evaluator, source) : undefined;
+      if (source?.kind === "module") {
+        if (evaluator.api.member(source.scope, name) !== "absent") return evaluator.member(source, name);
+      } else if (other) {
+        const value = topLevelValue(evaluator, other, name);
+        if (value || other.scopes.boundIn(other.root, name).length > 0) return value;
+      } else if (module !== "typing") {
+        return undefined;
+      }
+    }
+    return undefined;
+  } finally {
+    searching.delete(key);
+  }
+}
+
+// Libraries have functions of these names, and leave them out of `__all__` in some releases.
+const BUILTINS =
+  /^(abs|all|any|bool|compile|complex|filter|float|int|map|max|min|pow|print|range|round|slice|sum|zip)$/;
+
+function topLevelValue(evaluator: Evaluator, file: SourceFile, name: string): Value | undefined {
+  const bindings = file.scopes.boundIn(file.root, name);
+  if (bindings.length === 0) return starImported(evaluator, file, name);
+  return agreed(bindings, (binding) => evaluator.binding(file, binding));
+}
+
+export function moduleMember(evaluator: Evaluator, owner: ProjectModule, name: string): Value | undefined {
+  const { importer, module } = owner;
+  const submodule: ProjectModule = { ...owner, module: module.endsWith(".") ? module + name : `${module}.${name}` };
+  const file = fileOf(evaluator, owner);
+  const value = file && topLevelValue(evaluator, file, name);
+  if (value) return value.kind === "constant" ? { ...value, through: [...value.through, name] } : value;
+  const isRebound = file?.scopes
+    .boundIn(file.root, name)
+    .some(({ member, module }) => member !== name || module !== ".");
+  return !isRebound && resolveModule(evaluator.surroundings.tree, importer, submodule.module) ? submodule : undefined;
+}

@@ -1,0 +1,112 @@
+import { posix } from "node:path";
+import { versionNumbers } from "./pins-version.ts";
+
+/** A distribution's normalised name, and a PEP 440 specifier that is empty if any version will do. */
+export type Requirement = [name: string, specifier: string];
+type Table = Record<string, unknown>;
+
+function normalised(name: string): string {
+  return name.toLowerCase().replace(/[_.]+/g, "-");
+}
+
+function table(value: unknown, ...keys: string[]): Table {
+  const found = keys.reduce((at: unknown, key) => (at as Table | undefined)?.[key], value);
+  return typeof found === "object" && found !== null ? (found as Table) : {};
+}
+
+function strings(value: unknown): string[] {
+  return Object.values(table(value)).flatMap((item) => (typeof item === "string" ? [item] : strings(item)));
+}
+
+function pipRequirement(line: string): Requirement[] {
+  const match = /^\s*([A-Za-z][\w.-]*)\s*(?:\[[^\]]*\])?\s*\(?((?:\s*,?\s*[<>=!~]=?=?\s*[\w.*+!]+)*)/.exec(line);
+  return match?.[1] ? [[normalised(match[1]), (match[2] ?? "").replace(/\s|\+[\w.]+/g, "").replace("===", "==")]] : [];
+}
+
+function condaRequirement(line: string): Requirement[] {
+  const [, name, operator, version] =
+    /^(?:[\w-]+::)?([\w.-]+)\s*(==|=|\s)\s*(\d[\d.]*\d|\d)(?:\.?\*)?(?:[=\s]|$)/.exec(line) ?? [];
+  const found: Requirement[] = name
+    ? [[normalised(name), `==${version}${operator === "==" || versionNumbers(version ?? "").length > 2 ? "" : ".*"}`]]
+    : pipRequirement(line.replace(/^[\w-]+::/, ""));
+  return found.map(([each, specifier]) => [each.replace(/^pytorch(-[cg]pu)?$/, "torch"), specifier]);
+}
+
+/** Poetry's and Pipenv's values: "^2.1", "~2.1", "2.1.0", "*", or a table with a `version`. */
+function tableRequirements(dependencies: Table): Requirement[] {
+  return Object.entries(dependencies).map(([name, value]) => {
+    const written = String(typeof value === "string" ? value : (table(value).version ?? "*")).replace(
+      /\s|\+[\w.]+/g,
+      "",
+    );
+    const [major = 0, minor] = versionNumbers(written);
+    const nextMinor = minor === undefined ? `${major + 1}` : `${major}.${minor + 1}`;
+    const specifier = written
+      .replace(/^\^(.*)/, `>=$1,<${major === 0 ? nextMinor : major + 1}`)
+      .replace(/^~(\d.*)/, `>=$1,<${nextMinor}`)
+      .replace(/^\d/, "==$&");
+    return [normalised(name), written === "*" ? "" : specifier];
+  });
+}
+
+async function toml(text: string): Promise<Table> {
+  return (await import("smol-toml")).parse(text);
+}
+
+async function pyproject(text: string): Promise<Requirement[]> {
+  const data = await toml(text);
+  const { dependencies, "optional-dependencies": optional } = table(data, "project");
+  const required = [
+    ...strings(dependencies).flatMap(pipRequirement),
+    ...tableRequirements(table(data, "tool", "poetry", "dependencies")),
+  ];
+  const extra = strings([optional, data["dependency-groups"]]).flatMap(pipRequirement);
+  return [...required, ...extra.filter(([name]) => !required.some(([other]) => other === name))];
+}
+
+async function tomlLock(text: string): Promise<Requirement[]> {
+  // Lock files are long, and each package's table starts with these two keys.
+  const packages = text.matchAll(/^\[\[packages?\]\]\s*\nname = "([^"]+)"\s*\nversion = "([^"+]+)/gm);
+  return [...packages].map(([, name = "", version]) => [normalised(name), `==${version}`]);
+}
+
+async function condaEnvironment(text: string): Promise<Requirement[]> {
+  const dependencies = Object.values(table((await import("yaml")).parse(text), "dependencies"));
+  return dependencies.flatMap((item) =>
+    typeof item === "string" ? condaRequirement(item) : strings(item).flatMap(pipRequirement),
+  );
+}
+
+function setupScript(text: string): Requirement[] {
+  const list = /install_requires\s*=\s*\[((?:"[^"]*"|'[^']*'|[^\]"'])*)\]/.exec(text)?.[1] ?? "";
+  return [...list.replace(/^\s*#.*/gm, "").matchAll(/"([^"]*)"|'([^']*)'/g)].flatMap(([, a, b]) =>
+    pipRequirement(a ?? b ?? ""),
+  );
+}
+
+function requirementLines(text: string): Requirement[] {
+  return text.split("\n").flatMap(pipRequirement);
+}
+
+type Reader = (text: string) => Requirement[] | Promise<Requirement[]>;
+
+/** The most exact source comes first. */
+const FORMATS: [RegExp, Reader][] = [
+  [/^(uv\.lock|poetry\.lock|pdm\.lock|pylock(\.[\w-]+)?\.toml)$/, tomlLock],
+  [/^Pipfile\.lock$/, (text) => tableRequirements(table(JSON.parse(text), "default"))],
+  [/^requirements\.(txt|lock)$/, requirementLines],
+  [/^pyproject\.toml$/, pyproject],
+  [/^(environment|conda)[\w.-]*\.ya?ml$/, condaEnvironment],
+  [/^Pipfile$/, async (text) => tableRequirements(table(await toml(text), "packages"))],
+  [/^setup\.py$/, setupScript],
+  [/^setup\.cfg$/, (text) => requirementLines(/^install_requires\s*=(.*(?:\n[ \t].*)*)/m.exec(text)?.[1] ?? "")],
+  [/^(requirements\/[\w.-]+|[\w.-]*(requirements|constraints)[\w.-]*)\.(txt|in)$/, requirementLines],
+];
+
+/** For a file that can hold pins: the folder that it governs, its rank among that folder's files, and its reader. */
+export function pinFormatOf(path: string): { folder: string; rank: number; read: Reader } | undefined {
+  const name = /(?:^|\/)((?:requirements\/)?[^/]+)$/.exec(path)?.[1] ?? path;
+  const rank = FORMATS.findIndex(([pattern]) => pattern.test(name));
+  const read = FORMATS[rank]?.[1];
+  return read && { folder: posix.normalize(`${path.slice(0, -name.length)}.`), rank, read };
+}
