@@ -11,7 +11,7 @@ import { type Posting, publish, viewOf } from "../github/post/publish.ts";
 import { isCurrent, listComments, listFiles } from "../github/pull-request.ts";
 import { remoteTree } from "../github/remote-tree.ts";
 import { mergeReports } from "../github/runs/merge.ts";
-import { untraced } from "../github/runs/skips.ts";
+import { tracingSkipped, untraced } from "../github/runs/skips.ts";
 import { WORKFLOW_PATH } from "../github/runs/workflow.ts";
 import { refusalOf } from "./apply.ts";
 import { startCheck, updateCheck } from "./check-run.ts";
@@ -49,7 +49,7 @@ function withoutRun(own: StaticReview, check: CheckRun, run: Run | undefined, wa
 function combined(own: StaticReview, traced: Report): Report {
   const report = mergeReports([traced, own.report]);
   const reason = "this pull request edits the workflow, so the traced results are only its author's word";
-  if (own.editsWorkflow) report.skipped.push({ check: "the workflow", reason });
+  if (own.editsWorkflow) report.skipped.push(tracingSkipped(reason));
   return report;
 }
 

@@ -6,7 +6,7 @@ import { REPORT_VERSION, type Report } from "../finding/report.ts";
 import { type GitHub, isTransient, statusOf } from "../github/client.ts";
 import type { ChangedFile } from "../github/pull-request.ts";
 import { type RemoteTree, remoteTree } from "../github/remote-tree.ts";
-import { withoutTracingSkip } from "../github/runs/skips.ts";
+import { staticChecksSkipped, withoutTracingSkip } from "../github/runs/skips.ts";
 import { WORKFLOW_PATH } from "../github/runs/workflow.ts";
 import { review } from "../review/review.ts";
 import { isPythonPath } from "../source/file-kinds.ts";
@@ -52,7 +52,7 @@ async function check(policy: RemoteTree, base: RemoteTree, head: RemoteTree, pat
   } catch (error) {
     if (statusOf(error) !== undefined || isTransient(error)) throw error;
     // It would fail the same way each time, and the check must end.
-    const skipped = [{ check: "static checks", reason: messageOf(error) }];
+    const skipped = [staticChecksSkipped(messageOf(error))];
     return { version: REPORT_VERSION, findings: [], models: [], unreached: [], skipped };
   }
 }

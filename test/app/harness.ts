@@ -1,9 +1,10 @@
 import { expect, onTestFinished, vi } from "vitest";
 import type { Report } from "../../src/finding/report.ts";
-import { NET, NET_PATH, startGitHub, uploadOf } from "../github/fixtures.ts";
+import { startGitHub } from "../github/fixtures.ts";
 import { AppProcess, deliveries } from "../github/loopback/app-process.ts";
 import type { Contents } from "../github/loopback/git.ts";
 import type { Comment, Pull } from "../github/loopback/state.ts";
+import { NET, NET_PATH, uploadOf } from "../github/samples.ts";
 
 export const WITH_WORKFLOW = { [NET_PATH]: NET, ".github/workflows/dgr-hook.yml": "on: pull_request\n" };
 

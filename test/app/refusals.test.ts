@@ -1,8 +1,9 @@
 import { expect, test } from "vitest";
 import type { Finding } from "../../src/finding/finding.ts";
-import { FAR_BUG, farFinding, findingIn, NET, NET_PATH, reportOf, shown, uploadOf } from "../github/fixtures.ts";
+import { shown } from "../github/fixtures.ts";
 import { deliveries } from "../github/loopback/app-process.ts";
 import { FORK } from "../github/loopback/state.ts";
+import { FAR_BUG, farFinding, findingIn, NET, NET_PATH, reportOf, uploadOf } from "../github/samples.ts";
 import { startApp } from "./harness.ts";
 
 test("a bad signature, and a forged or oversized report, change nothing", async () => {

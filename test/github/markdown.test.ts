@@ -5,7 +5,7 @@ import { readMarker, withMarker } from "../../src/github/markers.ts";
 import { renderFinding } from "../../src/github/render/finding.ts";
 import { prose } from "../../src/github/render/markdown.ts";
 import { renderSummary } from "../../src/github/render/summary.ts";
-import { farFinding, reportOf } from "./fixtures.ts";
+import { farFinding, reportOf } from "./samples.ts";
 
 const PIECES = [
   ...["@someone", "#12", "GH-3", "https://example.invalid", "www.example.invalid", "[a](b)", "![a](b)", "<img src=x>"],

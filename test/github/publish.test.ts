@@ -5,21 +5,11 @@ import type { Finding } from "../../src/finding/finding.ts";
 import type { Report } from "../../src/finding/report.ts";
 import { keyOf } from "../../src/github/identity.ts";
 import { untraced } from "../../src/github/runs/skips.ts";
-import {
-  FAR_BUG,
-  farFinding,
-  findingIn,
-  NEAR_BUG,
-  NET,
-  NET_PATH,
-  nearFinding,
-  reportOf,
-  shown,
-  startGitHub,
-} from "./fixtures.ts";
+import { shown, startGitHub } from "./fixtures.ts";
 import type { Contents } from "./loopback/git.ts";
 import { Refusal } from "./loopback/operations.ts";
 import { TOKENS } from "./loopback/server.ts";
+import { FAR_BUG, farFinding, findingIn, NEAR_BUG, NET, NET_PATH, nearFinding, reportOf } from "./samples.ts";
 
 async function pullWith(files: Contents, base?: Contents) {
   const github = await startGitHub(base);
@@ -117,6 +107,11 @@ describe("a later report", () => {
     ["a skipped model is not", reportOf([], { models: [{ ...model, status: "skipped" }] }), /^\*\*Error/],
     ["a model that was not traced is not", untraced("no interpreter"), /^\*\*Error/],
     ["a model whose file does not parse is not", reportOf([unparsed], { models: [] }), /^\*\*Error/],
+    [
+      "a file that could not be read is not",
+      reportOf([], { skipped: [{ check: NET_PATH, reason: "" }] }),
+      /^\*\*Error/,
+    ],
     ["a model that fails otherwise is not", reportOf([farFinding(NEAR_BUG)]), /^\*\*Replaced/],
   ])("%s", async (_, later, verdict) => {
     const { post, threads } = await pullWith({ [NET_PATH]: NEAR_BUG });

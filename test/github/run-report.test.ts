@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
 import { mergeReports } from "../../src/github/runs/merge.ts";
 import { parseRunReport } from "../../src/github/runs/run-report.ts";
-import { farFinding, nearFinding, reportOf, uploadOf } from "./fixtures.ts";
 import type { Pull } from "./loopback/state.ts";
+import { farFinding, nearFinding, reportOf, uploadOf } from "./samples.ts";
 
 const pull = { head: { sha: "a".repeat(40) } } as Pull;
 const parsed = (differences: object) => parseRunReport(uploadOf(pull, reportOf([{ ...farFinding(), ...differences }])));

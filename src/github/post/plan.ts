@@ -4,7 +4,7 @@ import type { Report } from "../../finding/report.ts";
 import { keyOf } from "../identity.ts";
 import type { FindingRecord } from "../markers.ts";
 import { shorten } from "../render/markdown.ts";
-import { isAboutTracing } from "../runs/skips.ts";
+import { coversFile, isAboutTracing } from "../runs/skips.ts";
 import type { Earlier, History } from "./history.ts";
 
 const MAX_RECORDED_MODELS = 20;
@@ -41,8 +41,8 @@ function fateOf(record: FindingRecord, report: Report, fresh: readonly Finding[]
   const unparsed = report.findings.filter(({ rule }) => rule === "syntax-error").map(({ cause }) => cause.path);
   if (unparsed.includes(record.path)) return record.rule === "syntax-error" ? "replaced" : "open";
   const partlyTraced = report.skipped.some(isAboutTracing);
-  if (!traced && record.needsRun && partlyTraced) return "open";
-  if (!traced) return report.skipped.some((skip) => !isAboutTracing(skip)) ? "open" : "fixed";
+  if (report.skipped.some((skip) => coversFile(skip, record.path))) return "open";
+  if (!traced) return record.needsRun && partlyTraced ? "open" : "fixed";
 
   const results = report.models.filter(({ name }) => record.models.includes(name));
   if (results.some(({ status }) => status === "skipped")) return "open";

@@ -1,9 +1,19 @@
 import { REPORT_VERSION, type Report, type SkippedCheck } from "../../finding/report.ts";
 
 const TRACING = "tracing";
+const STATIC_CHECKS = "static checks";
 
 export function isAboutTracing({ check }: SkippedCheck): boolean {
   return /^trac(e|ing)/i.test(check);
+}
+
+/** Whether the static checks may have missed a finding in this file. */
+export function coversFile({ check }: SkippedCheck, path: string): boolean {
+  return [path, STATIC_CHECKS, "API calls"].includes(check) || check.endsWith("more findings");
+}
+
+export function staticChecksSkipped(reason: string): SkippedCheck {
+  return { check: STATIC_CHECKS, reason };
 }
 
 export function tracingSkipped(reason: string): SkippedCheck {
