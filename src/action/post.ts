@@ -6,7 +6,7 @@ import { findAppCheck } from "../github/app-check.ts";
 import { type GitHub, isTransient, patient, rateLimitWait, statusOf } from "../github/client.ts";
 import { authorisedCommands } from "../github/commands.ts";
 import { keyOf } from "../github/identity.ts";
-import { otherPoster, readHistory } from "../github/post/history.ts";
+import { readHistory } from "../github/post/history.ts";
 import { publish } from "../github/post/publish.ts";
 import { isCurrent, listComments, listFiles, type PullRequest, pullsAt } from "../github/pull-request.ts";
 import { remoteTree } from "../github/remote-tree.ts";
@@ -47,8 +47,8 @@ async function postOnce(
   // GraphQL may name a bot without the suffix that REST gives it.
   const login = comments.find(({ author }) => author === `${viewer.login}[bot]`)?.author ?? viewer.login;
   const commands = await authorisedCommands(github, pull.repository, comments);
-  const poster = otherPoster(comments, login);
-  const history = readHistory(comments, commands, poster ?? login);
+  const history = readHistory(comments, commands, login);
+  const poster = history.otherPoster;
   const counted = report.findings.filter((finding) => !history.ignored.has(keyOf(finding)));
   if (!posts) return counted;
   const files = await listFiles(github, pull);

@@ -31,7 +31,7 @@ const HOSTED = {
 
 const SELF_HOSTED = {
   runner: `# A pull request can edit this file, and so run anything on this runner. Read dgr-hook's docs/security.md first.
-    runs-on: [self-hosted, linux, gpu]`,
+    runs-on: [self-hosted, linux, "${expression("vars.DGR_RUNNER || 'gpu'")}"]`,
   setUp: "",
   python: `${expression("vars.DGR_PYTHON")} # the runner's interpreter that has your packages`,
 };

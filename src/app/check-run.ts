@@ -39,7 +39,9 @@ export async function updateCheck(
 ): Promise<void> {
   const found = titleOf(view.findings, report);
   const soFar = view.findings.length > 0 ? `${found} so far; waiting for the workflow` : "Waiting for the workflow";
-  const output = { title: waiting ? soFar : found, summary: renderSummary(report, view) };
+  // GitHub does not say which buttons a check has, so the summary does.
+  const summary = renderSummary(report, view) + (view.patch ? `\n\n<!-- ${APPLY_PREFIX}${view.patch} -->` : "");
+  const output = { title: waiting ? soFar : found, summary };
   const conclusion = waiting ? undefined : conclusionOf(report, view);
   if (check.output.summary === output.summary && (check.conclusion ?? undefined) === conclusion) return;
   const button = { label: "Apply", description: "Commit the verified patches", identifier: APPLY_PREFIX + view.patch };

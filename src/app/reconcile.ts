@@ -5,7 +5,7 @@ import { type CheckRun, findAppCheck } from "../github/app-check.ts";
 import type { GitHub, Repository } from "../github/client.ts";
 import { authorisedCommands } from "../github/commands.ts";
 import { keyOf } from "../github/identity.ts";
-import { otherPoster, readHistory } from "../github/post/history.ts";
+import { readHistory } from "../github/post/history.ts";
 import { plan } from "../github/post/plan.ts";
 import { type Posting, publish, viewOf } from "../github/post/publish.ts";
 import { isCurrent, listComments, listFiles } from "../github/pull-request.ts";
@@ -74,31 +74,31 @@ export async function reconcile(
 
   const comments = await listComments(github, pull);
   const commands = await authorisedCommands(github, repository, comments);
-  const poster = otherPoster(comments, login);
+  const history = readHistory(comments, commands, login);
   const ownKeys = new Set(own.report.findings.map(keyOf));
   const posting: Posting = {
     github,
     pull,
     files,
-    history: readHistory(comments, commands, poster ?? login),
-    canApply: (finding: Finding) => !poster && !refusalOf(pull, head, finding),
+    history,
+    canApply: (finding: Finding) => !history.otherPoster && !refusalOf(pull, head, finding),
     needsRun: (finding: Finding) => !ownKeys.has(keyOf(finding)),
   };
-  const before = viewOf(posting, plan(report, posting.history));
+  const before = viewOf(posting, plan(report, history));
 
   const ownComments = comments.filter(({ author }) => author === login);
   const [request] = await openRequests(github, pull, { commands, presses }, ownComments);
   if (request) {
     const text =
       request.name === "apply"
-        ? await apply(github, { pull, head, history: posting.history, view: before }, request)
+        ? await apply(github, { pull, head, history, view: before }, request)
         : await recheck(github, pull, request, run);
     await answer(github, pull, request, text);
     return "stale";
   }
 
   if (!(await isCurrent(github, pull))) return "stale";
-  const view = poster ? before : await publish(posting, report);
+  const view = history.otherPoster ? before : await publish(posting, report);
   // GitHub cannot reopen a finished check run.
   if (waiting && check.status === "completed") check = await startCheck(github, pull);
   await updateCheck(github, pull, check, { report, view, waiting });

@@ -92,7 +92,7 @@ function requestedEdits({ pull, head, history, view }: Offer, { command, patch }
   const offered = offeredFindings(view);
   const { ledger, comment: summary } = history.summary ?? {};
   // The summary names the head and the patch, so it is rewritten whenever either changes.
-  const seen = !command || (summary && Date.parse(summary.updatedAt) <= Date.parse(command.comment.createdAt));
+  const seen = !command || (summary && Date.parse(summary.updatedAt) < Date.parse(command.comment.createdAt));
   if (ledger && (!seen || ledger.head !== pull.head)) throw new UserError(HEAD_MOVED);
 
   const edits = combinedEdits(offered.filter((finding) => named.includes(finding)));

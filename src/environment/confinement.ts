@@ -18,6 +18,7 @@ const SYSTEM = [
 
 // An environment's own folder also holds pip.conf or .condarc.
 const ENVIRONMENT = ["bin", "lib", "lib64", "include", "share", "targets", "pyvenv.cfg"];
+const TIMEOUT_MS = 30_000;
 const GPU_DEVICE = /^(nvidia.*|dri|kfd|dxg)$/;
 
 export type Confinement = { confine: Confine } | { unavailable: string };
@@ -53,11 +54,19 @@ function gpuDevices(): string[] {
     .flatMap((name) => ["--dev-bind-try", `/dev/${name}`, `/dev/${name}`]);
 }
 
+/** The program behind a shim, such as pyenv's, which would need its manager's files. */
+async function executableOf(path: string): Promise<string> {
+  const options = { reject: false, timeout: TIMEOUT_MS };
+  const { failed, stdout } = await execa(path, ["-I", "-S", "-c", "import sys; print(sys.executable)"], options);
+  return !failed && existsSync(stdout) ? stdout : path;
+}
+
 /** Proves that this interpreter starts under bubblewrap here, or says why it does not. */
-export async function findConfinement({ path }: Pick<Interpreter, "path">): Promise<Confinement> {
+export async function findConfinement(interpreter: Pick<Interpreter, "path">): Promise<Confinement> {
   if (process.platform !== "linux") return { unavailable: "bubblewrap needs Linux" };
   const located = await execa("sh", ["-c", "command -v bwrap"], { reject: false });
   if (located.failed) return { unavailable: "bubblewrap is not installed" };
+  const path = await executableOf(interpreter.path);
   const visible = [...SYSTEM, ...interpreterPaths(path)];
   const sandbox = (readable: readonly string[]): string[] => [
     resolve(located.stdout),
@@ -67,7 +76,7 @@ export async function findConfinement({ path }: Pick<Interpreter, "path">): Prom
   ];
 
   const [program = "", ...args] = [...sandbox([]), "--", path, "-c", "import json"];
-  const trial = await execa(program, args, { reject: false, extendEnv: false, env: {}, cwd: "/", timeout: 30_000 });
+  const trial = await execa(program, args, { reject: false, extendEnv: false, env: {}, cwd: "/", timeout: TIMEOUT_MS });
   if (trial.failed) {
     return { unavailable: `Python did not start under bubblewrap (${trial.stderr.split("\n")[0] || "no answer"})` };
   }
@@ -75,7 +84,8 @@ export async function findConfinement({ path }: Pick<Interpreter, "path">): Prom
     // A snapshot that lies inside the scratch folder stays read-only.
     const inner = readable.filter((folder) => folder.startsWith(`${scratch}/`));
     const writable = ["--bind", scratch, scratch, ...readOnly(inner)];
-    return [...sandbox(readable.filter((folder) => !inner.includes(folder))), ...writable, "--", ...command];
+    const direct = command.map((word) => (word === interpreter.path ? path : word));
+    return [...sandbox(readable.filter((folder) => !inner.includes(folder))), ...writable, "--", ...direct];
   };
   return { confine };
 }

@@ -33,7 +33,10 @@ export async function startApp(files: Contents = WITH_WORKFLOW, variables: NodeJ
   async function report(pull: Pull, upload: Report | string) {
     const run = github.finishRun(github.startRun(pull), typeof upload === "string" ? upload : uploadOf(pull, upload));
     await app.deliver(deliveries.run(run));
-    return until(() => (github.checkOf(pull)?.status === "completed" ? github.checkOf(pull) : undefined));
+    const check = await until(() => (github.checkOf(pull)?.status === "completed" ? github.checkOf(pull) : undefined));
+    // As if someone had then taken a minute to read it.
+    for (const summary of github.summaries(pull)) summary.updated_at = new Date(Date.now() - 60_000).toISOString();
+    return check;
   }
 
   /** Returns the App's answer to a comment. */

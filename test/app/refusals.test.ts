@@ -55,11 +55,13 @@ test("Apply needs a writer, the patch that was shown, and an unmoved head", asyn
   const oldButton = deliveries.button(shownCheck, "maintainer");
   github.finishRun(github.startRun(pull), uploadOf(pull, swapped));
   const head = pull.head.sha;
+  const oldPatch = shownCheck.actions?.[0]?.identifier;
   expect(await answerTo(github.say(pull, "maintainer", "/dgr apply"))).toContain("changed after this was asked");
   await until(() => shown(github.threads(pull)[0]).includes("other * 8"));
   await app.deliver(oldButton);
   await until(() => github.comments.filter(({ body }) => body.includes("changed after")).length === 2);
   expect(pull.head.sha).toBe(head);
+  expect(github.checkOf(pull)?.actions?.[0]?.identifier).not.toBe(oldPatch);
 
   // Someone pushes just before the commit is made.
   github.faultOf = (operation) => void (operation === "mutation" && github.push(pull, { "notes.txt": "x" }));

@@ -11,6 +11,8 @@ export interface Earlier {
 }
 
 export interface History {
+  /** The bot whose history this is, if it is not ours. */
+  otherPoster?: string;
   summary?: { comment: Comment; ledger: Ledger };
   findings: Earlier[];
   /** Keys of the dismissed findings. */
@@ -23,11 +25,21 @@ export function keyNamedBy(command: Command, findings: readonly Earlier[]): stri
   return command.key ?? findings.find(({ comment }) => replyTo && comment?.id === replyTo)?.record.key;
 }
 
-/** Anyone can copy a marker, so only comments by `login` count. */
+/** The bot that posted first keeps the pull request, so that the App and the Action never both post. */
+function otherPosterOf(comments: readonly Comment[], login: string): string | undefined {
+  const first = comments
+    .filter(({ byBot, author }) => byBot || author === login)
+    .filter(({ body }) => readMarker("finding", body) ?? readMarker("summary", body))
+    .toSorted((a, b) => a.createdAt.localeCompare(b.createdAt))[0];
+  return first?.author === login ? undefined : first?.author;
+}
+
+/** Anyone can copy a marker, so only the poster's comments count, and only our own can record a dismissal. */
 export function readHistory(comments: readonly Comment[], commands: readonly Command[], login: string): History {
+  const otherPoster = otherPosterOf(comments, login);
   let summary: History["summary"];
   const findings: Earlier[] = [];
-  for (const comment of comments.filter(({ author }) => author === login)) {
+  for (const comment of comments.filter(({ author }) => author === (otherPoster ?? login))) {
     const record = comment.kind === "review" && readMarker("finding", comment.body);
     if (record) findings.push({ record, comment, commented: true });
     const ledger = comment.kind === "issue" && readMarker("summary", comment.body);
@@ -37,19 +49,10 @@ export function readHistory(comments: readonly Comment[], commands: readonly Com
   for (const { commented, ...record } of summary?.ledger.findings ?? []) {
     if (!commented || !withComment.has(record.key)) findings.push({ record, commented });
   }
-  const ignored = new Set([
+  const recorded = [
     ...(summary?.ledger.ignored ?? []),
     ...findings.filter(({ record }) => record.state === "ignored").map(({ record }) => record.key),
-    ...commands.flatMap((command) => (command.name === "ignore" && keyNamedBy(command, findings)) || []),
-  ]);
-  return { summary, findings, ignored };
-}
-
-/** The bot that posted first keeps the pull request, so that the App and the Action never both post. */
-export function otherPoster(comments: readonly Comment[], login: string): string | undefined {
-  const first = comments
-    .filter(({ byBot, author }) => byBot || author === login)
-    .filter(({ body }) => readMarker("finding", body) ?? readMarker("summary", body))
-    .toSorted((a, b) => a.createdAt.localeCompare(b.createdAt))[0];
-  return first?.author === login ? undefined : first?.author;
+  ];
+  const asked = commands.flatMap((command) => (command.name === "ignore" && keyNamedBy(command, findings)) || []);
+  return { otherPoster, summary, findings, ignored: new Set([...(otherPoster ? [] : recorded), ...asked]) };
 }
