@@ -38,6 +38,11 @@ export class Queue {
     private readonly onFailure: (target: Target, error: unknown) => void,
   ) {}
 
+  /** How many pull requests are being reconciled or wait for their turn. */
+  get size(): number {
+    return this.entries.size;
+  }
+
   /** Never rejects. Gives nothing if it gave up, which leaves the pull request to the next sweep. */
   add(target: Target, press?: Press): Promise<Outcome | undefined> {
     const name = nameOf(target);

@@ -75,7 +75,8 @@ export async function serve(options: AppOptions, signal: AbortSignal): Promise<v
   const webhooks = await probot.getNodeMiddleware();
   const server = createServer(async (request, response) => {
     const fits = Number(request.headers["content-length"] ?? Number.NaN) <= MAX_DELIVERY_BYTES;
-    if (request.url === "/health") response.writeHead(200, { "content-type": "text/plain" }).end("ok\n");
+    const health = JSON.stringify({ queued: queue.size });
+    if (request.url === "/health") response.writeHead(200, { "content-type": "application/json" }).end(health);
     else if (request.method === "POST" && !fits) response.writeHead(413, { connection: "close" }).end();
     else if (!(await Promise.resolve(webhooks(request, response)).catch(() => false))) response.writeHead(404).end();
   });

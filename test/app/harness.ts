@@ -14,14 +14,18 @@ export async function startApp(files: Contents = WITH_WORKFLOW, variables: NodeJ
   const app = await AppProcess.start(github, variables);
   onTestFinished(() => app.kill());
 
-  const until = <T>(found: () => T): Promise<NonNullable<T>> =>
-    vi.waitFor(
-      () => {
-        expect(found(), app.log + github.violations).toBeTruthy();
-        return found() as NonNullable<T>;
-      },
-      { timeout: 30_000, interval: 20 },
-    );
+  async function until<T>(found: () => T): Promise<NonNullable<T>> {
+    await vi.waitFor(() => expect(found(), app.log + github.violations).toBeTruthy(), {
+      timeout: 60_000,
+      interval: 20,
+    });
+    await app.idle();
+    // As if someone then took a minute to read the review.
+    for (const summary of github.pulls.flatMap((pull) => github.summaries(pull))) {
+      summary.updated_at = new Date(Date.now() - 60_000).toISOString();
+    }
+    return found() as NonNullable<T>;
+  }
 
   /** Announces the head, and waits for the static review. */
   async function announce(pull: Pull, action = "opened") {
@@ -33,10 +37,7 @@ export async function startApp(files: Contents = WITH_WORKFLOW, variables: NodeJ
   async function report(pull: Pull, upload: Report | string) {
     const run = github.finishRun(github.startRun(pull), typeof upload === "string" ? upload : uploadOf(pull, upload));
     await app.deliver(deliveries.run(run));
-    const check = await until(() => (github.checkOf(pull)?.status === "completed" ? github.checkOf(pull) : undefined));
-    // As if someone had then taken a minute to read it.
-    for (const summary of github.summaries(pull)) summary.updated_at = new Date(Date.now() - 60_000).toISOString();
-    return check;
+    return until(() => (github.checkOf(pull)?.status === "completed" ? github.checkOf(pull) : undefined));
   }
 
   /** Returns the App's answer to a comment. */

@@ -66,6 +66,7 @@ test("Apply needs a writer, the patch that was shown, and an unmoved head", asyn
   // Someone pushes just before the commit is made.
   github.faultOf = (operation) => void (operation === "mutation" && github.push(pull, { "notes.txt": "x" }));
   expect(await answerTo(github.say(pull, "maintainer", "/dgr apply"))).toContain("changed after this was asked");
+  expect(github.git.text(pull.head.sha, "notes.txt")).toBe("x");
   expect(github.git.text(pull.head.sha, NET_PATH)).not.toContain("other");
 
   // The commit is made, and its answer is lost.

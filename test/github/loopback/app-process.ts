@@ -102,6 +102,10 @@ export class AppProcess {
     return response.status;
   }
 
+  async idle(): Promise<void> {
+    while ((await (await fetch(`${this.url}/health`)).text()) !== '{"queued":0}') await sleep(20);
+  }
+
   async kill(): Promise<void> {
     const { child } = this;
     if (child?.kill("SIGKILL")) await once(child, "exit");
