@@ -7,5 +7,7 @@
   pass_filenames: false
   always_run: true
   require_serial: true
+  # A passing run still says what it skipped.
+  verbose: true
   stages: [pre-commit, pre-merge-commit, pre-push, manual]
   minimum_pre_commit_version: 3.2.0
