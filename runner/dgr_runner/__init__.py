@@ -1,0 +1,1 @@
+"""Builds, calls and traces a project's models, in the project's own interpreter."""

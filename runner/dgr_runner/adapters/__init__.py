@@ -1,0 +1,1 @@
+"""One adapter for each framework. Nothing outside this package names a framework's types."""

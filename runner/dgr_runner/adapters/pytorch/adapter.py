@@ -1,0 +1,123 @@
+"""The adapter for PyTorch and the libraries built on it."""
+
+from __future__ import annotations
+
+import math
+import sys
+from typing import Any, Callable
+
+import torch
+
+from dgr_runner.adapters.base import Adapter, AdjustArguments, Intake
+from dgr_runner.adapters.pytorch import tensors
+from dgr_runner.adapters.pytorch.axes import axes_of
+from dgr_runner.adapters.pytorch.intake import intake_of
+from dgr_runner.adapters.pytorch.modules import ModuleWatcher
+from dgr_runner.adapters.pytorch.placement import Placement
+from dgr_runner.adapters.pytorch.scripts import prepare_for_scripts
+from dgr_runner.adapters.pytorch.tensors import untraced
+from dgr_runner.adapters.pytorch.tracer import Tracer
+from dgr_runner.loading.libraries import Libraries
+from dgr_runner.observations import Probed
+from dgr_runner.protocol import TensorInfo, Value
+from dgr_runner.provenance.sizes import Origin
+from dgr_runner.recording.recorder import Recorder
+
+DIGEST_VALUES = 24
+
+
+def create(recorder: Recorder) -> Adapter:
+    return PyTorchAdapter(recorder)
+
+
+class PyTorchAdapter:
+    def __init__(self, recorder: Recorder) -> None:
+        self._recorder = recorder
+        self._target = "cpu"
+        self._placement = Placement(recorder, self._target)
+        self._modules = ModuleWatcher(recorder, self._placement)
+
+    @property
+    def device(self) -> str:
+        return "meta" if self._placement.abstract else self._target
+
+    def install(self, libraries: Libraries, adjust: AdjustArguments) -> None:
+        prepare_for_scripts(libraries, self._recorder, self._placement, self._target)
+        self._modules.install(adjust)
+        Tracer(self._recorder, self._placement, self._modules).__enter__()
+
+    def seed(self) -> None:
+        torch.default_generator.manual_seed(0)
+        if "numpy.random" in sys.modules:
+            sys.modules["numpy.random"].seed(0)
+
+    def is_model(self, value: Any) -> bool:
+        return isinstance(value, torch.nn.Module)
+
+    def entry_point(self, model: Any) -> Callable[..., Any] | None:
+        provider = next(cls for cls in type(model).__mro__ if "forward" in vars(cls))
+        abstract = provider is torch.nn.Module or provider.__name__ == "LightningModule"
+        return None if abstract else model.forward
+
+    def intake(self, model: Any) -> Intake:
+        with untraced():
+            return intake_of(model)
+
+    def make_tensor(self, recipe: Value) -> Any:
+        with untraced():
+            return tensors.make_tensor(recipe)
+
+    def with_batch(self, value: Any, old: int, new: int) -> Any:
+        with untraced():
+            return tensors.with_batch(value, old, new)
+
+    def call(self, model: Any, args: tuple[Any, ...], kwargs: dict[str, Any], training: bool) -> Any:
+        self._modules.capturing = False
+        torch.nn.Module.train(model, training) if _overrides_train(model) else model.train(training)
+        args, kwargs = self._in_dtype_of(model, (args, kwargs))
+        with torch.set_grad_enabled(training):
+            outputs = model(*args, **kwargs)
+            with untraced():
+                sums = [t.sum().real for t in tensors.tensors_in(outputs) if t.requires_grad and not t.is_sparse]
+            if sums:
+                torch.autograd.backward(sums)
+        return outputs
+
+    def _in_dtype_of(self, model: Any, inputs: Any) -> Any:
+        """Made-up inputs follow a model that its script turned to double or half precision."""
+        with untraced():
+            dtypes = {parameter.dtype for parameter in model.parameters() if parameter.is_floating_point()}
+            if len(dtypes) != 1 or torch.float32 in dtypes:
+                return inputs
+            return tensors.map_tensors(inputs, lambda t: t.to(*dtypes) if t.dtype == torch.float32 else t)
+
+    def probe_script(self) -> Probed:
+        return {}
+
+    def probe_model(self, model: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Probed:
+        return {}
+
+    def tensors_in(self, value: Any) -> list[Any]:
+        return tensors.tensors_in(value)
+
+    def describe(self, tensor: Any) -> TensorInfo:
+        with untraced():
+            return tensors.describe(tensor)
+
+    def axes(self, tensor: Any) -> tuple[Origin, ...]:
+        with untraced():
+            return axes_of(tensor)
+
+    def digest(self, outputs: list[Any]) -> list[float]:
+        with untraced():
+            if self._placement.abstract or not outputs or outputs[0].layout != torch.strided or outputs[0].is_complex():
+                return []
+            flat = outputs[0].detach().flatten()
+            values = flat[:: max(1, len(flat) // DIGEST_VALUES)][:DIGEST_VALUES].float().tolist()
+        return [value if math.isfinite(value) else 0.0 for value in values]
+
+
+def _overrides_train(model: Any) -> bool:
+    """Some models use the name for their training loop."""
+    code = getattr(model.train, "__code__", None)
+    return code is not None and code.co_varnames[1 : code.co_argcount] not in ((), ("mode",))

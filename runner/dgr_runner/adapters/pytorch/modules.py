@@ -1,0 +1,159 @@
+"""Sees modules being built and called."""
+
+from __future__ import annotations
+
+import functools
+import inspect
+from typing import Any, Callable
+
+from torch import nn
+
+from dgr_runner.adapters.base import AdjustArguments
+from dgr_runner.adapters.pytorch.axes import axes_of, set_axes
+from dgr_runner.adapters.pytorch.placement import Placement
+from dgr_runner.adapters.pytorch.tensors import describe, tensors_in, untraced
+from dgr_runner.loading.absent import Absent, Interrupted, Unavailable, cause_of
+from dgr_runner.protocol import Step
+from dgr_runner.provenance.sizes import Origin
+from dgr_runner.recording.outcome import note_failed_check
+from dgr_runner.recording.recorder import Capture, Recorder, blame
+
+
+class ModuleWatcher:
+    def __init__(self, recorder: Recorder, placement: Placement) -> None:
+        self.capturing = True
+        self._recorder = recorder
+        self._project = recorder.importer.project
+        self._placement = placement
+        self._stack: list[Any] = []
+        self._names: dict[int, str] = {}
+
+    def install(self, adjust: AdjustArguments) -> None:
+        real_init, real_call, real_parameter = nn.Module.__init__, nn.Module.__call__, nn.Parameter.__new__
+
+        def init(module: Any, *args: Any, **kwargs: Any) -> None:
+            real_init(module, *args, **kwargs)
+            vars(module)["_dgr_built"] = self._project.here()
+
+        def init_subclass(cls: Any, **kwargs: Any) -> None:
+            super(nn.Module, cls).__init_subclass__(**kwargs)
+            if inspect.isfunction(vars(cls).get("__init__")) and self._project.symbol(cls):
+                cls.__init__ = self._constructor(cls, cls.__init__, adjust)
+
+        def new_parameter(cls: Any, data: Any = None, requires_grad: bool = True) -> Any:
+            parameter = real_parameter(cls, data, requires_grad)
+            if data is not None and "_dgr_axes" in vars(data):
+                set_axes(parameter, vars(data)["_dgr_axes"])
+            return parameter
+
+        nn.Module.__init__ = init
+        nn.Module.__init_subclass__ = classmethod(init_subclass)
+        nn.Module.__call__ = lambda module, /, *args, **kwargs: self._call(real_call, module, args, kwargs)
+        nn.Parameter.__new__ = new_parameter
+
+    def place(self, step: Step) -> None:
+        """Says in which layer a step is taken."""
+        if self._stack:
+            module = self._stack[-1]
+            step["layer"] = self._names.get(id(module), type(module).__name__)
+            step["leaf"] = type(module).__module__.startswith("torch.") and not isinstance(module, nn.Sequential)
+            if built := vars(module).get("_dgr_built"):
+                step["built"] = built
+
+    def _constructor(self, cls: type, real: Callable[..., None], adjust: AdjustArguments) -> Callable[..., None]:
+        recorder = self._recorder
+
+        @functools.wraps(real)
+        def construct(*args: Any, **kwargs: Any) -> None:
+            outermost = not recorder.inside_model
+            if outermost:
+                self._placement.new_model()
+            args, kwargs = adjust(cls, args, kwargs)
+            recorder.building += 1
+            try:
+                real(*args, **kwargs)
+            except Exception as error:
+                note_failed_check(error)
+                if outermost:
+                    blame(error).phase, blame(error).model = "build", args[0]
+                raise
+            finally:
+                recorder.building -= 1
+            if outermost:
+                parts = {id(part) for part in args[0].modules()}
+                recorder.models[:] = [model for model in recorder.models if id(model) not in parts]
+                if not recorder.importer.importing and _has_weights(args[0]):
+                    recorder.models.append(args[0])
+
+        return construct
+
+    def _call(self, real: Callable[..., Any], module: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+        recorder = self._recorder
+        if recorder.building:
+            return real(module, *args, **kwargs)
+        # A script's losses and transforms are modules too, but they are the model's callers.
+        is_model = bool(self._stack) or not self.capturing or _has_weights(module)
+        outermost = is_model and not self._stack
+        owner = self._enter(module, args, kwargs) if outermost else None
+        if is_model:
+            self._stack.append(module)
+            recorder.calling += 1
+        try:
+            result = real(module, *args, **kwargs)
+        except Exception as error:
+            note_failed_check(error)
+            found = blame(error)
+            if is_model and found.step is None:
+                found.step = {"op": type(module).__name__}
+                self.place(found.step)
+            if outermost:
+                found.phase, found.model = "forward", owner
+            raise
+        finally:
+            if is_model:
+                self._stack.pop()
+                recorder.calling -= 1
+        if isinstance(result, Absent):
+            raise Unavailable(cause_of(result))
+        recorder.classes.update(_classes_run_by(type(module)))
+        return result
+
+    def _enter(self, module: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+        """Starts an outermost call. Returns the model that the module is, or is part of."""
+        recorder = self._recorder
+        if recorder.importer.importing:
+            raise Interrupted
+        for value in (*args, *kwargs.values()):
+            if isinstance(value, Absent):
+                raise Unavailable(cause_of(value))
+        owner = next((m for m in recorder.models if any(part is module for part in m.modules())), module)
+        self._names = {id(part): name for name, part in owner.named_modules()}
+        self._placement.new_call()
+        recorder.calls += 1
+        if self.capturing and owner is module and not any(capture.model is module for capture in recorder.captures):
+            recorder.captures.append(Capture(module, args, kwargs, self._project.here(), module.training))
+        with untraced():
+            for name, value in [*((f"input{index}", value) for index, value in enumerate(args)), *kwargs.items()]:
+                for index, tensor in enumerate(tensors_in(value)):
+                    self._mark_input(name if tensor is value else f"{name}[{index}]", tensor)
+        return owner
+
+    def _mark_input(self, name: str, tensor: Any) -> None:
+        if "_dgr_output" not in vars(tensor):
+            known = axes_of(tensor)
+            set_axes(
+                tensor,
+                [Origin("input", o.value, (o,) * (o.kind != "unknown"), f"{name}:{n}") for n, o in enumerate(known)],
+            )
+        self._recorder.steps.append({"op": "input", "layer": name, "output": describe(tensor)})
+
+
+def _has_weights(module: Any) -> bool:
+    return next(nn.Module.parameters(module), None) is not None
+
+
+@functools.cache
+def _classes_run_by(cls: type) -> tuple[type, ...]:
+    """The class, and those above it up to the one whose `forward` it uses."""
+    provider = next(index for index, base in enumerate(cls.__mro__) if "forward" in vars(base))
+    return cls.__mro__[: provider + 1]

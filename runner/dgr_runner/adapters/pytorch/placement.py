@@ -1,0 +1,132 @@
+"""Decides where tensors live, so that a model of any size runs here.
+
+Past a budget, new weights go to the `meta` device and take no memory. Activations stay real while they are small,
+with made-up values where a meta weight went into them, so that code which depends on data still runs.
+"""
+
+from __future__ import annotations
+
+import math
+from typing import Any, Callable
+
+import torch
+
+from dgr_runner.adapters.pytorch.axes import numbers_in
+from dgr_runner.adapters.pytorch.tensors import map_tensors, tensors_in
+from dgr_runner.recording.recorder import Recorder
+
+REAL_WEIGHTS = 16_000_000
+REAL_ACTIVATIONS = 60_000_000
+SMALL = 300_000
+ALWAYS_REAL = 4096
+LARGEST_CONFIRMATION = 150_000_000
+FACTORIES = {"empty", "zeros", "ones", "randn", "rand"}
+HEAVY = ("conv", "linear", "matmul", "bmm", "scaled_dot", "multi_head")
+
+
+class _Move(torch.autograd.Function):
+    """Moves to or from `meta`, which autograd cannot do: there are no values to send back."""
+
+    @staticmethod
+    def forward(context: Any, tensor: Any) -> Any:
+        context.was_meta = tensor.is_meta
+        return (
+            _made_up(tensor)
+            if tensor.is_meta
+            else torch.empty_strided(tensor.shape, tensor.stride(), dtype=tensor.dtype, device="meta")
+        )
+
+    @staticmethod
+    def backward(context: Any, gradient: Any) -> Any:
+        return torch.zeros((), dtype=gradient.dtype, device="meta" if context.was_meta else "cpu").expand(
+            gradient.shape
+        )
+
+
+def _made_up(tensor: Any) -> Any:
+    real = torch.empty_like(tensor, device="cpu")
+    return real.uniform_(0.05, 0.95) if real.is_floating_point() else real.zero_()
+
+
+def _to_real(tensor: Any) -> Any:
+    return _Move.apply(tensor) if tensor.is_meta else tensor
+
+
+def _to_meta(tensor: Any) -> Any:
+    return tensor if tensor.is_meta or tensor.dim() == 0 or tensor.layout != torch.strided else _Move.apply(tensor)
+
+
+class Placement:
+    def __init__(self, recorder: Recorder, device: str) -> None:
+        self.abstract = False
+        self._recorder = recorder
+        self._device = device
+        self._weights = 0
+        self._activations = 0
+
+    def new_model(self) -> None:
+        self._weights = 0
+
+    def new_call(self) -> None:
+        self._activations = 0
+
+    def run(self, op: str, function: Callable[..., Any], args: Any, kwargs: dict[str, Any], operands: list[Any]) -> Any:
+        if self._device == "cpu":
+            # Code written for a GPU is checked on the CPU.
+            if op in ("cuda", "pin_memory"):
+                return args[0]
+            if op == "to":
+                args = tuple(map(_on_cpu, args))
+            if "device" in kwargs:
+                kwargs = {**kwargs, "device": _on_cpu(kwargs["device"])}
+        if op in FACTORIES and self._recorder.building:
+            count = math.prod(map(int, numbers_in((args, kwargs.get("size")))))
+            self._weights += count
+            if self._weights > REAL_WEIGHTS and count > ALWAYS_REAL:
+                self.abstract, kwargs = True, {**kwargs, "device": "meta"}
+        too_costly = self._activations > REAL_ACTIVATIONS and op.startswith(HEAVY)
+        self.abstract |= too_costly
+        if self.abstract and (too_costly or any(operand.is_meta for operand in operands)):
+            return self._run_abstractly(op, function, args, kwargs, operands)
+        result = function(*args, **kwargs)
+        if self._recorder.calling and isinstance(result, torch.Tensor) and not result.is_nested:
+            self._activations += result.numel()
+        return result
+
+    def _run_abstractly(
+        self, op: str, function: Callable[..., Any], args: Any, kwargs: dict[str, Any], operands: list[Any]
+    ) -> Any:
+        in_place = op == "__setitem__" or op.startswith("__i") or (op.endswith("_") and not op.endswith("__"))
+        if op in ("to", "cpu", "type_as") and operands[0].is_meta:
+            dtype = next((a for a in (*args[1:], *kwargs.values()) if isinstance(a, torch.dtype)), None)
+            return args[0].to(dtype or operands[-1].dtype)
+        if (
+            op == "embedding"
+            and not operands[0].is_meta
+            and operands[0].numel()
+            and operands[0].max() >= len(operands[1])
+        ):
+            raise IndexError("index out of range in self")
+        if in_place and operands[0].is_meta and self._recorder.building:
+            return None if op == "__setitem__" else operands[0]  # initialisation, with nothing to initialise
+        if not (in_place and not operands[0].is_meta):
+            try:
+                result = function(*map_tensors(args, _to_meta), **map_tensors(kwargs, _to_meta))
+            except Exception:
+                # Only real tensors can tell a fault from something that `meta` cannot do.
+                if sum(operand.numel() for operand in operands) > LARGEST_CONFIRMATION:
+                    raise
+            else:
+                if in_place or not self._recorder.calling or op in ("detach", "data", "grad"):
+                    return result
+                return map_tensors(result, lambda tensor: _to_real(tensor) if tensor.numel() <= SMALL else tensor)
+        return function(*map_tensors(args, _to_real), **map_tensors(kwargs, _to_real))
+
+
+def _on_cpu(value: Any) -> Any:
+    is_gpu = isinstance(value, (str, torch.device)) and str(value).startswith(("cuda", "mps"))
+    return "cpu" if is_gpu or type(value) is int else value
+
+
+def operands_of(args: Any, kwargs: dict[str, Any]) -> list[Any]:
+    return tensors_in((args, kwargs)) if kwargs else tensors_in(args)

@@ -1,0 +1,99 @@
+"""Lets a training script run briefly, on this machine, without its data or its checkpoints."""
+
+from __future__ import annotations
+
+import functools
+import inspect
+from collections.abc import Iterator
+from typing import Any
+
+import torch
+from torch.utils.data import DataLoader
+
+from dgr_runner.adapters.pytorch import vision_data
+from dgr_runner.adapters.pytorch.placement import Placement
+from dgr_runner.loading.absent import Absent, Unavailable, cause_of
+from dgr_runner.loading.libraries import Libraries
+from dgr_runner.recording.recorder import Recorder
+
+BATCHES = 2
+SHRUNK_BATCH = 5
+LIGHTNING = ("lightning.pytorch", "pytorch_lightning")
+TRAINER_SETTINGS_KEPT = ("gradient_clip_val", "accumulate_grad_batches")
+
+
+def prepare_for_scripts(libraries: Libraries, recorder: Recorder, placement: Placement, device: str) -> None:
+    torch.save = lambda *_, **__: None
+    torch.compile = lambda model=None, **_: model if model is not None else (lambda function: function)
+    torch.set_num_threads = lambda _: None
+    torch.nn.DataParallel = torch.nn.parallel.DataParallel = _SingleDevice
+    _shorten_loaders(recorder)
+    _lighten_optimizers(placement)
+    libraries.patch("torchvision.datasets", vision_data.replace_data_sets)
+    libraries.patch("torchvision.models._api", vision_data.skip_pretrained_weights)
+    for module in LIGHTNING:
+        libraries.patch(module, functools.partial(_shorten_trainer, device=device))
+
+
+class _SingleDevice(torch.nn.DataParallel):
+    def __init__(self, module: Any, *_: Any, **__: Any) -> None:
+        torch.nn.Module.__init__(self)
+        self.module = module
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        return self.module(*args, **kwargs)
+
+
+def _shorten_loaders(recorder: Recorder) -> None:
+    real_init, real_iter = DataLoader.__init__, DataLoader.__iter__
+
+    @functools.wraps(real_init)
+    def init(*args: Any, **kwargs: Any) -> None:
+        settings = inspect.signature(real_init).bind(*args, **kwargs).arguments
+        if isinstance(settings["dataset"], Absent):
+            raise Unavailable(cause_of(settings["dataset"]))
+        for name in (
+            "num_workers",
+            "persistent_workers",
+            "prefetch_factor",
+            "pin_memory",
+            "multiprocessing_context",
+            "timeout",
+        ):
+            settings.pop(name, None)
+        if (settings.get("batch_size") or 0) > SHRUNK_BATCH and not recorder.job["build"].get("fullBatches"):
+            settings["batch_size"], recorder.shrunk_batches = SHRUNK_BATCH, True
+        real_init(**settings)
+
+    def iterate(loader: Any) -> Iterator[Any]:
+        calls = recorder.calls
+        for index, batch in enumerate(real_iter(loader)):
+            if index >= BATCHES and recorder.calls > calls:
+                recorder.cut_short = True
+                return
+            yield batch
+
+    DataLoader.__init__, DataLoader.__iter__ = init, iterate
+
+
+def _lighten_optimizers(placement: Placement) -> None:
+    """An optimizer's state for weights on `meta` would only cost time."""
+    real_init = torch.optim.Optimizer.__init__
+
+    def init(optimizer: Any, *args: Any, **kwargs: Any) -> None:
+        real_init(optimizer, *args, **kwargs)
+        if placement.abstract:
+            optimizer.step = (lambda self, closure=None: closure() if closure else None).__get__(optimizer)
+
+    torch.optim.Optimizer.__init__ = init
+
+
+def _shorten_trainer(lightning: Any, device: str) -> None:
+    real_init = lightning.Trainer.__init__
+
+    def init(trainer: Any, **settings: Any) -> None:
+        kept = {name: settings[name] for name in TRAINER_SETTINGS_KEPT if name in settings}
+        quiet = dict.fromkeys(("logger", "enable_checkpointing", "enable_progress_bar", "enable_model_summary"), False)
+        real_init(trainer, fast_dev_run=BATCHES, accelerator=device, devices=1, **quiet, **kept)
+
+    lightning.Trainer.__init__ = init

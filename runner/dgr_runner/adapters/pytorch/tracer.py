@@ -1,0 +1,118 @@
+"""Sees every tensor operation. A function mode, since a dispatch mode would cost a second to import."""
+
+from __future__ import annotations
+
+from typing import Any, Callable
+
+import torch
+from torch.overrides import TorchFunctionMode
+
+from dgr_runner.adapters.pytorch import axes
+from dgr_runner.adapters.pytorch.mismatch import disagreement_in
+from dgr_runner.adapters.pytorch.modules import ModuleWatcher
+from dgr_runner.adapters.pytorch.placement import Placement, operands_of
+from dgr_runner.adapters.pytorch.tensors import describe, shape_of, tensors_in
+from dgr_runner.loading.absent import Absent, Interrupted, Unavailable, cause_of
+from dgr_runner.protocol import Site, Step
+from dgr_runner.provenance.sizes import Origin, Size, recent_checks
+from dgr_runner.recording.recorder import Recorder, blame
+
+COMPUTED_PROPERTIES = {"T", "mT", "data"}
+QUERIES = {
+    "dim",
+    "ndimension",
+    "numel",
+    "is_floating_point",
+    "is_contiguous",
+    "stride",
+    "__len__",
+    "__hash__",
+    "__set__",
+}
+BACKWARD = {"backward", "grad"}
+
+
+class Tracer(TorchFunctionMode):
+    def __init__(self, recorder: Recorder, placement: Placement, modules: ModuleWatcher) -> None:
+        super().__init__()
+        self._recorder = recorder
+        self._placement = placement
+        self._modules = modules
+        self._explain = recorder.job["explain"]
+
+    def __torch_function__(self, function: Callable[..., Any], types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        kwargs = kwargs or {}
+        op = getattr(function, "__name__", "operation")
+        if op == "__get__":
+            op = getattr(getattr(function, "__self__", None), "__name__", "")
+            if op not in COMPUTED_PROPERTIES:
+                return self._property(op, function(*args), args[0])
+        if op in QUERIES:
+            return function(*args, **kwargs)
+        if op == "size":
+            return self._measured(function(*args, **kwargs), args[0], axes.argument(args, kwargs, 1, "dim"))
+        if op in BACKWARD:
+            return self._backward(function, args, kwargs, counts=op == "backward")
+        return self._operation(op, function, args, kwargs)
+
+    def _property(self, name: str, value: Any, tensor: Any) -> Any:
+        if name == "shape":
+            return self._measured(value, tensor, None)
+        # The model must not follow its weights to `meta` with the masks and positions that it makes.
+        return torch.device("cpu") if name == "device" and self._placement.abstract and tensor.is_meta else value
+
+    def _measured(self, value: Any, tensor: Any, axis: int | None) -> Any:
+        if not self._explain or not (known := axes.axes_of(tensor)):
+            return value
+        sizes = [Size(Origin("measured", origin.value, (origin,))) for origin in known]
+        return torch.Size(sizes) if axis is None else sizes[axis]
+
+    def _backward(self, function: Callable[..., Any], args: Any, kwargs: dict[str, Any], counts: bool) -> Any:
+        if self._recorder.importer.importing and not self._recorder.inside_model:
+            raise Interrupted
+        self._recorder.backward_passes += counts
+        try:
+            return function(*args, **kwargs)
+        except Exception as error:
+            if self._placement.abstract and "inplace" not in str(error) and counts:
+                return None  # some gradients cannot be computed on `meta`
+            blame(error).phase = blame(error).phase or "backward"
+            raise
+
+    def _operation(self, op: str, function: Callable[..., Any], args: Any, kwargs: dict[str, Any]) -> Any:
+        recorder = self._recorder
+        operands = operands_of(args, kwargs)
+        # Outside models, only what is done with their outputs matters.
+        is_step = recorder.calling or (not recorder.building and any("_dgr_output" in vars(t) for t in operands))
+        site = recorder.importer.project.here() if is_step or self._explain else None
+        recent_checks.clear()
+        try:
+            result = self._placement.run(op, function, args, kwargs, operands)
+        except Exception as error:
+            for value in (*args, *kwargs.values()):
+                if isinstance(value, Absent):
+                    raise Unavailable(cause_of(value)) from None
+            if is_step or recorder.building:
+                blame(error).step = self._step(op, operands, site)
+                blame(error).disagreement = disagreement_in(op, args, kwargs, operands, error, site)
+            raise
+        outputs = tensors_in(result, 2)[:8] if is_step or self._explain or recorder.building else []
+        for output in outputs:
+            if not any(output is operand for operand in operands):
+                axes.follow(op, args, kwargs, operands, output, site)
+            if is_step:
+                vars(output)["_dgr_output"] = True
+        if is_step and outputs:
+            recorder.record({**self._step(op, operands, site), "output": describe(outputs[0])})
+        elif recorder.building:
+            recorder.progress += 1
+        return result
+
+    def _step(self, op: str, operands: list[Any], site: Site | None) -> Step:
+        step: Step = {"op": op.strip("_"), "inputs": [shape_of(operand) for operand in operands[:4]]}
+        if site:
+            step["site"] = site
+        if weights := sum(t.numel() for t in operands if type(t) is torch.nn.Parameter):
+            step["parameters"] = weights
+        self._modules.place(step)
+        return step

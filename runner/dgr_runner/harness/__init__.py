@@ -1,0 +1,1 @@
+"""Finds how to build and call a model."""

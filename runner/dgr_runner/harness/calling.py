@@ -1,0 +1,157 @@
+"""Calls a built model: as the script did, as the configuration says, or with inputs that it works out."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Iterator
+from typing import Any
+
+from dgr_runner.adapters.base import Adapter
+from dgr_runner.harness.arguments import parameters_of
+from dgr_runner.harness.inputs import BATCH, InputSource
+from dgr_runner.harness.refine import refine_inputs
+from dgr_runner.harness.search import Choice, search
+from dgr_runner.harness.values import realise_all
+from dgr_runner.protocol import Call
+from dgr_runner.recording.outcome import Outcome
+from dgr_runner.recording.recorder import Capture, Recorder
+
+OTHER_BATCH = 2
+MOST_ATTEMPTS = 60
+MAIN_INPUTS = ("input_ids", "pixel_values", "input_features", "input_values", "x", "hidden_states")
+
+
+class Caller:
+    def __init__(self, recorder: Recorder, adapter: Adapter, hinted_sides: dict[int, str]) -> None:
+        self._recorder = recorder
+        self._adapter = adapter
+        self._hints = hinted_sides
+        self._seconds = recorder.job["limits"]["seconds"] / 6
+
+    def replay(self, model: Any, call: Call) -> tuple[Call, Outcome]:
+        """Makes a known call. Inputs that the model has since lost are dropped, and those it has gained are solved."""
+        training = call.get("training", True)
+        if "inputs" not in call:
+            return call, self._repeat(model, call.get("batch"), training)
+        accepted = self._parameters(model)
+        given = call["inputs"]
+        if len(given) == len(self._needed(model)) and not set(given) <= set(accepted):
+            given = dict(zip((parameter.name for parameter in self._needed(model)), given.values()))  # renamed
+        known = {name: value for name, value in given.items() if name in accepted or not accepted}
+        inputs, outcome = self._solve(model, known, [], training, call.get("batch"))
+        return {**call, "inputs": inputs}, outcome
+
+    def discover(self, model: Any, subject: str) -> Iterator[tuple[Call, Outcome]]:
+        """A training call, then the same in evaluation mode at another batch size."""
+        capture = self._capture_of(model)
+        if capture:
+            place = f"{capture.site['path']}:{capture.site['line']}" if capture.site else "the script"
+            call: Call = {"key": subject, "subject": subject, "batch": BATCH, "source": f"from {place}", "varied": True}
+            outcome = self._repeat(model, BATCH, True)
+        else:
+            inputs, outcome = self._solve(model, {}, [], True)
+            call = {"key": subject, "subject": subject, "inputs": inputs, "source": self._source_of(inputs)}
+        yield call, outcome
+        if not outcome.skipped:
+            yield self.replay(model, other_batch(call))
+
+    def with_optional_inputs(self, model: Any, call: Call, names: set[str]) -> Iterator[tuple[Call, Outcome]]:
+        """The call again with each optional input of those names, which the changed lines may be waiting for."""
+        needed = {parameter.name for parameter in self._needed(model)}
+        known = call.get("inputs") or self._recipes_of(model)
+        optional = [p for p in self._parameters(model).values() if p.name not in needed and p.name not in known]
+        named = [parameter for parameter in optional if parameter.name in names]
+        for parameter in (named or [p for p in optional if p.default is None])[:4]:
+            if isinstance(parameter.default, bool):
+                flipped: Choice = {**known, parameter.name: {"value": not parameter.default}}
+                inputs, outcome = self._solve(model, flipped, [], True)
+            else:
+                inputs, outcome = self._solve(model, known, [parameter], True)
+            key, source = f"{call['key']} with {parameter.name}", f"{call.get('source')}, with `{parameter.name}`"
+            yield {"key": key, "subject": call["subject"], "inputs": inputs, "source": source, "varied": True}, outcome
+
+    def _parameters(self, model: Any) -> dict[str, inspect.Parameter]:
+        return parameters_of(self._adapter.entry_point(model))
+
+    def _needed(self, model: Any) -> list[inspect.Parameter]:
+        parameters = self._parameters(model)
+        needed = [parameter for parameter in parameters.values() if parameter.default is parameter.empty]
+        main = [parameters[name] for name in MAIN_INPUTS if name in parameters]
+        return needed or main[:1] or list(parameters.values())[:1]
+
+    def _solve(
+        self, model: Any, known: Choice, extra: list[inspect.Parameter], training: bool, batch: int | None = None
+    ) -> tuple[Choice, Outcome]:
+        source = InputSource(self._adapter.intake(model), list(self._hints))
+        needed = self._needed(model)
+        if not needed and "*" in str(inspect.signature(self._adapter.entry_point(model) or (lambda: None))):
+            needed = [inspect.Parameter("input", inspect.Parameter.POSITIONAL_ONLY)]
+        first = next(iter(known.values()), {}).get("shape", [])
+        if len(first) in (2, 3):
+            source.length = first[1]
+        candidates = {name: [value] for name, value in known.items()}
+        for parameter in [*needed, *extra]:
+            if parameter.name not in known and (
+                parameter.default is parameter.empty or not known or parameter in extra
+            ):
+                candidates[parameter.name] = source.candidates(parameter, parameter is needed[0])
+
+        def attempt(choice: Choice) -> Outcome:
+            self._adapter.seed()
+            values = realise_all(choice, self._adapter)
+            if batch and (tensors := self._adapter.tensors_in(values)):
+                values = self._with_batch(values, tensors[0], batch)
+            leading = [values.pop(p.name) for p in needed if p.kind is p.POSITIONAL_ONLY and p.name in values]
+            return self._run(model, tuple(leading), values, training)
+
+        def refine(choice: Choice, outcome: Outcome) -> Iterator[Choice]:
+            return ({**refined, **known} for refined in refine_inputs(choice, outcome, source.sides))
+
+        return search(candidates, attempt, refine, MOST_ATTEMPTS, self._seconds)
+
+    def _capture_of(self, model: Any) -> Capture | None:
+        return next((capture for capture in self._recorder.captures if capture.model is model), None)
+
+    def _repeat(self, model: Any, batch: int | None, training: bool) -> Outcome:
+        capture = self._capture_of(model)
+        tensors = self._adapter.tensors_in((capture.args, capture.kwargs)) if capture else []
+        if capture is None or not tensors:
+            return Outcome(model, skipped="the script no longer calls it")
+        self._adapter.seed()
+        args, kwargs = self._with_batch((capture.args, capture.kwargs), tensors[0], batch or BATCH)
+        return self._run(model, args, kwargs, training)
+
+    def _with_batch(self, values: Any, first: Any, batch: int) -> Any:
+        shape = self._adapter.describe(first)["shape"]
+        return self._adapter.with_batch(values, shape[0] if shape else batch, batch)
+
+    def _recipes_of(self, model: Any) -> Choice:
+        """Inputs like those that the script gave."""
+        capture = self._capture_of(model)
+        given = {**dict(zip(self._parameters(model), capture.args)), **capture.kwargs} if capture else {}
+        recipes: Choice = {}
+        for name, value in given.items():
+            if [tensor is value for tensor in self._adapter.tensors_in(value)] == [True]:
+                info = self._adapter.describe(value)
+                recipes[name] = {"shape": [BATCH, *info["shape"][1:]], "dtype": info["dtype"], "high": 2}
+        return recipes
+
+    def _run(self, model: Any, args: tuple[Any, ...], kwargs: dict[str, Any], training: bool) -> Outcome:
+        outcome = Outcome(model, inputs=(args, kwargs))
+        self._recorder.take_steps()
+        try:
+            outcome.outputs = self._adapter.call(model, args, kwargs, training)
+        except (Exception, SystemExit) as error:
+            outcome.failed_with(error)
+        outcome.progress = self._recorder.progress
+        outcome.steps = self._recorder.take_steps()
+        return outcome
+
+    def _source_of(self, inputs: Choice) -> str:
+        shapes = [value["shape"] for value in inputs.values() if len(value.get("shape", [])) == 4]
+        hint = next((self._hints[shape[-1]] for shape in shapes if shape[-1] in self._hints), None)
+        return f"solved, sized as in {hint}" if hint else "solved from its layers"
+
+
+def other_batch(call: Call) -> Call:
+    return {**call, "key": f"{call['key']} in eval mode", "training": False, "batch": OTHER_BATCH, "varied": True}

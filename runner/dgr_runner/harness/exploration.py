@@ -1,0 +1,157 @@
+"""One job from start to end: build, call, and look for ways to the watched lines."""
+
+from __future__ import annotations
+
+import ast
+from collections import Counter
+from typing import Any
+
+from dgr_runner.adapters.base import Adapter
+from dgr_runner.harness import variants
+from dgr_runner.harness.calling import Caller, other_batch
+from dgr_runner.harness.command_line import CommandLine
+from dgr_runner.harness.construction import construct
+from dgr_runner.harness.hints import image_sides
+from dgr_runner.harness.hooks import Hooks
+from dgr_runner.harness.overrides import Overrides
+from dgr_runner.harness.rehearsal import rehearse
+from dgr_runner.harness.values import is_guessed
+from dgr_runner.loading.absent import what_is_lacking
+from dgr_runner.loading.rewrite import watched_statements
+from dgr_runner.observations import Probed
+from dgr_runner.protocol import Build, Call, Run, Site, Trace
+from dgr_runner.recording.outcome import Outcome, as_trace
+from dgr_runner.recording.recorder import Recorder
+
+MOST_SUBJECTS = 6
+
+
+class Exploration:
+    def __init__(
+        self, recorder: Recorder, adapter: Adapter, hooks: Hooks, overrides: Overrides, command_line: CommandLine
+    ) -> None:
+        self._job = recorder.job
+        self._project = recorder.importer.project
+        self._recorder = recorder
+        self._adapter = adapter
+        self._hooks = hooks
+        self._overrides = overrides
+        self._command_line = command_line
+        self._caller = Caller(recorder, adapter, image_sides(self._project, self._job["related"]))
+        self._made: list[tuple[Call, Outcome]] = []
+
+    def run(self) -> Run:
+        build = self._job["build"]
+        probed: Probed = {}
+        if "name" in build:
+            build, built = construct(build, self._recorder, self._adapter, self._call_all)
+            stated = not any(map(is_guessed, build["args"].values())) if "args" in build else True
+        else:
+            built = rehearse(build, self._recorder, self._adapter, self._hooks)
+            if self._job["probe"] and built.passed:
+                probed = self._adapter.probe_script()
+            # A script that lost a statement on the way may have built or fed its model wrongly.
+            stated = not self._recorder.guessed and not any(
+                not stumble.after_a_call and not _is_harmless(stumble.error) for stumble in self._hooks.stumbles
+            )
+            if not built.error or self._recorder.captures:
+                self._call_all(self._recorder.models)
+        stated = stated and not build.get("overrides")
+        conditions = self._try_optional_inputs() if self._job["search"] else []
+        return {
+            "build": build,
+            "calls": [call for call, _ in self._made],
+            "traces": [
+                {**self._build_trace(built, stated), "probed": probed},
+                *(self._call_trace(*made, stated) for made in self._made),
+            ],
+            "classes": list(filter(None, map(self._project.symbol, self._recorder.classes))),
+            "reached": [{"path": path, "line": line} for path, line in sorted(self._hooks.reached)],
+            "unreached": self._unreached(),
+            "variants": self._variants(build, conditions) if self._job["search"] else [],
+            "device": self._adapter.device,
+            "shrunkBatches": self._recorder.shrunk_batches,
+        }
+
+    def _subjects(self, models: list[Any]) -> dict[str, Any]:
+        """Models by a name that is the same on base and head: the class's, numbered from the second on."""
+        seen: Counter[str] = Counter()
+        subjects: dict[str, Any] = {}
+        for model in models:
+            name = self._job["build"].get("name") or type(model).__name__
+            seen[name] += 1
+            subjects[name if seen[name] == 1 else f"{name} {seen[name]}"] = model
+        return dict(list(subjects.items())[:MOST_SUBJECTS])
+
+    def _call_all(self, models: list[Any]) -> Outcome | None:
+        """Returns the outcome of the first call, if there was one."""
+        self._made = []
+        for subject, model in self._subjects(models).items():
+            if self._adapter.entry_point(model) is None:
+                continue
+            known = [call for call in self._job["calls"] if call.get("subject", subject) == subject]
+            if len(known) == 1 and known[0].get("stated") and self._job["search"]:
+                known.append(other_batch(known[0]))
+            self._made += [self._caller.replay(model, {**call, "subject": subject}) for call in known]
+            if not known and self._job["search"]:
+                self._made += self._caller.discover(model, subject)
+        return self._made[0][1] if self._made else None
+
+    def _unreached(self) -> list[Site]:
+        return [
+            {"path": path, "line": statement.lineno}
+            for path, lines in self._job["watch"].items()
+            if path.endswith((".py", ".ipynb"))
+            for statement in watched_statements(self._project.syntax(path), frozenset(lines))
+            if (path, statement.lineno) not in self._hooks.reached
+        ]
+
+    def _unreached_here(self) -> list[Site]:
+        return [site for site in self._unreached() if site["path"] in self._recorder.importer.loaded]
+
+    def _try_optional_inputs(self) -> list[ast.expr]:
+        """Returns the conditions that still stand between the run and watched lines."""
+        words = {
+            w
+            for test in variants.conditions_around(self._project, self._unreached_here())
+            for w in variants.words_in(test)
+        }
+        subjects = self._subjects(self._recorder.models)
+        for call, outcome in list(self._made) if words else ():
+            if outcome.passed and call["key"] == call["subject"]:
+                reached = len(self._hooks.reached)
+                for made in self._caller.with_optional_inputs(subjects[call["subject"]], call, words):
+                    is_new = all(made[0]["key"] != other["key"] for other, _ in self._made)
+                    if is_new and len(self._hooks.reached) > reached:
+                        self._made.append(made)
+                    reached = len(self._hooks.reached)
+        sites = self._unreached_here()
+        users = self._recorder.importer.loaded[:200]
+        return variants.conditions_around(self._project, sites) + variants.conditions_on_use(
+            self._project, sites, users
+        )
+
+    def _variants(self, build: Build, conditions: list[ast.expr]) -> list[Build]:
+        flags = variants.variants_of(build, conditions, self._overrides.settings, self._command_line)
+        return variants.with_other_configs(build, self._command_line) + (flags if self._unreached_here() else [])
+
+    def _build_trace(self, outcome: Outcome, stated: bool) -> Trace:
+        trace = as_trace("build", outcome, self._adapter, self._project)
+        trace["stated"] = stated
+        site = self._recorder.captures[0].site if self._recorder.captures else None
+        if site and "name" not in self._job["build"]:
+            trace["source"] = f"from {site['path']}:{site['line']}"
+        return trace
+
+    def _call_trace(self, call: Call, outcome: Outcome, stated: bool) -> Trace:
+        trace = as_trace(call["key"], outcome, self._adapter, self._project)
+        trace["stated"] = stated and call.get("stated", False) and not call.get("varied")
+        trace["source"] = call.get("source", "")
+        if self._job["probe"] and outcome.passed and call["key"] == call["subject"]:
+            trace["probed"] = self._adapter.probe_model(outcome.model, *outcome.inputs)
+        return trace
+
+
+def _is_harmless(error: BaseException) -> bool:
+    """An import that failed leaves a stand-in, and any use of that is seen."""
+    return isinstance(error, ImportError) and what_is_lacking(error) is not None

@@ -1,0 +1,27 @@
+"""Image sizes that the repository mentions, for when its data cannot be loaded."""
+
+from __future__ import annotations
+
+import re
+
+from dgr_runner.loading.project import Project
+
+DATA_SETS = {"MNIST": 28, "CIFAR": 32, "SVHN": 32, "STL10": 96}
+MENTIONS = re.compile(
+    r"(?:Resize|Crop|resize)\w*\((?:\w+, *)?(?:size=)?[(\[]?(\d{2,3})\b"
+    r"|(?i:(?:im(?:a?ge?)?|input|crop|tile)[-_]?size)\W{1,3}(?:int\W+)?(?:type=int, *default=)?\(?(\d{2,3})\b"
+    r"|\b[13], *(\d{2,3}), *\3\b"
+    r"|\b(" + "|".join(DATA_SETS) + ")"
+)
+
+
+def image_sides(project: Project, paths: list[str]) -> dict[int, str]:
+    """Each size with the place that mentions it, in the order of the files."""
+    sides: dict[int, str] = {}
+    for path in paths[:40]:
+        source = project.source(path)
+        for match in MENTIONS.finditer(source):
+            text = next(group for group in match.groups() if group)
+            line = source.count("\n", 0, match.start()) + 1
+            sides.setdefault(DATA_SETS.get(text) or int(text), f"{path}:{line}")
+    return dict(list(sides.items())[:4])

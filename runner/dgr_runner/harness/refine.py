@@ -1,0 +1,82 @@
+"""What a failure says about the sizes to try next."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from dgr_runner.harness.inputs import BATCH, SAMPLES
+from dgr_runner.harness.search import Choice
+from dgr_runner.protocol import Value
+from dgr_runner.provenance.sizes import Origin
+from dgr_runner.recording.outcome import Outcome
+
+LARGEST_AXIS = 20000
+LARGEST_SIDE = 640
+
+
+def refine_inputs(choice: Choice, outcome: Outcome, sides: list[int]) -> Iterator[Choice]:
+    sizes = outcome.disagreement
+    for ours, theirs in ((sizes.actual, sizes.expected), (sizes.expected, sizes.actual)) if sizes else ():
+        axes = [origin for origin in ours.ancestry() if origin.kind == "input" and not origin.label.endswith(":0")]
+        source = _copied_from(ours)
+        if source.kind == "input" and theirs.value <= LARGEST_AXIS and source in axes:
+            yield _resized(choice, [source], theirs.value, alike=True)
+            yield _resized(choice, [source], theirs.value, alike=False)
+        elif axes and ours.value and len({axis.value for axis in axes}) == 1:
+            estimate = axes[0].value * (theirs.value / ours.value) ** (1 / len(axes))
+            yield from (_resized(choice, axes, size, alike=True) for size in _near(estimate, sides, len(axes)))
+    # Images and signals may simply be too small, or not of the size that an assertion names.
+    quoted = [int(number) for number in re.findall(r"\b\d{2,3}\b", str(outcome.error))]
+    if sizes is None or sizes.relation != "equal" or any(o.kind == "input" for o in sizes.actual.ancestry()):
+        for name, value in choice.items():
+            shape = value.get("shape", [])
+            if len(shape) == 4 and shape[2] == shape[3] and "dtype" not in value:
+                named = [side for side in quoted if side in sides]
+                yield from ({**choice, name: {**value, "shape": [*shape[:2], s, s]}} for s in [*named, *sides[:4]])
+            elif len(shape) == 3 and shape[2] in SAMPLES and "dtype" not in value:
+                yield from ({**choice, name: {**value, "shape": [*shape[:2], size]}} for size in SAMPLES)
+
+
+def refine_arguments(choice: Choice, outcome: Outcome) -> Iterator[Choice]:
+    sizes = outcome.disagreement
+    for ours, theirs in ((sizes.actual, sizes.expected), (sizes.expected, sizes.actual)) if sizes else ():
+        for origin in ours.ancestry():
+            recipe = choice.get(origin.label, {}) if origin.kind == "guess" else {}
+            if recipe.get("value") == origin.value and ours.value and origin.value * theirs.value % ours.value == 0:
+                yield {**choice, origin.label: {**recipe, "value": origin.value * theirs.value // ours.value}}
+
+
+def _copied_from(origin: Origin) -> Origin:
+    while origin.kind in ("passed", "measured") and origin.parents:
+        origin = origin.parents[0]
+    return origin
+
+
+def _near(estimate: float, sides: list[int], axes: int) -> list[int]:
+    """Usual sizes first: 28 to 31 pixels may all fit a model made for 28."""
+    usual = [size for size in (sides if axes > 1 else SAMPLES) if 0.7 < size / max(estimate, 1) < 1.4]
+    usual.sort(key=lambda size: abs(size - estimate))
+    exact = [round(estimate) + step for step in (0, 1, -1, 2, 4)]
+    return [size for size in [*usual[:3], *exact] if 0 < size <= (LARGEST_SIDE if axes > 1 else LARGEST_AXIS)]
+
+
+def _resized(choice: Choice, axes: list[Origin], size: int, alike: bool) -> Choice:
+    """Sets those axes, and with `alike` every other that has their size, in whichever input."""
+    places = {axis.label for axis in axes}
+    old = axes[0].value
+
+    def resize(name: str, value: Value) -> Value:
+        if "items" in value:
+            return {**value, "items": [resize(f"{name}[{index}]", item) for index, item in enumerate(value["items"])]}
+        if value.get("fill") == "lengths":
+            return {**value, "high": size} if alike and value["high"] == old else value
+        if "shape" not in value:
+            return value
+        shape = [
+            size if f"{name}:{axis}" in places or (alike and current == old != BATCH) else current
+            for axis, current in enumerate(value["shape"])
+        ]
+        return {**value, "shape": shape}
+
+    return {name: resize(name, value) for name, value in choice.items()}

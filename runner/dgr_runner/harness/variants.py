@@ -1,0 +1,117 @@
+"""Other ways to build a model that may run the changed lines which this one did not."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+from typing import Any
+
+from dgr_runner.harness.command_line import CommandLine
+from dgr_runner.loading.project import Project
+from dgr_runner.protocol import Build, Site
+
+MOST_VARIANTS = 8
+
+
+def conditions_around(project: Project, sites: list[Site]) -> list[ast.expr]:
+    """The tests that decide whether those lines run, or whether the class or function that holds them is used."""
+    tests: list[ast.expr] = []
+    for path in dict.fromkeys(site["path"] for site in sites):
+        lines = [site["line"] for site in sites if site["path"] == path]
+        branches = [node for node in ast.walk(project.syntax(path)) if isinstance(node, (ast.If, ast.IfExp))]
+        near = [
+            node for node in ast.walk(project.syntax(path)) if isinstance(node, ast.FunctionDef) and _holds(node, lines)
+        ]
+        tests += [branch.test for branch in branches if _holds(branch, lines)]
+        # An early return guards what follows it.
+        tests += [
+            branch.test
+            for function in near
+            for branch in function.body
+            if isinstance(branch, ast.If) and isinstance(branch.body[-1], ast.Return) and branch.lineno < max(lines)
+        ]
+        # `if self.gate is not None` is decided where `self.gate` is set.
+        read = {node.attr for test in tests for node in ast.walk(test) if isinstance(node, ast.Attribute)}
+        for node in ast.walk(project.syntax(path)):
+            if isinstance(node, ast.Assign) and read & _stored(node):
+                tests.append(node.value.test if isinstance(node.value, ast.IfExp) else node.value)
+            elif isinstance(node, ast.If) and read & _stored(node):
+                tests.append(node.test)
+    return tests
+
+
+def conditions_on_use(project: Project, sites: list[Site], paths: list[str]) -> list[ast.expr]:
+    """The tests of the branches, anywhere, that name a definition holding one of those lines."""
+    owners = {
+        node.name
+        for site in sites
+        for node in project.syntax(site["path"]).body
+        if isinstance(node, (ast.ClassDef, ast.FunctionDef)) and _holds(node, [site["line"]])
+    }
+    return [
+        node.test
+        for path in paths
+        if any(owner in project.source(path) for owner in owners)
+        for node in ast.walk(project.syntax(path))
+        if isinstance(node, (ast.If, ast.IfExp)) and owners & words_in(node)
+    ]
+
+
+def words_in(node: ast.AST) -> set[str]:
+    """The names, attributes and strings in a piece of code."""
+    found = (
+        getattr(inner, "id", None) or getattr(inner, "attr", None) or getattr(inner, "value", None)
+        for inner in ast.walk(node)
+    )
+    return {word for word in found if isinstance(word, str)}
+
+
+def variants_of(
+    build: Build, tests: list[ast.expr], settings: dict[str, Any], command_line: CommandLine
+) -> list[Build]:
+    found: list[Build] = []
+    words = {word for test in tests for word in words_in(test)}
+    for name, value in _other_settings(tests, settings):
+        if name not in build.get("overrides", {}) and value not in command_line.flags.get(name, ()):
+            found.append({**build, "overrides": {**build.get("overrides", {}), name: value}})
+    options = [
+        (name, value)
+        for name, values in command_line.flags.items()
+        for value in values
+        if name in words or value in words or (isinstance(value, str) and name in settings)
+    ]
+    if not build.get("options"):
+        options.sort(key=lambda option: option[1] not in words)
+        found[:0] = [{**build, "options": {name: value}} for name, value in options]
+    return [variant for index, variant in enumerate(found) if variant not in found[:index]][:MOST_VARIANTS]
+
+
+def with_other_configs(build: Build, command_line: CommandLine) -> list[Build]:
+    """Each configuration file is a model that the project states, whether or not it runs other lines."""
+    if build.get("options") or build.get("overrides"):
+        return []
+    files = [(name, path) for name, paths in command_line.config_files.items() for path in paths]
+    return [{**build, "options": {name: path}} for name, path in files[:MOST_VARIANTS]]
+
+
+def _other_settings(tests: list[ast.expr], settings: dict[str, Any]) -> Iterator[tuple[str, Any]]:
+    for test in tests:
+        strings = [n.value for n in ast.walk(test) if isinstance(n, ast.Constant) and isinstance(n.value, str)]
+        for name in sorted(words_in(test) & set(settings)):
+            value = settings[name]
+            if isinstance(value, bool):
+                yield name, not value
+            elif isinstance(value, str) or (value is None and strings):
+                yield from ((name, string) for string in strings if string not in (value, name))
+            elif isinstance(value, float) and value == 0:
+                yield name, 0.1
+            elif isinstance(value, int) and value in (0, 1):
+                yield name, int(value) + 1
+
+
+def _holds(node: ast.stmt | ast.expr, lines: list[int]) -> bool:
+    return any(node.lineno <= line <= (node.end_lineno or 0) for line in lines)
+
+
+def _stored(node: ast.AST) -> set[str]:
+    return {n.attr for n in ast.walk(node) if isinstance(n, ast.Attribute) and isinstance(n.ctx, ast.Store)}

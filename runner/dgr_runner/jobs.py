@@ -1,0 +1,55 @@
+"""Sets up a fresh process for one job, and runs it."""
+
+from __future__ import annotations
+
+import os
+import random
+import warnings
+from typing import Callable
+
+from dgr_runner.adapters.registry import adapter_for
+from dgr_runner.harness.command_line import CommandLine
+from dgr_runner.harness.exploration import Exploration
+from dgr_runner.harness.hooks import Hooks
+from dgr_runner.harness.overrides import Overrides
+from dgr_runner.harness.testing import PytestStandIn
+from dgr_runner.loading.importer import Importer
+from dgr_runner.loading.libraries import Libraries
+from dgr_runner.loading.progress_bars import ProgressBarStandIn
+from dgr_runner.loading.project import Project
+from dgr_runner.protocol import Job, Run
+from dgr_runner.provenance.config_marks import ConfigMarks
+from dgr_runner.recording.recorder import Recorder
+from dgr_runner.sandbox.guards import Guards
+
+
+def run_job(job: Job, before_import: Callable[[str], None]) -> Run:
+    """`before_import` hears of each module from outside the project, before it is imported."""
+    warnings.simplefilter("ignore")
+    project = Project(job["root"])
+    path = job["build"]["path"]
+    os.chdir(project.root)
+    importer = Importer(project, job, before_import)
+    importer.watch_imports()
+    recorder = Recorder(job, importer)
+    # The framework loads first, so that no file of the project can stand in for one of its modules.
+    adapter = adapter_for(job["build"]["framework"], recorder)
+    importer.add_search_path(path)
+
+    libraries = Libraries(project)
+    libraries.replace("pytest", PytestStandIn())
+    libraries.replace("tqdm", ProgressBarStandIn())
+    if job["explain"]:
+        ConfigMarks(project).install(libraries)
+    overrides = Overrides(recorder, adapter)
+    adapter.install(libraries, overrides.adjust)
+    libraries.install()
+    command_line = CommandLine(recorder, project)
+    command_line.install(path)
+    hooks = Hooks(recorder, adapter)
+    hooks.install()
+    Guards(job["scratch"], job["cache"]).install()
+
+    random.seed(0)
+    adapter.seed()
+    return Exploration(recorder, adapter, hooks, overrides, command_line).run()

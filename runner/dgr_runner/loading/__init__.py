@@ -1,0 +1,1 @@
+"""Imports a project's files from a snapshot, whatever they do at import."""

@@ -1,0 +1,54 @@
+"""What a project gets when it imports a library: the real one, a patched one, or a stand-in."""
+
+from __future__ import annotations
+
+import builtins
+import sys
+from typing import Any, Callable
+
+from dgr_runner.loading.absent import Absent
+from dgr_runner.loading.project import Project
+from dgr_runner.sandbox.guards import Refused
+
+# They reach services, screens or databases, often from native code, and no model's shapes depend on them.
+WITHHELD = (
+    *("wandb", "mlflow", "comet_ml", "neptune", "clearml", "aim", "visdom", "swanlab", "trackio"),
+    *("tensorboard", "tensorboardX", "torch.utils.tensorboard"),
+    *("matplotlib", "pylab", "seaborn", "plotly", "tkinter", "gradio", "streamlit", "IPython", "pdb", "ipdb"),
+    *("boto3", "google.cloud", "google.colab", "grpc", "psycopg", "psycopg2", "MySQLdb", "pymongo", "ray"),
+)
+
+
+class Libraries:
+    def __init__(self, project: Project) -> None:
+        self._project = project
+        self._patches: dict[str, Callable[[Any], None]] = {}
+        self._stand_ins: dict[str, Any] = {}
+
+    def patch(self, module: str, patch: Callable[[Any], None]) -> None:
+        """Calls `patch` with the module once it is imported, before the project sees it."""
+        self._patches[module] = patch
+
+    def replace(self, package: str, stand_in: Any) -> None:
+        self._stand_ins[package] = stand_in
+
+    def install(self) -> None:
+        real_import = builtins.__import__
+
+        def project_import(
+            name: str, globals: Any = None, locals: Any = None, fromlist: Any = (), level: int = 0
+        ) -> Any:
+            if not (globals and self._project.relative(globals.get("__file__"))):
+                return real_import(name, globals, locals, fromlist, level)
+            package = name.partition(".")[0]
+            if level == 0 and package in self._stand_ins:
+                return self._stand_ins[package]
+            if level == 0 and any(f"{name}.".startswith(f"{withheld}.") for withheld in WITHHELD):
+                absent = Absent(Refused(f"it needs `{name}`, which a review does not load"))
+                return absent if fromlist or package not in sys.modules else sys.modules[package]
+            module = real_import(name, globals, locals, fromlist, level)
+            for ready in [name for name in self._patches if name in sys.modules]:
+                self._patches.pop(ready)(sys.modules[ready])
+            return module
+
+        vars(builtins)["__import__"] = project_import

@@ -1,0 +1,96 @@
+"""A snapshot on disk: which files are the project's, and under what names they load."""
+
+from __future__ import annotations
+
+import ast
+import os
+import sys
+from importlib.util import decode_source
+from types import FrameType, TracebackType
+
+from dgr_runner.protocol import Site, Symbol
+
+NOTEBOOK = ".ipynb"
+
+
+class Project:
+    def __init__(self, root: str) -> None:
+        self.root = os.path.realpath(root)
+        self._prefix = self.root + os.sep
+        self._sources: dict[str, str] = {}
+        self._trees: dict[str, ast.Module] = {}
+
+    def absolute(self, path: str) -> str:
+        return os.path.join(self.root, path)
+
+    def relative(self, filename: str | None) -> str | None:
+        return filename[len(self._prefix) :] if filename and filename.startswith(self._prefix) else None
+
+    def source(self, path: str) -> str:
+        """Empty for a file that cannot be read as text."""
+        if path not in self._sources:
+            try:
+                with open(self.absolute(path), "rb") as file:
+                    self._sources[path] = decode_source(file.read())
+            except (OSError, SyntaxError, UnicodeError):
+                self._sources[path] = ""
+        return self._sources[path]
+
+    def syntax(self, path: str) -> ast.Module:
+        """Empty for a file that does not parse."""
+        if path not in self._trees:
+            try:
+                self._trees[path] = ast.parse(self.source(path))
+            except (SyntaxError, ValueError):
+                self._trees[path] = ast.Module([], [])
+        return self._trees[path]
+
+    def symbol(self, cls: type) -> Symbol | None:
+        module = sys.modules.get(cls.__module__)
+        path = self.relative(getattr(module, "__file__", None))
+        return {"path": path, "name": cls.__name__} if path else None
+
+    def here(self) -> Site | None:
+        """The project's line that is running."""
+        frame: FrameType | None = sys._getframe(1)
+        while frame:
+            if frame.f_code.co_filename.startswith(self._prefix):
+                return {"path": frame.f_code.co_filename[len(self._prefix) :], "line": frame.f_lineno or 1}
+            frame = frame.f_back
+        return None
+
+    def frames(self, traceback: TracebackType | None) -> list[Site]:
+        sites: list[Site] = []
+        while traceback:
+            if path := self.relative(traceback.tb_frame.f_code.co_filename):
+                sites.append({"path": path, "line": traceback.tb_lineno or 1})
+            traceback = traceback.tb_next
+        return sites
+
+    def module_name(self, path: str) -> tuple[str, str]:
+        """The folder to import a file from, and its name there. Packages need that name for their registries."""
+        *folders, filename = path.split("/")
+        depth = len(folders)
+        packages = [
+            n for n in range(1, depth + 1) if os.path.isfile(self.absolute("/".join([*folders[:n], "__init__.py"])))
+        ]
+        if packages:
+            depth = packages[0] - 1
+        imports = (node for node in ast.walk(self.syntax(path)) if isinstance(node, ast.ImportFrom))
+        if not packages and any(node.level for node in imports):
+            depth = 0
+        # `src` is a package only where the project imports it as one.
+        if folders[:1] == ["src"] and depth == 0 and "src." not in self.source(path) and len(folders) > 1:
+            depth = 1
+        stem = os.path.splitext(filename)[0].replace(".", "_")
+        parts = folders[depth:] + ([] if stem == "__init__" and folders[depth:] else [stem])
+        return os.path.join(self.root, *folders[:depth]), ".".join(parts)
+
+    def search_path(self, path: str) -> list[str]:
+        """Where the imports of a file are looked for, first to last."""
+        home, _ = self.module_name(path)
+        folders = path.split("/")[:-1]
+        above = [os.path.join(self.root, *folders[:n]) for n in range(len(folders), -1, -1)]
+        plain = [folder for folder in above if not os.path.isfile(os.path.join(folder, "__init__.py"))]
+        candidates = [home, *plain, self.root, *(os.path.join(folder, "src") for folder in [*plain, self.root])]
+        return list(dict.fromkeys(filter(os.path.isdir, candidates)))

@@ -1,0 +1,173 @@
+"""What the runner is asked and what it answers, one JSON object to a line. src/trace/protocol.ts is the other end."""
+
+from __future__ import annotations
+
+from typing import Any, Literal, TypedDict
+
+from dgr_runner.observations import Probed
+
+VERSION = 1
+
+Phase = Literal["load", "build", "forward", "backward", "caller"]
+Relation = Literal["equal", "divides", "bounds"]
+
+
+class Site(TypedDict):
+    path: str
+    line: int
+
+
+class Span(Site):
+    """Columns count from 0 in UTF-16 units, as JavaScript does."""
+
+    column: int
+    endLine: int
+    endColumn: int
+
+
+class Symbol(TypedDict):
+    path: str
+    name: str
+
+
+class Value(TypedDict, total=False):
+    """A recipe for an argument. Exactly one of `shape`, `value`, `items`, `fields`, `symbol` and `file` leads."""
+
+    shape: list[int]
+    dtype: str
+    high: int
+    fill: Literal["padded", "padding", "lengths", "causal"]
+    value: Any
+    items: list[Value]
+    fields: dict[str, Value]
+    symbol: str  # "module:name", called with `args` if there are any
+    args: dict[str, Value]
+    file: str  # a configuration file, or its `section`
+    section: list[str]
+    guessed: bool
+
+
+class Build(TypedDict, total=False):
+    """How models come to exist: by calling `name` in `path`, by running the test `test`, or else by running `path`."""
+
+    framework: str
+    path: str
+    name: str
+    args: dict[str, Value]
+    test: str
+    options: dict[str, Any]  # command-line options of the script
+    overrides: dict[str, Any]  # constructor arguments or configuration fields set against the project's choice
+    fullBatches: bool
+    stated: bool
+
+
+class Call(TypedDict, total=False):
+    """One call of a built model. Without `inputs`, it gets what the script gave it, resized to `batch`."""
+
+    key: str
+    subject: str
+    inputs: dict[str, Value]
+    training: bool
+    batch: int
+    source: str
+    stated: bool
+    varied: bool  # we chose the mode, the batch size or an optional input; the project may never do this
+
+
+class TensorInfo(TypedDict):
+    shape: list[int]
+    dtype: str
+    device: str
+
+
+class Step(TypedDict, total=False):
+    op: str
+    layer: str  # the innermost module's path in the model
+    leaf: bool  # whether the framework defines that module
+    site: Site
+    built: Site
+    inputs: list[list[int]]
+    output: TensorInfo
+    parameters: int
+
+
+class Mismatch(TypedDict):
+    """Two sizes that disagree, as indices into the trace's origins."""
+
+    expected: int
+    actual: int
+    relation: Relation
+
+
+class Failure(TypedDict, total=False):
+    phase: Phase
+    type: str
+    message: str
+    frames: list[Site]  # the project's own, innermost last
+    step: Step
+    mismatch: Mismatch
+
+
+class Variable(TypedDict, total=False):
+    text: str
+    value: int
+    origin: int
+
+
+class OriginRecord(TypedDict, total=False):
+    kind: str
+    value: int
+    parents: list[int]
+    label: str
+    site: Site
+    span: Span
+    scope: list[Variable]
+
+
+class Trace(TypedDict, total=False):
+    key: str
+    model: Symbol
+    stated: bool  # the project itself builds and calls the model exactly so
+    source: str
+    inputs: list[TensorInfo]
+    outputs: list[TensorInfo]
+    digest: list[float]  # a few output values, to tell whether two runs computed the same
+    steps: list[Step]
+    failure: Failure
+    skipped: str
+    origins: list[OriginRecord]
+    outputAxes: list[list[int]]
+    probed: Probed
+
+
+class Run(TypedDict):
+    build: Build
+    calls: list[Call]
+    traces: list[Trace]  # the build's, under the key "build", then one for each call
+    classes: list[Symbol]  # those that were called without failing
+    reached: list[Site]
+    unreached: list[Site]
+    variants: list[Build]
+    shrunkBatches: bool  # a failure then needs confirming with `fullBatches`
+    device: str
+
+
+class Limits(TypedDict):
+    seconds: float
+    memoryMb: int
+
+
+class Job(TypedDict):
+    root: str
+    workTree: str | None
+    scratch: str
+    cache: str | None
+    device: str
+    limits: Limits
+    build: Build
+    calls: list[Call]
+    search: bool  # look for arguments and inputs that `build` and `calls` leave open
+    probe: bool  # look for faults that raise nothing
+    explain: bool  # follow sizes back to the source text
+    watch: dict[str, list[int]]  # the lines to get to
+    related: list[str]  # files that may tell how the model is used, the most relevant first

@@ -1,0 +1,1 @@
+"""Remembers where each size came from."""

@@ -1,0 +1,122 @@
+"""Integers that remember how they were made."""
+
+from __future__ import annotations
+
+import operator
+from collections import deque
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import Any, Callable
+
+from dgr_runner.protocol import Relation, Site
+
+# A path, then the first line and column and the last, as Python's `ast` counts them.
+Place = tuple[str, int, int, int, int]
+
+
+@dataclass(eq=False)
+class Origin:
+    """One step in the making of a size.
+
+    Kinds: "literal" and "passed" (source text), "config" (a data file), "input" (an axis of a model's input),
+    "guess" (an argument that we made up), "constant" (a library's own number), "unknown", "measured" (read off
+    a tensor), "derived" (some function of its parents), and the operators + - * and //.
+    """
+
+    kind: str
+    value: int
+    parents: tuple[Origin, ...] = ()
+    label: str = ""
+    site: Site | None = None
+    place: Place | None = None
+    scope: list[tuple[str, int]] = field(default_factory=list)
+
+    def __deepcopy__(self, memo: object) -> Origin:
+        return self
+
+    def ancestry(self, most: int = 400) -> Iterator[Origin]:
+        """This origin and those that it was made from, nearest first."""
+        seen, queue = {self}, deque([self])
+        while queue:
+            origin = queue.popleft()
+            yield origin
+            for parent in origin.parents:
+                if parent not in seen and len(seen) < most:
+                    seen.add(parent)
+                    queue.append(parent)
+
+
+@dataclass
+class Disagreement:
+    expected: Origin
+    actual: Origin
+    relation: Relation = "equal"
+
+
+# The latest comparisons of unequal sizes: how a check written in Python tells us what it objected to.
+recent_checks: deque[Disagreement] = deque(maxlen=12)
+
+
+class Size(int):
+    origin: Origin
+
+    def __new__(cls, origin: Origin | int) -> Size:
+        origin = origin if isinstance(origin, Origin) else origin_of(origin)
+        size = super().__new__(cls, origin.value)
+        size.origin = origin
+        return size
+
+    def __deepcopy__(self, memo: object) -> Size:
+        return self
+
+    def __reduce__(self) -> tuple[type, tuple[int]]:
+        return int, (int(self),)
+
+    def __mod__(self, other: Any) -> Any:
+        remainder = int(self) % (int(other) if isinstance(other, Size) else other)
+        if isinstance(other, int) and remainder:
+            recent_checks.append(Disagreement(origin_of(other), self.origin, "divides"))
+        return remainder
+
+
+def origin_of(number: int) -> Origin:
+    return number.origin if isinstance(number, Size) else Origin("constant", int(number))
+
+
+def combined(kind: str, value: int, parts: Iterable[Origin]) -> Origin:
+    """A sum or product; of one part, that part."""
+    parents = tuple(parts)
+    return parents[0] if len(parents) == 1 else Origin(kind, value, parents)
+
+
+def _arithmetic(kind: str, operation: Callable[[int, int], Any], reflected: bool) -> Callable[[Size, Any], Any]:
+    def method(self: Size, other: Any) -> Any:
+        if not isinstance(other, int):
+            # Sequences repeat themselves only for a plain integer.
+            repeats = kind == "*" and isinstance(other, (list, tuple, str))
+            return other * int(self) if repeats else NotImplemented
+        left, right = (other, self) if reflected else (self, other)
+        value = operation(int(left), int(right))
+        return Size(Origin(kind, value, (origin_of(left), origin_of(right)))) if isinstance(value, int) else value
+
+    return method
+
+
+def _comparison(name: str, relation: Relation) -> Callable[[Size, Any], Any]:
+    compare = getattr(int, name)
+
+    def method(self: Size, other: Any) -> Any:
+        if isinstance(other, Size) and int(self) != int(other):
+            measured = any(origin.kind == "measured" for origin in self.origin.ancestry(4))
+            expected, actual = (other, self) if measured else (self, other)
+            recent_checks.append(Disagreement(expected.origin, actual.origin, relation))
+        return compare(self, other)
+
+    return method
+
+
+for _name, _kind in {"add": "+", "sub": "-", "mul": "*", "floordiv": "//", "pow": "derived"}.items():
+    setattr(Size, f"__{_name}__", _arithmetic(_kind, getattr(operator, _name), False))
+    setattr(Size, f"__r{_name}__", _arithmetic(_kind, getattr(operator, _name), True))
+for _name in ("eq", "ne", "lt", "le", "gt", "ge"):
+    setattr(Size, f"__{_name}__", _comparison(f"__{_name}__", "equal" if _name in ("eq", "ne") else "bounds"))

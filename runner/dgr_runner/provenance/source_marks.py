@@ -1,0 +1,115 @@
+"""Rewrites source so that each integer knows the literal that made it and every place that passed it on."""
+
+from __future__ import annotations
+
+import ast
+import sys
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from dgr_runner.provenance.sizes import Origin, Place, Size
+
+LARGEST_SCOPE = 120
+MAY_BE_A_SIZE = (ast.Name, ast.Attribute, ast.Subscript, ast.BinOp, ast.Call, ast.IfExp)
+
+
+def mark_sizes(tree: ast.Module, path: str) -> None:
+    ast.fix_missing_locations(_Marker(path).visit(tree))
+
+
+class _Marker(ast.NodeTransformer):
+    def __init__(self, path: str) -> None:
+        self._path = path
+
+    def _hook(self, name: str, node: ast.expr, *extra: Any) -> ast.expr:
+        place: Any = (self._path, node.lineno, node.col_offset, node.end_lineno, node.end_col_offset)
+        function = ast.Attribute(ast.Name("__dgr__", ast.Load()), name, ast.Load())
+        return ast.copy_location(ast.Call(function, [node, *map(ast.Constant, (place, *extra))], []), node)
+
+    def _passed(self, node: ast.expr) -> ast.expr:
+        if isinstance(node, (ast.Tuple, ast.List)):
+            node.elts = [self._passed(element) for element in node.elts]
+            return node
+        if not isinstance(node, MAY_BE_A_SIZE):
+            visited: ast.expr = self.visit(node)
+            return visited
+        read = tuple(
+            {ast.unparse(n) for n in ast.walk(node) if isinstance(n, (ast.Name, ast.Attribute, ast.Subscript))}
+        )
+        return self._hook("passed", self.visit(node), read)
+
+    def visit_Constant(self, node: ast.Constant) -> ast.expr:
+        return self._hook("literal", node) if type(node.value) is int else node
+
+    def visit_UnaryOp(self, node: ast.UnaryOp) -> ast.AST:
+        return node if isinstance(node.operand, ast.Constant) else self.generic_visit(node)
+
+    def visit_Call(self, node: ast.Call) -> ast.expr:
+        node.func = self.visit(node.func)
+        node.args = [self._passed(argument) for argument in node.args]
+        for keyword in node.keywords:
+            keyword.value = self._passed(keyword.value)
+        return node
+
+    def visit_Assign(self, node: ast.Assign) -> ast.stmt:
+        node.targets = [self.visit(target) for target in node.targets]
+        node.value = self._passed(node.value)
+        return node
+
+    def visit_AnnAssign(self, node: ast.AnnAssign) -> ast.stmt:
+        node.value = node.value and self._passed(node.value)
+        return node
+
+    def _untouched(self, node: ast.AST) -> ast.AST:
+        return node
+
+    # Annotations and patterns must stay constants.
+    visit_arg = visit_MatchValue = visit_MatchMapping = _untouched
+
+
+def literal(value: int, place: Place) -> Size:
+    return Size(Origin("literal", value, place=place))
+
+
+def passed(value: Any, place: Place, read: tuple[str, ...]) -> Any:
+    if type(value) not in (int, Size):
+        return value
+    frame = sys._getframe(1)
+    scope = variables_in(frame.f_locals, frame.f_globals)
+    if isinstance(value, Size):
+        parent = value.origin
+    else:
+        # Floats and `int()` drop the history, but it must lie in the variables that the expression read.
+        parents = tuple(
+            size.origin for text, size in scope if text.replace('"', "'") in read and isinstance(size, Size)
+        )
+        parent = Origin("derived" if parents else "unknown", value, parents)
+    return Size(Origin("passed", int(value), (parent,), place=place, scope=scope))
+
+
+def variables_in(local: Mapping[str, Any], module: Mapping[str, Any]) -> list[tuple[str, int]]:
+    """The integers that an expression written here could name."""
+    found: list[tuple[str, int]] = []
+    for names, depth in ((local, 2), (module, 0)) if local is not module else ((local, 1),):
+        for name, value in list(names.items()):
+            if not name.startswith("__") and len(found) < LARGEST_SCOPE:
+                found.extend(_integers(name, value, depth))
+    return found[:LARGEST_SCOPE]
+
+
+def _integers(text: str, value: Any, depth: int) -> Iterator[tuple[str, int]]:
+    kind = type(value)
+    if kind in (int, Size):
+        yield text, value
+    elif kind in (list, tuple) and len(value) <= 8:
+        for index, item in enumerate(value):
+            if type(item) in (int, Size):
+                yield f"{text}[{-1 if index and index == len(value) - 1 else index}]", item
+    elif depth and issubclass(kind, dict) and len(value) <= 64:
+        for key, item in value.items():
+            if isinstance(key, str) and key.isidentifier():
+                yield from _integers(f'{text}["{key}"]', item, depth - 1)
+    elif depth and not issubclass(kind, (type, type(sys))):
+        for name, item in list(getattr(value, "__dict__", {}).items())[:64]:
+            if isinstance(name, str) and not name.startswith("_"):
+                yield from _integers(f"{text}.{name}", item, depth - 1)

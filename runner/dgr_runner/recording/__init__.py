@@ -1,0 +1,1 @@
+"""What a run did, in terms that no framework owns."""

@@ -1,0 +1,100 @@
+"""Turns the end of an attempt into a trace."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, field
+from typing import Any
+
+from dgr_runner.adapters.base import Adapter
+from dgr_runner.loading.absent import root_cause, what_is_lacking
+from dgr_runner.loading.project import Project
+from dgr_runner.protocol import Failure, Phase, Step, Symbol, Trace
+from dgr_runner.provenance.sizes import Disagreement, recent_checks
+from dgr_runner.provenance.table import OriginTable
+from dgr_runner.recording.recorder import blame
+
+LONGEST_MESSAGE = 600
+
+
+@dataclass
+class Outcome:
+    model: Any = None
+    steps: list[Step] = field(default_factory=list)
+    progress: int = 0
+    inputs: Any = None
+    outputs: Any = None
+    error: BaseException | None = None
+    phase: Phase = "forward"  # for an error that does not know its own
+    skipped: str | None = None
+
+    @property
+    def passed(self) -> bool:
+        return self.error is None and self.skipped is None
+
+    @property
+    def disagreement(self) -> Disagreement | None:
+        return blame(self.error).disagreement if self.error else None
+
+    def failed_with(self, error: BaseException) -> Outcome:
+        note_failed_check(error)
+        self.error = root_cause(error)
+        self.skipped = what_is_lacking(self.error)
+        return self
+
+
+def note_failed_check(error: BaseException) -> None:
+    """An error raised by a check in Python is about the sizes that the check just compared."""
+    found = blame(error)
+    if found.disagreement is None:
+        quoted = set(map(int, re.findall(r"\d+", str(error))))
+        checks = list(reversed(recent_checks))
+        named = (check for check in checks if {check.expected.value, check.actual.value} <= quoted)
+        is_check = found.step is None and isinstance(error, (AssertionError, ValueError)) and "unpack" not in str(error)
+        found.disagreement = next(named, checks[0] if checks and is_check else None)
+    recent_checks.clear()
+
+
+def symbol_of(model: Any, project: Project) -> Symbol | None:
+    return project.symbol(type(model)) if model is not None else None
+
+
+def as_trace(key: str, outcome: Outcome, adapter: Adapter, project: Project) -> Trace:
+    table = OriginTable(project)
+    outputs = adapter.tensors_in(outcome.outputs)
+    trace: Trace = {
+        "key": key,
+        "steps": outcome.steps,
+        "inputs": [adapter.describe(tensor) for tensor in adapter.tensors_in(outcome.inputs)],
+        "outputs": [adapter.describe(tensor) for tensor in outputs],
+        "outputAxes": [[table.add(axis) for axis in adapter.axes(tensor)] for tensor in outputs[:4]],
+        "digest": adapter.digest(outputs),
+    }
+    culprit = blame(outcome.error).model if outcome.error else None
+    if symbol := symbol_of(culprit, project) or symbol_of(outcome.model, project):
+        trace["model"] = symbol
+    if outcome.skipped:
+        trace["skipped"] = outcome.skipped
+    elif outcome.error:
+        trace["failure"] = _failure(outcome.error, outcome.phase, project, table)
+    trace["origins"] = table.records()
+    return trace
+
+
+def _failure(error: BaseException, phase: Phase, project: Project, table: OriginTable) -> Failure:
+    found = blame(error)
+    failure: Failure = {
+        "phase": found.phase or phase,
+        "type": type(error).__name__,
+        "message": " ".join(str(error).replace(project.root + "/", "").split())[:LONGEST_MESSAGE],
+        "frames": project.frames(error.__traceback__)[-20:],
+    }
+    if found.step:
+        failure["step"] = found.step
+    if sizes := found.disagreement:
+        failure["mismatch"] = {
+            "expected": table.add(sizes.expected),
+            "actual": table.add(sizes.actual),
+            "relation": sizes.relation,
+        }
+    return failure

@@ -1,0 +1,71 @@
+"""The state of a run, which an adapter fills in as models are built and called."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from dgr_runner.loading.importer import Importer
+from dgr_runner.protocol import Job, Phase, Site, Step
+from dgr_runner.provenance.sizes import Disagreement
+
+MOST_STEPS = 3000
+
+
+@dataclass
+class Blame:
+    """What was going on when an error was raised. It travels with the error, since the project may catch that."""
+
+    phase: Phase | None = None
+    model: Any = None
+    step: Step | None = None
+    disagreement: Disagreement | None = None
+
+
+def blame(error: BaseException) -> Blame:
+    found: Blame = vars(error).setdefault("_dgr_blame", Blame())
+    return found
+
+
+@dataclass
+class Capture:
+    """The first call that the project's own code made to a model."""
+
+    model: Any
+    args: tuple[Any, ...]
+    kwargs: dict[str, Any]
+    site: Site | None
+    training: bool
+
+
+@dataclass
+class Recorder:
+    job: Job
+    importer: Importer
+    steps: list[Step] = field(default_factory=list)
+    progress: int = 0  # counts steps past MOST_STEPS too
+    building: int = 0  # constructors of models that are running
+    calling: int = 0  # calls of models that are running
+    calls: int = 0  # outermost calls so far
+    backward_passes: int = 0
+    models: list[Any] = field(default_factory=list)  # built outside any other model
+    captures: list[Capture] = field(default_factory=list)
+    classes: set[type] = field(default_factory=set)
+    # Whether data or a loop was cut short, after which the script's own bookkeeping may not add up.
+    cut_short: bool = False
+    shrunk_batches: bool = False
+    # Whether we made up a constructor argument that the script could not compute.
+    guessed: bool = False
+
+    @property
+    def inside_model(self) -> bool:
+        return bool(self.building or self.calling)
+
+    def record(self, step: Step) -> None:
+        self.progress += 1
+        if len(self.steps) < MOST_STEPS:
+            self.steps.append(step)
+
+    def take_steps(self) -> list[Step]:
+        steps, self.steps, self.progress = self.steps, [], 0
+        return steps

@@ -1,0 +1,1 @@
+"""Keeps a project's code from changing anything by accident."""

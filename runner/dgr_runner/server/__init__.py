@@ -1,0 +1,1 @@
+"""The process that imports frameworks once and forks for each job."""

@@ -1,0 +1,105 @@
+"""One forked job, as the zygote sees it."""
+
+from __future__ import annotations
+
+import contextlib
+import ctypes
+import json
+import os
+import signal
+import subprocess
+import sys
+import time
+import traceback
+import warnings
+from typing import Any, NoReturn
+
+from dgr_runner.jobs import run_job
+from dgr_runner.protocol import Job
+from dgr_runner.server.preload import Preloader
+
+LARGEST_REPLY = 64 << 20
+PR_SET_PDEATHSIG = 1
+
+
+class Child:
+    def __init__(self, request: dict[str, Any], preloader: Preloader, private: list[int]) -> None:
+        self.request = request
+        self.job: Job = request["job"]
+        self.deadline = time.monotonic() + self.job["limits"]["seconds"]
+        self._received = bytearray()
+        self.pipe, writing = os.pipe()
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            self.pid = os.fork()
+        if self.pid == 0:
+            for descriptor in [*private, self.pipe]:
+                os.close(descriptor)
+            _work(self.job, preloader, writing)
+        os.close(writing)
+
+    def receive(self) -> dict[str, Any] | None:
+        """Reads what has arrived; the reply, once there is one."""
+        chunk = os.read(self.pipe, 1 << 20)
+        self._received += chunk
+        if len(self._received) > LARGEST_REPLY:
+            return self.stop("its trace is too large to report")
+        if chunk and not chunk.endswith(b"\n"):
+            return None
+        status = self.end()
+        with contextlib.suppress(ValueError):
+            reply = json.loads(self._received)
+            if isinstance(reply, dict):
+                return reply
+        if os.WIFSIGNALED(status):
+            return {"stopped": f"it crashed its process ({signal.Signals(os.WTERMSIG(status)).name})"}
+        return {"stopped": f"it ended its process (exit status {os.WEXITSTATUS(status)})"}
+
+    def enforce_limits(self) -> dict[str, Any] | None:
+        limits = self.job["limits"]
+        if time.monotonic() > self.deadline:
+            return self.stop(f"it passed the time limit of {limits['seconds']:g} s")
+        if _resident_megabytes(self.pid) > limits["memoryMb"]:
+            return self.stop(f"it passed the memory limit of {limits['memoryMb']} MB")
+        return None
+
+    def stop(self, reason: str) -> dict[str, Any]:
+        self.end()
+        return {"stopped": reason}
+
+    def end(self) -> int:
+        for kill in (os.killpg, os.kill):
+            with contextlib.suppress(OSError):
+                kill(self.pid, signal.SIGKILL)
+        os.close(self.pipe)
+        return os.waitpid(self.pid, 0)[1]
+
+
+def _work(job: Job, preloader: Preloader, pipe: int) -> NoReturn:
+    def answer(reply: dict[str, Any]) -> NoReturn:
+        with os.fdopen(pipe, "wb") as stream:
+            stream.write(json.dumps(reply, separators=(",", ":"), allow_nan=False).encode() + b"\n")
+        os._exit(0)
+
+    try:
+        os.setpgid(0, 0)
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)
+        if sys.platform == "linux":
+            ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
+        if not os.environ.get("DGR_DEBUG"):
+            os.dup2(1, 2)
+        answer({"run": run_job(job, preloader.in_job(lambda module: answer({"preload": module})))})
+    except BaseException:
+        answer({"fault": traceback.format_exc()})
+    finally:
+        os._exit(1)
+
+
+def _resident_megabytes(pid: int) -> float:
+    try:
+        if sys.platform == "linux":
+            with open(f"/proc/{pid}/statm", encoding="ascii") as status:
+                return int(status.read().split()[1]) * os.sysconf("SC_PAGE_SIZE") / 2**20
+        return int(subprocess.check_output(["ps", "-o", "rss=", "-p", str(pid)])) / 2**10
+    except (OSError, ValueError, subprocess.CalledProcessError):
+        return 0
