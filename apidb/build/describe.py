@@ -68,7 +68,8 @@ class Describer:
         is_function = is_function or kind.__name__ in ("ufunc", "_ArrayFunctionDispatcher")
         if value is UNKNOWN or is_private or not is_function or not callable(value):
             if kind is property or kind.__name__ == "getset_descriptor":
-                return {"kind": "property", **({"returns": returns} if returns else {})}
+                read_only = {"readOnly": True} if kind is property and value.fset is None else {}
+                return {"kind": "property", **read_only, **({"returns": returns} if returns else {})}
             return VALUE
         if (id(value), bound) not in self._functions:
             self._functions[id(value), bound] = (value, self._function(value, bound))
@@ -117,6 +118,8 @@ class Describer:
         order = cls.__mro__[:-1]
         named = [base for base in order[1:] if self.walk.name_of(base)]
         described = {inherited for base in named for inherited in base.__mro__}
+        if any(policy.BACKEND_DEPENDENT.fullmatch(f"{base.__module__}.{base.__name__}") for base in order):
+            header["open"] = True
         if named:
             header["bases"] = [self.walk.name_of(base) for base in named]
         seen: set[str] = set()

@@ -1,4 +1,4 @@
-"""Reads libraries from the running interpreter: `python extract.py FOLDER LIBRARY…` writes a snapshot of each."""
+"""Writes a snapshot of a library that this interpreter can import: `python extract.py FOLDER LIBRARY [RELEASE]`."""
 
 from __future__ import annotations
 
@@ -16,8 +16,9 @@ from options import add_options
 from walk import Walk, try_import
 
 
-def extract(library: str, folder: Path) -> None:
-    release = str(importlib.import_module(library).__version__).split("+")[0]
+def extract(folder: Path, library: str, release: str = "") -> None:
+    root = importlib.import_module(library)
+    release = (release or str(root.__version__)).split("+")[0]
     for module in policy.SUBCLASS_MODULES.get(library, ()):
         try_import(module)
     scopes = Describer(Walk(library)).scopes()
@@ -29,5 +30,4 @@ def extract(library: str, folder: Path) -> None:
 if __name__ == "__main__":
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     warnings.simplefilter("ignore")
-    for name in sys.argv[2:]:
-        extract(name, Path(sys.argv[1]))
+    extract(Path(sys.argv[1]), *sys.argv[2:])

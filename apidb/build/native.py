@@ -97,7 +97,8 @@ def _torch(name: str, stated: list[Entry], bound: bool) -> Entry | None:
         """The tables do not say which rows are a function's and which a method's."""
         if bound:
             return [row for row in rows if not {"input", "out"} & set(_names(row))]
-        methods = [[n for n in _names(row) if n not in ("input", "out")] for row in rows if "input" in _names(row)]
+        functions = [_names(row) for row in [*rows, *(signature["parameters"] for signature in stated)]]
+        methods = [[word for word in names if word not in ("input", "out")] for names in functions if "input" in names]
         return [row for row in rows if _names(row) not in methods]
 
     # The linker stores `sin(…)` as the tail of `asin(…)`, so a longer name's rows may be this one's too.

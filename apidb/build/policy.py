@@ -55,6 +55,9 @@ SUBCLASS_MODULES = {"torch": ("torch.distributed.tensor", "torch.nested._interna
 # Placeholders for classes whose backend is missing, and `torch.FloatTensor` with its kin, which only build a Tensor.
 STAND_IN_METACLASSES = ("DummyObject", "tensortype")
 
+# Classes that inherit from whichever backend is in use.
+BACKEND_DEPENDENT = re.compile(r"keras\..*\.Layer")
+
 # Keywords that C functions take and their stated signatures leave out, by the function's name or type.
 UNSTATED_KEYWORDS = {"arange": ["start"], "ufunc": ["axes", "axis", "extobj", "keepdims", "sig"]}
 

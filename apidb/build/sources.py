@@ -108,8 +108,12 @@ def instance_attributes(cls: type) -> tuple[frozenset[str], bool]:
 
 def is_tombstone(node: Function) -> bool:
     """Whether the function remains only to say that it was removed."""
-    last = node.body[-1]
-    straight = all(isinstance(statement, (ast.Expr, ast.Assign)) for statement in node.body[:-1])
+    *others, last = node.body
+    if others and isinstance(others[-1], ast.ImportFrom) and isinstance(last, ast.Return):
+        # A method that only hands over to such a function.
+        target = definition(getattr(sys.modules.get(str(others[-1].module)), others[-1].names[0].name, None))
+        return target is not None and target is not node and is_tombstone(target)
+    straight = all(isinstance(statement, (ast.Expr, ast.Assign)) for statement in others)
     return straight and isinstance(last, ast.Raise) and bool(_FAREWELL.search(ast.unparse(last)))
 
 

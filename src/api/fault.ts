@@ -4,8 +4,8 @@ import type { Splice } from "../source/edits.ts";
 import type { History } from "./database/api.ts";
 import type { Place } from "./values/value.ts";
 
-/** Splices of the faulty file. */
-export type Patch = Splice[];
+/** Splices of the faulty file, or of the one that `path` names. */
+export type Patch = (Splice & { path?: string })[];
 
 /** Source text that, anywhere in the project, would make a fault doubtful. The strings narrow the search. */
 export interface Excuse {
@@ -50,4 +50,11 @@ export function patchedByProject(name: string): Excuse {
 export function definedByProject(name: string): Excuse {
   const pattern = `\\.${name}\\s*(:[^=\\n]+)?=(?!=)|^[ \\t]+(def ${name}\\(\\s*(self|cls)|${name}\\s*:)|(setattr|register_\\w+|add_module)\\(.*["']${name}["']`;
   return { strings: [name], pattern: new RegExp(pattern, "m") };
+}
+
+/** The project may give another value to an attribute from which a constant was read. */
+export function reassigned(attributes: readonly string[]): Excuse | undefined {
+  if (attributes.length === 0) return undefined;
+  const pattern = `(?<!\\bself)\\.(${attributes.join("|")})\\s*[-+*/]*=(?!=)|setattr\\(\\s*(cfg|conf|arg|opt|setting)`;
+  return { strings: [...attributes, "setattr("], pattern: new RegExp(pattern) };
 }

@@ -13,7 +13,7 @@ function bySeverity(a: Verdict, b: Verdict): number {
   return SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity);
 }
 
-/** One file's verdicts, as findings will hold them: those of one call or line together, and one fault's many repeats. */
+/** Verdicts as findings will hold them: those of one call or line together, and one fault's many repeats. */
 export function grouped(verdicts: readonly Verdict[]): Verdict[][] {
   const repeats = new Map<string, number>();
   for (const { fault } of verdicts) repeats.set(fault.subject, (repeats.get(fault.subject) ?? 0) + 1);
@@ -24,7 +24,7 @@ export function grouped(verdicts: readonly Verdict[]): Verdict[][] {
       (repeats.get(subject) ?? 0) >= REPEATS_TO_MERGE
         ? subject
         : lineAt(file.text, (call?.child("arguments") ?? node).start);
-    const key = `${verdict.severity === "note"} ${place}`;
+    const key = `${verdict.severity === "note"} ${file.path} ${place}`;
     groups.set(key, [...(groups.get(key) ?? []), verdict]);
   }
   return [...groups.values()].map((group) => group.sort(bySeverity));
@@ -36,12 +36,13 @@ function locationOf({ file, node }: Place): Location {
   return { path: file.path, line, endLine: endLine - line < LONGEST_CAUSE ? endLine : line };
 }
 
-export function findingOf(
-  group: readonly Verdict[],
-  changes: ReadonlyMap<string, FileChange>,
-  pinNotes: ReadonlyMap<string, string>,
-  edits?: Edit[],
-): Finding[] {
+interface Context {
+  changes: ReadonlyMap<string, FileChange>;
+  /** By library, how the change moves its pin. */
+  pinNotes: ReadonlyMap<string, string>;
+}
+
+export function findingOf(group: readonly Verdict[], { changes, pinNotes }: Context, edits?: Edit[]): Finding[] {
   const [first, ...rest] = group;
   if (!first) return [];
   const { fault, severity, version, reason } = first;
@@ -77,4 +78,11 @@ export function findingOf(
       ...(edits && { fix: { edits, verifiedBy: `checked again against the API of ${version}` } }),
     },
   ];
+}
+
+/** An edited constant may break several calls, and is reported once. */
+export function onePerCause(findings: readonly Finding[]): Finding[] {
+  const key = ({ rule, cause }: Finding): string => `${rule} ${cause.path}:${cause.line}`;
+  const first = new Map(findings.toReversed().map((finding) => [key(finding), finding]));
+  return findings.filter((finding) => !finding.symptom || first.get(key(finding)) === finding);
 }

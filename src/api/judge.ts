@@ -39,6 +39,11 @@ export class Judge {
     private readonly versions: Versions,
   ) {}
 
+  /** The same judge, of the project with some files patched. */
+  over(texts: ReadonlyMap<string, string>): Judge {
+    return new Judge(this.database, this.project.over(texts), this.versions);
+  }
+
   private target(library: string): Target | undefined {
     if (!this.targets.has(library)) this.targets.set(library, targetOf(this.database, this.versions, library));
     return this.targets.get(library);

@@ -12,7 +12,7 @@ export interface SourceFile {
   scopes: Scopes;
 }
 
-export async function parseSource(path: string, text: string | undefined): Promise<SourceFile | undefined> {
+async function parseSource(path: string, text: string | undefined): Promise<SourceFile | undefined> {
   const root = text === undefined ? undefined : await parsePlain(text);
   if (!root) return undefined;
   const nodes = root.descendants();
@@ -27,10 +27,20 @@ export class Project {
   private readonly parsed = new QuickLRU<string, SourceFile | undefined>({ maxSize: FILES_KEPT });
   private readonly searches = new Map<string, Promise<boolean>>();
 
-  constructor(readonly tree: Tree) {}
+  constructor(
+    readonly tree: Tree,
+    /** The project that this one is, but for some files' texts. */
+    private readonly patched?: { original: Project; texts: ReadonlyMap<string, string> },
+  ) {}
+
+  over(texts: ReadonlyMap<string, string>): Project {
+    return new Project(this.tree, { original: this, texts });
+  }
 
   async file(path: string): Promise<SourceFile | undefined> {
-    if (!this.parsed.has(path)) this.parsed.set(path, await parseSource(path, await this.tree.text(path)));
+    if (this.patched && !this.patched.texts.has(path)) return this.patched.original.file(path);
+    if (!this.parsed.has(path))
+      this.parsed.set(path, await parseSource(path, this.patched?.texts.get(path) ?? (await this.tree.text(path))));
     return this.parsed.get(path);
   }
 
@@ -51,6 +61,7 @@ export class Project {
 
   /** Whether some Python file that holds one of the strings matches the pattern. */
   anyMatches(strings: string[], pattern: RegExp): Promise<boolean> {
+    if (this.patched) return this.patched.original.anyMatches(strings, pattern);
     const search = async (): Promise<boolean> => {
       for (const path of await this.tree.mentioning(strings)) {
         if (pattern.test((await this.tree.text(path)) ?? "")) return true;

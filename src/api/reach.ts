@@ -63,8 +63,8 @@ async function editedExports(project: Project, { path, hunks, status }: FileChan
   return bindings.filter(({ node }) => affectsCallers(node)).map(({ name }) => name);
 }
 
-/** The files in which a change can cause a fault: those that it edits, those that use what it edits, and after a moved pin, all that use the library. */
-export async function filesInReach(change: Change, project: Project, moved: readonly string[]): Promise<string[]> {
+/** Where a change can cause a fault: the files that it edits, those that use what it edits, or after a moved pin all. */
+export async function filesInReach(change: Change, project: Project, movesPin: boolean): Promise<string[]> {
   const edited = change.files.filter(({ path, status }) => status !== "deleted" && isPythonPath(path));
   const paths = new Set(edited.map(({ path }) => path));
   if (change.everything) return [...paths];
@@ -81,7 +81,7 @@ export async function filesInReach(change: Change, project: Project, moved: read
       if (imports.test((await change.head.text(path)) ?? "")) dependents.push(path);
     }
   }
-  const users = moved.length > 0 ? change.head.paths.filter(isPythonPath) : [];
+  const users = movesPin ? change.head.paths.filter(isPythonPath) : [];
   const others = [...dependents.slice(0, MOST_DEPENDENTS), ...users].filter((path) => !isInstalledPath(path));
   return [...new Set([...paths, ...others])];
 }

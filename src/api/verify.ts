@@ -6,7 +6,7 @@ import type { Finding } from "../finding/finding.ts";
 import type { SkippedCheck, StageResult } from "../finding/report.ts";
 import { identityOf } from "./checks/file.ts";
 import { Database } from "./database/library.ts";
-import { findingOf, grouped } from "./findings.ts";
+import { findingOf, grouped, onePerCause } from "./findings.ts";
 import { introduced } from "./introduced.ts";
 import { Judge, type Verdict } from "./judge.ts";
 import { Project } from "./project.ts";
@@ -59,6 +59,12 @@ function unknownReleases({ judges }: Side): SkippedCheck[] {
   }));
 }
 
+/** What failed only at the far end of the old range, or in a release that is not known, may have worked. */
+function failedUnderOldPin({ fault, reason, severity }: Verdict, now: readonly Verdict[]): boolean {
+  if (reason) return now.some((verdict) => verdict.reason && verdict.fault.subject === fault.subject);
+  return severity === "error" || fault.rule === "deprecated-api" || !fault.exact || !fault.attested;
+}
+
 /** Checks the change's use of libraries against the API database, without running anything. */
 export async function verifyApis(change: Change, { installed }: VerifyOptions): Promise<StageResult> {
   const database = new Database();
@@ -71,43 +77,26 @@ export async function verifyApis(change: Change, { installed }: VerifyOptions): 
   const base = new Side(database, change.base, basePins, { installed: installedBefore, moved });
   const head = new Side(database, change.head, headPins, { installed, moved });
   const changes = new Map(change.files.map((file) => [file.path, file]));
+  const context = { changes: change.everything ? new Map() : changes, pinNotes };
   const reported = new Set<string>();
   const findings: Finding[] = [];
 
-  for (const path of await filesInReach(change, head.project, [...moved])) {
+  for (const path of await filesInReach(change, head.project, moved.size > 0)) {
     const verdicts = await head.verdicts(path);
     if (verdicts.length === 0) continue;
     const edited = changes.get(path);
     const old = change.everything || edited?.status === "added" ? [] : await base.verdicts(edited?.basePath ?? path);
-    const stood = old.filter(({ fault, reason, severity }) => {
-      // What failed only at the far end of the old range, or in a release that is not known, did work.
-      const isSure = !reason && (severity === "error" || fault.rule === "deprecated-api" || !fault.exact);
-      return (
-        isSure ||
-        !moved.has(fault.library) ||
-        verdicts.some((now) => now.fault.subject === fault.subject && now.reason && reason)
-      );
-    });
+    const stood = old.filter((verdict) => !moved.has(verdict.fault.library) || failedUnderOldPin(verdict, verdicts));
     const fresh = introduced(stood, verdicts, edited?.hunks ?? []).filter(({ fault, severity }) => {
       const isWanted = !reported.has(identityOf(fault)) && (edited !== undefined || severity !== "note");
       reported.add(identityOf(fault));
       return isWanted;
     });
 
-    for (const file of new Set(fresh.map(({ fault }) => fault.file))) {
-      const groups = grouped(fresh.filter(({ fault }) => fault.file === file));
-      const broken = groups.filter(([first]) => first?.severity !== "note" && file.path === path);
-      const edits = await verifiedEdits(
-        await head.judgeFor(path),
-        { file, verdicts },
-        broken.slice(0, MOST_PATCHES_IN_A_FILE),
-      );
-      findings.push(
-        ...groups.flatMap((group) =>
-          findingOf(group, change.everything ? new Map() : changes, pinNotes, edits.get(group)),
-        ),
-      );
-    }
+    const groups = grouped(fresh);
+    const broken = groups.filter(([first]) => first?.severity !== "note").slice(0, MOST_PATCHES_IN_A_FILE);
+    const edits = await verifiedEdits({ judge: await head.judgeFor(path), path, verdicts, base: change.base }, broken);
+    findings.push(...groups.flatMap((group) => findingOf(group, context, edits.get(group))));
   }
-  return { findings, skipped: unknownReleases(head) };
+  return { findings: onePerCause(findings), skipped: unknownReleases(head) };
 }

@@ -2,6 +2,8 @@ import { Command, CommanderError } from "commander";
 import { UserError } from "../support/errors.ts";
 import { packageVersion } from "../support/version.ts";
 import { addActionCommand } from "./commands/action.ts";
+import { addApiCommand } from "./commands/api.ts";
+import { addApidbCommand } from "./commands/apidb.ts";
 import { addAppCommand } from "./commands/app.ts";
 import { addBaselineCommand } from "./commands/baseline.ts";
 import { addCheckCommand } from "./commands/check.ts";
@@ -22,6 +24,8 @@ const COMMANDS: ((program: Command) => void)[] = [
   addBaselineCommand,
   addDoctorCommand,
   addExplainCommand,
+  addApiCommand,
+  addApidbCommand,
   addInitCommand,
   addAppCommand,
   addActionCommand,

@@ -15,6 +15,16 @@ export interface CallArguments {
   spread: boolean;
 }
 
+function isPartial(call: PlainNode): boolean {
+  return /^(functools\.)?partial$/.test(call.child("function")?.text ?? "");
+}
+
+/** What a call runs: for `functools.partial`, its first argument. */
+export function calleeOf(call: PlainNode): PlainNode | undefined {
+  return isPartial(call) ? call.child("arguments")?.children[0] : call.child("function");
+}
+
+/** The arguments that `calleeOf` gets. */
 export function argumentsOf(call: PlainNode): CallArguments {
   const list = call.child("arguments");
   const found: CallArguments = { positional: [], keywords: [], spread: false };
@@ -24,7 +34,7 @@ export function argumentsOf(call: PlainNode): CallArguments {
     else if (node.type.endsWith("_splat")) found.spread = true;
     else if (!found.spread) found.positional.push(node);
   }
-  return found;
+  return isPartial(call) ? { ...found, positional: found.positional.slice(1), spread: true } : found;
 }
 
 /** The call in which this node is what gets called. */

@@ -1,14 +1,12 @@
-import { argumentsOf } from "../../python/call-arguments.ts";
-import { pythonLiteral } from "../../python/constants.ts";
+import { argumentsOf, calleeOf } from "../../python/call-arguments.ts";
 import type { Api } from "../database/api.ts";
 import type { Entry } from "../database/facts.ts";
 import { libraryOf } from "../database/library.ts";
 import { migrationsFor, synonyms } from "../database/migrations.ts";
 import { definedByProject, describeHistory, type Fault, patchedByProject } from "../fault.ts";
 import { freeKeywords, keywordPatches, type Misfit, placementPatches } from "../repair/arguments.ts";
-import { adviceOf, isAbout, rewriteKeyword } from "../repair/migrate.ts";
+import { adviceOf, isAbout } from "../repair/migrate.ts";
 import { didYouMean, nearest } from "../repair/nearest.ts";
-import { replace } from "../repair/writing.ts";
 import { describeSignatures, fits, type Match, matchCall, mismatches } from "../signatures.ts";
 import type { Evaluator } from "../values/evaluator.ts";
 import { calledFunction } from "../values/library-values.ts";
@@ -27,7 +25,7 @@ export interface LibraryCall extends Place {
 const LONGEST_SIGNATURE = 300;
 
 export function libraryCall(evaluator: Evaluator, { file, node }: Place): LibraryCall | undefined {
-  const called = calledFunction(evaluator.api, evaluator.value(file, node.child("function")));
+  const called = calledFunction(evaluator.api, evaluator.value(file, calleeOf(node)));
   if (!called) return undefined;
   const { scope, member, name, entry } = called;
   const given = argumentsOf(node);
@@ -52,7 +50,7 @@ export function faultOfCall({
   return { file, call: node, library: libraryOf(scope), exact, excuse };
 }
 
-function listed(names: readonly string[]): string {
+export function listed(names: readonly string[]): string {
   return names.map((name) => `\`${name}\``).join(", ");
 }
 
@@ -133,82 +131,4 @@ export function checkArguments({ api }: Evaluator, call: LibraryCall): Fault[] {
     patches: () => placementPatches(known),
   };
   return [...unknown, misplaced];
-}
-
-// Keras looks a string up among the project's registered objects too.
-const CUSTOM_OBJECTS = [
-  "get_custom_objects",
-  "register_keras_serializable",
-  "custom_object_scope",
-  "CustomObjectScope",
-];
-
-export function checkOptions(evaluator: Evaluator, call: LibraryCall): Fault[] {
-  const { file, node, called, match, title } = call;
-  return Object.entries(called.entry.options ?? {}).flatMap(([parameter, { values, caseless }]): Fault[] => {
-    const argument = match.bound.get(parameter);
-    const known = evaluator.value(file, argument);
-    if (!argument || known?.kind !== "constant" || typeof known.value !== "string") return [];
-    const word = caseless ? known.value.toLowerCase() : known.value;
-    if (values.includes(word)) return [];
-    const common = faultOfCall(call);
-    const history = evaluator.api.history(
-      common.library,
-      (other) => entryAt(other, called)?.options?.[parameter]?.values.includes(word) ?? false,
-    );
-    const [origin] = known.origins;
-    const keyword = argumentsOf(node).keywords.find(({ value }) => value === argument);
-    const meant = (): string | undefined => {
-      const { sure } = nearest(word, values);
-      const longer = values.filter((value) => value.startsWith(word) || word.startsWith(value));
-      return (
-        synonyms("options", word.toLowerCase()).find((each) => values.includes(each)) ??
-        sure ??
-        (longer.length === 1 && word.length > 2 ? longer[0] : undefined)
-      );
-    };
-    return [
-      {
-        ...common,
-        node: argument,
-        rule: "unknown-option",
-        subject: `${title}(${parameter}=${word})`,
-        message: (version) =>
-          `\`${title}\` does not accept \`${parameter}=${pythonLiteral(known.value)}\` in ${version}`,
-        attested: history.before.length + history.after.length > 0,
-        origins: known.origins,
-        excuse:
-          common.library === "keras"
-            ? { strings: CUSTOM_OBJECTS, pattern: new RegExp(CUSTOM_OBJECTS.join("|")) }
-            : (reassigned(known.through) ?? common.excuse),
-        details: () => [
-          ...describeHistory(common.library, history, "accepts it"),
-          ...(values.length <= 12 ? [`it accepts ${listed(values)}`] : didYouMean(nearest(word, values).names)),
-        ],
-        patches: () => {
-          const migrated = keyword
-            ? rewriteKeyword(
-                call,
-                keyword,
-                migrationsFor(call.names).filter(({ when }) => when?.value),
-              )
-            : [];
-          const value = meant();
-          return [
-            ...migrated,
-            ...(value && origin?.file === file
-              ? [[replace(origin.node, origin.node.text.replace(String(known.value), value))]]
-              : []),
-          ];
-        },
-      },
-    ];
-  });
-}
-
-/** The project may give another value to an attribute from which a constant was read. */
-export function reassigned(attributes: readonly string[]): Fault["excuse"] {
-  if (attributes.length === 0) return undefined;
-  const pattern = `(?<!\\bself)\\.(${attributes.join("|")})\\s*[-+*/]*=(?!=)|setattr\\(\\s*(cfg|conf|arg|opt|setting)`;
-  return { strings: [...attributes, "setattr("], pattern: new RegExp(pattern) };
 }

@@ -1,18 +1,23 @@
+import type { Keyword } from "../../python/call-arguments.ts";
 import type { Constant } from "../../python/constants.ts";
 import type { PlainNode } from "../../python/plain-tree.ts";
 import type { Patch } from "../fault.ts";
+import type { SourceFile } from "../project.ts";
 import { gathered } from "../repair/arguments.ts";
-import { appendArgument, insert, removeItem, replace } from "../repair/writing.ts";
+import { appendArgument, insert, removeItem, replace, rewriteConstant, write } from "../repair/writing.ts";
+import { referencesTo } from "../values/functions.ts";
 import { isArray, type Value } from "../values/value.ts";
 
 /** What a rule can ask about one call. Parameters are named as in the library's signature. */
 export interface Inspection {
   call: PlainNode;
+  file: SourceFile;
   positional: PlainNode[];
+  keywords: Keyword[];
   /** Whether the library's release is at least this one. */
   since(release: string): boolean;
   node(parameter: string): PlainNode | undefined;
-  valueOf(node: PlainNode | undefined): Value | undefined;
+  evaluate(node: PlainNode | undefined): Value | undefined;
   /** The argument's value, or the default if the call surely leaves it out. */
   constant(parameter: string): Constant | undefined;
   /** NaN, which fails every comparison, unless it is a known number. */
@@ -31,23 +36,69 @@ function dropped(call: Inspection, ...parameters: string[]): Patch[] {
   return keywords.slice(0, 1).map((node) => [removeItem(node as PlainNode)]);
 }
 
+/** The counts of heads or groups that would do, nearest first. Changing that count leaves every shape as it is. */
+function divisorsNear(call: Inspection, size: string, parts: string): number[] {
+  const wanted = call.number(parts);
+  const sizes = (size.endsWith("_channels") && parts === "groups" ? ["in_channels", "out_channels"] : [size]).map(
+    call.number,
+  );
+  const [first = 0, second] = sizes;
+  if (sizes.some((each) => !(each <= LARGEST_SIZE))) return [];
+  const divisors = Array.from({ length: first }, (_, index) => index + 1).filter(
+    (count) => count > 1 && sizes.every((each) => each % count === 0),
+  );
+  // About as many groups as channels is a depthwise convolution.
+  if (first === second && wanted >= first / 2 && wanted > 4) return [first];
+  return divisors.sort((a, b) => Math.abs(a - wanted) - Math.abs(b - wanted) || b - a).slice(0, 2);
+}
+
 function divisible(names: RegExp, size: string, parts: string): Constraint {
   return [
     names,
-    ({ number }) =>
-      number(size) % number(parts) > 0 && [
-        `needs \`${size}\` (${number(size)}) to be divisible by \`${parts}\` (${number(parts)})`,
-      ],
+    (call) => {
+      if (!(call.number(size) % call.number(parts) > 0)) return false;
+      const patches = divisorsNear(call, size, parts).flatMap((count) =>
+        rewriteConstant(call.evaluate(call.node(parts)), count),
+      );
+      return [
+        `needs \`${size}\` (${call.number(size)}) to be divisible by \`${parts}\` (${call.number(parts)})`,
+        patches,
+      ];
+    },
   ];
 }
 
 function suffixed(call: Inspection, parameter: string, allowed: RegExp, suffix: string): Conflict | false {
   const path = call.constant(parameter);
+  if (!call.since("3") || typeof path !== "string" || allowed.test(path)) return false;
+  const renamed = path.replace(/\.(h5|hdf5|ckpt|tf|keras)$|\/$/, "") + suffix;
+  return [`needs a path that ends in \`${suffix}\``, rewriteConstant(call.evaluate(call.node(parameter)), renamed)];
+}
+
+/** Whether what `torch.load` returns is then used as a model, which only a full unpickling can give. */
+function isUsedAsModel({ call, file }: Inspection): boolean {
+  const target = call.parent?.type === "assignment" ? call.parent.child("left") : undefined;
+  const isModelMethod = (use: PlainNode): boolean =>
+    use.field === "object" && /\.(eval|train|(named_)?parameters)$/.test(use.parent?.text ?? "");
+  const isSameValue = (use: PlainNode): boolean =>
+    file.scopes.reaching(use.text, use).every(({ value }) => value === call);
   return (
-    call.since("3") && typeof path === "string" && !allowed.test(path) && [`needs a path that ends in \`${suffix}\``]
+    isModelMethod(call) ||
+    referencesTo(file, target?.text ?? "").some(
+      (use) =>
+        isModelMethod(use) &&
+        use.start > call.end &&
+        file.scopes.reaching(use.text, use).length > 0 &&
+        isSameValue(use),
+    )
   );
 }
 
+function wrapped(node: PlainNode | undefined, before: string, after: string): Patch[] {
+  return node ? [[insert(node.start, before), insert(node.end, after)]] : [];
+}
+
+const LARGEST_SIZE = 1e6;
 const CONVOLUTION = /^torch\.nn\.Conv(Transpose)?\dd$/;
 const LOADER = /^torch\.utils\.data\.DataLoader$/;
 const RESIZE = /^torch\.nn\.(Upsample|functional\.interpolate)$/;
@@ -60,6 +111,48 @@ export const CONSTRAINTS: Constraint[] = [
   divisible(CONVOLUTION, "in_channels", "groups"),
   divisible(CONVOLUTION, "out_channels", "groups"),
   divisible(/^torch\.nn\.GroupNorm$/, "num_channels", "num_groups"),
+  divisible(/^transformers\.(Bert|ViT)Config$/, "hidden_size", "num_attention_heads"),
+  divisible(/^transformers\.GPT2Config$/, "n_embd", "n_head"),
+  [
+    /^torch\.load$/,
+    (c) =>
+      c.since("2.6") &&
+      c.constant("weights_only") === null &&
+      !c.node("pickle_module") &&
+      !/safe_globals/.test(c.file.text) &&
+      isUsedAsModel(c) && [
+        "no longer loads a whole model unless `weights_only=False`, which is safe only for a file that you trust",
+        [[appendArgument(c.call, "weights_only=False")]],
+      ],
+  ],
+  [
+    /^torch\.Tensor$/,
+    (c) =>
+      /\bTensor$/.test(c.call.child("function")?.text ?? "") &&
+      c.keywords.some(({ name }) => /^(dtype|requires_grad)$/.test(name)) && [
+        "takes no `dtype` or `requires_grad`; `torch.tensor` does",
+        /^list/.test(c.positional[0]?.type ?? "") && c.keywords.some(({ name }) => name === "dtype")
+          ? write({ file: c.file, node: c.call.child("function") ?? c.call }, "torch.tensor")
+          : [],
+      ],
+  ],
+  [
+    /^numpy\.array$/,
+    (c) =>
+      c.since("2") &&
+      c.constant("copy") === false &&
+      isList(c) && ["cannot honour `copy=False` for a list", dropped(c, "copy")],
+  ],
+  [
+    /^keras\.(layers\.)?Input$/,
+    (c) => c.since("3") && c.number("shape") > 0 && ["takes `shape` as a tuple", wrapped(c.node("shape"), "(", ",)")],
+  ],
+  [
+    /^keras\.Model\.compile$/,
+    (c) =>
+      c.since("3") &&
+      typeof c.constant("metrics") === "string" && ["takes `metrics` as a list", wrapped(c.node("metrics"), "[", "]")],
+  ],
   divisible(/^keras\.layers\.Conv\dD$/, "filters", "groups"),
   divisible(/^flax\.(linen|nnx)\.(MultiHead\w*|Self)Attention$/, "qkv_features", "num_heads"),
   [
@@ -148,7 +241,7 @@ export const CONSTRAINTS: Constraint[] = [
   [
     /^torch\.optim\.Optimizer$/,
     (c) =>
-      c.valueOf(c.node("params"))?.kind === "function" && [
+      c.evaluate(c.node("params"))?.kind === "function" && [
         "gets a method where it needs the parameters that the method returns",
         [[insert(c.node("params")?.end ?? 0, "()")]],
       ],
@@ -181,7 +274,7 @@ export const CONSTRAINTS: Constraint[] = [
     /^(torch\.(cat|concat|stack)|numpy\.(concatenate|stack))$/,
     (c) =>
       c.positional.length > 1 &&
-      c.positional.slice(0, 2).every((node) => isArray(c.valueOf(node))) && [
+      c.positional.slice(0, 2).every((node) => isArray(c.evaluate(node))) && [
         "takes one sequence of arrays",
         gathered(c.positional.filter(({ text }) => !/^-?\d+$/.test(text))),
       ],

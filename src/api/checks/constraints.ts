@@ -2,10 +2,10 @@ import { compareVersions } from "../../environment/pins-version.ts";
 import { argumentsOf } from "../../python/call-arguments.ts";
 import type { Constant } from "../../python/constants.ts";
 import type { PlainNode } from "../../python/plain-tree.ts";
-import type { Fault } from "../fault.ts";
+import { type Fault, reassigned } from "../fault.ts";
 import type { Evaluator } from "../values/evaluator.ts";
 import type { Known, Value } from "../values/value.ts";
-import { faultOfCall, type LibraryCall, reassigned } from "./calls.ts";
+import { faultOfCall, type LibraryCall } from "./calls.ts";
 import { CONSTRAINTS, type Inspection } from "./constraint-table.ts";
 
 function parseDefault(text: string | undefined): Constant | undefined {
@@ -20,30 +20,32 @@ export function checkConstraints(evaluator: Evaluator, call: LibraryCall): Fault
   const applicable = CONSTRAINTS.filter(([pattern]) => names.some((name) => pattern.test(name)));
   if (applicable.length === 0) return [];
   const common = faultOfCall(call);
-  const { positional, spread } = argumentsOf(node);
+  const { positional, keywords, spread } = argumentsOf(node);
   return applicable.flatMap(([, check]): Fault[] => {
     const read: Known[] = [];
-    const valueOf = (argument: PlainNode | undefined): Value | undefined => {
+    const evaluate = (argument: PlainNode | undefined): Value | undefined => {
       const value = evaluator.value(file, argument);
       if (value?.kind === "constant") read.push(value);
       return value;
     };
     const constant = (name: string): Constant | undefined => {
-      const value = valueOf(match.bound.get(name));
+      const value = evaluate(match.bound.get(name));
       if (match.bound.has(name) || spread || match.unknown.length > 0)
         return value?.kind === "constant" ? value.value : undefined;
       return parseDefault(match.parameters.find((parameter) => parameter.name === name)?.default);
     };
     const inspection: Inspection = {
       call: node,
+      file,
       positional,
-      valueOf,
+      keywords,
+      evaluate,
       constant,
       since: (release) => compareVersions(evaluator.api.releaseOf(common.library) ?? "0", release) >= 0,
       node: (name) => match.bound.get(name),
       number: (name) => (typeof constant(name) === "number" ? Number(constant(name)) : Number.NaN),
       isSet: (name) => {
-        const value = valueOf(match.bound.get(name));
+        const value = evaluate(match.bound.get(name));
         if (value) return value.kind === "constant" ? value.value !== null : "exact" in value && value.exact;
         return /^(tuple|list)$/.test(match.bound.get(name)?.type ?? "");
       },

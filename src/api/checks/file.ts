@@ -4,11 +4,13 @@ import { isGuarded } from "../guards.ts";
 import type { SourceFile } from "../project.ts";
 import type { Evaluator } from "../values/evaluator.ts";
 import { checkCallable, checkSubscript } from "./callability.ts";
-import { checkArguments, checkOptions, libraryCall } from "./calls.ts";
+import { checkArguments, libraryCall } from "./calls.ts";
 import { checkConstraints } from "./constraints.ts";
 import { checkFollowedCall } from "./followed-calls.ts";
-import { checkHooks } from "./hooks.ts";
-import { checkAttribute, checkImport } from "./names.ts";
+import { checkHooks, checkReadOnly } from "./hooks.ts";
+import { checkImport, checkStarredName } from "./imports.ts";
+import { checkAttribute } from "./names.ts";
+import { checkOptions } from "./options.ts";
 
 function checkCall(evaluator: Evaluator, file: SourceFile, node: PlainNode): Fault[] {
   const uncallable = checkCallable(evaluator, { file, node });
@@ -27,6 +29,8 @@ function checkNode(evaluator: Evaluator, file: SourceFile, node: PlainNode): Fau
   switch (node.type) {
     case "attribute":
       return checkAttribute(evaluator, file, node);
+    case "identifier":
+      return file.scopes.starImports.length > 0 ? checkStarredName(evaluator, file, node) : undefined;
     case "call":
       return checkCall(evaluator, file, node);
     case "subscript":
@@ -35,7 +39,7 @@ function checkNode(evaluator: Evaluator, file: SourceFile, node: PlainNode): Fau
     case "import_from_statement":
       return checkImport(evaluator, file, node);
     case "class_definition":
-      return checkHooks(evaluator, { file, node });
+      return [...checkHooks(evaluator, { file, node }), ...checkReadOnly(evaluator, { file, node })];
     default:
       return undefined;
   }

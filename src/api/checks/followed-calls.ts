@@ -4,8 +4,9 @@ import type { Fault } from "../fault.ts";
 import { Evaluator } from "../values/evaluator.ts";
 import { passedArguments } from "../values/functions.ts";
 import type { Place, Value } from "../values/value.ts";
-import { checkOptions, libraryCall } from "./calls.ts";
+import { libraryCall } from "./calls.ts";
 import { checkConstraints } from "./constraints.ts";
+import { checkOptions } from "./options.ts";
 
 const DEEPEST = 4;
 const MOST_CALLS = 40;

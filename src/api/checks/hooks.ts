@@ -4,10 +4,10 @@ import { libraryOf } from "../database/library.ts";
 import type { Fault, Patch } from "../fault.ts";
 import { indentOf, insert, replace } from "../repair/writing.ts";
 import { parametersOf } from "../signatures.ts";
-import { libraryBases } from "../values/classes.ts";
+import { ancestry, libraryBases } from "../values/classes.ts";
 import type { Evaluator } from "../values/evaluator.ts";
 import { referencesTo } from "../values/functions.ts";
-import type { Place } from "../values/value.ts";
+import { type Place, TORCH_MODULE } from "../values/value.ts";
 
 /** Methods that a library calls with more arguments than it used to, in the order in which it added them. */
 const GROWN: Record<string, string[]> = {
@@ -99,5 +99,34 @@ export function checkHooks(evaluator: Evaluator, place: Place): Fault[] {
         [insert(last.end, `, ${added}=None`)],
       ]);
     });
+  });
+}
+
+/** `self.device = …` in a subclass of a class where that is a property with no setter. */
+export function checkReadOnly(evaluator: Evaluator, place: Place): Fault[] {
+  const { file, node } = place;
+  const order = ancestry(evaluator, place);
+  const base = order.at(-1);
+  const own = order.slice(0, -1).filter((each) => typeof each === "object");
+  if (typeof base !== "string" || own.length < order.length - 1) return [];
+  return [...file.scopes.attributeStores].flatMap(([name, stores]): Fault[] => {
+    const store = stores.find(({ owner }) => owner.text === "self" && owner.above("class_definition") === node);
+    if (!store || !evaluator.api.entry(base, name)?.readOnly) return [];
+    const stored = evaluator.value(file, store.value);
+    // torch files a submodule away without going through the property.
+    const isSubmodule =
+      stored?.kind === "projectInstance" ||
+      (stored?.kind === "instance" && evaluator.api.lineage(stored.scope).includes(TORCH_MODULE));
+    if (
+      isSubmodule ||
+      own.some((each) => each.file.scopes.boundIn(each.node, name).length > 0 || /__setattr__/.test(each.node.text))
+    )
+      return [];
+    const subject = `${base}.${name}`;
+    const message = (version: string): string => `\`${subject}\` is a property that cannot be assigned in ${version}`;
+    const at = store.owner.parent ?? node;
+    return [
+      { file, node: at, rule: "unknown-api", library: libraryOf(base), subject, message, exact: true, attested: false },
+    ];
   });
 }

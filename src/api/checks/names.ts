@@ -1,23 +1,30 @@
 import { callOf } from "../../python/call-arguments.ts";
 import type { PlainNode } from "../../python/plain-tree.ts";
-import { type Binding, scopeOf, withoutSpaces } from "../../python/scopes.ts";
 import { libraryOf } from "../database/library.ts";
 import { migrationsFor } from "../database/migrations.ts";
 import { definedByProject, describeHistory, type Fault, type Patch, patchedByProject } from "../fault.ts";
 import type { SourceFile } from "../project.ts";
 import { adviceOf } from "../repair/migrate.ts";
-import { attributePatches, importPatches, type Missing, suggestions } from "../repair/names.ts";
+import { attributePatches, elsewhere, type Missing, memberOfMissing, suggestions } from "../repair/names.ts";
 import { didYouMean, nearest } from "../repair/nearest.ts";
-import { replace } from "../repair/writing.ts";
 import { libraryBases, mayDefine } from "../values/classes.ts";
 import type { Evaluator } from "../values/evaluator.ts";
-import { libraryRoot } from "../values/modules.ts";
 import { type Instance, isArrayScope, type LibraryScope, type Place, type Value } from "../values/value.ts";
 import { deprecation } from "./deprecations.ts";
 
 type Owner = LibraryScope | Instance;
 
-function missingName(
+/** Packages for other accelerators add a module such as `torch.npu`, and tensor methods of the same name. */
+function isDevicePlugin(name: PlainNode): boolean {
+  const next = name.parent?.parent?.child("attribute")?.text ?? "";
+  const isUsedAsDevice =
+    /^(is_available|device_count|set_device|current_device|synchronize|empty_cache|manual_seed\w*)$/.test(next);
+  const isNamedAsDevice =
+    /^(is_)?([a-z]pu|mlu|musa|xla|sdaa|gcu|dml|neuron|supa|qaic|rbln)$/.test(name.text) && !/[cg]pu$/.test(name.text);
+  return isNamedAsDevice || (isUsedAsDevice && !/^cu|gpu/.test(name.text));
+}
+
+export function missingName(
   evaluator: Evaluator,
   place: Place,
   owner: Owner,
@@ -31,21 +38,24 @@ function missingName(
   const library = libraryOf(scope);
   const header = api.header(scope);
   if (member.startsWith("__") || (owner.kind === "module" ? header?.open : member.startsWith("_"))) return [];
-  if (isInstance && (!owner.exact || isArrayScope(scope)) && api.isDefinedBySubclass(scope, member)) return [];
+  if (library === "torch" && isDevicePlugin(place.node)) return [];
 
   const history = api.history(library, (other) => other.entry(scope, member) !== undefined);
   const names = [path, ...api.lineage(scope)].map((each) => `${each}.${member}`);
   const migrations = migrationsFor(names).filter(({ keyword }) => !keyword);
   const isReal = history.before.length + history.after.length > 0;
   const attested = isReal || migrations.length > 0;
-  const isCalled = place.node.parent !== undefined && callOf(place.node.parent) !== undefined;
+  const missing: Missing = { api, scope, path, member, isInstance, migrations, isReal };
+  const mayBeSubclass = isInstance && (isArrayScope(scope) ? !attested : !owner.exact);
+  if (mayBeSubclass && api.isDefinedBySubclass(scope, member)) return [];
   if (owner.kind !== "module" && !attested) {
     // Objects gain attributes at run time, so an absence alone proves little.
-    const isSealed = !header?.open && (!isInstance || owner.exact || isArrayScope(scope));
-    const isMisspelt = (): boolean => nearest(member, api.members(scope)).sure !== undefined;
-    if (isSealed ? isInstance && !isCalled && !isMisspelt() : !isCalled || !isMisspelt()) return [];
+    const isCalled = place.node.parent !== undefined && callOf(place.node.parent) !== undefined;
+    const isSealed = !header?.open && (!isInstance || owner.exact);
+    const isMistaken = (): boolean =>
+      nearest(member, api.members(scope)).sure !== undefined || (isCalled && elsewhere(missing).length > 0);
+    if (isSealed ? isInstance && !isCalled && !isMistaken() : !isCalled || !isMistaken()) return [];
   }
-  const missing: Missing = { api, scope, path, member, isInstance, migrations, isReal };
   const wasRemoved = history.before.length > 0;
   const name = `${path}.${member}`;
   return [
@@ -90,73 +100,10 @@ export function checkAttribute(evaluator: Evaluator, file: SourceFile, node: Pla
     const patches = attributePatches(missing, { file, node });
     let module = `${missing.path}.${name.text}`;
     for (let outer = node.parent; owner.kind === "module" && outer?.type === "attribute"; outer = outer.parent) {
-      const inner = missingInner(evaluator, module, outer.children[1]?.text ?? "");
+      const inner = memberOfMissing(evaluator.api, module, outer.children[1]?.text ?? "");
       if (inner.migrations.length > 0) patches.unshift(...attributePatches(inner, { file, node: outer }));
       module += `.${inner.member}`;
     }
     return patches;
-  });
-}
-
-/** A member of a module that is itself missing. */
-function missingInner({ api }: Evaluator, module: string, member: string): Missing {
-  const scope = /^(tensorflow\.keras|\w+)/.exec(module)?.[0] ?? module;
-  const migrations = migrationsFor([`${module}.${member}`]).filter(({ keyword }) => !keyword);
-  return { api, scope, path: module, member, isInstance: false, migrations, isReal: true };
-}
-
-/** Follows a dotted module name, and gives the module or the fault at its first missing part. */
-function followModule(
-  evaluator: Evaluator,
-  file: SourceFile,
-  dotted: PlainNode,
-  patches: () => Patch[],
-): Owner | Fault[] {
-  let owner = dotted.type === "dotted_name" ? libraryRoot(evaluator, file.path, withoutSpaces(dotted)) : undefined;
-  for (const part of dotted.children.slice(1)) {
-    if (owner?.kind !== "module") return [];
-    if (evaluator.api.member(owner.scope, part.text) === "absent") {
-      return missingName(evaluator, { file, node: part }, owner, part.text, (missing) => {
-        const spelt = missing.isReal ? undefined : nearest(part.text, evaluator.api.members(missing.scope)).sure;
-        // The whole path may have moved, or only its missing part.
-        const whole = migrationsFor([withoutSpaces(dotted)]).flatMap(({ to, keyword }) =>
-          to && !keyword ? [[replace(dotted, to)]] : [],
-        );
-        const moved = [
-          ...whole,
-          ...missing.migrations.flatMap(({ to }) => (to ? [[{ start: dotted.start, end: part.end, text: to }]] : [])),
-        ];
-        return [...moved, ...(spelt ? [[replace(part, spelt)]] : []), ...patches()];
-      });
-    }
-    owner = evaluator.member(owner, part.text);
-  }
-  return owner?.kind === "module" ? owner : [];
-}
-
-export function checkImport(evaluator: Evaluator, file: SourceFile, node: PlainNode): Fault[] {
-  const from = node.child("module_name");
-  const items = node.children.filter(({ field }) => field === "name");
-  if (!from) {
-    const followed = items.map((item) => followModule(evaluator, file, item.child("name") ?? item, () => []));
-    return followed.flatMap((each) => (Array.isArray(each) ? each : []));
-  }
-  const bindings = (): Binding[] => file.scopes.allIn(scopeOf(node)).filter((binding) => binding.node.parent === node);
-  const owner = followModule(evaluator, file, from, () => {
-    // One item moves at a time, and the check of that patch leads to the next.
-    const [binding] = bindings();
-    return binding
-      ? importPatches(missingInner(evaluator, withoutSpaces(from), binding.member ?? ""), file, binding)
-      : [];
-  });
-  if (Array.isArray(owner))
-    return owner.map((fault) => ({ ...fault, subject: `${fault.subject}: ${items.map(({ text }) => text)}` }));
-  return bindings().flatMap((binding) => {
-    const member = binding.member ?? "";
-    const found = evaluator.api.member(owner.scope, member);
-    const place = { file, node: binding.node };
-    if (found === "absent")
-      return missingName(evaluator, place, owner, member, (missing) => importPatches(missing, file, binding));
-    return found ? deprecation(evaluator.api, place, `${withoutSpaces(from)}.${member}`, found.entry) : [];
   });
 }

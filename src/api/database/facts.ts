@@ -31,6 +31,8 @@ export interface Entry {
   returns?: string;
   /** The replacement, where the library names one. */
   deprecated?: string | true;
+  /** A property with no setter. */
+  readOnly?: boolean;
   /** In a header: more members may appear at run time. */
   open?: boolean;
   /** In a header: the scopes of the base classes, in lookup order. */

@@ -1,8 +1,8 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { gunzipSync } from "node:zlib";
-import { cacheFolder, packageRoot } from "../../support/locations.ts";
 import { compareVersions } from "../../environment/pins-version.ts";
+import { cacheFolder, packageRoot } from "../../support/locations.ts";
 import { type Entry, FORMAT_VERSION, type StoredIndex, type StoredScope } from "./facts.ts";
 
 export function syncedFolder(): string {

@@ -7,7 +7,7 @@ import { type Match, matchCall, mismatches, type Parameter } from "../signatures
 import type { Place } from "../values/value.ts";
 import { isAbout, renameKeyword, rewriteCall, rewriteKeyword } from "./migrate.ts";
 import { nearest } from "./nearest.ts";
-import { insert, removeItem } from "./writing.ts";
+import { appendArgument, insert, removeItem } from "./writing.ts";
 
 /** A call that does not fit its function. */
 export interface Misfit {
@@ -102,6 +102,18 @@ export function placementPatches(misfit: Misfit): Patch[] {
   }
   if (TAKES_SEQUENCE.test(match.parameters[0]?.name ?? "") && !/^(list|tuple)/.test(positional[0]?.type ?? "")) {
     patches.push(...gathered(positional.filter(({ text }) => !/^-?\d+$/.test(text))));
+  }
+  const padding = match.bound.get("padding");
+  if (
+    `${match.missing}` === "kernel_size" &&
+    padding?.type === "integer" &&
+    !match.bound.has("stride") &&
+    !match.bound.has("dilation")
+  ) {
+    // This is the kernel for which that padding keeps the size.
+    const kernel = 2 * Number(padding.text) + 1;
+    const last = positional[match.parameters.findIndex(({ name }) => name === "kernel_size") - 1];
+    patches.push([last ? insert(last.end, `, ${kernel}`) : appendArgument(call.node, `kernel_size=${kernel}`)]);
   }
   const repeated = match.doubled.filter(({ name, value }) => match.bound.get(name)?.text === value.text);
   if (repeated.length > 0) patches.push(repeated.map(({ node }) => removeItem(node)));

@@ -1,4 +1,4 @@
-import { argumentsOf, type Keyword } from "../../python/call-arguments.ts";
+import { argumentsOf, calleeOf, type Keyword } from "../../python/call-arguments.ts";
 import type { PlainNode } from "../../python/plain-tree.ts";
 import { scopeOf } from "../../python/scopes.ts";
 import type { Migration } from "../database/migrations.ts";
@@ -41,7 +41,7 @@ export function rewriteCall(call: Place, migrations: readonly Migration[]): Patc
   const given = argumentsOf(call.node);
   const receiver = call.node.child("function")?.child("object");
   return migrations.flatMap((migration) => {
-    if (migration.call === undefined) return [];
+    if (migration.call === undefined || calleeOf(call.node)?.field !== "function") return [];
     const list = call.node.child("arguments")?.children.map(({ text }) => text) ?? [];
     const parts: Parts = new Map([
       ["self", receiver ?? ""],

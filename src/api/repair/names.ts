@@ -2,7 +2,7 @@ import { argumentsOf, callOf } from "../../python/call-arguments.ts";
 import type { PlainNode } from "../../python/plain-tree.ts";
 import type { Binding } from "../../python/scopes.ts";
 import type { Api } from "../database/api.ts";
-import type { Migration } from "../database/migrations.ts";
+import { type Migration, migrationsFor } from "../database/migrations.ts";
 import type { Patch } from "../fault.ts";
 import type { SourceFile } from "../project.ts";
 import { referencesTo } from "../values/functions.ts";
@@ -65,7 +65,15 @@ export interface Missing {
   isReal: boolean;
 }
 
-function elsewhere({ api, scope, member, isInstance }: Missing): string[] {
+/** A member of a module that is itself missing. */
+export function memberOfMissing(api: Api, module: string, member: string): Missing {
+  const scope = /^(tensorflow\.keras|\w+)/.exec(module)?.[0] ?? module;
+  const migrations = migrationsFor([`${module}.${member}`]).filter(({ keyword }) => !keyword);
+  return { api, scope, path: module, member, isInstance: false, migrations, isReal: true };
+}
+
+/** The same name in the library's other modules. */
+export function elsewhere({ api, scope, member, isInstance }: Missing): string[] {
   if (isInstance ? !isArrayScope(scope) : api.header(scope)?.kind !== "module") return [];
   const library = scope.replace(/^tensorflow\.keras/, "keras").split(".", 1)[0] ?? "";
   const homes = (HOMES[library] ?? []).map((home) => [library, home].filter(Boolean).join("."));
@@ -134,6 +142,14 @@ export function attributePatches(missing: Missing, place: Place): Patch[] {
     call && missing.isInstance && missing.migrations.length === 0 ? elsewhere(missing).slice(0, 1) : [];
   const templates = asFunction.map((dotted) => ({ name: "", source: "", call: `${dotted}({self}, {...})` }));
   return [...rewritten, ...(call ? rewriteCall({ file, node: call }, templates) : []), ...renamed];
+}
+
+/** Patches for a name that a star import used to bring. */
+export function barePatches(missing: Missing, place: Place): Patch[] {
+  const prefix = `${missing.path}.`;
+  return replacements(missing, place.node).flatMap((to) =>
+    write(place, to.startsWith(prefix) ? to.slice(prefix.length) : to),
+  );
 }
 
 /** Takes one item out of an import statement, and puts another statement, if any, after it. */

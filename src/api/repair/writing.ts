@@ -1,7 +1,7 @@
 import type { PlainNode } from "../../python/plain-tree.ts";
 import type { Splice } from "../../source/edits.ts";
 import type { Patch } from "../fault.ts";
-import type { Place } from "../values/value.ts";
+import type { Place, Value } from "../values/value.ts";
 
 const ROOTS =
   /(?<![\w."'{])(torch|torchvision|numpy|transformers|lightning|pytorch_lightning|keras|tensorflow|jax|flax|optax|math|collections|itertools|functools)(\.\w+)+/g;
@@ -37,6 +37,19 @@ export function removeItem(node: PlainNode): Splice {
   if (previous && isPlainGap(previous.end, start)) return { start: previous.end, end, text: "" };
   if (next && isPlainGap(end, next.start)) return { start, end: next.start, text: "" };
   return { start, end: end + (/^\s*,/.exec(source.slice(end, end + 80))?.[0].length ?? 0), text: "" };
+}
+
+/** Gives another value to a constant that comes from one literal, wherever that stands. */
+export function rewriteConstant(known: Value | undefined, value: string | number | undefined): Patch[] {
+  const [origin, ...others] = known?.kind === "constant" ? known.origins : [];
+  if (known?.kind !== "constant" || !origin || others.length > 0 || value === undefined) return [];
+  // A repeated path must stay the same path.
+  const isPath = typeof value === "string" && value.includes(".");
+  const nodes = isPath
+    ? origin.file.nodes.filter(({ type, text }) => type === "string" && text === origin.node.text)
+    : [origin.node];
+  const text = origin.node.text.replace(String(known.value), () => String(value));
+  return [nodes.map((node) => ({ ...replace(node, text), path: origin.file.path }))];
 }
 
 export function appendArgument(call: PlainNode, text: string): Splice {

@@ -12,6 +12,7 @@ import { importedModule, moduleMember, starImported } from "./modules.ts";
 import { agreed, isArray, NDARRAY, TENSOR, type Value } from "./value.ts";
 
 const DEEPEST = 200;
+const LOADER_ITERATOR = "torch.utils.data.dataloader._BaseDataLoaderIter";
 
 export interface Surroundings {
   api: Api;
@@ -151,6 +152,11 @@ export class Evaluator {
       return owner && (!named || named === owner.child("name")?.text)
         ? { kind: "super", file, node: owner }
         : undefined;
+    }
+    if (target?.text === "iter" && file.scopes.reaching("iter", node).length === 0) {
+      const iterable = this.value(file, argumentsOf(node).positional[0]);
+      const isLoader = iterable?.kind === "instance" && iterable.scope === "torch.utils.data.DataLoader";
+      return isLoader ? { kind: "instance", scope: LOADER_ITERATOR, exact: true } : undefined;
     }
     const callee = this.value(file, target);
     switch (callee?.kind) {

@@ -34,8 +34,7 @@ const searching = new Set<string>();
 /** A name that only `from … import *` can have brought. The last import that has it wins. */
 export function starImported(evaluator: Evaluator, file: SourceFile, name: string): Value | undefined {
   const key = `${file.path} ${name}`;
-  if (file.scopes.starImports.length === 0 || name.startsWith("_") || BUILTINS.test(name) || searching.has(key))
-    return undefined;
+  if (file.scopes.starImports.length === 0 || isBuiltin(name) || searching.has(key)) return undefined;
   searching.add(key);
   try {
     for (const { module } of file.scopes.starImports.toReversed()) {
@@ -56,9 +55,18 @@ export function starImported(evaluator: Evaluator, file: SourceFile, name: strin
   }
 }
 
-// Libraries have functions of these names, and leave them out of `__all__` in some releases.
-const BUILTINS =
-  /^(abs|all|any|bool|compile|complex|filter|float|int|map|max|min|pow|print|range|round|slice|sum|zip)$/;
+// Libraries have functions of some of these names, and leave them out of `__all__` in some releases.
+const BUILTINS = new Set(
+  `abs all any bin bool bytes callable chr compile complex dict dir divmod enumerate eval exec exit filter float format
+  getattr globals hasattr hash hex id input int isinstance issubclass iter len list locals map max min next object open
+  ord pow print property range repr reversed round set setattr slice sorted str sum super tuple type vars zip`.split(
+    /\s+/,
+  ),
+);
+
+export function isBuiltin(name: string): boolean {
+  return BUILTINS.has(name) || /^_|(Error|Exception|Warning)$/.test(name);
+}
 
 function topLevelValue(evaluator: Evaluator, file: SourceFile, name: string): Value | undefined {
   const bindings = file.scopes.boundIn(file.root, name);

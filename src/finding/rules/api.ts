@@ -32,7 +32,8 @@ export const apiRules = {
   "not-callable": {
     severity: "error",
     summary: "A module or property is called, or a layer's class is called as if it were the layer.",
-    explanation: "A Python module such as `torch.utils.checkpoint` holds the function, and `nn.ReLU` must be built before it takes a tensor.",
+    explanation:
+      "A Python module such as `torch.utils.checkpoint` holds the function, and `nn.ReLU` must be built before it takes a tensor.",
     example: { broken: "torch.utils.checkpoint(block, x)", fixed: "torch.utils.checkpoint.checkpoint(block, x)" },
   },
   "conflicting-arguments": {
