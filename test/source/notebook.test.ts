@@ -49,6 +49,7 @@ test("NaN and Infinity, which Python writes into JSON, are read", () => {
 test("another kernel's notebook has no Python, and broken JSON has no text", () => {
   expect(viewOf(notebookOf(["x <- 1"]).replace('"language": "python"', '"language": "R"'))).toBe("");
   expect(viewOf(notebookOf(["x = 1"]).slice(0, -5))).toBe("unreadable");
+  expect(viewOf(notebookOf(["x = 1"]).replace('"code"', '"Code"'))).toBe("unreadable");
 });
 
 test("an insertion before a cell, beside a magic, keeps the magic and the cells", () => {

@@ -105,7 +105,9 @@ export function codeCells(bytes: Buffer): CodeCell[] | undefined {
   let isFirst = true;
   for (const [position, node] of (nodes.children ?? []).entries()) {
     const source = findNodeAtLocation(node, ["source"]);
-    if (!source || findNodeAtLocation(node, ["cell_type"])?.value !== "code") continue;
+    const kind = findNodeAtLocation(node, ["cell_type"])?.value;
+    if (kind === "markdown" || kind === "raw") continue;
+    if (kind !== "code" || !source) return undefined;
     const strings = (source.children ?? [source]).filter(({ type }) => type === "string");
     const segments = sourceLines(json, strings);
     const python = withoutMagics(
