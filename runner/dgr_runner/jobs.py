@@ -25,6 +25,11 @@ from dgr_runner.sandbox.guards import Guards
 
 def run_job(job: Job, before_import: Callable[[str], None]) -> Run:
     """`before_import` hears of each module from outside the project, before it is imported."""
+    return prepare(job, before_import)[1]()
+
+
+def prepare(job: Job, before_import: Callable[[str], None]) -> tuple[Importer, Callable[[], Run]]:
+    """Returns the importer, and what confines the process and runs the job. Until then the process may fork."""
     warnings.simplefilter("ignore")
     project = Project(job["root"])
     path = job["build"]["path"]
@@ -48,8 +53,11 @@ def run_job(job: Job, before_import: Callable[[str], None]) -> Run:
     command_line.install(path)
     hooks = Hooks(recorder, adapter)
     hooks.install()
-    Guards(job["scratch"], job["cache"]).install()
 
-    random.seed(0)
-    adapter.seed()
-    return Exploration(recorder, adapter, hooks, overrides, command_line).run()
+    def run() -> Run:
+        Guards(job["scratch"], job["cache"]).install()
+        random.seed(0)
+        adapter.seed()
+        return Exploration(recorder, adapter, hooks, overrides, command_line).run()
+
+    return importer, run

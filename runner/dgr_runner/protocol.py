@@ -40,11 +40,13 @@ class Value(TypedDict, total=False):
     value: Any
     items: list[Value]
     fields: dict[str, Value]
-    symbol: str  # "module:name", called with `args` if there are any
+    symbol: str  # "module:name", called with `args` if there are any; `fields` then fill what that left unset
     args: dict[str, Value]
     file: str  # a configuration file, or its `section`
     section: list[str]
     guessed: bool
+    tuple: bool  # of `items` or a `value` that is a list
+    shallow: bool  # of a configuration made by `symbol`: keep only its first layers
 
 
 class Build(TypedDict, total=False):

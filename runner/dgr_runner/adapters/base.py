@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Callable, Protocol
 
 from dgr_runner.loading.libraries import Libraries
@@ -23,6 +23,7 @@ class Intake:
     vocabulary: int | None  # the rows of its smallest embedding table
     takes_tokens: bool  # whether such a table comes first
     sizes: set[int]  # a free axis should have none of these
+    named: dict[str, int] = field(default_factory=dict)  # sizes that it or its configuration keeps, by name
 
 
 class Adapter(Protocol):

@@ -7,10 +7,13 @@ from collections.abc import Iterator
 from typing import Any
 
 from dgr_runner.adapters.base import Adapter
-from dgr_runner.harness.arguments import parameters_of
 from dgr_runner.harness.inputs import BATCH, InputSource
 from dgr_runner.harness.refine import refine_inputs
-from dgr_runner.harness.search import Choice, search
+from dgr_runner.harness.search import LEFT_OUT, Choice, search
+from dgr_runner.harness.shape_notes import shape_notes
+from dgr_runner.harness.signatures import gathers, parameters_of
+from dgr_runner.harness.suspects import Suspects
+from dgr_runner.harness.usage import Usage, usages_in
 from dgr_runner.harness.values import realise_all
 from dgr_runner.protocol import Call
 from dgr_runner.recording.outcome import Outcome
@@ -25,8 +28,10 @@ class Caller:
     def __init__(self, recorder: Recorder, adapter: Adapter, hinted_sides: dict[int, str]) -> None:
         self._recorder = recorder
         self._adapter = adapter
+        self._project = recorder.importer.project
         self._hints = hinted_sides
-        self._seconds = recorder.job["limits"]["seconds"] / 6
+        self.suspects = Suspects(self._project)
+        self._seconds = recorder.job["limits"]["seconds"] / 10
 
     def replay(self, model: Any, call: Call) -> tuple[Call, Outcome]:
         """Makes a known call. Inputs that the model has since lost are dropped, and those it has gained are solved."""
@@ -46,6 +51,7 @@ class Caller:
         capture = self._capture_of(model)
         if capture:
             place = f"{capture.site['path']}:{capture.site['line']}" if capture.site else "the script"
+            place = place if any(capture is seen for seen in self._recorder.captures) else "`example_input_array`"
             call: Call = {"key": subject, "subject": subject, "batch": BATCH, "source": f"from {place}", "varied": True}
             outcome = self._repeat(model, BATCH, True)
         else:
@@ -82,19 +88,25 @@ class Caller:
     def _solve(
         self, model: Any, known: Choice, extra: list[inspect.Parameter], training: bool, batch: int | None = None
     ) -> tuple[Choice, Outcome]:
-        source = InputSource(self._adapter.intake(model), list(self._hints))
-        needed = self._needed(model)
-        if not needed and "*" in str(inspect.signature(self._adapter.entry_point(model) or (lambda: None))):
+        entry, needed = self._adapter.entry_point(model), self._needed(model)
+        source = InputSource(self._adapter.intake(model), list(self._hints), [parameter.name for parameter in needed])
+        if not needed and gathers(entry):
             needed = [inspect.Parameter("input", inspect.Parameter.POSITIONAL_ONLY)]
         first = next(iter(known.values()), {}).get("shape", [])
         if len(first) in (2, 3):
             source.length = first[1]
+        wanted = [p for p in needed if p.default is p.empty or not known] + extra
+        # A failure may name an optional input that the model cannot do without. A known call stays as it was.
+        optional = [] if known else [p for p in self._parameters(model).values() if p.default is None]
+        open_ones = {p.name: p for p in [*wanted, *optional] if p.name not in known}
+        usages = usages_in(entry, self._project) if open_ones else {}
+        notes = shape_notes(entry, self._project) if open_ones else {}
         candidates = {name: [value] for name, value in known.items()}
-        for parameter in [*needed, *extra]:
-            if parameter.name not in known and (
-                parameter.default is parameter.empty or not known or parameter in extra
-            ):
-                candidates[parameter.name] = source.candidates(parameter, parameter is needed[0])
+        for name, parameter in open_ones.items():
+            values = source.candidates(
+                parameter, parameter in needed[:1], usages.get(name, Usage()), notes.get(name, [])
+            )
+            candidates[name] = values if parameter in wanted else [LEFT_OUT, *values]
 
         def attempt(choice: Choice) -> Outcome:
             self._adapter.seed()
@@ -107,10 +119,16 @@ class Caller:
         def refine(choice: Choice, outcome: Outcome) -> Iterator[Choice]:
             return ({**refined, **known} for refined in refine_inputs(choice, outcome, source.sides))
 
-        return search(candidates, attempt, refine, MOST_ATTEMPTS, self._seconds)
+        return search(candidates, attempt, refine, self.suspects, MOST_ATTEMPTS, self._seconds)
 
     def _capture_of(self, model: Any) -> Capture | None:
-        return next((capture for capture in self._recorder.captures if capture.model is model), None)
+        """The project's own call, or else the example that the model carries."""
+        capture = next((capture for capture in self._recorder.captures if capture.model is model), None)
+        example = None if capture else getattr(model, "example_input_array", None)
+        if not self._adapter.tensors_in(example):
+            return capture
+        args = () if isinstance(example, dict) else example if isinstance(example, tuple) else (example,)
+        return Capture(model, args, example if isinstance(example, dict) else {}, None, True)
 
     def _repeat(self, model: Any, batch: int | None, training: bool) -> Outcome:
         capture = self._capture_of(model)
@@ -139,10 +157,12 @@ class Caller:
     def _run(self, model: Any, args: tuple[Any, ...], kwargs: dict[str, Any], training: bool) -> Outcome:
         outcome = Outcome(model, inputs=(args, kwargs))
         self._recorder.take_steps()
+        before, self._recorder.classes = self._recorder.classes, outcome.classes
         try:
             outcome.outputs = self._adapter.call(model, args, kwargs, training)
         except (Exception, SystemExit) as error:
             outcome.failed_with(error)
+        self._recorder.classes = before  # an attempt counts only if it is the one that is kept
         outcome.progress = self._recorder.progress
         outcome.steps = self._recorder.take_steps()
         return outcome

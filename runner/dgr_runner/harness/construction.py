@@ -5,16 +5,18 @@ from __future__ import annotations
 from typing import Any, Callable
 
 from dgr_runner.adapters.base import Adapter
-from dgr_runner.harness.arguments import ArgumentSource, parameters_of
+from dgr_runner.harness.arguments import ArgumentSource
 from dgr_runner.harness.refine import refine_arguments
 from dgr_runner.harness.search import Choice, search
+from dgr_runner.harness.signatures import gathers, parameters_of, required
+from dgr_runner.harness.suspects import Suspects
 from dgr_runner.harness.values import realise_all
 from dgr_runner.loading.absent import Absent, Unavailable, cause_of
 from dgr_runner.protocol import Build
 from dgr_runner.recording.outcome import Outcome
 from dgr_runner.recording.recorder import Recorder
 
-MOST_ATTEMPTS = 24
+MOST_ATTEMPTS = 80
 NO_WEIGHTS = {"pretrained": False, "pretrained_backbone": False, "weights": None, "weights_backbone": None}
 
 
@@ -32,17 +34,29 @@ def construct(
         return build, Outcome(phase="load").failed_with(error)
 
     accepted = parameters_of(target)
-    candidates = ArgumentSource(recorder.importer.project, recorder.job["related"]).candidates(target)
+    given = dict(build.get("args", {}))
+    if not build.get("stated") and not gathers(target):
+        given = {name: value for name, value in given.items() if name in accepted}
+    # Arguments that are known are not searched again: other ones that happen to work would hide a fault.
+    is_known = "args" in build and (build.get("stated") or not recorder.job["search"])
+    project, missing = recorder.importer.project, {p.name for p in required(target)} - set(given)
+    source = ArgumentSource(project, recorder.job["related"], build["framework"])
+    candidates = source.candidates(target) if missing or not is_known else {}
+    candidates = {name: values for name, values in candidates.items() if name in missing or not is_known}
     candidates.update({name: [{"value": value}] for name, value in NO_WEIGHTS.items() if name in accepted})
-    given = {name: value for name, value in build.get("args", {}).items() if name in accepted or build.get("stated")}
     candidates.update({name: [value] for name, value in given.items()})
+
+    suspects = Suspects(project)
+    made: dict[str, Any] = {}  # the arguments of the latest attempt
 
     def build_with(choice: Choice) -> Outcome:
         recorder.models.clear()
         recorder.take_steps()
         adapter.seed()
         try:
-            result = target(**realise_all(choice, adapter))
+            made.clear()
+            made.update(realise_all(choice, adapter))
+            result = target(**made)
         except (Exception, SystemExit) as error:
             return Outcome(progress=recorder.progress, phase="build").failed_with(error)
         parts = result if isinstance(result, (tuple, list)) else [result]
@@ -60,9 +74,12 @@ def construct(
         return called or built
 
     def refine(choice: Choice, outcome: Outcome) -> list[Choice]:
-        return [{**refined, **given} for refined in refine_arguments(choice, outcome)]
+        refinements = (
+            [] if is_known and not missing else refine_arguments(choice, outcome, suspects.of(outcome.error), made)
+        )
+        return [{**refined, **given} for refined in refinements]
 
-    choice, _ = search(candidates, attempt, refine, MOST_ATTEMPTS, recorder.job["limits"]["seconds"] / 6)
+    choice, _ = search(candidates, attempt, refine, suspects, MOST_ATTEMPTS, recorder.job["limits"]["seconds"] / 6)
     if last[0][0] != choice:
         attempt(choice)
     return {**build, "args": choice}, last[0][1]

@@ -58,6 +58,7 @@ class Exploration:
                 self._call_all(self._recorder.models)
         stated = stated and not build.get("overrides")
         conditions = self._try_optional_inputs() if self._job["search"] else []
+        classes = self._recorder.classes.union(*(outcome.classes for _, outcome in self._made))
         return {
             "build": build,
             "calls": [call for call, _ in self._made],
@@ -65,7 +66,7 @@ class Exploration:
                 {**self._build_trace(built, stated), "probed": probed},
                 *(self._call_trace(*made, stated) for made in self._made),
             ],
-            "classes": list(filter(None, map(self._project.symbol, self._recorder.classes))),
+            "classes": list(filter(None, map(self._project.symbol, classes))),
             "reached": [{"path": path, "line": line} for path, line in sorted(self._hooks.reached)],
             "unreached": self._unreached(),
             "variants": self._variants(build, conditions) if self._job["search"] else [],

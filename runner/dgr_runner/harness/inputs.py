@@ -1,4 +1,4 @@
-"""Candidates for each input of a model, from the parameter's name and the model's first layers."""
+"""Candidates for each input of a model, from what its source says, the parameter's name and the first layers."""
 
 from __future__ import annotations
 
@@ -6,37 +6,133 @@ import inspect
 import re
 
 from dgr_runner.adapters.base import Intake
-from dgr_runner.harness.arguments import annotation_text
+from dgr_runner.harness.shape_notes import ShapeNote, axis_role
+from dgr_runner.harness.signatures import annotation_text
+from dgr_runner.harness.usage import Usage
 from dgr_runner.protocol import Value
 
 BATCH = 3
 LENGTHS = (8, 12, 20, 28, 36, 44)
 SIDES = (32, 224, 64, 28, 128, 256, 96, 48, 112, 160, 192, 299, 384, 512, 16, 84)
 SAMPLES = (160, 128, 256, 1024, 16000)
+GRID = 12  # the side of the map that a sequence of patches came from
 
 MASK = re.compile(r"mask")
 LENGTH = re.compile(r"lengths?$|lens?$")
 TOKENS = re.compile(r"ids?$|idx|index|indices|tokens?$|words|text|^(src|tgt|trg|seq|user|item)s?$")
 LABELS = re.compile(r"labels?$|targets?$|^y$|class")
 TIME = re.compile(r"^(t|time|timesteps?|steps?|sigmas?)$")
+SIDE = re.compile(r"^([hw]|height|width)$")
+SIDE_PAIR = re.compile(r"(size|shape|resolution|hw)$")
+SWITCH = re.compile(r"^(use|is|return|output|need|with|do)_|^(training|train|inference|reverse|causal)$")
+STATE = re.compile(r"^(hidden|state|states|hx|hc|h0|h_0)$")
+ADJACENCY = re.compile(r"^adj|^a$")
+PICTURES = re.compile(r"pixel|image|img|video")
+SEQUENCE = re.compile(r"(optional\[|union\[)?(list|tuple|sequence)")
+TENSOR_METHODS = {"shape", "size", "view", "to", "float", "reshape", "permute", "dim", "device", "dtype", "transpose"}
 
 
 class InputSource:
-    def __init__(self, intake: Intake, hinted_sides: list[int]) -> None:
+    def __init__(self, intake: Intake, hinted_sides: list[int], parameters: list[str]) -> None:
         self.intake = intake
         self.length = next((length for length in LENGTHS if length not in intake.sizes), LENGTHS[0])
-        self.sides = list(dict.fromkeys([*hinted_sides, *SIDES]))
+        if any(SIDE.match(name.lower()) or SIDE_PAIR.search(name) for name in parameters):
+            self.length = GRID * GRID
+        own = [size for name, size in intake.named.items() if re.fullmatch(r"(im|img|image|input)_(size|res\w*)", name)]
+        self.sides = list(dict.fromkeys([*(side for side in own if 4 <= side <= 1024), *hinted_sides, *SIDES]))
 
-    def candidates(self, parameter: inspect.Parameter, is_first: bool) -> list[Value]:
-        name, annotation = parameter.name.lower(), annotation_text(parameter).lower()
-        if plain := {"int": [self.length, 1], "float": [1.0], "bool": [False, True], "str": [""]}.get(annotation):
-            return [{"value": value} for value in plain]
+    def candidates(
+        self, parameter: inspect.Parameter, is_first: bool, usage: Usage, notes: list[ShapeNote]
+    ) -> list[Value]:
+        name = parameter.name.lower()
+        annotation = re.sub(r"\b(typing|collections\.abc)\.", "", annotation_text(parameter).lower())
+        if plain := self._plain(name, annotation, usage, is_first):
+            return plain
         tensors = self._tensors(name, is_first)
-        lists: list[Value] = [{"items": [tensors[0]] * count} for count in (2, 3, 4)]
-        if re.match(r"(typing\.)?(list|tuple|sequence)", annotation):
-            return lists
+        noted = [self._noted(note, tensors) for note in notes]
+        rank = len(notes[0].axes) if notes else len(usage.axes)
+        tensors.sort(key=lambda value: rank > 0 and len(value["shape"]) != rank)
+        if usage.axes:
+            noted.append(self._noted(ShapeNote(usage.axes), tensors))
+        # A note's names are often too terse to beat what the layers themselves say.
+        exact = notes and (notes[0].dtype or len(tensors[0]["shape"]) != rank)
+        tensors = (
+            [*noted, *tensors]
+            if exact or (noted and len(tensors[0]["shape"]) != rank)
+            else [tensors[0], *noted, *tensors[1:]]
+        )
+        if usage.keys or annotation.startswith(("dict", "mapping")):
+            return self._dictionaries(usage.keys, tensors)
+        if (fields := self._fields(usage)) and not annotation:
+            return [*tensors[:1], fields, *tensors[1:]]
+        lists = self._lists(tensors, usage, annotation)
+        if SEQUENCE.match(annotation):
+            return [*lists, *tensors[:3]]
+        if usage.sequence and "tensor" not in annotation and not TENSOR_METHODS.intersection(usage.attributes):
+            return [*lists[:3], *tensors[:2], *lists[3:], *tensors[2:]]
         optional: list[Value] = [] if is_first or parameter.default is None else [{"value": None}]
-        return [*tensors[:2], *optional, *tensors[2:], *lists[:1]]
+        numbers: list[Value] = [] if is_first or annotation else [{"value": 1}]
+        return [*tensors[:2], *optional, *tensors[2:], *lists[:2], *numbers]
+
+    def _plain(self, name: str, annotation: str, usage: Usage, is_first: bool) -> list[Value]:
+        """Candidates for an input that is no tensor."""
+        kind = re.sub(r"^optional\[(.*)\]$| \| none$", r"\1", annotation)
+        unknown = not kind and not is_first and not usage.attributes
+        values: list[object] = []
+        if kind == "int" or (unknown and SIDE.match(name)):
+            values = [GRID, self.sides[0]] if SIDE.match(name) else [self.length, 1, 0]
+        elif re.fullmatch(r"(tuple|list|sequence)\[int.*|(torch\.)?size", kind) or (unknown and SIDE_PAIR.search(name)):
+            values = [[GRID, GRID], [self.sides[0]] * 2, [GRID] * 3, GRID]
+        elif kind == "bool" or (unknown and SWITCH.search(name)):
+            values = [False, True]
+        elif kind == "str" or (unknown and usage.strings):
+            values = [*usage.strings[:3], ""]
+        elif kind == "float":
+            values = [1.0]
+        elif name == "device":
+            values = ["cpu"]
+        return [{"value": value, "tuple": True} if isinstance(value, list) else {"value": value} for value in values]
+
+    def _lists(self, tensors: list[Value], usage: Usage, annotation: str) -> list[Value]:
+        fixed = annotation.count("tensor") if annotation.startswith("tuple") else 0
+        counts = list(dict.fromkeys([max(usage.length, fixed, 2), 4, 3, 1]))
+        found: list[Value] = [{"items": [tensor] * count} for tensor in tensors[:2] for count in counts]
+        shape = tensors[0]["shape"]
+        if len(shape) == 4:
+            # Feature maps from fine to coarse and back, and pictures that come without a batch axis.
+            for count in counts[:3]:
+                levels: list[Value] = [{"shape": [*shape[:2], 64 >> n, 64 >> n]} for n in range(count)]
+                found += [{"items": levels}, {"items": levels[::-1]}]
+            found.insert(1, {"items": [{"shape": shape[1:]}] * 2})
+        return [{**value, "tuple": True} for value in found] if annotation.startswith("tuple") else found
+
+    def _dictionaries(self, keys: list[str], tensors: list[Value]) -> list[Value]:
+        names = list(dict.fromkeys(keys)) or ["0"]
+        others = {key: self._tensors(key.lower(), False)[0] for key in names[1:]}
+        firsts = [*self._tensors(names[0].lower(), True)[:3], *tensors[:2]]
+        return [{"fields": {names[0]: first, **others}} for first in firsts]
+
+    def _fields(self, usage: Usage) -> Value | None:
+        """An object that carries tensors as attributes."""
+        if not usage.attributes or TENSOR_METHODS.intersection(usage.attributes):
+            return None
+        return {"fields": {name: self._tensors(name.lower(), True)[0] for name in dict.fromkeys(usage.attributes)}}
+
+    def _noted(self, note: ShapeNote, usual: list[Value]) -> Value:
+        widths = [axis for layout in self.intake.layouts for axis in layout if isinstance(axis, int)]
+        sizes = {"batch": BATCH, "length": self.length, "side": self.sides[0], "width": next(iter(widths), 64)}
+        shape = [
+            int(axis)
+            if axis.isdigit()
+            else self.intake.named.get(axis) or sizes[axis_role(axis, index, len(note.axes))]
+            for index, axis in enumerate(note.axes)
+        ]
+        shape = [BATCH if axis_role(a, 1, 3) == "batch" else size for a, size in zip(note.axes, shape)]
+        if note.dtype == "int64":
+            return {"shape": shape, "dtype": "int64", "high": min(self.intake.vocabulary or 2, 50)}
+        if note.dtype == "bool":
+            return {"shape": shape, "dtype": "bool", "fill": "padded"}
+        return {"shape": shape} if note.dtype else {**usual[0], "shape": shape}
 
     def _tensors(self, name: str, is_first: bool) -> list[Value]:
         length, high = self.length, min(self.intake.vocabulary or 2, 50)
@@ -51,9 +147,21 @@ class InputSource:
         if LABELS.search(name) and not is_first:
             labels: list[Value] = [{**token, "high": 2} for token in tokens]
             return (labels if self.intake.takes_tokens else labels[::-1]) + floats
-        if self.intake.vocabulary and (TOKENS.search(name) or (is_first and self.intake.takes_tokens)):
+        if ADJACENCY.search(name) and not is_first:
+            return [{"shape": [BATCH, BATCH]}, {"shape": [BATCH, length, length]}, *floats]
+        if name == "edge_index":
+            return [{"shape": [2, length], "dtype": "int64", "high": BATCH}]
+        if STATE.match(name) and not is_first and (width := self.intake.named.get("hidden_size")):
+            layers = self.intake.named.get("num_layers", 1)
+            return [{"shape": [*lead, width]} for lead in ([layers, BATCH], [layers, length], [BATCH])] + floats
+        if PICTURES.search(name):
+            floats.sort(key=lambda value: len(value["shape"]) < 4)
+            return floats + tokens
+        if name.endswith("_ids") or (
+            self.intake.vocabulary and (TOKENS.search(name) or (is_first and self.intake.takes_tokens))
+        ):
             return tokens + floats
-        return floats + (tokens if self.intake.vocabulary else [])
+        return floats + tokens
 
     def _masks(self, marks_padding: bool) -> list[Value]:
         length = self.length
@@ -63,9 +171,14 @@ class InputSource:
             {"shape": [BATCH, 1, 1, length], "dtype": "bool", "fill": "padded"},
             {"shape": [BATCH, length], "fill": "padded"},
             {"shape": [BATCH, 1, length, length], "fill": "causal"},
+            {"shape": [BATCH, 1, length], "fill": "padded"},
         ]
 
     def _shape(self, layout: list[int | str]) -> list[int]:
         volume = layout.count("side") > 2
-        free = {"batch": BATCH, "length": self.length, "side": 16 if volume else self.sides[0], "samples": SAMPLES[0]}
-        return [free[axis] if isinstance(axis, str) else axis for axis in layout]
+        free = {"batch": BATCH, "length": self.length, "side": self.sides[0], "samples": SAMPLES[0]}
+        shape = [free[axis] if isinstance(axis, str) else axis for axis in layout]
+        if volume or (layout.count("length") > 1 and self.length == GRID * GRID):
+            small = 16 if volume else GRID
+            return [small if axis in ("side", "length") else size for axis, size in zip(layout, shape)]
+        return shape

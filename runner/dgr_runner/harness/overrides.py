@@ -6,8 +6,8 @@ import inspect
 from typing import Any
 
 from dgr_runner.adapters.base import Adapter
-from dgr_runner.harness.arguments import parameters_of
 from dgr_runner.harness.guesses import guess_by_name
+from dgr_runner.harness.signatures import parameters_of
 from dgr_runner.harness.values import realise
 from dgr_runner.loading.absent import Absent
 from dgr_runner.recording.recorder import Recorder

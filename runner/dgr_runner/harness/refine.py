@@ -2,17 +2,22 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections.abc import Iterator
+from typing import Any
 
-from dgr_runner.harness.inputs import BATCH, SAMPLES
+from dgr_runner.harness.guesses import guess_by_name
+from dgr_runner.harness.inputs import BATCH, LENGTHS, SAMPLES
 from dgr_runner.harness.search import Choice
+from dgr_runner.harness.shrinking import parts_of
 from dgr_runner.protocol import Value
 from dgr_runner.provenance.sizes import Origin
 from dgr_runner.recording.outcome import Outcome
 
 LARGEST_AXIS = 20000
 LARGEST_SIDE = 640
+PATCH_COUNTS = (196, 197)  # a square, without and with a class token
 
 
 def refine_inputs(choice: Choice, outcome: Outcome, sides: list[int]) -> Iterator[Choice]:
@@ -36,15 +41,31 @@ def refine_inputs(choice: Choice, outcome: Outcome, sides: list[int]) -> Iterato
                 yield from ({**choice, name: {**value, "shape": [*shape[:2], s, s]}} for s in [*named, *sides[:4]])
             elif len(shape) == 3 and shape[2] in SAMPLES and "dtype" not in value:
                 yield from ({**choice, name: {**value, "shape": [*shape[:2], size]}} for size in SAMPLES)
+            elif len(shape) == 3 and shape[1] <= max(LENGTHS) and "dtype" not in value:
+                axis = [Origin("input", shape[1], label=f"{name}:1")]
+                yield from (_resized(choice, axis, length, alike=True) for length in PATCH_COUNTS)
 
 
-def refine_arguments(choice: Choice, outcome: Outcome) -> Iterator[Choice]:
+def refine_arguments(choice: Choice, outcome: Outcome, suspects: list[str], made: dict[str, Any]) -> Iterator[Choice]:
+    """`made` holds the objects that `choice` describes."""
     sizes = outcome.disagreement
     for ours, theirs in ((sizes.actual, sizes.expected), (sizes.expected, sizes.actual)) if sizes else ():
         for origin in ours.ancestry():
             recipe = choice.get(origin.label, {}) if origin.kind == "guess" else {}
-            if recipe.get("value") == origin.value and ours.value and origin.value * theirs.value % ours.value == 0:
+            if recipe.get("value") != origin.value or not ours.value:
+                continue
+            if origin.value * theirs.value % ours.value == 0:
                 yield {**choice, origin.label: {**recipe, "value": origin.value * theirs.value // ours.value}}
+            if sizes and sizes.relation == "divides":
+                yield {**choice, origin.label: {**recipe, "value": math.lcm(origin.value, theirs.value)}}
+    # A configuration's defaults may leave unset what only some of its models need.
+    for name, recipe in choice.items():
+        if "symbol" in recipe and "args" in recipe and name in made:
+            unset = {key for part in parts_of(made[name]) for key, value in vars(part).items() if value is None}
+            if lacked := re.search(r"(Config|Args)' object has no attribute '(\w+)'", str(outcome.error)):
+                unset.add(lacked[2])
+            for word in [word for word in suspects if word in unset][:4]:
+                yield {**choice, name: {**recipe, "fields": {**recipe.get("fields", {}), word: guess_by_name(word)}}}
 
 
 def _copied_from(origin: Origin) -> Origin:
@@ -69,6 +90,9 @@ def _resized(choice: Choice, axes: list[Origin], size: int, alike: bool) -> Choi
     def resize(name: str, value: Value) -> Value:
         if "items" in value:
             return {**value, "items": [resize(f"{name}[{index}]", item) for index, item in enumerate(value["items"])]}
+        if "fields" in value:
+            fields = enumerate(value["fields"].items())
+            return {**value, "fields": {key: resize(f"{name}[{index}]", item) for index, (key, item) in fields}}
         if value.get("fill") == "lengths":
             return {**value, "high": size} if alike and value["high"] == old else value
         if "shape" not in value:

@@ -9,28 +9,33 @@ import time
 from collections.abc import Iterable
 from typing import Callable
 
+from dgr_runner.harness.suspects import Suspects
 from dgr_runner.protocol import Value
 from dgr_runner.recording.outcome import Outcome
 
 Choice = dict[str, Value]
+LEFT_OUT: Value = {}  # the candidate that leaves an argument at its default
+FAILURES_OF_ONE_PLACE = 5  # that are followed up; more would only circle a dead end
 
 
 def search(
     candidates: dict[str, list[Value]],
     attempt: Callable[[Choice], Outcome],
     refine: Callable[[Choice, Outcome], Iterable[Choice]],
+    suspects: Suspects,
     most_attempts: int,
     seconds: float,
 ) -> tuple[Choice, Outcome]:
     """The first choice that passes, else the one that got furthest."""
     order = itertools.count()
     first = {name: values[0] for name, values in candidates.items()}
-    queue: list[tuple[int, int, int, Choice]] = [(0, 0, next(order), first)]
+    queue: list[tuple[tuple[int, ...], float, int, Choice]] = [((), 0, next(order), first)]
     tried: set[str] = set()
-    best: tuple[Choice, Outcome] | None = None
+    failures: dict[tuple[int, ...], set[str]] = {}
+    best: tuple[tuple[int, ...], Choice, Outcome] | None = None
     deadline = time.process_time() + seconds
     while queue and len(tried) < most_attempts and (best is None or time.process_time() < deadline):
-        choice = heapq.heappop(queue)[-1]
+        choice = {name: value for name, value in heapq.heappop(queue)[-1].items() if value}
         key = json.dumps(choice, sort_keys=True)
         if key in tried:
             continue
@@ -38,12 +43,21 @@ def search(
         outcome = attempt(choice)
         if outcome.passed or outcome.skipped:
             return choice, outcome
-        if best is None or outcome.progress > best[1].progress:
-            best = choice, outcome
+        distance = (-outcome.progress, *(-line for line in suspects.place(outcome.error)), 0)
+        if best is None or distance < best[0]:
+            best = distance, choice, outcome
+        # A change that left the failure as it was is no step towards anything.
+        seen = failures.setdefault(distance, set())
+        if str(outcome.error) in seen or len(seen) >= FAILURES_OF_ONE_PLACE:
+            continue
+        seen.add(str(outcome.error))
         for refined in refine(choice, outcome):
-            heapq.heappush(queue, (-outcome.progress, 0, next(order), refined))
+            heapq.heappush(queue, (distance, 0, next(order), refined))
+        named = [word for word in suspects.of(outcome.error) if word in candidates]
         for name, values in candidates.items():
-            for rank, value in enumerate(values):
-                heapq.heappush(queue, (-outcome.progress, 1 + rank, next(order), {**choice, name: value}))
+            if name in named or name in choice:
+                delay = named.index(name) / 2 if name in named else 4
+                for rank, value in enumerate(values):
+                    heapq.heappush(queue, (distance, 1 + delay + rank, next(order), {**choice, name: value}))
     assert best is not None
-    return best
+    return best[1], best[2]

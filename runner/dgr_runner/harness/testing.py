@@ -10,8 +10,8 @@ import tempfile
 from types import ModuleType, SimpleNamespace
 from typing import Any, Callable
 
-from dgr_runner.harness.arguments import required
 from dgr_runner.harness.hooks import Finished
+from dgr_runner.harness.signatures import required
 from dgr_runner.loading.absent import Absent
 from dgr_runner.sandbox.guards import Refused
 

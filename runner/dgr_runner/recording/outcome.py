@@ -27,6 +27,7 @@ class Outcome:
     error: BaseException | None = None
     phase: Phase = "forward"  # for an error that does not know its own
     skipped: str | None = None
+    classes: set[type] = field(default_factory=set)  # those that were called without failing
 
     @property
     def passed(self) -> bool:

@@ -12,18 +12,19 @@ import sys
 import time
 import traceback
 import warnings
-from typing import Any, NoReturn
+from typing import Any, Callable, NoReturn
 
 from dgr_runner.jobs import run_job
-from dgr_runner.protocol import Job
+from dgr_runner.protocol import Job, Run
 from dgr_runner.server.preload import Preloader
 
 LARGEST_REPLY = 64 << 20
 PR_SET_PDEATHSIG = 1
+Work = Callable[[Job, Callable[[str], None]], Run]
 
 
 class Child:
-    def __init__(self, request: dict[str, Any], preloader: Preloader, private: list[int]) -> None:
+    def __init__(self, request: dict[str, Any], preloader: Preloader, private: list[int], run: Work = run_job) -> None:
         self.request = request
         self.job: Job = request["job"]
         self.deadline = time.monotonic() + self.job["limits"]["seconds"]
@@ -35,7 +36,7 @@ class Child:
         if self.pid == 0:
             for descriptor in [*private, self.pipe]:
                 os.close(descriptor)
-            _work(self.job, preloader, writing)
+            _work(self.job, preloader, writing, run)
         os.close(writing)
 
     def receive(self) -> dict[str, Any] | None:
@@ -75,7 +76,7 @@ class Child:
         return os.waitpid(self.pid, 0)[1]
 
 
-def _work(job: Job, preloader: Preloader, pipe: int) -> NoReturn:
+def _work(job: Job, preloader: Preloader, pipe: int, run: Work) -> NoReturn:
     def answer(reply: dict[str, Any]) -> NoReturn:
         with os.fdopen(pipe, "wb") as stream:
             stream.write(json.dumps(reply, separators=(",", ":"), allow_nan=False).encode() + b"\n")
@@ -88,7 +89,7 @@ def _work(job: Job, preloader: Preloader, pipe: int) -> NoReturn:
             ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
         if not os.environ.get("DGR_DEBUG"):
             os.dup2(1, 2)
-        answer({"run": run_job(job, preloader.in_job(lambda module: answer({"preload": module})))})
+        answer({"run": run(job, preloader.in_job(lambda module: answer({"preload": module})))})
     except BaseException:
         answer({"fault": traceback.format_exc()})
     finally:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import Any
 
 from torch import nn
@@ -12,6 +13,7 @@ from dgr_runner.adapters.pytorch.tensors import shape_of
 Layout = list["int | str"]
 LAYERS_CONSULTED = 4
 ANY_WIDTH = 64
+WIDTH = re.compile(r"(dim|channels|features|hidden_size|d_model)$")
 
 
 def intake_of(model: Any) -> Intake:
@@ -21,7 +23,22 @@ def intake_of(model: Any) -> Intake:
     sequential = any(word in names for word in ("attention", "attn", "transformer", "lstm", "gru", "rnn"))
     found = [layouts for layer in layers if (layouts := _layouts(layer, sequential))][:LAYERS_CONSULTED]
     generic: list[Layout] = [["batch", ANY_WIDTH, "side", "side"], ["batch", "length", ANY_WIDTH], ["batch", ANY_WIDTH]]
-    layouts = [layout for group in found for layout in group] + generic
+    named = _named_sizes(layers)
+    # A module without the usual layers has only its own weights and settings to go by.
+    loose = [shape_of(parameter) for parameter in model.parameters(recurse=False)]
+    widths = [*(max(shape) for shape in loose if shape), *(size for name, size in named.items() if WIDTH.search(name))]
+    for width in [] if found else widths[:2]:
+        found.append([["batch", "length", width], ["batch", width, "side", "side"], ["batch", width]])
+    known = next((axis for group in found for axis in group[0] if isinstance(axis, int)), ANY_WIDTH)
+    rearranged: list[Layout] = [
+        ["batch", "length", known],
+        ["batch", known, "side", "side"],
+        ["batch", "side", "side", known],
+        ["batch", known, "length"],
+        ["batch", known, "side", "side", "side"],
+    ]
+    layouts = [layout for group in found for layout in group]
+    layouts += [*rearranged, *generic] if found else [*generic, *rearranged]
     first = next((layer for layer in layers if isinstance(layer, nn.Embedding) or _layouts(layer, False)), None)
     return Intake(
         layouts=[layout for index, layout in enumerate(layouts) if layout not in layouts[:index]],
@@ -29,7 +46,20 @@ def intake_of(model: Any) -> Intake:
         takes_tokens=isinstance(first, nn.Embedding),
         sizes={size for parameter in model.parameters() for size in shape_of(parameter)}
         | {int(value) for layer in layers for value in vars(layer).values() if isinstance(value, int)},
+        named=named,
     )
+
+
+def _named_sizes(layers: list[Any]) -> dict[str, int]:
+    """The outermost holder of a name has the say."""
+    named: dict[str, int] = {}
+    for layer in layers[:40]:
+        settings = [getattr(vars(layer).get(name), "__dict__", {}) for name in ("config", "cfg", "args")]
+        for name, value in (item for fields in [vars(layer), *settings] for item in fields.items()):
+            size = value[0] if isinstance(value, (tuple, list)) and value else value
+            if isinstance(size, int) and not isinstance(size, bool) and size > 0:
+                named.setdefault(name, int(size))
+    return named
 
 
 def _layouts(layer: Any, sequential: bool) -> list[Layout]:
@@ -46,6 +76,8 @@ def _layouts(layer: Any, sequential: bool) -> list[Layout]:
         return [["batch", "length", int(layer.embed_dim)]]
     if isinstance(layer, nn.LayerNorm):
         width, sequential = int(layer.normalized_shape[-1]), True
+    elif isinstance(layer, nn.BatchNorm3d):
+        return [["batch", int(layer.num_features), "side", "side", "side"]]
     elif isinstance(layer, (nn.Linear, nn.RNNCellBase, nn.BatchNorm1d)):
         width = int(
             getattr(layer, "in_features", 0)

@@ -8,6 +8,7 @@ from typing import Any, Callable
 
 import torch
 
+from dgr_runner.harness.config_files import Section
 from dgr_runner.protocol import TensorInfo, Value
 
 # Inside this, our own look at a tensor is not taken for one of the model's operations.
@@ -35,6 +36,8 @@ def map_tensors(value: Any, change: Callable[[Any], Any]) -> Any:
         return change(value)
     if type(value) is dict:
         return {key: map_tensors(item, change) for key, item in value.items()}
+    if isinstance(value, Section):
+        return Section(map_tensors(dict(value), change))
     if isinstance(value, (list, tuple)) and not isinstance(value, torch.Size):
         items = [map_tensors(item, change) for item in value]
         if all(new is old for new, old in zip(items, value)):

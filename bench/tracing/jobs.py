@@ -1,0 +1,62 @@
+"""Runs the runner's jobs as its zygote does, under the default limits."""
+
+from __future__ import annotations
+
+import gc
+import select
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from dgr_runner.jobs import prepare, run_job
+from dgr_runner.protocol import Build, Job
+from dgr_runner.server.child import Child, Work
+from dgr_runner.server.preload import Preloader, prepare_environment
+
+
+class Jobs:
+    def __init__(self, root: Path, scratch: Path, cache: Path, seconds: float = 60) -> None:
+        prepare_environment()
+        self._scratch = scratch
+        self._preloader = Preloader()
+        self._work: Work = run_job
+        self._job: Job = {
+            "root": str(root),
+            "workTree": None,
+            "scratch": str(scratch),
+            "cache": str(cache),
+            "device": "cpu",
+            "limits": {"seconds": seconds, "memoryMb": 4096},
+            "build": {},
+            "calls": [],
+            "search": True,
+            "probe": False,
+            "explain": False,
+            "watch": {},
+            "related": [],
+        }
+
+    def import_once(self, paths: list[str]) -> None:
+        """A library takes longer to import than its models take to run, so jobs start from where that is done."""
+        for module in ("torch", "torch._dynamo"):
+            self._preloader.load(module)
+        self._job["build"] = {"framework": "pytorch", "path": paths[0], "name": ""}
+        importer, run = prepare(self._job, lambda _: None)
+        for path in paths:
+            importer.load(path)
+        gc.freeze()
+        self._work = lambda *_: run()
+
+    def run(self, build: Build, related: list[str]) -> dict[str, Any]:
+        with tempfile.TemporaryDirectory(dir=self._scratch) as scratch:
+            self._job.update({"build": {"framework": "pytorch", **build}, "related": related, "scratch": scratch})
+            while "preload" in (reply := self._answer()):
+                self._preloader.load(reply["preload"])
+        return reply
+
+    def _answer(self) -> dict[str, Any]:
+        child = Child({"job": self._job}, self._preloader, [], self._work)
+        while True:
+            ready, _, _ = select.select([child.pipe], [], [], 0.05)
+            if (reply := child.receive() if ready else child.enforce_limits()) is not None:
+                return reply

@@ -1,0 +1,25 @@
+"""What a model gets in place of a part that the repository does not show."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from torch import nn
+
+from dgr_runner.harness.guesses import guess_by_name
+from dgr_runner.harness.values import marked
+
+
+class StandInLayer(nn.Module):
+    """Returns its first input, and makes up the sizes that it is asked for."""
+
+    def __init__(self, *_: Any, **__: Any) -> None:
+        super().__init__()
+
+    def forward(self, *args: Any, **kwargs: Any) -> Any:
+        return next(iter([*args, *kwargs.values()]), None)
+
+    def __getattr__(self, name: str) -> Any:
+        if name.endswith(("dim", "size", "channels", "features", "chs", "width", "d_model")):
+            return marked(name, guess_by_name(name)["value"])
+        return super().__getattr__(name)

@@ -1,0 +1,34 @@
+"""Makes a configuration shallow. Width costs nothing on `meta`, but every layer takes time."""
+
+from __future__ import annotations
+
+import re
+from typing import Any
+
+DEPTH = re.compile(r"^(n|num)_(\w+_)?layers?$|^(\w+coder_layers|depth|num_blocks)$")
+# From this layer on, or every so many, a model has layers of another kind.
+TURNING_POINT = re.compile(r"first_k|_(period|offset|interval|freq|frequency|step)$|layer_start|dense_layers|every")
+FEWEST_LAYERS = 2
+
+
+def parts_of(config: Any, levels: int = 3) -> list[Any]:
+    """A configuration object, and those nested in it."""
+    fields = getattr(config, "__dict__", {})
+    nested = [value for value in fields.values() if type(value).__name__.endswith(("Config", "Args")) and levels]
+    return [config, *(part for value in nested for part in parts_of(value, levels - 1))] if fields else []
+
+
+def shrink(config: Any) -> None:
+    """Keeps the first layers, as many as it takes to have one of each kind."""
+    for part in parts_of(config):
+        fields = vars(part)
+        turns = [v for k, v in fields.items() if TURNING_POINT.search(k) and isinstance(v, int) and v < 12]
+        for depth in {value for name, value in fields.items() if DEPTH.match(name) and isinstance(value, int)}:
+            by_layer = {k: v for k, v in fields.items() if isinstance(v, (list, tuple)) and len(v) == depth}
+            kinds = [values.index(value) for values in by_layer.values() for value in values if isinstance(value, str)]
+            kept = min(depth, max([FEWEST_LAYERS - 1, *turns, *kinds]) + 1)
+            fields.update({name: values[:kept] for name, values in by_layer.items()})
+            fields.update({name: kept for name, value in fields.items() if DEPTH.match(name) and value == depth})
+        for name, value in fields.items():
+            if name == "depths" and isinstance(value, (list, tuple)) and all(isinstance(n, int) for n in value):
+                fields[name] = type(value)(min(count, FEWEST_LAYERS) for count in value)

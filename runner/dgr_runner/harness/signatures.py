@@ -1,0 +1,67 @@
+"""Parameters and their annotations."""
+
+from __future__ import annotations
+
+import inspect
+import sys
+import typing
+from typing import Any
+
+from dgr_runner.loading.absent import Absent
+
+GATHERING = (inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD)
+
+
+def _all_parameters(target: Any) -> list[inspect.Parameter]:
+    try:
+        return list(inspect.signature(target).parameters.values())
+    except (TypeError, ValueError):
+        return []
+
+
+def parameters_of(target: Any) -> dict[str, inspect.Parameter]:
+    """Its named parameters; nothing where Python cannot tell."""
+    return {parameter.name: parameter for parameter in _all_parameters(target) if parameter.kind not in GATHERING}
+
+
+def required(target: Any) -> list[inspect.Parameter]:
+    return [parameter for parameter in parameters_of(target).values() if parameter.default is parameter.empty]
+
+
+def gathers(target: Any) -> bool:
+    """Whether it takes `*args` or `**kwargs`."""
+    return any(parameter.kind in GATHERING for parameter in _all_parameters(target))
+
+
+def inherited_parameters(target: Any) -> dict[str, inspect.Parameter]:
+    """Those of the constructors above, which a class may be passing its `**kwargs` to."""
+    found: dict[str, inspect.Parameter] = {}
+    constructors = [vars(cls)["__init__"] for cls in getattr(target, "__mro__", ())[:-1] if "__init__" in vars(cls)]
+    for below, above in zip(constructors, constructors[1:]):
+        if not gathers(below):
+            break
+        found = {**dict(list(parameters_of(above).items())[1:]), **found}
+    return found
+
+
+def annotation_text(parameter: inspect.Parameter) -> str:
+    annotation = parameter.annotation
+    if annotation is parameter.empty:
+        return ""
+    return annotation.__name__ if type(annotation) is type else str(annotation)
+
+
+def alternatives(annotation: Any, owner: Any) -> list[Any]:
+    """The types that an annotation allows, apart from None."""
+    annotation = getattr(annotation, "__forward_arg__", annotation) if not isinstance(annotation, Absent) else None
+    if isinstance(annotation, str):
+        try:
+            annotation = eval(annotation, {**vars(typing), **vars(sys.modules[owner.__module__])})
+        except Exception:
+            return []
+    if annotation in (None, type(None), Any, inspect.Parameter.empty) or isinstance(annotation, (str, Absent)):
+        return []
+    origin = typing.get_origin(annotation)
+    if origin is typing.Union or getattr(origin, "__name__", "") == "UnionType":
+        return [found for part in typing.get_args(annotation) for found in alternatives(part, owner)]
+    return alternatives(typing.get_args(annotation)[0], owner) if origin is typing.Annotated else [annotation]
