@@ -42,7 +42,11 @@ async function runStages(change: Change, options: ReviewOptions): Promise<StageR
     const { verifyApis } = await import("../api/verify.ts");
     return verifyApis(without(readable, syntax.broken), { installed: options.interpreter?.packages });
   });
-  return [syntax, apis];
+  const models = await runStage("models", options, async () => {
+    const { checkModels } = await import("./models.ts");
+    return checkModels(readable, options, findingsOf([syntax, apis]));
+  });
+  return [syntax, apis, models];
 }
 
 function overflow(count: number): SkippedCheck[] {
