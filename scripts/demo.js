@@ -6,7 +6,6 @@ import { join } from "node:path";
 import { ensureEnvironment, ensureNodeModules, pipInstall, root, stop, succeedsQuietly } from "./setup.js";
 
 const TORCH = "torch==2.13.0";
-const CPU_BUILDS = "https://download.pytorch.org/whl/cpu";
 const ENVIRONMENT = ".venv-demo";
 
 function hasTorch(python) {
@@ -19,11 +18,7 @@ function pythonWithTorch() {
   if (found) return found;
   console.log(`Found no torch, so installing ${TORCH} into ${ENVIRONMENT}.`);
   const python = ensureEnvironment(ENVIRONMENT, 10);
-  // On Linux, PyPI's build brings several GB of CUDA libraries, so PyTorch's own index is tried first.
-  const fromPyTorch = ["--retries=0", "--index-url", CPU_BUILDS, TORCH];
-  const isInstalled = pipInstall(python, fromPyTorch, { stdio: "ignore" });
-  if (!pipInstall(python, ["--quiet", "numpy", ...(isInstalled ? [] : [TORCH])]))
-    stop(`pip could not install ${TORCH}.`);
+  if (!pipInstall(python, ["--quiet", TORCH, "numpy"])) stop(`pip could not install ${TORCH}.`);
   return python;
 }
 

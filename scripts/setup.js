@@ -42,8 +42,8 @@ export function ensureEnvironment(folder, oldestMinor) {
   return python;
 }
 
-export function pipInstall(python, args, options) {
-  return run(python, ["-m", "pip", "install", "--disable-pip-version-check", ...args], options);
+export function pipInstall(python, args) {
+  return run(python, ["-m", "pip", "install", "--disable-pip-version-check", ...args]);
 }
 
 /** The interpreter for the tests: `DGR_TEST_PYTHON` as it is, else `.venv` with requirements-dev.txt installed. */
