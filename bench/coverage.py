@@ -13,7 +13,6 @@ alone, and failing that through the factories, classes and scripts that use it.
 from __future__ import annotations
 
 import argparse
-import contextlib
 import fnmatch
 import importlib.util
 import json
@@ -93,10 +92,13 @@ def survey(target: str, options: argparse.Namespace, scratch: Path) -> None:
         raise SystemExit(f"{target} defines no module")
 
     jobs = Jobs(root, scratch, options.cache or scratch, options.seconds)
-    with open(os.devnull, "w") as nothing, contextlib.redirect_stdout(nothing):
-        if folder:
-            jobs.import_once(list(dict.fromkeys(module.path for module in modules)))
-        missed = measure(census, jobs, modules, options.verbose)
+    output = os.dup(1)
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # models print
+    if folder:
+        jobs.import_once(list(dict.fromkeys(module.path for module in modules)))
+    missed = measure(census, jobs, modules, options.verbose)
+    sys.stdout.flush()
+    os.dup2(output, 1)
     count = len(modules) - len(missed)
     print(f"{target}: {count} of {len(modules)} classes ran ({count / len(modules):.1%})")
     for module, reason in missed.items():

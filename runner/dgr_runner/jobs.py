@@ -11,6 +11,7 @@ from dgr_runner.adapters.registry import adapter_for
 from dgr_runner.harness.command_line import CommandLine
 from dgr_runner.harness.exploration import Exploration
 from dgr_runner.harness.hooks import Hooks
+from dgr_runner.harness.hydra import replace_hydra
 from dgr_runner.harness.overrides import Overrides
 from dgr_runner.harness.testing import PytestStandIn
 from dgr_runner.loading.importer import Importer
@@ -44,6 +45,7 @@ def prepare(job: Job, before_import: Callable[[str], None]) -> tuple[Importer, C
     libraries = Libraries(project)
     libraries.replace("pytest", PytestStandIn())
     libraries.replace("tqdm", ProgressBarStandIn())
+    replace_hydra(libraries)
     if job["explain"]:
         ConfigMarks(project).install(libraries)
     overrides = Overrides(recorder, adapter)

@@ -21,8 +21,6 @@ from dgr_runner.harness.values import recipe_for
 from dgr_runner.loading.project import Project
 from dgr_runner.protocol import Value
 
-__all__ = ["ArgumentSource", "parameters_of", "required"]
-
 IS_PLURAL = re.compile(r"(sizes|dims|widths|depths|list|hiddens|ratios|strides|kernels|shape|rates|workers)$")
 IS_LAYER_CLASS = re.compile(r"(?<!^n)(?<!num)(?<!^n_)(?<!num_)(_layer|block|_cls|_class|_fn|_type)$")
 IS_LAYER = re.compile(r"(^|_)(model|module|net|network|backbone|encoder|decoder|body|fn|layer|criterion)$")

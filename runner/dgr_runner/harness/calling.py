@@ -31,7 +31,7 @@ class Caller:
         self._project = recorder.importer.project
         self._hints = hinted_sides
         self.suspects = Suspects(self._project)
-        self._seconds = recorder.job["limits"]["seconds"] / 10
+        self._seconds = recorder.job["limits"]["seconds"] / 15
 
     def replay(self, model: Any, call: Call) -> tuple[Call, Outcome]:
         """Makes a known call. Inputs that the model has since lost are dropped, and those it has gained are solved."""
@@ -57,9 +57,22 @@ class Caller:
         else:
             inputs, outcome = self._solve(model, {}, [], True)
             call = {"key": subject, "subject": subject, "inputs": inputs, "source": self._source_of(inputs)}
+            # Training may take targets that we cannot make up.
+            if outcome.error and {"training", "targets", "labels"}.intersection(self.suspects.of(outcome.error)):
+                inputs, evaluated = self._solve(model, {}, [], False)
+                if evaluated.passed:
+                    call, outcome = {**call, "inputs": inputs, "training": False}, evaluated
         yield call, outcome
-        if not outcome.skipped:
-            yield self.replay(model, other_batch(call))
+        if outcome.skipped:
+            return
+        other = self.replay(model, other_batch(call))
+        if outcome.passed and not other[1].passed and not capture:
+            # What we took for the batch axis may be another.
+            unchanged = other_batch(call)
+            del unchanged["batch"]
+            same = self.replay(model, unchanged)
+            other = same if same[1].passed else other
+        yield other
 
     def with_optional_inputs(self, model: Any, call: Call, names: set[str]) -> Iterator[tuple[Call, Outcome]]:
         """The call again with each optional input of those names, which the changed lines may be waiting for."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import ast
 import os
 import re
 import sys
@@ -55,7 +56,7 @@ class CommandLine:
         elif name in self._options:
             action.default = self._options[name]
         elif action.required:
-            action.default = self._made_up(action)
+            action.default = self._made_up(action, script)
         elif names_file:
             self.config_files[name] = self._files
         if action.required:
@@ -76,12 +77,25 @@ class CommandLine:
         ]
         return self._project.absolute(self._options.get(name, usual))
 
-    def _made_up(self, action: argparse.Action) -> Any:
+    def _made_up(self, action: argparse.Action, script: str) -> Any:
         if action.choices:
             value = next(iter(action.choices))
         elif action.type in (int, float):
             self._recorder.guessed = True
             value = guess_by_name(action.dest).get("value", 1)
+        elif compared := self._compared_with(action.dest, script):
+            self._recorder.guessed = True
+            value = compared[0]
         else:
             value = f"absent-{action.dest}"
         return value if action.nargs in (None, "?") else [value]
+
+    def _compared_with(self, name: str, script: str) -> list[str]:
+        """The strings that the script tests an option against."""
+        return [
+            inner.value
+            for node in ast.walk(self._project.syntax(script))
+            if isinstance(node, ast.Compare) and any(getattr(n, "attr", "") == name for n in ast.walk(node.left))
+            for inner in ast.walk(node.comparators[0])
+            if isinstance(inner, ast.Constant) and isinstance(inner.value, str) and inner.value
+        ]

@@ -38,6 +38,11 @@ def sections(value: Any) -> Any:
     return Section({key: sections(item) for key, item in value.items()}) if isinstance(value, dict) else value
 
 
+def plain(value: Any) -> Any:
+    """With none of our own classes in it, for libraries that accept only the built-in ones."""
+    return json.loads(json.dumps(value, default=str))
+
+
 def merged(base: Any, other: Any) -> Any:
     if not (isinstance(base, dict) and isinstance(other, dict)):
         return other

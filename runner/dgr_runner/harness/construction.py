@@ -38,7 +38,7 @@ def construct(
     if not build.get("stated") and not gathers(target):
         given = {name: value for name, value in given.items() if name in accepted}
     # Arguments that are known are not searched again: other ones that happen to work would hide a fault.
-    is_known = "args" in build and (build.get("stated") or not recorder.job["search"])
+    is_known = "args" in build
     project, missing = recorder.importer.project, {p.name for p in required(target)} - set(given)
     source = ArgumentSource(project, recorder.job["related"], build["framework"])
     candidates = source.candidates(target) if missing or not is_known else {}
@@ -79,7 +79,7 @@ def construct(
         )
         return [{**refined, **given} for refined in refinements]
 
-    choice, _ = search(candidates, attempt, refine, suspects, MOST_ATTEMPTS, recorder.job["limits"]["seconds"] / 6)
+    choice, _ = search(candidates, attempt, refine, suspects, MOST_ATTEMPTS, recorder.job["limits"]["seconds"] / 10)
     if last[0][0] != choice:
         attempt(choice)
     return {**build, "args": choice}, last[0][1]

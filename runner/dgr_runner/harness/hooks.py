@@ -12,6 +12,7 @@ from typing import Any
 
 from dgr_runner.adapters.base import Adapter
 from dgr_runner.loading.absent import Absent, root_cause, what_is_lacking
+from dgr_runner.loading.generated import is_own_fault
 from dgr_runner.provenance import source_marks
 from dgr_runner.recording.outcome import note_failed_check
 from dgr_runner.recording.recorder import Recorder, blame
@@ -109,7 +110,8 @@ class Hooks:
 
     def _mark_own_import(self, error: BaseException) -> None:
         """A name that the project's own module lacks is the project's fault, unlike a package that is missing."""
-        if isinstance(error, ImportError) and self._recorder.importer.project.relative(error.path):
+        importer = self._recorder.importer
+        if isinstance(error, ImportError) and is_own_fault(error, importer.project, importer.work_tree):
             vars(error)["_dgr_own"] = True
 
     def _project_would_catch(self, frame: FrameType) -> bool:
@@ -119,9 +121,9 @@ class Hooks:
             if path := project.relative(caller.f_code.co_filename):
                 line = caller.f_lineno or 0
                 for node in ast.walk(project.syntax(path)):
-                    if isinstance(node, ast.Try) and any(map(_recovers, node.handlers)):
-                        if node.lineno <= line < node.handlers[0].lineno:
-                            return True
+                    handlers = node.handlers if isinstance(node, ast.Try) else []
+                    if any(map(_recovers, handlers)) and getattr(node, "lineno", 0) <= line < handlers[0].lineno:
+                        return True
             caller = caller.f_back
         return False
 

@@ -65,7 +65,11 @@ class InputSource:
             return self._dictionaries(usage.keys, tensors)
         if (fields := self._fields(usage)) and not annotation:
             return [*tensors[:1], fields, *tensors[1:]]
-        lists = self._lists(tensors, usage, annotation)
+        if LABELS.search(name) and re.search(r"list\[dict", annotation):
+            objects: Value = {"fields": {key: self._tensors(key, False)[0] for key in ("boxes", "labels")}}
+            objects["fields"]["labels"] = {"shape": [BATCH], "dtype": "int64", "high": 2}
+            return [{"items": [objects] * count} for count in (2, BATCH)]
+        lists = self._lists(name, tensors, usage, annotation)
         if SEQUENCE.match(annotation):
             return [*lists, *tensors[:3]]
         if usage.sequence and "tensor" not in annotation and not TENSOR_METHODS.intersection(usage.attributes):
@@ -93,7 +97,7 @@ class InputSource:
             values = ["cpu"]
         return [{"value": value, "tuple": True} if isinstance(value, list) else {"value": value} for value in values]
 
-    def _lists(self, tensors: list[Value], usage: Usage, annotation: str) -> list[Value]:
+    def _lists(self, name: str, tensors: list[Value], usage: Usage, annotation: str) -> list[Value]:
         fixed = annotation.count("tensor") if annotation.startswith("tuple") else 0
         counts = list(dict.fromkeys([max(usage.length, fixed, 2), 4, 3, 1]))
         found: list[Value] = [{"items": [tensor] * count} for tensor in tensors[:2] for count in counts]
@@ -103,7 +107,7 @@ class InputSource:
             for count in counts[:3]:
                 levels: list[Value] = [{"shape": [*shape[:2], 64 >> n, 64 >> n]} for n in range(count)]
                 found += [{"items": levels}, {"items": levels[::-1]}]
-            found.insert(1, {"items": [{"shape": shape[1:]}] * 2})
+            found.insert(0 if PICTURES.search(name) else 1, {"items": [{"shape": shape[1:]}] * 2})
         return [{**value, "tuple": True} for value in found] if annotation.startswith("tuple") else found
 
     def _dictionaries(self, keys: list[str], tensors: list[Value]) -> list[Value]:
@@ -149,6 +153,8 @@ class InputSource:
             return (labels if self.intake.takes_tokens else labels[::-1]) + floats
         if ADJACENCY.search(name) and not is_first:
             return [{"shape": [BATCH, BATCH]}, {"shape": [BATCH, length, length]}, *floats]
+        if name.endswith("boxes"):
+            return [{"shape": [*lead, 4], "fill": "boxes"} for lead in ([BATCH], [BATCH, length])]
         if name == "edge_index":
             return [{"shape": [2, length], "dtype": "int64", "high": BATCH}]
         if STATE.match(name) and not is_first and (width := self.intake.named.get("hidden_size")):

@@ -7,12 +7,13 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from dgr_runner.harness.guesses import guess_by_name
+from dgr_runner.harness.guesses import guess_by_name, guesses
 from dgr_runner.harness.inputs import BATCH, LENGTHS, SAMPLES
 from dgr_runner.harness.search import Choice
 from dgr_runner.harness.shrinking import parts_of
+from dgr_runner.harness.values import GuessedSection, is_unset
 from dgr_runner.protocol import Value
-from dgr_runner.provenance.sizes import Origin
+from dgr_runner.provenance.sizes import Origin, Size
 from dgr_runner.recording.outcome import Outcome
 
 LARGEST_AXIS = 20000
@@ -58,14 +59,28 @@ def refine_arguments(choice: Choice, outcome: Outcome, suspects: list[str], made
                 yield {**choice, origin.label: {**recipe, "value": origin.value * theirs.value // ours.value}}
             if sizes and sizes.relation == "divides":
                 yield {**choice, origin.label: {**recipe, "value": math.lcm(origin.value, theirs.value)}}
+    yield from _with_quoted_sizes(choice, outcome, suspects, made)
     # A configuration's defaults may leave unset what only some of its models need.
     for name, recipe in choice.items():
         if "symbol" in recipe and "args" in recipe and name in made:
-            unset = {key for part in parts_of(made[name]) for key, value in vars(part).items() if value is None}
+            unset = {key for part in parts_of(made[name]) for key, value in vars(part).items() if is_unset(value)}
             if lacked := re.search(r"(Config|Args)' object has no attribute '(\w+)'", str(outcome.error)):
                 unset.add(lacked[2])
             for word in [word for word in suspects if word in unset][:4]:
                 yield {**choice, name: {**recipe, "fields": {**recipe.get("fields", {}), word: guess_by_name(word)}}}
+
+
+def _with_quoted_sizes(choice: Choice, outcome: Outcome, suspects: list[str], made: dict[str, Any]) -> Iterator[Choice]:
+    """A made-up size that the failure quotes may have to be one of the other numbers there."""
+    quoted = list(dict.fromkeys(int(number) for number in re.findall(r"\b[1-9]\d{0,3}\b", str(outcome.error))))
+    for name, recipe in choice.items():
+        if name in suspects and recipe.get("guessed") and recipe.get("value") in quoted:
+            yield from ({**choice, name: guess} for guess in guesses(*quoted[:4]))
+        fields = made.get(name)
+        for word in suspects if isinstance(fields, GuessedSection) else ():
+            if isinstance(fields, dict) and isinstance(fields.get(word), Size):
+                for guess in guesses(*(quoted[:4] if fields[word] in quoted else []), 2, [fields[word]] * 2):
+                    yield {**choice, name: {**recipe, "fields": {**recipe.get("fields", {}), word: guess}}}
 
 
 def _copied_from(origin: Origin) -> Origin:

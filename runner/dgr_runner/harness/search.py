@@ -41,7 +41,7 @@ def search(
             continue
         tried.add(key)
         outcome = attempt(choice)
-        if outcome.passed or outcome.skipped:
+        if outcome.passed or (outcome.skipped and "StandIn" not in str(outcome.error)):
             return choice, outcome
         distance = (-outcome.progress, *(-line for line in suspects.place(outcome.error)), 0)
         if best is None or distance < best[0]:

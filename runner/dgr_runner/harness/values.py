@@ -66,9 +66,13 @@ def _from_symbol(recipe: Value, adapter: Adapter) -> Any:
         shrink(made)
     for name, value in realise_all(recipe.get("fields", {}), adapter).items():
         for part in parts_of(made):
-            if vars(part).get(name, part) is None or (part is made and not hasattr(part, name)):
+            if is_unset(vars(part).get(name, part)) or (part is made and not hasattr(part, name)):
                 vars(part)[name] = value
     return made
+
+
+def is_unset(field: Any) -> bool:
+    return field is None or (isinstance(field, int) and field == -1)
 
 
 def recipe_for(value: Any) -> Value | None:

@@ -99,6 +99,10 @@ def _lack(error: BaseException) -> str | None:
     text = (str(error).strip().splitlines() or [""])[0]
     if isinstance(error, Refused):
         return text
+    if getattr(error, "_dgr_own", False):
+        return None
+    if "StandIn" in text:
+        return "it needs a part that the repository does not show"
     if isinstance(error, ModuleNotFoundError):
         return f"the package `{error.name}` is not installed" if error.name else text
     if isinstance(error, FileNotFoundError):
@@ -109,8 +113,6 @@ def _lack(error: BaseException) -> str | None:
         return f"it exits ({error.code})"
     if isinstance(error, MemoryError) or "out of memory" in text or "can't allocate memory" in text:
         return "it ran out of memory"
-    if isinstance(error, ImportError) and getattr(error, "_dgr_own", False):
-        return None
     if isinstance(error, (OSError, EOFError, ImportError)):
         return f"{type(error).__name__}: {text}"
     if any(word in text for word in ("CUDA enabled", "NVIDIA driver", "No CUDA GPUs", "CUDA is not available")):

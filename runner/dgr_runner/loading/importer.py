@@ -15,6 +15,7 @@ from typing import Any, Callable
 
 from dgr_runner.loading import rewrite
 from dgr_runner.loading.bytecode import BytecodeCache
+from dgr_runner.loading.generated import built_elsewhere
 from dgr_runner.loading.project import NOTEBOOK, Project
 from dgr_runner.protocol import Job
 from dgr_runner.provenance import source_marks
@@ -27,7 +28,7 @@ class Importer:
         self.loaded: list[str] = []
         self._job = job
         self._before_import = before_import
-        self._work_tree = os.path.realpath(job["workTree"]) + os.sep if job["workTree"] else None
+        self.work_tree = os.path.realpath(job["workTree"]) + os.sep if job["workTree"] else None
         self._cache = BytecodeCache(job["cache"] or job["scratch"], [rewrite.__file__, source_marks.__file__])
         self._entry = None if "name" in job["build"] else job["build"]["path"]
 
@@ -69,6 +70,8 @@ class Importer:
         if spec is None:
             others = (finder for finder in sys.meta_path if finder not in (self, PathFinder))
             spec = next(filter(None, (finder.find_spec(name, path, target) for finder in others)), None)
+        if spec is None and (built := built_elsewhere(name, path or (), self.project, self.work_tree)):
+            return built
         origin = spec.origin if spec and spec.has_location else None
         filename = origin and (self._in_snapshot(origin) or os.path.abspath(origin))
         if filename and filename.endswith(".py") and self.project.relative(filename):
@@ -82,12 +85,12 @@ class Importer:
     def _in_snapshot(self, filename: str) -> str | None:
         """An editable install points into the work tree, which is neither base nor head."""
         real = os.path.realpath(filename) + os.sep
-        if not self._work_tree or not real.startswith(self._work_tree):
+        if not self.work_tree or not real.startswith(self.work_tree):
             return None
         environments = (os.path.realpath(prefix) + os.sep for prefix in (sys.prefix, sys.base_prefix))
         if "site-packages" in real or any(map(real.startswith, environments)):
             return None
-        return os.path.normpath(self.project.absolute(real[len(self._work_tree) :]))
+        return os.path.normpath(self.project.absolute(real[len(self.work_tree) :]))
 
     def compile(self, filename: str, source: bytes) -> CodeType:
         path = self.project.relative(filename) or filename

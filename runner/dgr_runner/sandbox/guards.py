@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import builtins
 import io
+import multiprocessing.util
 import os
 import sys
 import tempfile
 import time
-from typing import Any
+from typing import Any, NoReturn
 
 from dgr_runner.sandbox import landlock
 
@@ -28,6 +29,15 @@ class Refused(PermissionError):
     """The code tried something that a review must not do."""
 
 
+def _refuse_workers() -> None:
+    """`multiprocessing` starts its fresh interpreters without an audit event."""
+
+    def refuse(*_: Any) -> NoReturn:
+        raise Refused("it starts another program")
+
+    vars(multiprocessing.util)["spawnv_passfds"] = refuse
+
+
 class Guards:
     def __init__(self, scratch: str, cache: str | None) -> None:
         self._scratch = scratch
@@ -38,6 +48,7 @@ class Guards:
         os.environ["TMPDIR"] = tempfile.tempdir = self._scratch
         self._discard_writes()
         self._skip_retry_delays()
+        _refuse_workers()
         # CUDA names its threads through /proc.
         landlock.restrict([*self._writable, "/proc"])
         sys.addaudithook(self._audit)

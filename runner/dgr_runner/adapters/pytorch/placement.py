@@ -84,7 +84,7 @@ class Placement:
             self._weights += count
             if self._weights > REAL_WEIGHTS and count > ALWAYS_REAL:
                 self.abstract, kwargs = True, {**kwargs, "device": "meta"}
-        too_costly = self._activations > REAL_ACTIVATIONS and op.startswith(HEAVY)
+        too_costly = op.startswith(HEAVY) and self._activations + _pairs(op, operands) > REAL_ACTIVATIONS
         self.abstract |= too_costly
         if self.abstract and (too_costly or any(operand.is_meta for operand in operands)):
             return self._run_abstractly(op, function, args, kwargs, operands)
@@ -121,6 +121,16 @@ class Placement:
                     return result
                 return map_tensors(result, lambda tensor: _to_real(tensor) if tensor.numel() <= SMALL else tensor)
         return function(*map_tensors(args, _to_real), **map_tensors(kwargs, _to_real))
+
+
+def _pairs(op: str, operands: list[Any]) -> int:
+    """The size of an attention matrix, which can fill the memory in a single operation."""
+    if len(operands) < 2 or operands[0].is_nested or min(operands[0].dim(), operands[1].dim()) < 3:
+        return 0
+    rows: int = operands[0].numel() // max(1, operands[0].shape[-1])
+    return (
+        rows * int(max(operands[1].shape[-2:])) if op.startswith(("matmul", "bmm", "scaled_dot", "multi_head")) else 0
+    )
 
 
 def _on_cpu(value: Any) -> Any:

@@ -12,6 +12,8 @@ from torch.utils.data import DataLoader
 
 from dgr_runner.adapters.pytorch import vision_data
 from dgr_runner.adapters.pytorch.placement import Placement
+from dgr_runner.adapters.pytorch.pretrained import skip_pretrained_weights
+from dgr_runner.adapters.pytorch.single_process import run_in_one_process
 from dgr_runner.loading.absent import Absent, Unavailable, cause_of
 from dgr_runner.loading.libraries import Libraries
 from dgr_runner.recording.recorder import Recorder
@@ -29,8 +31,9 @@ def prepare_for_scripts(libraries: Libraries, recorder: Recorder, placement: Pla
     torch.nn.DataParallel = torch.nn.parallel.DataParallel = _SingleDevice
     _shorten_loaders(recorder)
     _lighten_optimizers(placement)
-    libraries.patch("torchvision.datasets", vision_data.replace_data_sets)
-    libraries.patch("torchvision.models._api", vision_data.skip_pretrained_weights)
+    run_in_one_process(recorder, _SingleDevice)
+    skip_pretrained_weights(libraries, recorder)
+    libraries.patch("torchvision.datasets", functools.partial(vision_data.replace_data_sets, recorder=recorder))
     for module in LIGHTNING:
         libraries.patch(module, functools.partial(_shorten_trainer, device=device))
 

@@ -63,6 +63,8 @@ def make_tensor(recipe: Value) -> Any:
     dtype = getattr(torch, recipe.get("dtype", "float32"))
     if fill == "lengths":
         return (recipe["high"] - torch.arange(shape[0])).clamp(min=1)
+    if fill == "boxes":
+        return torch.rand(shape) * 8 + torch.tensor([0, 0, 16, 16])
     if fill == "causal":
         return torch.ones(shape).tril().to(dtype)
     if fill:

@@ -2,25 +2,35 @@
 
 from __future__ import annotations
 
+import contextlib
 import importlib
 import inspect
+import os
 import random
 from typing import Any
 
 import torch
 
+from dgr_runner.recording.recorder import Recorder
+
 SAMPLES = 50_000
+FOLDER_SAMPLES, FOLDER_CLASSES, PHOTO_SIDE = 1000, 10, 320
 # The mode, width and height of the images, and the number of classes.
 FORMS = {
     **dict.fromkeys(("MNIST", "FashionMNIST", "KMNIST", "QMNIST"), ("L", 28, 28, 10)),
     **dict.fromkeys(("CIFAR10", "SVHN"), ("RGB", 32, 32, 10)),
     "CIFAR100": ("RGB", 32, 32, 100),
     "STL10": ("RGB", 96, 96, 10),
+    "EuroSAT": ("RGB", 64, 64, 10),
+    "USPS": ("L", 16, 16, 10),
+    "Food101": ("RGB", 512, 512, 101),
+    "Flowers102": ("RGB", 667, 500, 102),
     "ImageNet": ("RGB", 500, 375, 1000),
 }
 
 
-def replace_data_sets(datasets: Any) -> None:
+def replace_data_sets(datasets: Any, recorder: Recorder) -> None:
+    _fill_absent_folders(datasets.ImageFolder, recorder)
     for name, form in FORMS.items():
         if hasattr(datasets, name):
             setattr(datasets, name, _stand_in(getattr(datasets, name), *form))
@@ -40,8 +50,7 @@ def _stand_in(real: Any, mode: str, width: int, height: int, classes: int) -> ty
         def __getitem__(self, index: int) -> tuple[Any, Any]:
             if index >= SAMPLES:
                 raise IndexError(index)
-            pixels = random.Random(index).randbytes(width * height * len(mode))
-            image = importlib.import_module("PIL.Image").frombytes(mode, (width, height), pixels)
+            image = _noise(mode, width, height, index)
             label = classes - 1 - index % 3  # the last classes, which a head that is too narrow lacks
             return (
                 self.transform(image) if self.transform else image,
@@ -51,15 +60,48 @@ def _stand_in(real: Any, mode: str, width: int, height: int, classes: int) -> ty
     return type(real.__name__, (Noise,), {})
 
 
-class _NoWeights(dict[str, Any]):
-    pass
+def _fill_absent_folders(folder: Any, recorder: Recorder) -> None:
+    """A folder of photographs that is not here. Their size is a guess, unless the transforms settle it."""
+    real_init = folder.__init__
+
+    def init(dataset: Any, root: Any, *args: Any, **kwargs: Any) -> None:
+        if isinstance(root, (str, os.PathLike)) and os.path.isdir(root):
+            with contextlib.suppress(FileNotFoundError):
+                return real_init(dataset, root, *args, **kwargs)
+        settings = {**dict(zip(("transform", "target_transform"), args)), **kwargs}
+        dataset.root, dataset.transforms = str(root), None
+        dataset.transform, dataset.target_transform = settings.get("transform"), settings.get("target_transform")
+        dataset.classes = _Classes(str(label) for label in range(FOLDER_CLASSES))
+        dataset.classes.recorder = recorder
+        dataset.class_to_idx = {name: label for label, name in enumerate(dataset.classes)}
+        dataset.targets = [index % 2 for index in range(FOLDER_SAMPLES)]  # within any head's range
+        dataset.samples = dataset.imgs = [(f"{root}/{n}.jpg", label) for n, label in enumerate(dataset.targets)]
+        dataset.loader = lambda path: _noise("RGB", PHOTO_SIDE, PHOTO_SIDE, path)
+        if not _settles_size(dataset.transform):
+            recorder.guessed = True
+        return None
+
+    folder.__init__ = init
 
 
-def skip_pretrained_weights(api: Any) -> None:
-    real_load = torch.nn.Module.load_state_dict
+class _Classes(list[str]):
+    """Whoever counts them gets a number that we made up."""
 
-    def load(module: Any, state: Any, *args: Any, **kwargs: Any) -> Any:
-        return None if isinstance(state, _NoWeights) else real_load(module, state, *args, **kwargs)
+    recorder: Recorder
 
-    api.WeightsEnum.get_state_dict = lambda *_, **__: _NoWeights()
-    torch.nn.Module.load_state_dict = load
+    def __len__(self) -> int:
+        self.recorder.guessed = True
+        return super().__len__()
+
+
+def _settles_size(transform: Any) -> bool:
+    try:
+        shapes = {tuple(transform(_noise("RGB", *size, 0)).shape) for size in ((PHOTO_SIDE,) * 2, (500, 375))}
+    except Exception:
+        return False
+    return len(shapes) == 1
+
+
+def _noise(mode: str, width: int, height: int, seed: int | str) -> Any:
+    pixels = random.Random(seed).randbytes(width * height * len(mode))
+    return importlib.import_module("PIL.Image").frombytes(mode, (width, height), pixels)
