@@ -12,6 +12,7 @@ const LAYERS = [
   ["repair"],
   ["diagnose"],
   ["trace"],
+  ["select"],
   ["api"],
   ["environment"],
   ["config", "python"],

@@ -30,7 +30,7 @@ class _Marker(ast.NodeTransformer):
         if isinstance(node, (ast.Tuple, ast.List)):
             node.elts = [self._passed(element) for element in node.elts]
             return node
-        if not isinstance(node, MAY_BE_A_SIZE):
+        if not (isinstance(node, MAY_BE_A_SIZE) or (isinstance(node, ast.Constant) and type(node.value) is int)):
             visited: ast.expr = self.visit(node)
             return visited
         read = tuple(

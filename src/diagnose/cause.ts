@@ -1,0 +1,200 @@
+import type { Location } from "../finding/finding.ts";
+import { lineAt, type PlainNode, parsePlain } from "../python/plain-tree.ts";
+import { isPythonPath } from "../source/file-kinds.ts";
+import { type Hunk, splitLines } from "../source/hunks.ts";
+import type { Site } from "../trace/protocol.ts";
+import type { ChangedLine, RemovedLine } from "./changed-lines.ts";
+import { firstDifference } from "./evidence.ts";
+import type { Problem } from "./problem.ts";
+import { advance, stillWrong } from "./progress.ts";
+import { ancestry, batchMismatchOf, mismatchOf, placeOf, type Size } from "./sizes.ts";
+import type { Case } from "./verdicts.ts";
+
+type Suspect = ChangedLine | RemovedLine;
+const MOST_REVERSALS = 8;
+
+/** How much each sign counts towards a changed line being the cause. */
+const WEIGHT = {
+  setsSize: 6,
+  passesSize: 4,
+  shapesSize: 3,
+  undoneCures: 5,
+  hunkCures: 2,
+  differs: 3,
+  raises: 2,
+  mended: 4.5,
+  observed: 5,
+};
+
+/** Weighs the changed lines by where the two sizes came from, where the traces part, and what undoing them does. */
+export class Suspects {
+  private readonly scores = new Map<Suspect, Map<string, number>>();
+
+  constructor(
+    private readonly facts: Case,
+    private readonly problem: Problem,
+  ) {}
+
+  private weigh(suspect: Suspect, sign: string, weight: number): void {
+    const signs = this.scores.get(suspect) ?? new Map<string, number>();
+    this.scores.set(suspect, signs.set(sign, Math.max(weight, signs.get(sign) ?? -Infinity)));
+  }
+
+  private score(suspect: Suspect): number {
+    return [...(this.scores.get(suspect)?.values() ?? [])].reduce((sum, weight) => sum + weight, 0);
+  }
+
+  private get ranked(): Suspect[] {
+    return [...this.scores.keys()].filter((each) => this.score(each) > 0).sort((a, b) => this.score(b) - this.score(a));
+  }
+
+  /** The changed lines of the call that starts on a line, which may go on for several. */
+  private async around(site: Site | undefined): Promise<Suspect[]> {
+    const { change, changes } = this.facts;
+    if (!site || ![...changes.lines, ...changes.removed].some(({ path }) => path === site.path)) return [];
+    const text = (await change.head.text(site.path)) ?? "";
+    const module = isPythonPath(site.path) ? await parsePlain(text) : undefined;
+    const from = splitLines(text)
+      .slice(0, site.line - 1)
+      .join("\n").length;
+    const starts = ({ type, start }: PlainNode): boolean =>
+      type === "call" && start >= from && start <= text.indexOf("\n", from + 1);
+    const last = Math.max(
+      site.line,
+      ...(module?.descendants().filter(starts) ?? []).map(({ end }) => lineAt(text, end)),
+    );
+    const isInside = ({ path, line }: Site): boolean => path === site.path && site.line <= line && line <= last;
+    return [
+      ...changes.lines.filter((each) => isInside(each) && each.pieces.length > 0),
+      ...changes.removed.filter(isInside),
+    ];
+  }
+
+  private async weighSizes(size: Size, other: Size): Promise<void> {
+    const shared = new Set(ancestry(other));
+    for (const [distance, each] of ancestry(size).entries()) {
+      // What both sizes come from moves them together.
+      const discount = (shared.has(each) ? 0.4 : 1) - distance / 2000;
+      const weight = each.kind === "passed" ? WEIGHT.passesSize : WEIGHT.setsSize;
+      for (const { line } of each.span ? this.facts.changes.within(each.span) : [])
+        this.weigh(line, "size", weight * discount);
+      const isStep = !each.span && each.kind !== "*";
+      for (const line of isStep ? await this.around(each.site) : [])
+        this.weigh(line, "size", WEIGHT.shapesSize * discount);
+    }
+  }
+
+  async fromTraces(): Promise<void> {
+    const { head, base, observation } = this.problem;
+    const mismatch = mismatchOf(head) ?? batchMismatchOf(head);
+    if (mismatch && !observation) {
+      await this.weighSizes(mismatch.actual, mismatch.expected);
+      await this.weighSizes(mismatch.expected, mismatch.actual);
+    }
+    const difference = observation ? undefined : firstDifference(base, head);
+    const failed = head.failure?.step;
+    const signs: [string, number, (Site | undefined)[]][] = [
+      ["differs", WEIGHT.differs, [difference?.leaf ? difference.built : undefined, difference?.site]],
+      [
+        "raises",
+        WEIGHT.raises,
+        [failed?.leaf ? failed.built : undefined, ...(head.failure?.frames ?? []).toReversed()],
+      ],
+      ["observed", WEIGHT.observed, observation?.sites.map(([path, line]) => ({ path, line })) ?? []],
+    ];
+    for (const [sign, weight, sites] of signs) {
+      for (const [rank, site] of sites.entries()) {
+        for (const suspect of await this.around(site)) this.weigh(suspect, sign, weight - Math.min(rank, 4) * 0.3);
+      }
+    }
+  }
+
+  /** Undoes single lines, then whole hunks, for as long as the traces leave the cause in doubt. */
+  async fromReversals(): Promise<void> {
+    const { changes } = this.facts;
+    const [first, second] = this.ranked.map((each) => this.score(each));
+    if (!this.problem.base || (first ?? 0) - (second ?? 0) >= WEIGHT.passesSize) return;
+    const ran = new Set(this.problem.comparison.head.reached.map(({ path }) => path));
+    const all = [...changes.lines.filter(({ pieces }) => pieces.length > 0), ...changes.removed].sort(
+      (a, b) => this.score(b) - this.score(a) || Number(ran.has(b.path)) - Number(ran.has(a.path)),
+    );
+    if (all.length < 2) return;
+    const hunks = [...new Set(all.map(({ hunk }) => hunk))].slice(0, MOST_REVERSALS);
+    const inHunk = (hunk: Hunk): Suspect[] => all.filter((each) => each.hunk === hunk);
+    const cured =
+      hunks.length === 1
+        ? [true]
+        : await Promise.all(hunks.map((hunk) => this.curedByUndoing(inHunk(hunk)[0] as Suspect, true)));
+    const guilty = hunks.filter((_, index) => cured[index]).flatMap(inHunk);
+    for (const suspect of guilty) this.weigh(suspect, "hunk", WEIGHT.hunkCures);
+    const lines = guilty.sort((a, b) => this.score(b) - this.score(a)).slice(0, MOST_REVERSALS);
+    await Promise.all(
+      lines.map(async (suspect) => {
+        const cures = inHunk(suspect.hunk).length === 1 || (await this.curedByUndoing(suspect, false));
+        if (cures) this.weigh(suspect, "undone", WEIGHT.undoneCures);
+      }),
+    );
+  }
+
+  private async curedByUndoing(suspect: Suspect, wholeHunk: boolean): Promise<boolean> {
+    const { change, tracer } = this.facts;
+    const { path, hunk } = suspect;
+    const lines = splitLines((await change.head.text(path)) ?? "");
+    if (wholeHunk) {
+      const basePath = change.files.find((file) => file.path === path)?.basePath;
+      const old = splitLines((basePath && (await change.base.text(basePath))) || "");
+      lines.splice(
+        hunk.headStart - 1,
+        hunk.headCount,
+        ...old.slice(hunk.baseStart - 1, hunk.baseStart - 1 + hunk.baseCount),
+      );
+    } else {
+      lines.splice(suspect.line - 1, "text" in suspect ? 1 : 0, ...(suspect.old === undefined ? [] : [suspect.old]));
+    }
+    const { comparison, head, observation } = this.problem;
+    const { build, calls } = comparison.head;
+    const run = await tracer.run(new Map([[path, `${lines.join("\n")}\n`]]), { build, calls, probe: !!observation });
+    const wrong = stillWrong(this.problem, run);
+    return !wrong || (!observation && advance(head, wrong) > 0 && !!wrong.failure?.mismatch);
+  }
+
+  /** A changed line that the repair had to edit is more likely the slip than one that it kept. */
+  fromRepair(edited: readonly Site[]): void {
+    for (const site of edited.slice(0, 1)) {
+      const line = this.facts.changes.at(site);
+      const isStale = this.ranked.some(
+        (other) => other !== line && other.old !== undefined && this.score(other) >= WEIGHT.setsSize,
+      );
+      if (line && !isStale) this.weigh(line, "mended", WEIGHT.mended);
+    }
+  }
+
+  /** Falls back on the line that a repair edited, where a size was written, or where it fails. */
+  cause(edited: readonly Site[] = []): Location {
+    const [suspect] = this.ranked;
+    if (suspect) return { path: suspect.path, line: suspect.line, endLine: suspect.line, label: labelOf(suspect) };
+    const { head, observation, comparison } = this.problem;
+    const mismatch = mismatchOf(head);
+    const written = mismatch && ancestry(mismatch.expected).map(placeOf).find(Boolean);
+    const [observed] = observation?.sites.map(([path, line]) => ({ path, line })) ?? [];
+    const inModel = this.facts.changes.lines.find(({ path }) => path === (head.model ?? comparison.target).path);
+    const fallback = inModel ?? head.steps.find(({ site }) => site)?.site ?? { path: comparison.target.path, line: 1 };
+    const { path, line } = edited[0] ?? observed ?? written ?? head.failure?.frames.at(-1) ?? fallback;
+    return { path, line, endLine: line };
+  }
+}
+
+function labelOf(suspect: Suspect): string {
+  if (!("text" in suspect)) return `this change removed \`${suspect.old.trim()}\``;
+  if (suspect.old === undefined) return "this change added this line";
+  const name = /^\s*(?:self\.)?"?([\w.]+)"?\s*(?::\s*\w+\s*=|[=:])/.exec(suspect.text)?.[1];
+  const [piece, ...others] = suspect.pieces;
+  if (!piece || others.length > 0) return `this change edited ${name ?? "this line"}`;
+  const [old, text] = [piece.old, piece.text].map((each) => each.replace(/^[\s,]+|[\s,]+$/g, "")) as [string, string];
+  if (/^\d+$/.test(old) && /^\d+$/.test(text) && name) {
+    return `this change ${Number(text) > Number(old) ? "raised" : "lowered"} a size of ${name} from ${old} to ${text}`;
+  }
+  return old && text
+    ? `this change replaced \`${old}\` with \`${text}\``
+    : `this change ${old ? "removed" : "added"} \`${old || text}\``;
+}

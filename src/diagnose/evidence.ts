@@ -1,0 +1,88 @@
+/** Questions about a pair of traces, from which the verdicts follow. */
+import { type Failure, passed, type Step, type Trace } from "../trace/protocol.ts";
+import type { ChangedLines } from "./changed-lines.ts";
+import { ancestry, dependsOn, type Mismatch, type Size } from "./sizes.ts";
+
+export const shapeText = (shape: readonly number[]): string => `[${shape.join(", ")}]`;
+export const outputsText = ({ outputs }: Trace): string => outputs.map(({ shape }) => shapeText(shape)).join(", ");
+export const inputsText = ({ inputs }: Trace): string => inputs.map(({ shape }) => shapeText(shape)).join(", ");
+
+export function failsTheSameWay(a: Failure | undefined, b: Failure | undefined): boolean {
+  const wording = ({ message }: Failure): string => message.replace(/\d+/g, "");
+  return !!a && !!b && a.type === b.type && a.step?.layer === b.step?.layer && wording(a) === wording(b);
+}
+
+/** Whether no input and no other choice of ours could have made the model work. */
+export function provesABug({ failure }: Trace, mismatch: Mismatch | undefined): boolean {
+  if (failure?.type === "NameError") return true;
+  if (!mismatch || mismatch.relation === "bounds") return false;
+  const { expected, actual } = mismatch;
+  if ([expected, actual].some((size) => dependsOn(size, "input", "unknown"))) return false;
+  const guesses = (size: Size): string =>
+    [...new Set(ancestry(size).flatMap(({ kind, label }) => (kind === "guess" ? [label] : [])))].sort().join();
+  return mismatch.relation === "equal"
+    ? guesses(expected) === guesses(actual)
+    : guesses(expected) + guesses(actual) === "";
+}
+
+export function isEdited(size: Size, changes: ChangedLines): boolean {
+  return ancestry(size).some(({ span }) => span && changes.within(span).length > 0);
+}
+
+/** Whether the change edited what the input must fit: the first layer, the Linear after a flatten, a size constant. */
+export function editedInputSize(head: Trace, mismatch: Mismatch | undefined, changes: ChangedLines): boolean {
+  if (mismatch) {
+    const sides = [mismatch.expected, mismatch.actual];
+    const [fixed, ...others] = sides.filter((size) => !dependsOn(size, "input"));
+    return fixed !== undefined && others.length === 0 && isEdited(fixed, changes);
+  }
+  const { step, frames = [] } = head.failure ?? {};
+  const isFirstLayer = !head.steps.some(({ parameters }) => parameters);
+  const places = step?.leaf ? [step.built] : frames.slice(-1);
+  return isFirstLayer && places.some((site) => site && changes.at(site));
+}
+
+/** Whether a failure could come from our choice of an image size or a length, rather than from a layer's width. */
+export function hangsOnFreeAxes(mismatch: Mismatch | undefined): boolean {
+  if (mismatch?.relation !== "equal") return true;
+  const { expected, actual } = mismatch;
+  const isFlattened = ancestry(actual).some(({ label }) => label === "merged axes");
+  return dependsOn(actual, "input") && (isFlattened || dependsOn(expected, "input"));
+}
+
+export function keepsBatch(trace: Trace | undefined): boolean {
+  const batch = trace?.inputs[0]?.shape[0];
+  return passed(trace) && batch !== undefined && trace?.outputs[0]?.shape[0] === batch;
+}
+
+/** An output of another rank, or with the batch on another axis, was reshaped on purpose. */
+export function losesBatch(base: Trace | undefined, head: Trace): boolean {
+  const [before = [], after = []] = [base?.outputs[0]?.shape, head.outputs[0]?.shape];
+  const isMoved = after.toSorted().join() === before.toSorted().join();
+  return keepsBatch(base) && passed(head) && !keepsBatch(head) && after.length === before.length && !isMoved;
+}
+
+export function stepName({ op, layer, leaf }: Step): string {
+  if (op === "input") return layer && !/^input\d/.test(layer) ? layer : "input";
+  return leaf && layer ? layer : layer ? `${layer}: ${op}` : op;
+}
+
+/** For each step of head, the step of base in the same place. */
+export function counterparts(base: readonly Step[], head: readonly Step[]): (Step | undefined)[] {
+  const waiting = new Map<string, Step[]>();
+  for (const step of base) waiting.set(stepName(step), [...(waiting.get(stepName(step)) ?? []), step]);
+  return head.map((step) => waiting.get(stepName(step))?.shift());
+}
+
+/** The first step of the run that leads up to the end with a shape other than base's. */
+export function firstDifference(base: Trace | undefined, head: Trace): Step | undefined {
+  const before = counterparts(base?.steps ?? [], head.steps);
+  const differs = (step: Step, index: number): boolean => {
+    const other = before[index] ?? before[index - 1];
+    return step.output?.shape.join() !== other?.output?.shape.join() && (!!before[index] || !before[index + 1]);
+  };
+  // A difference that later steps absorbed is a deliberate one that was carried through.
+  const lastAgreement = head.steps.findLastIndex((step, index) => before[index] && !differs(step, index));
+  const afterIt = head.steps[lastAgreement + 1];
+  return base && (afterIt ?? head.steps.find((step, index) => before[index] && differs(step, index)));
+}

@@ -1,0 +1,195 @@
+/** The verdict table of docs/verdicts.md. A false alarm costs more than a miss, so an error needs proof. */
+import type { Change } from "../change/change.ts";
+import type { Severity } from "../finding/finding.ts";
+import { splitLines } from "../source/hunks.ts";
+import { type Comparison, inBase } from "../trace/compare.ts";
+import { BUILD_KEY, type Failure, passed, type Run, type Trace, traceOf } from "../trace/protocol.ts";
+import { OUR_FAULT, type Tracer } from "../trace/tracer.ts";
+import type { ChangedLines } from "./changed-lines.ts";
+import { editedInputSize, failsTheSameWay, hangsOnFreeAxes, losesBatch, outputsText, provesABug } from "./evidence.ts";
+import { silentProblems } from "./observations.ts";
+import type { Problem } from "./problem.ts";
+import { ancestry, dependsOn, mismatchOf } from "./sizes.ts";
+
+export interface Case {
+  change: Change;
+  changes: ChangedLines;
+  tracer: Tracer;
+}
+
+export interface Judgement {
+  /** With head's run replaced, where a second look found a fairer one. */
+  comparison: Comparison;
+  problems: Problem[];
+}
+
+const ABOUT_SHAPES = /size|shape|dimension|channels|broadcast|permute|dim\b|\b\dD\b/i;
+
+/** What can be held against one side of a comparison. It runs the model again where the first runs leave doubt. */
+class Judge {
+  private explained?: Promise<Run>;
+
+  constructor(
+    private readonly facts: Case,
+    private readonly comparison: Comparison,
+  ) {}
+
+  async judge(): Promise<Judgement> {
+    const { comparison } = this;
+    const problems: Problem[] = [];
+    const decided = new Set<string>();
+    for (const trace of comparison.head.traces) {
+      const subject = comparison.head.calls.find(({ key }) => key === trace.key)?.subject ?? BUILD_KEY;
+      if (decided.has(subject)) continue;
+      const verdict = await this.verdictOn(trace);
+      if (verdict && "comparison" in verdict && "problems" in verdict) return verdict;
+      if (verdict) problems.push(verdict);
+      if (verdict?.severity === "error" && subject === BUILD_KEY) break;
+      if (verdict || (trace.key === subject && !passed(trace))) decided.add(subject);
+    }
+    const isBroken = problems.some(({ severity }) => severity === "error");
+    return {
+      comparison,
+      problems: isBroken
+        ? problems.filter(({ severity }) => severity === "error")
+        : [...problems, ...silentProblems(comparison)],
+    };
+  }
+
+  private async verdictOn(trace: Trace): Promise<Problem | Judgement | undefined> {
+    const base = traceOf(this.comparison.base, trace.key);
+    if (trace.skipped !== undefined) {
+      const ranBefore =
+        passed(base) && this.comparison.base?.calls.some(({ key }) => passed(traceOf(this.comparison.base, key)));
+      const isNews =
+        ranBefore && !trace.skipped.startsWith(OUR_FAULT) && !/builds no model|no longer calls/.test(trace.skipped);
+      return isNews && !this.isVariant ? this.problem("model-skipped", "warning", trace) : undefined;
+    }
+    if (trace.failure) return this.verdictOnFailure(await this.explain(trace), trace.failure, base);
+    const second = traceOf(this.comparison.base, `${trace.key} in eval mode`);
+    if (losesBatch(base, trace) && (!passed(second) || second?.outputs[0]?.shape[0] === second?.inputs[0]?.shape[0])) {
+      return this.problem("batch-axis-lost", "error", await this.explain(trace));
+    }
+    const isMain = this.comparison.head.calls.some(({ key, subject }) => key === trace.key && key === subject);
+    const isReshaped = isMain && base && passed(base) && outputsText(base) !== outputsText(trace);
+    return isReshaped && !this.isVariant ? this.problem("output-changed", "note", trace) : undefined;
+  }
+
+  private async verdictOnFailure(
+    head: Trace,
+    failure: Failure,
+    base?: Trace,
+  ): Promise<Problem | Judgement | undefined> {
+    const mismatch = mismatchOf(head);
+    const rule = mismatch || (failure.step && ABOUT_SHAPES.test(failure.message)) ? "shape-mismatch" : "runtime-error";
+    const source = await this.sourceOf(failure);
+    const isDeliberate = /^\s*(raise|assert)\b/.test(source) || failure.type === "NotImplementedError";
+    // A class that cannot be built from its defaults alone may never be built that way.
+    const isStated =
+      head.stated &&
+      this.comparison.target.kind !== "class" &&
+      !(isDeliberate && !mismatch && this.comparison.target.kind === "factory");
+    const isProven = provesABug(head, mismatch);
+
+    if (failure.phase === "caller" && !this.blamesCaller(head, base, source)) return undefined;
+    if (failsTheSameWay(base?.failure, failure))
+      return isStated || isProven ? this.problem(rule, "note", head) : undefined;
+    // We flipped a switch, and the code may rightly refuse the combination or want another input with it.
+    if (this.isVariant && !mismatch && (isDeliberate || /None|Absent|required|missing/.test(failure.message)))
+      return undefined;
+    const withFullBatches = await this.confirmWithFullBatches(head);
+    if (withFullBatches) return withFullBatches;
+    if (isStated || isProven) return this.problem(rule, "error", head);
+    if (!passed(base)) return undefined;
+    return (await this.reconsider(head)) ?? this.problem(rule, "error", head);
+  }
+
+  /** A script's own failure counts where it is in a tensor operation, or follows from an output that changed. */
+  private blamesCaller(head: Trace, base: Trace | undefined, source: string): boolean {
+    const { failure } = head;
+    if (!base) return head.stated && !!failure?.step && !!failure.mismatch;
+    if (!passed(base)) return false;
+    const { base: before, head: after } = this.comparison;
+    const outputsChanged = after.calls.some(({ key }) => {
+      const [old, now] = [traceOf(before, key), traceOf(after, key)];
+      return old && now && outputsText(old) !== outputsText(now);
+    });
+    if (failure?.type === "AssertionError") return outputsChanged && /shape|size|len\(|dim/.test(source);
+    return !!failure?.step || outputsChanged || failure?.type === "NameError";
+  }
+
+  /** We made the script's batches smaller, which its code may not expect. */
+  private async confirmWithFullBatches(head: Trace): Promise<Judgement | undefined> {
+    const { head: run, base, target } = this.comparison;
+    const mismatch = mismatchOf(head);
+    const sizes = mismatch ? [mismatch.expected, mismatch.actual].flatMap(ancestry) : [];
+    const mayBeOurs =
+      !mismatch || sizes.some(({ kind, label }) => kind === "unknown" || (kind === "input" && label?.endsWith(":0")));
+    if (!run.shrunkBatches || head.key !== BUILD_KEY || head.failure?.phase === "build" || !mayBeOurs) return undefined;
+    const full = await this.facts.tracer.run("head", { build: { ...run.build, fullBatches: true }, calls: [] });
+    if (!passed(full.traces[0])) return undefined;
+    const fair = { ...run, build: full.build, calls: [], traces: full.traces, classes: full.classes };
+    return { comparison: { target, build: full.build, base, head: fair }, problems: [] };
+  }
+
+  /** Base passes and head fails with arguments or inputs of our own making. Were they still fair to head? */
+  private async reconsider(head: Trace): Promise<Judgement | undefined> {
+    const { tracer, changes } = this.facts;
+    const { target, build, base, head: run } = this.comparison;
+    const call = run.calls.find(({ key }) => key === head.key);
+    const mismatch = mismatchOf(head);
+    const isGuessed = JSON.stringify(run.build.args ?? {}).includes('"guessed":true');
+    const onGuess =
+      isGuessed && (!mismatch || [mismatch.expected, mismatch.actual].some((size) => dependsOn(size, "guess")));
+    const isSolved = call?.inputs !== undefined && !call.stated && call.key === call.subject;
+    const isResized = isSolved && editedInputSize(head, mismatch, changes);
+    const onFreeAxes = isSolved && hangsOnFreeAxes(mismatch) && !call.source?.includes("sized as");
+    if (!onGuess && !isResized && !onFreeAxes) return undefined;
+
+    const again = await tracer.run("head", { build, search: true });
+    const retried = traceOf(again, call?.subject ?? BUILD_KEY);
+    if (!retried || !passed(retried) || !again.calls.some(({ key }) => passed(traceOf(again, key)))) return undefined;
+    const comparison = { target, build, head: again };
+    if (onGuess && JSON.stringify(again.build.args) !== JSON.stringify(run.build.args))
+      return { comparison, problems: [] };
+    if (isResized) return { comparison, problems: [{ ...this.problem("input-changed", "note", retried), comparison }] };
+    // Where base takes the new input too, the old one was only our choice.
+    const accepted = base && (await tracer.run("base", { build: inBase(target, base.build), calls: again.calls }));
+    const isFree = onFreeAxes && passed(traceOf(accepted, retried.key)) && keepsWidths(head, retried);
+    return isFree ? { comparison: { ...comparison, base: accepted }, problems: [] } : undefined;
+  }
+
+  private get isVariant(): boolean {
+    const { overrides, options = {} } = this.comparison.build;
+    return !!overrides || Object.values(options).some((value) => !/\.(ya?ml|json|toml)$/.test(String(value)));
+  }
+
+  /** The same trace with the origins of its sizes, unless following them changed how it ends. */
+  private async explain(trace: Trace): Promise<Trace> {
+    const { build, calls } = this.comparison.head;
+    this.explained ??= this.facts.tracer.run("head", { build, calls, explain: true });
+    const again = traceOf(await this.explained, trace.key);
+    const isSame = again && (trace.failure ? again.failure?.type === trace.failure.type : passed(again));
+    return isSame ? { ...again, stated: trace.stated } : trace;
+  }
+
+  private async sourceOf({ frames }: Failure): Promise<string> {
+    const site = frames.at(-1);
+    return (site && splitLines((await this.facts.change.head.text(site.path)) ?? "")[site.line - 1]) ?? "";
+  }
+
+  private problem(rule: Problem["rule"], severity: Severity, head: Trace): Problem {
+    return { rule, severity, comparison: this.comparison, head, base: traceOf(this.comparison.base, head.key) };
+  }
+}
+
+/** An input that fits only because two of its axes were made equal proves nothing. */
+function keepsWidths(failed: Trace, retried: Trace): boolean {
+  const repeats = ({ inputs }: Trace): number =>
+    inputs.reduce((sum, { shape }) => sum + shape.length - new Set(shape).size, 0);
+  return repeats(retried) <= repeats(failed);
+}
+
+export function judge(facts: Case, comparison: Comparison): Promise<Judgement> {
+  return new Judge(facts, comparison).judge();
+}

@@ -1,0 +1,112 @@
+import { ChangedLines } from "../diagnose/changed-lines.ts";
+import type { Problem } from "../diagnose/problem.ts";
+import { advance } from "../diagnose/progress.ts";
+import { batchMismatchOf, type Mismatch, mismatchOf, rowMismatch } from "../diagnose/sizes.ts";
+import type { Case } from "../diagnose/verdicts.ts";
+import type { Trace } from "../trace/protocol.ts";
+import { Draft } from "./draft.ts";
+import { STRATEGIES } from "./strategies/all.ts";
+import type { Candidate } from "./strategy.ts";
+import type { Verifier } from "./verify.ts";
+
+const MOST_RUNS = 70;
+const MOST_STEPS = 14;
+const MOST_CANDIDATES = 22;
+
+/** A failure that was met on the way, and the edits that were in place then. */
+export interface Stage {
+  problem: Problem;
+  trace: Trace;
+  draft: Draft;
+}
+
+export interface Repair {
+  draft: Draft;
+  verifiedBy: string;
+  stages: Stage[];
+  likeBase: number;
+}
+
+/** A loss that gets too many rows fails far from the reshape that made them; the reshape is what to mend. */
+function mismatchToMend(trace: Trace): Mismatch | undefined {
+  const mismatch = trace.failure ? mismatchOf(trace) : batchMismatchOf(trace);
+  return mismatch && (rowMismatch(mismatch.actual) ?? mismatch);
+}
+
+/** Tries the likeliest edit first, and goes on from any that gets the model further. */
+export class RuleSearch {
+  private runs = 0;
+  private readonly tried = new Set<string>();
+
+  constructor(
+    private readonly facts: Case,
+    private readonly verifier: Verifier,
+    private readonly deadline: number,
+  ) {}
+
+  repair(problem: Problem): Promise<Repair | undefined> {
+    return this.from([{ problem, trace: problem.head, draft: new Draft(this.facts.change.head) }]);
+  }
+
+  private async from(stages: Stage[]): Promise<Repair | undefined> {
+    const { problem, trace, draft } = stages.at(-1) as Stage;
+    const changes = await ChangedLines.of(this.facts.change, draft.patch);
+    const situation = {
+      problem,
+      trace,
+      draft,
+      changes,
+      mismatch: problem.observation ? undefined : mismatchToMend(trace),
+    };
+    const proposed = await Promise.all(STRATEGIES.map((strategy) => strategy(situation)));
+    const candidates = proposed
+      .flat()
+      .sort((a, b) => a.cost - b.cost)
+      .slice(0, MOST_CANDIDATES);
+    let best: { repair: Repair; candidate: Candidate } | undefined;
+    for (const candidate of candidates) {
+      if (best && !candidate.isGuess) continue;
+      const repair = await this.follow(stages, candidate);
+      if (repair && (!best || repair.likeBase > best.repair.likeBase)) best = { repair, candidate };
+      if (best && (!best.candidate.isGuess || best.repair.likeBase > 0 || !problem.base)) break;
+    }
+    return best?.repair;
+  }
+
+  private async follow(stages: Stage[], { splices, isGuess }: Candidate): Promise<Repair | undefined> {
+    const stage = stages.at(-1) as Stage;
+    const draft = await stage.draft.with(splices);
+    const key = JSON.stringify([...(draft?.patch ?? [])].sort());
+    if (!draft || this.tried.has(key) || this.runs >= MOST_RUNS || Date.now() > this.deadline) return undefined;
+    this.tried.add(key);
+    this.runs++;
+    let next = { problem: stage.problem, trace: await this.verifier.attempt(draft.patch, stage.problem) };
+    if (!next.trace) {
+      const result = await this.verifier.verify(draft.patch);
+      if (result.outcome === "verified") return { ...result, draft, stages };
+      // An edit that mends one model by breaking the one before it goes round in circles.
+      if (result.outcome === "rejected" || stages.some(({ problem }) => problem === result.problem)) return undefined;
+      next = result;
+    } else if (!goesOn(stage.trace, next.trace, !!isGuess)) {
+      return undefined;
+    }
+    return next.trace && stages.length < MOST_STEPS
+      ? this.from([...stages, { ...next, trace: next.trace, draft }])
+      : undefined;
+  }
+}
+
+function goesOn(before: Trace, after: Trace, isGuess: boolean): boolean {
+  const gain = advance(before, after);
+  // A wrong axis followed by layers resized to fit it would run, and compute nonsense.
+  if (isGuess) return gain > 0 && after.steps.length > before.steps.length + 2 && !after.failure?.mismatch;
+  const [old, now] = [mismatchOf(before), mismatchOf(after)];
+  const isOtherPair =
+    !!old && !!now && now.actual.value !== old.actual.value && now.expected.value !== old.expected.value;
+  return (
+    gain > 0 ||
+    (gain === 0 && isOtherPair) ||
+    (gain === 0 && !!before.failure && !after.failure) ||
+    (!before.failure && !!now)
+  );
+}

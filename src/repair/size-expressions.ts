@@ -1,0 +1,99 @@
+import { ancestry, type Size } from "../diagnose/sizes.ts";
+import { calculate, operatorOf } from "../python/constants.ts";
+import type { PlainNode } from "../python/plain-tree.ts";
+
+type Variable = Size["scope"][number];
+
+/** An expression, and how far it is from what an author would write. */
+export interface Wording {
+  text: string;
+  penalty: number;
+}
+
+const LARGEST_MULTIPLE = 8;
+
+export const asOperand = (node: PlainNode): string =>
+  /^(conditional_expression|boolean_operator)$/.test(node.type) ||
+  (node.type === "binary_operator" && operatorOf(node) !== "*")
+    ? `(${node.text})`
+    : node.text;
+
+function evaluate(node: PlainNode, scope: readonly Variable[], swap?: [PlainNode, number]): number | undefined {
+  if (node === swap?.[0]) return swap[1];
+  if (node.type === "integer") return Number(node.text);
+  const [left, right] = node.children.map((child) =>
+    /^(binary_operator|parenthesized_expression)$/.test(node.type) ? evaluate(child, scope, swap) : undefined,
+  );
+  if (node.type === "parenthesized_expression") return left;
+  if (node.type !== "binary_operator") return scope.find(({ text }) => text === node.text.replaceAll("'", '"'))?.value;
+  return left === undefined || right === undefined ? undefined : calculate(left, operatorOf(node), right);
+}
+
+function operandsOf(node: PlainNode): PlainNode[] {
+  return /^(binary_operator|parenthesized_expression)$/.test(node.type) ? node.children.flatMap(operandsOf) : [node];
+}
+
+function replacing(node: PlainNode, part: PlainNode, text: string): string {
+  return node.source.slice(node.start, part.start) + text + node.source.slice(part.end, node.end);
+}
+
+/** The variables in scope that the other size was made from, the nearest to it first. */
+function relatedVariables(size: Size, other: Size): Variable[] {
+  const history = ancestry(other);
+  const rank = ({ origin, text }: Variable): number =>
+    history.indexOf(origin as Size) + text.split(/[.[]/).length * 100;
+  return size.scope
+    .filter(({ origin, value }) => origin && value > 1 && history.includes(origin))
+    .sort((a, b) => rank(a) - rank(b))
+    .slice(0, 8);
+}
+
+/** Expressions for `wanted` to put in the place of `node`, built from the names that the other size came from. */
+export function wordingsFor(node: PlainNode, size: Size, wanted: number, other: Size): Wording[] {
+  const related = relatedVariables(size, other);
+  const found: Wording[] = [];
+  const add = (fits: boolean, text: string, penalty: number): void => {
+    if (fits && text !== node.text) found.push({ text, penalty });
+  };
+  const parts = operandsOf(node);
+  const isNumeric = parts.every(({ type }) => type === "integer");
+  const terms = ancestry(other)
+    .find(({ kind, value }) => kind === "+" && value === wanted)
+    ?.parents.map(({ value }) => value);
+  for (const { text, value } of related) {
+    add(value === wanted, text, 0);
+    for (const part of parts.length > 1 ? parts : [])
+      add(evaluate(node, size.scope, [part, value]) === wanted, replacing(node, part, text), 0.5);
+    add(size.value + value === wanted && value !== size.value, `${node.text} + ${text}`, terms ? 0.6 : 3);
+    add(
+      wanted % value === 0 && wanted > value && wanted / value <= LARGEST_MULTIPLE,
+      `${wanted / value} * ${text}`,
+      3.2,
+    );
+    for (const second of related.filter(
+      (each) => each.origin !== related.find((first) => first.text === text)?.origin,
+    )) {
+      add(value + second.value === wanted, `${text} + ${second.text}`, terms?.[0] === value ? 1 : 4);
+      add(value * second.value === wanted, `${text} * ${second.text}`, 3.1);
+    }
+  }
+  if (!isNumeric) {
+    const multiple = wanted / size.value;
+    const isScaled = parts.length > 1 && parts.some(({ type }) => type === "integer");
+    add(
+      Number.isInteger(multiple) && multiple <= LARGEST_MULTIPLE,
+      `${multiple} * ${asOperand(node)}`,
+      isScaled ? 4 : 2,
+    );
+    add(Number.isInteger(1 / multiple) && 1 / multiple <= LARGEST_MULTIPLE, `${asOperand(node)} // ${1 / multiple}`, 4);
+    for (const part of node.type === "binary_operator" ? node.children : [])
+      add(evaluate(part, size.scope) === wanted, part.text, 1.5);
+    const difference = wanted - size.value;
+    const isAddend = terms?.includes(difference) || Math.abs(difference) <= 2;
+    add(true, `${node.text} ${difference > 0 ? "+" : "-"} ${Math.abs(difference)}`, isAddend ? 2.5 : 8);
+  }
+  // Another variable may have the right value by chance, so these come last.
+  for (const { text, value } of size.scope.filter((each) => !each.text.includes(".") && !isNumeric))
+    add(value === wanted, text, 6);
+  return found.sort((a, b) => a.penalty - b.penalty).slice(0, 3);
+}

@@ -1,0 +1,109 @@
+import type { ChangedLines } from "../diagnose/changed-lines.ts";
+import { shows } from "../diagnose/observations.ts";
+import type { Problem } from "../diagnose/problem.ts";
+import { stillWrong } from "../diagnose/progress.ts";
+import type { Case } from "../diagnose/verdicts.ts";
+import type { Comparison } from "../trace/compare.ts";
+import { passed, type Run, type Trace, traceOf } from "../trace/protocol.ts";
+import type { Patch } from "../trace/snapshots.ts";
+
+const MOST_BYSTANDERS = 6;
+
+export type Verification =
+  | { outcome: "verified"; runs: Run[]; verifiedBy: string; likeBase: number }
+  /** One of the problems is still there, or the failure after it. */
+  | { outcome: "unfinished"; problem: Problem; trace: Trace }
+  | { outcome: "rejected"; reason: string };
+
+/** Whether an output has base's shape, but for sizes that the change itself wrote. */
+function keepsShapes(base: Trace, patched: Trace, head: Trace | undefined, changes: ChangedLines): boolean {
+  const written = new Set(
+    changes.lines.flatMap(({ pieces }) => pieces.flatMap(({ text }) => text.match(/\d+/g) ?? [])).map(Number),
+  );
+  const inputsKept =
+    base.inputs.map(({ shape }) => shape).join(";") === patched.inputs.map(({ shape }) => shape).join(";");
+  return base.outputs.slice(0, patched.outputs.length || 1).every(({ shape }, index) => {
+    const after = patched.outputs[index]?.shape;
+    if (after?.join() === shape.join() || (passed(head) && after?.join() === head?.outputs[index]?.shape.join()))
+      return true;
+    const isMeant = (size: number, axis: number): boolean =>
+      size === shape[axis] || (axis > 0 && (written.has(size) || !inputsKept));
+    return after?.length === shape.length && after.every(isMeant);
+  });
+}
+
+function computesTheSame(base: Trace | undefined, patched: Trace): boolean {
+  const close = (value: number, index: number): boolean =>
+    Math.abs(value - (base?.digest[index] ?? NaN)) <= 1e-4 * (1 + Math.abs(value));
+  return patched.digest.length > 0 && patched.digest.every(close);
+}
+
+function describeRuns(runs: readonly Run[]): string {
+  const traces = runs.flatMap((run) => run.traces).filter(passed);
+  const batches = [...new Set(traces.flatMap(({ inputs }) => inputs[0]?.shape[0] ?? []))].sort((a, b) => a - b);
+  const scripts = runs.filter(({ build, traces: [first] }) => !build.name && passed(first) && first?.steps.length);
+  const sizes =
+    batches.length > 1
+      ? `batch sizes ${batches.slice(0, -1).join(", ")} and ${batches.at(-1)}`
+      : `batch size ${batches[0]}`;
+  const parts = [
+    "forward and backward pass with it",
+    ...(batches.length > 0 ? [sizes] : []),
+    ...new Set(scripts.map(({ build }) => `a run of ${build.path}`)),
+    [...new Set(runs.map(({ device }) => device))].join(" and "),
+  ];
+  return parts.join(", ");
+}
+
+/** Runs a patch against the problems that it is for, and against the models that worked without it. */
+export class Verifier {
+  constructor(
+    private readonly facts: Case,
+    private readonly problems: readonly Problem[],
+    private readonly bystanders: readonly Comparison[],
+  ) {}
+
+  /** A quick look at one problem, with the origins of sizes for the next step. */
+  async attempt(patch: Patch, problem: Problem): Promise<Trace | undefined> {
+    const run = await this.rerun(patch, problem.comparison, {
+      explain: !problem.observation,
+      probe: !!problem.observation,
+    });
+    return stillWrong(problem, run);
+  }
+
+  async verify(patch: Patch): Promise<Verification> {
+    const broken = this.problems.map(({ comparison }) => comparison);
+    const comparisons = [...new Set([...broken, ...this.bystanders.slice(0, MOST_BYSTANDERS)])];
+    const runs = await Promise.all(comparisons.map((comparison) => this.rerun(patch, comparison, { probe: true })));
+    for (const problem of this.problems) {
+      const wrong = stillWrong(problem, runs[comparisons.indexOf(problem.comparison)] as Run);
+      if (wrong) return { outcome: "unfinished", problem, trace: (await this.attempt(patch, problem)) ?? wrong };
+    }
+    let likeBase = 0;
+    for (const [index, { base, head }] of comparisons.entries()) {
+      for (const trace of runs[index]?.traces ?? []) {
+        const [old, unpatched] = [traceOf(base, trace.key), traceOf(head, trace.key)];
+        if (passed(unpatched) && !passed(trace))
+          return { outcome: "rejected", reason: `it breaks ${trace.model?.name ?? trace.key}` };
+        if (old && passed(old) && passed(trace) && !keepsShapes(old, trace, unpatched, this.facts.changes)) {
+          return { outcome: "rejected", reason: "it changes the shape of an output" };
+        }
+        const fresh = trace.probed?.observations.find((each) => !shows(base, each) && !shows(head, each));
+        if (fresh) return { outcome: "rejected", reason: fresh.message };
+        likeBase += Number(computesTheSame(old, trace));
+      }
+    }
+    return { outcome: "verified", runs, verifiedBy: describeRuns(runs), likeBase };
+  }
+
+  private rerun(
+    patch: Patch,
+    { base, head }: Comparison,
+    options: { explain?: boolean; probe?: boolean },
+  ): Promise<Run> {
+    // A model that failed early was never called; it gets base's calls, or else a search.
+    const calls = head.calls.length > 0 ? head.calls : (base?.calls ?? []);
+    return this.facts.tracer.run(patch, { build: head.build, calls, search: calls.length === 0, ...options });
+  }
+}

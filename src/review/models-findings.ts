@@ -1,0 +1,105 @@
+import { Suspects } from "../diagnose/cause.ts";
+import { describe } from "../diagnose/describe.ts";
+import { nameOf, type Problem } from "../diagnose/problem.ts";
+import type { Case, Judgement } from "../diagnose/verdicts.ts";
+import type { Finding, Fix, Location } from "../finding/finding.ts";
+import { type Repair, RuleSearch } from "../repair/search.ts";
+import { Verifier } from "../repair/verify.ts";
+import type { Comparison } from "../trace/compare.ts";
+import type { ReviewOptions } from "./options.ts";
+
+/** A repair is worth a longer wait than a check, since the commit is stopped either way. */
+const REPAIR_SECONDS = { inHook: 20, otherwise: 120 };
+const MOST_REPAIRS = 10;
+
+interface Diagnosis {
+  problem: Problem;
+  suspects: Suspects;
+}
+
+const covers = (location: Location, { path, line }: { path: string; line: number }): boolean =>
+  location.path === path && location.line <= line && line <= location.endLine;
+
+/** Whether a static check has reported the line that raises. */
+function isKnown({ head }: Problem, known: readonly Finding[]): boolean {
+  const errors = known.filter(({ severity }) => severity === "error");
+  const isUnparsed =
+    head.failure?.type.match(/^(Syntax|Indentation|Tab)Error$/) && errors.some(({ rule }) => rule === "syntax-error");
+  const places = errors.flatMap(({ cause, symptom }) => (symptom ? [cause, symptom] : [cause]));
+  return !!isUnparsed || (head.failure?.frames ?? []).some((site) => places.some((place) => covers(place, site)));
+}
+
+/** One cause gives one finding, however many models it breaks. */
+function byCause(diagnoses: readonly Diagnosis[]): Diagnosis[][] {
+  const groups: Diagnosis[][] = [];
+  const marks = ({ problem: { rule, severity, head, observation }, suspects }: Diagnosis): string[] => {
+    const kind = severity === "error" ? "" : rule;
+    const sites = [suspects.cause(), ...(observation ? [] : (head.failure?.frames.slice(-1) ?? []))];
+    return sites.map(
+      ({ path, line }, index) => `${severity} ${kind} ${path}:${line} ${index ? head.failure?.step?.layer : ""}`,
+    );
+  };
+  for (const diagnosis of diagnoses) {
+    const group = groups.find((members) =>
+      members.some((member) => marks(member).some((mark) => marks(diagnosis).includes(mark))),
+    );
+    if (group) group.push(diagnosis);
+    else groups.push([diagnosis]);
+  }
+  return groups;
+}
+
+async function fixOf(repair: Repair): Promise<Fix> {
+  return { edits: await repair.draft.edits(), verifiedBy: repair.verifiedBy };
+}
+
+async function findingsOfGroup(
+  facts: Case,
+  group: Diagnosis[],
+  bystanders: Comparison[],
+  options: ReviewOptions,
+  mayRepair: boolean,
+): Promise<Finding[]> {
+  const { problem, suspects } = group[0] as Diagnosis;
+  const problems = group.map((each) => each.problem);
+  const seconds = options.budgetSeconds ? REPAIR_SECONDS.inHook : REPAIR_SECONDS.otherwise;
+  const isRepairable = mayRepair && problem.severity !== "note" && problem.rule !== "model-skipped";
+  if (isRepairable) options.onProgress?.(`repairing ${nameOf(problem.comparison, problem.head)}`);
+  const verifier = new Verifier(facts, problems, bystanders);
+  const repair = isRepairable
+    ? await new RuleSearch(facts, verifier, Date.now() + seconds * 1000).repair(problem)
+    : undefined;
+  const fix = repair && (await fixOf(repair));
+  const edited = (await (repair?.stages[1] ?? repair)?.draft.edits()) ?? [];
+  suspects.fromRepair(edited);
+  const finding = await describe(problem, suspects.cause(edited), facts.change.head);
+  const models = [...new Set(problems.map(({ comparison, head }) => nameOf(comparison, head)))];
+  return [{ ...finding, models, ...(fix && { fix }) }];
+}
+
+export async function findingsFor(
+  facts: Case,
+  judgements: readonly Judgement[],
+  options: ReviewOptions,
+  known: readonly Finding[],
+): Promise<Finding[]> {
+  const problems = judgements.flatMap((judgement) => judgement.problems).filter((problem) => !isKnown(problem, known));
+  const diagnoses = problems.map((problem) => ({ problem, suspects: new Suspects(facts, problem) }));
+  await Promise.all(diagnoses.map(({ suspects }) => suspects.fromTraces()));
+  // Undoing hunks costs runs, so it is done once for each likely cause.
+  const likely = byCause(diagnoses);
+  const weighty = likely.flatMap(([first]) =>
+    first && first.problem.severity !== "note" && first.problem.rule !== "model-skipped" ? [first] : [],
+  );
+  await Promise.all(weighty.slice(0, MOST_REPAIRS).map(({ suspects }) => suspects.fromReversals()));
+  const groups = byCause(likely.map(([first]) => first as Diagnosis)).map((leaders) =>
+    leaders.flatMap((leader) => likely.find(([first]) => first === leader) ?? []),
+  );
+  const isSound = ({ problems: own }: Judgement): boolean => own.every(({ severity }) => severity === "note");
+  const bystanders = judgements.filter(isSound).map(({ comparison }) => comparison);
+  const findings: Finding[] = [];
+  for (const [index, group] of groups.entries()) {
+    findings.push(...(await findingsOfGroup(facts, group, bystanders, options, index < MOST_REPAIRS)));
+  }
+  return findings;
+}

@@ -1,0 +1,105 @@
+import { inputsText } from "../diagnose/evidence.ts";
+import { nameOf } from "../diagnose/problem.ts";
+import type { Judgement } from "../diagnose/verdicts.ts";
+import type { ModelResult } from "../finding/report.ts";
+import type { ModelClass, Target } from "../select/plan.ts";
+import type { Comparison } from "../trace/compare.ts";
+import { BUILD_KEY, passed, type Trace } from "../trace/protocol.ts";
+import { keyOf } from "../trace/schedule.ts";
+
+const PRECEDENCE: ModelResult["status"][] = ["failed", "passed", "skipped"];
+
+function tomlValue(value: unknown): string {
+  return value === undefined || value === null ? '"…"' : JSON.stringify(value).replaceAll(",", ", ");
+}
+
+/** The lines to paste into dgr.toml, filled in with what was tried. */
+function configurationFor(model: ModelClass, { head }: Comparison): string {
+  const args = Object.entries(head.build.args ?? {}).map(([name, recipe]) => `${name} = ${tomlValue(recipe.value)}`);
+  const tried = Object.entries(head.calls[0]?.inputs ?? { x: {} }).map(
+    ([name, { shape = [2, 3, 224, 224], dtype, high }]) => {
+      const integers = dtype ? `, dtype = ${tomlValue(dtype)}${high ? `, high = ${high}` : ""}` : "";
+      return `${name} = { shape = ${tomlValue(shape)}${integers} }`;
+    },
+  );
+  return [
+    "To say how it is built and called, adapt these lines in dgr.toml:",
+    `[models.${JSON.stringify(keyOf(model))}]`,
+    ...(args.length > 0 ? [`args = { ${args.join(", ")} }`] : []),
+    `inputs = { ${tried.join(", ")} }`,
+  ].join("\n");
+}
+
+function reasonFor(model: ModelClass, comparison: Comparison, { skipped, failure }: Trace): string {
+  const why =
+    skipped ?? `nothing that was tried makes it run, and nothing proves a bug (${failure?.type}: ${failure?.message})`;
+  return `${why}\n${configurationFor(model, comparison)}`;
+}
+
+function resultsIn({ comparison, problems }: Judgement): ModelResult[] {
+  const { target, head } = comparison;
+  const isEntry = target.kind === "script" || target.kind === "test";
+  const mains = head.traces.filter(({ key }) => head.calls.some((call) => call.key === key && call.subject === key));
+  const [built] = head.traces as [Trace];
+  const ranInScript = isEntry && built.steps.length > 0 && !built.failure && built.skipped === undefined;
+  const faults = problems.filter(({ head: trace, rule }) => trace.failure || rule === "batch-axis-lost");
+  const isUncallable = passed(built) && mains.length === 0;
+  const traces = mains.length > 0 ? mains : isUncallable && !ranInScript && !built.model ? [] : [built];
+  return traces.flatMap((trace): ModelResult[] => {
+    const model = { name: nameOf(comparison, trace), path: isEntry ? (trace.model ?? target).path : target.path };
+    const isBroken = faults.some((fault) => nameOf(comparison, fault.head) === model.name);
+    const isFine =
+      (trace.key === BUILD_KEY ? ranInScript : passed(trace)) || (ranInScript && built.model?.name === model.name);
+    // A script that cannot run says nothing about its models, which are then built without it.
+    if (
+      !isBroken &&
+      !isFine &&
+      (isEntry || (target.kind === "factory" && target.needsArguments)) &&
+      trace.key === BUILD_KEY
+    )
+      return [];
+    const shown = isUncallable ? { ...trace, skipped: "it has no `forward` to call" } : trace;
+    const result: ModelResult = { ...model, status: isBroken ? "failed" : isFine ? "passed" : "skipped" };
+    const harness = `${isEntry ? `built by ${target.path}` : `built by calling \`${target.name}\``}; inputs ${inputsText(trace)} ${trace.source ?? ""}`;
+    return result.status === "skipped"
+      ? [{ ...result, reason: reasonFor(model, comparison, shown) }]
+      : [{ ...result, harnesses: trace.inputs.length > 0 ? [harness.trim()] : [], device: head.device }];
+  });
+}
+
+/** One result for each model, however many ways it ran. */
+export function resultsOf(
+  judgements: readonly Judgement[],
+  targets: readonly Target[],
+  late: readonly Target[],
+): ModelResult[] {
+  const classes = new Set(targets.filter(({ kind }) => kind === "class").map(keyOf));
+  const observed = judgements.flatMap(({ comparison: { head, target }, problems }) =>
+    (problems.some(({ head: trace }) => trace.failure)
+      ? []
+      : head.classes.filter((each) => classes.has(keyOf(each)))
+    ).map(
+      (model): ModelResult => ({
+        ...model,
+        status: "passed",
+        harnesses: [`run by ${target.kind === "script" ? target.path : target.name}`],
+        device: head.device,
+      }),
+    ),
+  );
+  const unstarted = late.map(({ kind, name, path }): ModelResult => {
+    const reason = "the time budget ran out; it is left for CI, or run dgr-hook by hand";
+    return { name: kind === "script" ? path : name, path, status: "skipped", reason };
+  });
+  const results = new Map<string, ModelResult>();
+  const own = judgements.flatMap(resultsIn);
+  const ranAlone = new Set(own.filter(({ status }) => status !== "skipped").map(keyOf));
+  for (const result of [...own, ...observed.filter((each) => !ranAlone.has(keyOf(each))), ...unstarted]) {
+    const earlier = results.get(keyOf(result));
+    const winner =
+      earlier && PRECEDENCE.indexOf(earlier.status) <= PRECEDENCE.indexOf(result.status) ? earlier : result;
+    const harnesses = [...new Set([...(earlier?.harnesses ?? []), ...(result.harnesses ?? [])])].slice(0, 6);
+    results.set(keyOf(result), winner.status === "skipped" ? winner : { ...winner, harnesses });
+  }
+  return [...results.values()];
+}

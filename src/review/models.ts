@@ -1,0 +1,55 @@
+import type { Change } from "../change/change.ts";
+import type { Finding } from "../finding/finding.ts";
+import type { ModelResult, StageResult } from "../finding/report.ts";
+import { type Plan, planFor, type Target } from "../select/plan.ts";
+import type { ReviewOptions } from "./options.ts";
+
+/** Why a framework's models cannot be run, and how to enable it. */
+function obstacle({ framework }: Target, { interpreter, trace }: ReviewOptions): string | undefined {
+  if (!trace) return "tracing is turned off";
+  const needed = framework.packages[0];
+  if (!interpreter) return `no Python was found; pass --python PATH, or activate an environment that has ${needed}`;
+  const isInstalled = framework.packages.some((name) => interpreter.packages.has(name));
+  return isInstalled ? undefined : `${interpreter.path} has no ${needed}; install it there, or pass --python PATH`;
+}
+
+/** Files go to shards whole, since a file's factories and classes are chosen together. */
+function shareOf({ targets }: Plan, { shard }: ReviewOptions): Target[] {
+  const paths = [...new Set(targets.map(({ path }) => path))].sort();
+  return targets.filter(({ path }) => !shard || paths.indexOf(path) % shard.count === shard.index - 1);
+}
+
+/** Selects, traces, diagnoses and repairs. `known` holds the findings of the stages before. */
+export async function checkModels(
+  change: Change,
+  options: ReviewOptions,
+  known: readonly Finding[],
+): Promise<StageResult> {
+  const started = Date.now();
+  const plan = await planFor(change, options.settings.models);
+  const share = shareOf(plan, options);
+  const targets = share.filter((target) => !obstacle(target, options));
+  const blocked = share.filter((target) => obstacle(target, options));
+  const models: ModelResult[] = blocked
+    .filter(({ kind }) => kind === "class" || kind === "configured")
+    .map((target) => ({ name: target.name, path: target.path, status: "skipped", reason: obstacle(target, options) }));
+  const reasons = new Set(models.length > 0 ? [] : blocked.flatMap((target) => obstacle(target, options) ?? []));
+  const skipped = [...reasons].map((reason) => ({ check: "tracing", reason }));
+  if (plan.unread > 0 && share.length > 0) {
+    skipped.push({
+      check: `${plan.unread} more files that may use the change`,
+      reason: "only the nearest are traced; use --all with their paths",
+    });
+  }
+  if (targets.length === 0 || !options.interpreter) return { models, skipped };
+
+  const { traceModels } = await import("./models-traced.ts");
+  const deadline = started + (options.budgetSeconds ?? Infinity) * 1000;
+  const traced = await traceModels(
+    change,
+    { ...plan, targets },
+    { ...options, python: options.interpreter.path, deadline },
+    known,
+  );
+  return { ...traced, models: [...(traced.models ?? []), ...models], skipped };
+}

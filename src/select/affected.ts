@@ -1,0 +1,118 @@
+import { posix } from "node:path";
+import type { Change, FileChange } from "../change/change.ts";
+import { lineAt, type PlainNode } from "../python/plain-tree.ts";
+import { isConfigPath, isInstalledPath, isPythonPath } from "../source/file-kinds.ts";
+import { type Hunk, reversed, splitLines } from "../source/hunks.ts";
+import { type Definition, type Outline, SCRIPT } from "./outline.ts";
+import type { ProjectIndex } from "./project-index.ts";
+
+/** A change to a block that a whole library uses is checked on the users nearest to it. */
+const MOST_USER_FILES = 40;
+const TOOL_CONFIG =
+  /(^|\/)(\.[^/]+|package(-lock)?\.json|tsconfig[^/]*|pyproject\.toml|dgr[^/]*|(environment|mkdocs|docker-compose)\.ya?ml|setup\.cfg|tox\.ini|[^/]*\.(txt|in|lock)|Pipfile)($|\/)/;
+const READS_CONFIG = ["yaml.", "json.load", "toml", "OmegaConf", "hydra"];
+
+export function isModelConfig(path: string): boolean {
+  return isConfigPath(path) && !TOOL_CONFIG.test(path) && !isInstalledPath(path);
+}
+
+/** The head lines that hunks wrote; for a deletion, the lines on either side. */
+export function linesOf(hunks: readonly Hunk[]): number[] {
+  return hunks.flatMap(({ headStart, headCount }) =>
+    headCount > 0 ? Array.from({ length: headCount }, (_, offset) => headStart + offset) : [headStart - 1, headStart],
+  );
+}
+
+/** Paths in order of how much of their folder they share with one of `anchors`. */
+export function nearestFirst(paths: readonly string[], anchors: readonly string[]): string[] {
+  const folders = new Set(anchors.flatMap((anchor) => foldersOf(anchor)));
+  const distance = (path: string): number => foldersOf(path).filter((folder) => !folders.has(folder)).length;
+  return paths
+    .map((path) => ({ path, far: distance(path) }))
+    .sort((a, b) => a.far - b.far)
+    .map(({ path }) => path);
+}
+
+function foldersOf(path: string): string[] {
+  return [...path.matchAll(/\//g)].map(({ index }) => path.slice(0, index));
+}
+
+function touched(outline: Outline, hunks: readonly Hunk[]): Definition[] {
+  const lines = linesOf(hunks);
+  const isTouched = ({ start, end }: PlainNode): boolean => {
+    const [first, last] = [lineAt(outline.text, start), lineAt(outline.text, end)];
+    return lines.some((line) => first <= line && line <= last);
+  };
+  const aliases = outline.imports.filter(({ node }) => isTouched(node)).map(({ alias }) => alias.split(".")[0] ?? "");
+  return outline.definitions.filter(
+    ({ nodes, uses }) => nodes.some(isTouched) || aliases.some((name) => uses.has(name)),
+  );
+}
+
+async function readersOf(config: FileChange, index: ProjectIndex): Promise<Definition[]> {
+  const lines = splitLines((await index.tree.text(config.path)) ?? "");
+  const keys = linesOf(config.hunks).flatMap((line) => /[A-Za-z_]\w{2,}/.exec(lines[line - 1] ?? "") ?? []);
+  const words = [posix.basename(config.path), ...READS_CONFIG];
+  const files = nearestFirst(await index.tree.mentioning([...words, ...keys.slice(0, 20)]), [config.path]);
+  const outlines = await Promise.all(files.slice(0, MOST_USER_FILES).map((path) => index.outline(path)));
+  const reads = ({ nodes }: Definition): boolean => nodes.some(({ text }) => words.some((word) => text.includes(word)));
+  const definitions = outlines.flatMap((outline) => outline.definitions);
+  return definitions.some(reads)
+    ? definitions.filter((each) => reads(each) || keys.some((key) => each.uses.has(key)))
+    : [];
+}
+
+export interface Affected {
+  /** Each affected definition with those of them that it uses, the changed ones first. */
+  uses: Map<Definition, Set<Definition>>;
+  changed: Set<Definition>;
+  /** Files that may use the change and were not read. */
+  unread: number;
+}
+
+/** The definitions that a change edits, and those that use them, however indirectly. */
+export async function affectedBy(change: Change, index: ProjectIndex, baseIndex: ProjectIndex): Promise<Affected> {
+  const changed = new Set<Definition>();
+  const gone: string[] = [];
+  for (const file of change.files) {
+    if (isModelConfig(file.path) && !change.everything) {
+      for (const reader of await readersOf(file, index)) changed.add(reader);
+    } else if (isPythonPath(file.path)) {
+      const outline = await index.outline(file.path);
+      for (const definition of change.everything ? outline.definitions : touched(outline, file.hunks))
+        changed.add(definition);
+      const before = file.basePath ? touched(await baseIndex.outline(file.basePath), reversed(file.hunks)) : [];
+      gone.push(
+        ...before.map(({ name }) => name).filter((name) => !outline.definitions.some((each) => each.name === name)),
+      );
+    }
+  }
+
+  const uses = new Map([...changed].map((definition) => [definition, new Set<Definition>()]));
+  const anchors = change.files.map(({ path }) => path);
+  const read = new Set(anchors.filter(isPythonPath));
+  const unread = new Set<string>();
+  for (let fresh = [...changed], lost = gone; fresh.length + lost.length > 0; lost = []) {
+    const names = new Set([...fresh.map(({ name }) => name), ...lost].filter((name) => name !== SCRIPT));
+    const files = change.everything ? [...read] : nearestFirst(await index.tree.mentioning([...names]), anchors);
+    fresh = [];
+    for (const path of files.filter((each) => !isInstalledPath(each))) {
+      if (!read.has(path) && read.size >= anchors.length + MOST_USER_FILES) {
+        unread.add(path);
+        continue;
+      }
+      read.add(path);
+      const { definitions, imports } = await index.outline(path);
+      const words = [...names, ...imports.filter(({ name }) => name && names.has(name)).map(({ alias }) => alias)];
+      for (const user of definitions) {
+        for (const word of words.filter((each) => user.uses.has(each))) {
+          const used = await index.lookUp(path, word);
+          if (used === user || !(used ? uses.has(used) : lost.includes(word))) continue;
+          if (!uses.has(user)) fresh.push(user);
+          uses.set(user, (uses.get(user) ?? new Set()).add(used ?? user));
+        }
+      }
+    }
+  }
+  return { uses, changed, unread: unread.size };
+}

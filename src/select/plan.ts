@@ -1,0 +1,145 @@
+import { posix } from "node:path";
+import type { Change } from "../change/change.ts";
+import type { ModelSetting } from "../config/settings.ts";
+import { isNotebookPath, isPythonPath } from "../source/file-kinds.ts";
+import { affectedBy, isModelConfig, nearestFirst } from "./affected.ts";
+import type { Framework } from "./frameworks.ts";
+import { type Definition, SCRIPT } from "./outline.ts";
+import { ProjectIndex } from "./project-index.ts";
+import { needsArguments, Roles, testsIn } from "./roles.ts";
+
+const MOST_SCRIPTS = 4;
+const MOST_TESTS = 6;
+const LARGEST_CONFIG = 200_000;
+
+export interface ModelClass {
+  path: string;
+  name: string;
+}
+
+/** One way to get models running. */
+export interface Target {
+  kind: "configured" | "script" | "test" | "factory" | "class";
+  framework: Framework;
+  path: string;
+  name: string;
+  /** Where the same thing is in base, if it is. */
+  basePath?: string;
+  setting?: ModelSetting;
+  /** Whether the change edits it. */
+  changed: boolean;
+  needsArguments: boolean;
+  /** The affected model classes that it can get to. */
+  reaches: ModelClass[];
+}
+
+export interface Plan {
+  /** Best evidence first. */
+  targets: Target[];
+  /** Files that tell how the models are used, for the runner to consult. */
+  related: string[];
+  unread: number;
+}
+
+function reachedFrom(start: Definition, uses: ReadonlyMap<Definition, Set<Definition>>): Set<Definition> {
+  const found = new Set([start]);
+  for (const definition of found) for (const used of uses.get(definition) ?? []) found.add(used);
+  return found;
+}
+
+/** A script that takes its model from a registry never names it, but imports it. */
+async function importingScripts(index: ProjectIndex, files: readonly string[]): Promise<Definition[]> {
+  const scripts: Definition[] = [];
+  for (const path of nearestFirst(await index.tree.mentioning(["__main__"]), files).slice(0, 12)) {
+    const script = (await index.outline(path)).definitions.find(({ name }) => name === SCRIPT);
+    if (script && (await index.closureOf(path, 30)).some((file) => files.includes(file))) scripts.push(script);
+  }
+  return scripts;
+}
+
+/** The affected models, and the ways to run them that the repository shows. */
+export async function planFor(change: Change, configured: readonly ModelSetting[]): Promise<Plan> {
+  const [index, baseIndex] = [new ProjectIndex(change.head), new ProjectIndex(change.base)];
+  const roles = new Roles(index);
+  const { uses, changed, unread } = await affectedBy(change, index, baseIndex);
+  const changedPaths = change.files.map(({ path }) => path);
+  const targets: Target[] = [];
+
+  async function add(definition: Definition, kind: Target["kind"], framework: Framework, name = definition.name) {
+    const { path } = definition;
+    const file = change.files.find((each) => each.path === path);
+    const oldPath = change.everything ? undefined : file ? file.basePath : path;
+    const old = !oldPath ? undefined : file ? (await baseIndex.outline(oldPath)).definitions : [definition];
+    const existed = old?.some(
+      (each) => each.name === definition.name && (kind !== "test" || testsIn(each).includes(name)),
+    );
+    const reaches: ModelClass[] = [];
+    for (const used of reachedFrom(definition, uses)) {
+      if (await roles.model(used)) reaches.push({ path: used.path, name: used.name });
+    }
+    const setting = configured.find((each) => each.path === path && each.name === name);
+    targets.push({
+      ...{ framework, path, name, setting, reaches },
+      kind: setting ? "configured" : kind,
+      basePath: existed ? oldPath : undefined,
+      changed: changed.has(definition),
+      needsArguments: kind === "factory" && needsArguments(definition),
+    });
+  }
+
+  async function addEntries(definition: Definition): Promise<void> {
+    const tests = testsIn(definition);
+    const isScript = definition.kind === "script" && (await roles.runsWhenExecuted(definition));
+    const framework = isScript || tests.length > 0 ? await roles.within(definition.path) : undefined;
+    if (framework && isScript) await add(definition, "script", framework);
+    for (const test of framework ? tests : []) await add(definition, "test", framework as Framework, test);
+  }
+
+  for (const definition of uses.keys()) {
+    const [model, factory] = [await roles.model(definition), await roles.factory(definition)];
+    const framework = model ?? factory;
+    if (framework) await add(definition, model ? "class" : "factory", framework);
+    else await addEntries(definition);
+  }
+  const isRegistered = [...uses.keys()].some(
+    ({ kind, nodes }) => kind !== "value" && /^@.*regist/i.test(nodes[0]?.text ?? ""),
+  );
+  if (targets.length > 0 && isRegistered && !targets.some(({ kind }) => kind === "script")) {
+    for (const script of await importingScripts(
+      index,
+      targets.map(({ path }) => path),
+    ))
+      await addEntries(script);
+  }
+
+  const ofKind = (kind: Target["kind"]): Target[] => targets.filter((target) => target.kind === kind);
+  const rank = ({ changed: edited, path }: Target): number =>
+    Number(!edited) +
+    Number(!/train|main|run/.test(posix.basename(path))) / 2 +
+    Number(isNotebookPath(path) && !edited);
+  const best = (kind: Target["kind"], most: number): Target[] =>
+    ofKind(kind)
+      .sort((a, b) => rank(a) - rank(b))
+      .slice(0, change.everything ? undefined : most);
+  const entries = [...best("script", MOST_SCRIPTS), ...best("test", MOST_TESTS)];
+  const factories = ofKind("factory").sort((a, b) => Number(a.needsArguments) - Number(b.needsArguments));
+  // A class that holds others comes before them, since running it runs them.
+  const classes = ofKind("class").sort((a, b) => b.reaches.length - a.reaches.length);
+  const chosen = [...ofKind("configured"), ...entries, ...factories, ...classes];
+  return { targets: chosen, related: chosen.length > 0 ? await relatedFiles(index, chosen, changedPaths) : [], unread };
+}
+
+async function relatedFiles(
+  index: ProjectIndex,
+  targets: readonly Target[],
+  changedPaths: string[],
+): Promise<string[]> {
+  const paths = [...new Set(targets.map(({ path }) => path))];
+  const isSmallConfig = (path: string): boolean =>
+    isModelConfig(path) && (index.tree.size(path) ?? Infinity) < LARGEST_CONFIG;
+  const configs = nearestFirst(index.tree.paths.filter(isSmallConfig), paths).slice(0, 30);
+  const imported = await Promise.all(paths.slice(0, 6).map((path) => index.importedBy(path)));
+  const dataCode = index.tree.paths.filter((path) => isPythonPath(path) && /(^|\/)(main|train|data)[^/]*$/.test(path));
+  const code = [...paths.slice(0, 12), ...nearestFirst(dataCode, paths).slice(0, 6), ...imported.flat().slice(0, 12)];
+  return [...new Set([...changedPaths.filter(isSmallConfig).slice(0, 30), ...code, ...configs])];
+}

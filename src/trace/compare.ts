@@ -1,0 +1,59 @@
+import type { ModelSetting } from "../config/settings.ts";
+import type { Target } from "../select/plan.ts";
+import { BUILD_KEY, type Build, type Call, passed, type Run, traceOf } from "./protocol.ts";
+import type { Tracer } from "./tracer.ts";
+
+/** One way to build and call models, run on both sides of the change. */
+export interface Comparison {
+  target: Target;
+  /** As asked for, before the runner filled anything in. */
+  build: Build;
+  base?: Run;
+  head: Run;
+}
+
+export function buildOf({ kind, framework, path, name, setting }: Target): Build {
+  const build = { framework: framework.name, path };
+  if (kind === "script") return build;
+  if (kind === "test") return { ...build, test: name };
+  const args = Object.entries(setting?.args ?? {}).map(([key, value]) => [key, { value }]);
+  return setting ? { ...build, name, args: Object.fromEntries(args), stated: true } : { ...build, name };
+}
+
+export function statedCalls(setting: ModelSetting | undefined): Call[] {
+  if (!setting?.inputs) return [];
+  const inputs = Object.fromEntries(Object.entries(setting.inputs).map(([name, input]) => [name, { ...input }]));
+  return [{ key: setting.name, subject: setting.name, inputs, stated: true, source: "from the configuration" }];
+}
+
+export function inBase({ basePath }: Target, build: Build): Build {
+  return { ...build, path: basePath ?? build.path };
+}
+
+/** The calls of the models that worked. */
+function provenCalls(run: Run): Call[] {
+  return run.calls.filter(({ subject = "" }) => passed(traceOf(run, subject)));
+}
+
+/** Head gets the arguments and inputs that worked on base: searching afresh would find ones that hide the fault. */
+export async function compare(tracer: Tracer, target: Target, build: Build): Promise<Comparison> {
+  const stated = statedCalls(target.setting);
+  const options = { search: true, probe: true };
+  let base = target.basePath
+    ? await tracer.run("base", { ...options, build: inBase(target, build), calls: stated })
+    : undefined;
+  const proven = base ? provenCalls(base) : [];
+  const known =
+    base && proven.length > 0 && passed(traceOf(base, BUILD_KEY)) ? { ...base.build, path: build.path } : build;
+  const head = await tracer.run("head", { ...options, build: known, calls: proven.length > 0 ? proven : stated });
+
+  const untried = head.calls.filter(({ key }) => traceOf(head, key)?.failure && !traceOf(base, key));
+  if (base && proven.length > 0 && untried.length > 0) {
+    const more = await tracer.run("base", { build: base.build, calls: untried });
+    // A call that lost an input on the way is another call.
+    const names = (call?: Call): string => Object.keys(call?.inputs ?? {}).join();
+    const same = more.calls.filter((call) => names(call) === names(untried.find(({ key }) => key === call.key)));
+    base = { ...base, traces: [...base.traces, ...same.flatMap(({ key }) => traceOf(more, key) ?? [])] };
+  }
+  return { target, build, base, head };
+}

@@ -1,0 +1,147 @@
+/** The runner's replies, checked on arrival since the project's code shares its process. See its protocol.py. */
+import { z } from "zod";
+import { probed } from "./observations.ts";
+
+export const PROTOCOL_VERSION = 1;
+
+const site = z.object({ path: z.string(), line: z.int() });
+const span = site.extend({ column: z.int(), endLine: z.int(), endColumn: z.int() });
+const symbol = z.object({ path: z.string(), name: z.string() });
+const shape = z.array(z.number());
+const tensor = z.object({ shape, dtype: z.string(), device: z.string() });
+/** Recipes for arguments. Only the runner needs to understand all of one. */
+const recipes = z.record(z.string(), z.looseObject({ shape: shape.optional(), guessed: z.boolean().optional() }));
+
+const build = z.looseObject({
+  framework: z.string(),
+  path: z.string(),
+  name: z.string().optional(),
+  args: recipes.optional(),
+  test: z.string().optional(),
+  options: z.record(z.string(), z.unknown()).optional(),
+  overrides: z.record(z.string(), z.unknown()).optional(),
+  fullBatches: z.boolean().optional(),
+  stated: z.boolean().optional(),
+});
+
+const call = z.looseObject({
+  key: z.string(),
+  subject: z.string().optional(),
+  inputs: recipes.optional(),
+  training: z.boolean().optional(),
+  source: z.string().optional(),
+  stated: z.boolean().optional(),
+  varied: z.boolean().optional(),
+});
+
+const step = z.object({
+  op: z.string(),
+  layer: z.string().optional(),
+  leaf: z.boolean().optional(),
+  site: site.optional(),
+  built: site.optional(),
+  inputs: z.array(shape).default([]),
+  output: tensor.optional(),
+  parameters: z.number().optional(),
+});
+
+const origin = z.object({
+  kind: z.string(),
+  value: z.number(),
+  parents: z.array(z.int()),
+  label: z.string().optional(),
+  site: site.optional(),
+  span: span.optional(),
+  scope: z.array(z.object({ text: z.string(), value: z.number(), origin: z.int().optional() })).default([]),
+});
+
+const failure = z.object({
+  phase: z.enum(["load", "build", "forward", "backward", "caller"]),
+  type: z.string(),
+  message: z.string(),
+  frames: z.array(site),
+  step: step.optional(),
+  mismatch: z
+    .object({ expected: z.int(), actual: z.int(), relation: z.enum(["equal", "divides", "bounds"]) })
+    .optional(),
+});
+
+const trace = z.object({
+  key: z.string(),
+  model: symbol.optional(),
+  stated: z.boolean().default(false),
+  source: z.string().optional(),
+  inputs: z.array(tensor).default([]),
+  outputs: z.array(tensor).default([]),
+  digest: z.array(z.number()).default([]),
+  steps: z.array(step).default([]),
+  failure: failure.optional(),
+  skipped: z.string().optional(),
+  origins: z.array(origin).default([]),
+  outputAxes: z.array(z.array(z.int())).default([]),
+  probed: probed.optional(),
+});
+
+const run = z.object({
+  build,
+  calls: z.array(call).default([]),
+  traces: z.array(trace).min(1),
+  classes: z.array(symbol).default([]),
+  reached: z.array(site).default([]),
+  unreached: z.array(site).default([]),
+  variants: z.array(build).default([]),
+  shrunkBatches: z.boolean().default(false),
+  device: z.string().default("cpu"),
+});
+
+const reply = z.object({
+  version: z.literal(PROTOCOL_VERSION),
+  id: z.int(),
+  run: run.optional(),
+  /** The job hung, crashed or passed a limit. */
+  stopped: z.string().optional(),
+  /** The runner's own fault, as a traceback. */
+  fault: z.string().optional(),
+});
+
+export type Site = z.infer<typeof site>;
+export type Span = z.infer<typeof span>;
+export type TensorInfo = z.infer<typeof tensor>;
+export type Build = z.infer<typeof build>;
+export type Call = z.infer<typeof call>;
+export type Step = z.infer<typeof step>;
+export type OriginRecord = z.infer<typeof origin>;
+export type Failure = z.infer<typeof failure>;
+export type Trace = z.infer<typeof trace>;
+export type Run = z.infer<typeof run>;
+export type Reply = z.infer<typeof reply>;
+
+export const BUILD_KEY = "build";
+
+/** Never throws. A reply that makes no sense becomes a fault of the job that it names, if it names one. */
+export function parseReply(line: string): Reply | undefined {
+  let data: unknown;
+  try {
+    data = JSON.parse(line);
+  } catch {
+    return undefined;
+  }
+  const parsed = reply.safeParse(data);
+  if (parsed.success) return parsed.data;
+  const id = z.object({ id: z.int() }).safeParse(data).data?.id;
+  const [issue] = parsed.error.issues;
+  const fault = `a malformed reply (${issue?.path.join(".")}: ${issue?.message})`;
+  return id === undefined ? undefined : { version: PROTOCOL_VERSION, id, fault };
+}
+
+export function skippedRun(of: Build, reason: string): Run {
+  return run.parse({ build: of, traces: [{ key: BUILD_KEY, skipped: reason }] });
+}
+
+export function traceOf(of: Run | undefined, key: string): Trace | undefined {
+  return of?.traces.find((each) => each.key === key);
+}
+
+export function passed(of: Trace | undefined): boolean {
+  return of !== undefined && !of.failure && of.skipped === undefined;
+}

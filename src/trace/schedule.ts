@@ -1,0 +1,133 @@
+import pLimit from "p-limit";
+import type { ModelClass, Target } from "../select/plan.ts";
+import { buildOf, type Comparison, compare } from "./compare.ts";
+import { BUILD_KEY, type Build, passed, type Site } from "./protocol.ts";
+import type { Tracer } from "./tracer.ts";
+
+/** Factories differ in their constants, so this many run even when they show no new class or line. */
+const FACTORIES_FOR_VARIETY = 5;
+const MOST_CHANGED_FACTORIES = 16;
+const ATTEMPTS_AT_A_CLASS = 3;
+const MOST_VARIANTS = 12;
+
+export const keyOf = ({ path, name }: ModelClass): string => `${path}:${name}`;
+const placeKey = ({ path, line }: Site): string => `${path}:${line}`;
+
+/** Changed lines that no run got to. */
+export function unreachedIn(comparisons: readonly Comparison[]): Site[] {
+  const reached = new Set(comparisons.flatMap(({ head }) => head.reached.map(placeKey)));
+  const missed = comparisons.flatMap(({ head }) => head.unreached).filter((site) => !reached.has(placeKey(site)));
+  return [...new Map(missed.map((site) => [placeKey(site), site])).values()];
+}
+
+/** Runs targets until every affected class and changed line has run, and no more of them than that takes. */
+export class Schedule {
+  readonly comparisons: Comparison[] = [];
+  /** Those that were needed and came after the time budget. */
+  readonly late: Target[] = [];
+  private readonly settled = new Set<string>();
+  private readonly attempts = new Map<string, number>();
+  private readonly builds = new Set<string>();
+  private factories = 0;
+  private variants = 0;
+
+  constructor(
+    private readonly tracer: Tracer,
+    private readonly options: { deadline: number; everything: boolean; onProgress?: (message: string) => void },
+  ) {}
+
+  async run(targets: readonly Target[]): Promise<void> {
+    const isEntry = ({ kind }: Target): boolean => kind !== "factory" && kind !== "class";
+    const isReady = (target: Target): boolean => target.kind === "factory" && !target.needsArguments;
+    const isHeld = (target: Target): boolean =>
+      targets.some(
+        (other) => other.kind === "class" && other !== target && other.reaches.some((c) => keyOf(c) === keyOf(target)),
+      );
+    const classes = targets.filter(({ kind }) => kind === "class");
+    // What one wave ran decides whether the next is needed.
+    const waves = [
+      [...targets.filter(isEntry), ...spread(targets.filter(isReady))],
+      targets.filter((target) => target.kind === "factory" && target.needsArguments),
+      classes.filter((target) => !isHeld(target)),
+      classes.filter(isHeld),
+    ];
+    const limit = pLimit(this.tracer.parallelism);
+    for (const wave of waves) {
+      await Promise.all(
+        wave.map((target) => limit(() => (this.isNeeded(target) ? this.attempt(target, buildOf(target)) : undefined))),
+      );
+      for (let done = 0; done < this.comparisons.length; ) {
+        const fresh = this.comparisons.slice(done);
+        done = this.comparisons.length;
+        const variants = fresh.flatMap(({ target, base, head }) =>
+          [...head.variants, ...(base?.variants ?? [])].map((build) => ({
+            target,
+            build: { ...build, path: target.path },
+          })),
+        );
+        await Promise.all(
+          variants.map(({ target, build }) =>
+            limit(() => (this.isWorthwhile(build) ? this.attempt(target, build) : undefined)),
+          ),
+        );
+      }
+    }
+    this.comparisons.sort((a, b) => targets.indexOf(a.target) - targets.indexOf(b.target));
+  }
+
+  private isNeeded(target: Target): boolean {
+    if (target.kind === "class") return !this.settled.has(keyOf(target));
+    if (target.kind !== "factory") return true;
+    const open = target.reaches.map(keyOf).filter((key) => !this.settled.has(key));
+    const promising = open.filter((key) => (this.attempts.get(key) ?? 0) < ATTEMPTS_AT_A_CLASS);
+    const allowance = target.changed && !this.options.everything ? MOST_CHANGED_FACTORIES : FACTORIES_FOR_VARIETY;
+    const wantsLines = this.factories < MOST_CHANGED_FACTORIES && unreachedIn(this.comparisons).length > 0;
+    const forVariety = target.needsArguments
+      ? target.reaches.length === 0 && wantsLines
+      : this.factories < allowance || wantsLines;
+    if (promising.length === 0 && !forVariety && !(this.comparisons.length === 0 && this.factories === 0)) return false;
+    for (const key of open) this.attempts.set(key, (this.attempts.get(key) ?? 0) + 1);
+    this.factories++;
+    return true;
+  }
+
+  private isWorthwhile(build: Build): boolean {
+    if (this.builds.has(JSON.stringify(build)) || this.variants >= MOST_VARIANTS) return false;
+    const namesFile = Object.values(build.options ?? {}).some((value) => /\.(ya?ml|json|toml)$/.test(String(value)));
+    const isWanted = (namesFile && !build.overrides) || unreachedIn(this.comparisons).length > 0;
+    this.variants += Number(isWanted);
+    return isWanted;
+  }
+
+  private async attempt(target: Target, build: Build): Promise<void> {
+    this.builds.add(JSON.stringify(build));
+    if (Date.now() > this.options.deadline && this.comparisons.length > 0) {
+      this.late.push(target);
+      return;
+    }
+    this.options.onProgress?.(`tracing ${target.kind === "script" ? target.path : target.name}`);
+    const comparison = await compare(this.tracer, target, build);
+    this.comparisons.push(comparison);
+    const { base, head } = comparison;
+    for (const ran of head.classes) this.settled.add(keyOf(ran));
+    // The blocks of a model that has just broken are checked with its repair, where their arguments are known.
+    const broke = head.traces.some(({ key, failure, stated }) => {
+      const wasFine = passed(base?.traces.find((each) => each.key === key));
+      return failure && failure.phase !== "caller" && (wasFine || (stated && key === BUILD_KEY));
+    });
+    const owners = [...(base?.classes ?? []), ...head.traces.flatMap(({ model }) => model ?? [])];
+    for (const model of broke ? owners : []) this.settled.add(keyOf(model));
+  }
+}
+
+/** The changed ones, then one from each file in turn. */
+function spread(targets: readonly Target[]): Target[] {
+  const seen = new Map<string, number>();
+  const turns = targets.map((target) => {
+    seen.set(target.path, (seen.get(target.path) ?? 0) + 1);
+    return { target, turn: seen.get(target.path) ?? 0 };
+  });
+  return turns
+    .sort((a, b) => Number(b.target.changed) - Number(a.target.changed) || a.turn - b.turn)
+    .map(({ target }) => target);
+}
