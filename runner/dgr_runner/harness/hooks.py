@@ -11,6 +11,7 @@ from types import FrameType
 from typing import Any
 
 from dgr_runner.adapters.base import Adapter
+from dgr_runner.declined import Declined
 from dgr_runner.loading.absent import Absent, root_cause, what_is_lacking
 from dgr_runner.loading.generated import is_own_fault
 from dgr_runner.provenance import source_marks
@@ -89,7 +90,7 @@ class Hooks:
         recorder = self._recorder
         importing = bool(recorder.importer.importing)
         in_function = frame.f_code.co_name != "<module>"
-        if isinstance(error, (Finished, KeyboardInterrupt)) or (in_function and recorder.inside_model):
+        if isinstance(error, (Finished, KeyboardInterrupt, Declined)) or (in_function and recorder.inside_model):
             raise error
         if self._project_would_catch(frame):
             raise error

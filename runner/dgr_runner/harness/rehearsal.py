@@ -36,7 +36,10 @@ def rehearse(build: Build, recorder: Recorder, adapter: Adapter, hooks: Hooks) -
     outcome = Outcome(called[0] if called else None, recorder.take_steps(), phase="caller")
     if recorder.captures:
         outcome.inputs = (recorder.captures[0].args, recorder.captures[0].kwargs)
-    if error := hooks.model_error or _caller_error(hooks.stumbles):
+    error = hooks.model_error or _caller_error(hooks.stumbles)
+    if error and recorder.made_up_data and blame(error).phase != "build":
+        recorder.made_up_error = error
+    elif error:
         return outcome.failed_with(error)
     if not recorder.models:
         lacks = [what_is_lacking(error) for error in [*(s.error for s in hooks.stumbles), *hooks.import_errors]]

@@ -49,8 +49,12 @@ class Absent:
     def __mro_entries__(self, bases: tuple[Any, ...]) -> tuple[type, ...]:
         return (type("AbsentBase", (), {"_dgr_absent": cause_of(self), "__init__": self._refuse}),)
 
+    def made_up_items(self) -> Iterator[Any] | None:
+        """An adapter replaces this, to feed a training loop."""
+        return None
+
     def __iter__(self) -> Iterator[Any]:
-        self._refuse()
+        return self.made_up_items() or self._refuse()
 
     def __bool__(self) -> bool:
         return False

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Callable
 
 from dgr_runner.loading.importer import Importer
 from dgr_runner.protocol import Job, Phase, Site, Step
@@ -56,6 +56,10 @@ class Recorder:
     shrunk_batches: bool = False
     # Whether we made up a constructor argument that the script could not compute.
     guessed: bool = False
+    # Whether we made up the script's batches, and what then went wrong, which may be our own doing.
+    made_up_data: bool = False
+    made_up_error: BaseException | None = None
+    make_up_inputs: Callable[[Any], Any] = field(default=lambda model: None)
 
     @property
     def inside_model(self) -> bool:

@@ -14,6 +14,7 @@ import traceback
 import warnings
 from typing import Any, Callable, NoReturn
 
+from dgr_runner.declined import Declined
 from dgr_runner.jobs import run_job
 from dgr_runner.protocol import Job, Run
 from dgr_runner.server.preload import Preloader
@@ -90,6 +91,8 @@ def _work(job: Job, preloader: Preloader, pipe: int, run: Work) -> NoReturn:
         if not os.environ.get("DGR_DEBUG"):
             os.dup2(1, 2)
         answer({"run": run(job, preloader.in_job(lambda module: answer({"preload": module})))})
+    except Declined as declined:
+        answer(dict(declined.reply))
     except BaseException:
         answer({"fault": traceback.format_exc()})
     finally:

@@ -11,12 +11,15 @@ import torch
 from dgr_runner.adapters.base import Adapter, AdjustArguments, Intake
 from dgr_runner.adapters.pytorch import tensors
 from dgr_runner.adapters.pytorch.axes import axes_of
+from dgr_runner.adapters.pytorch.devices import GpuPlacement, choose_device
 from dgr_runner.adapters.pytorch.intake import intake_of
 from dgr_runner.adapters.pytorch.modules import ModuleWatcher
 from dgr_runner.adapters.pytorch.placement import Placement
+from dgr_runner.adapters.pytorch.probes.suite import Suite
 from dgr_runner.adapters.pytorch.scripts import prepare_for_scripts
 from dgr_runner.adapters.pytorch.tensors import untraced
 from dgr_runner.adapters.pytorch.tracer import Tracer
+from dgr_runner.adapters.pytorch.training.steps import TrainingSteps
 from dgr_runner.loading.libraries import Libraries
 from dgr_runner.observations import Probed
 from dgr_runner.protocol import TensorInfo, Value
@@ -33,21 +36,30 @@ def create(recorder: Recorder) -> Adapter:
 class PyTorchAdapter:
     def __init__(self, recorder: Recorder) -> None:
         self._recorder = recorder
-        self._target = "cpu"
-        self._placement = Placement(recorder, self._target)
+        self._target = choose_device(recorder.job["device"])
+        self._gpu = GpuPlacement(recorder) if self._target == "cuda" else None
+        self._placement = self._gpu or Placement(recorder, self._target)
         self._modules = ModuleWatcher(recorder, self._placement)
+        self._training = TrainingSteps(recorder, self._placement, self._modules)
+        self._probes = Suite(recorder, self._training.audience, lambda: self._placement.abstract)
 
     @property
     def device(self) -> str:
         return "meta" if self._placement.abstract else self._target
 
     def install(self, libraries: Libraries, adjust: AdjustArguments) -> None:
-        prepare_for_scripts(libraries, self._recorder, self._placement, self._target)
+        prepare_for_scripts(libraries, self._recorder, self._training, self._target)
         self._modules.install(adjust)
-        Tracer(self._recorder, self._placement, self._modules).__enter__()
+        self._training.install(libraries)
+        if self._recorder.job["probe"] and "name" not in self._recorder.job["build"]:
+            self._probes.watch_training()
+        Tracer(self._recorder, self._placement, self._modules, self._training).__enter__()
 
     def seed(self) -> None:
         torch.default_generator.manual_seed(0)
+        if self._gpu and not self._gpu.is_spoilt:
+            self._gpu.claim()
+            torch.cuda.manual_seed(0)
         if "numpy.random" in sys.modules:
             sys.modules["numpy.random"].seed(0)
 
@@ -73,7 +85,9 @@ class PyTorchAdapter:
 
     def call(self, model: Any, args: tuple[Any, ...], kwargs: dict[str, Any], training: bool) -> Any:
         self._modules.capturing = False
-        torch.nn.Module.train(model, training) if _overrides_train(model) else model.train(training)
+        tensors.set_mode(model, training)
+        if self._gpu:
+            args, kwargs = self._gpu.bring(model, (args, kwargs))
         args, kwargs = self._in_dtype_of(model, (args, kwargs))
         with torch.set_grad_enabled(training):
             outputs = model(*args, **kwargs)
@@ -92,10 +106,15 @@ class PyTorchAdapter:
             return tensors.map_tensors(inputs, lambda t: t.to(*dtypes) if t.dtype == torch.float32 else t)
 
     def probe_script(self) -> Probed:
-        return {}
+        return self._probes.conclude_training(self._recorder.made_up_error)
 
     def probe_model(self, model: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Probed:
-        return {}
+        if self._gpu and self._gpu.is_spoilt:
+            return {}
+        args, kwargs = self._in_dtype_of(model, (args, kwargs))
+        if self._gpu:
+            args, kwargs = self._gpu.bring(model, (args, kwargs))
+        return self._probes.probe_model(model, (args, kwargs), self._training.own_step(model, args, kwargs))
 
     def tensors_in(self, value: Any) -> list[Any]:
         return tensors.tensors_in(value)
@@ -110,14 +129,10 @@ class PyTorchAdapter:
 
     def digest(self, outputs: list[Any]) -> list[float]:
         with untraced():
+            if self._gpu and self._gpu.is_spoilt:
+                return []
             if self._placement.abstract or not outputs or outputs[0].layout != torch.strided or outputs[0].is_complex():
                 return []
             flat = outputs[0].detach().flatten()
             values = flat[:: max(1, len(flat) // DIGEST_VALUES)][:DIGEST_VALUES].float().tolist()
         return [value if math.isfinite(value) else 0.0 for value in values]
-
-
-def _overrides_train(model: Any) -> bool:
-    """Some models use the name for their training loop."""
-    code = getattr(model.train, "__code__", None)
-    return code is not None and code.co_varnames[1 : code.co_argcount] not in ((), ("mode",))

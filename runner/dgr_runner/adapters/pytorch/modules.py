@@ -51,6 +51,11 @@ class ModuleWatcher:
         nn.Module.__call__ = lambda module, /, *args, **kwargs: self._call(real_call, module, args, kwargs)
         nn.Parameter.__new__ = new_parameter
 
+    @property
+    def running(self) -> Any:
+        """The innermost module that is being called."""
+        return self._stack[-1] if self._stack else None
+
     def place(self, step: Step) -> None:
         """Says in which layer a step is taken."""
         if self._stack:

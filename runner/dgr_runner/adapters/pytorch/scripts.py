@@ -4,38 +4,36 @@ from __future__ import annotations
 
 import functools
 import inspect
-from collections.abc import Iterator
 from typing import Any
 
 import torch
 from torch.utils.data import DataLoader
 
 from dgr_runner.adapters.pytorch import vision_data
-from dgr_runner.adapters.pytorch.placement import Placement
 from dgr_runner.adapters.pytorch.pretrained import skip_pretrained_weights
 from dgr_runner.adapters.pytorch.single_process import run_in_one_process
+from dgr_runner.adapters.pytorch.training.progress import BATCHES, Progress
+from dgr_runner.adapters.pytorch.training.steps import TrainingSteps
 from dgr_runner.loading.absent import Absent, Unavailable, cause_of
 from dgr_runner.loading.libraries import Libraries
 from dgr_runner.recording.recorder import Recorder
 
-BATCHES = 2
 SHRUNK_BATCH = 5
 LIGHTNING = ("lightning.pytorch", "pytorch_lightning")
 TRAINER_SETTINGS_KEPT = ("gradient_clip_val", "accumulate_grad_batches")
 
 
-def prepare_for_scripts(libraries: Libraries, recorder: Recorder, placement: Placement, device: str) -> None:
+def prepare_for_scripts(libraries: Libraries, recorder: Recorder, training: TrainingSteps, device: str) -> None:
     torch.save = lambda *_, **__: None
     torch.compile = lambda model=None, **_: model if model is not None else (lambda function: function)
     torch.set_num_threads = lambda _: None
     torch.nn.DataParallel = torch.nn.parallel.DataParallel = _SingleDevice
-    _shorten_loaders(recorder)
-    _lighten_optimizers(placement)
+    _shorten_loaders(recorder, training.progress)
     run_in_one_process(recorder, _SingleDevice)
     skip_pretrained_weights(libraries, recorder)
     libraries.patch("torchvision.datasets", functools.partial(vision_data.replace_data_sets, recorder=recorder))
     for module in LIGHTNING:
-        libraries.patch(module, functools.partial(_shorten_trainer, device=device))
+        libraries.patch(module, functools.partial(_shorten_trainer, training=training, device=device))
 
 
 class _SingleDevice(torch.nn.DataParallel):
@@ -47,7 +45,7 @@ class _SingleDevice(torch.nn.DataParallel):
         return self.module(*args, **kwargs)
 
 
-def _shorten_loaders(recorder: Recorder) -> None:
+def _shorten_loaders(recorder: Recorder, progress: Progress) -> None:
     real_init, real_iter = DataLoader.__init__, DataLoader.__iter__
 
     @functools.wraps(real_init)
@@ -68,30 +66,11 @@ def _shorten_loaders(recorder: Recorder) -> None:
             settings["batch_size"], recorder.shrunk_batches = SHRUNK_BATCH, True
         real_init(**settings)
 
-    def iterate(loader: Any) -> Iterator[Any]:
-        calls = recorder.calls
-        for index, batch in enumerate(real_iter(loader)):
-            if index >= BATCHES and recorder.calls > calls:
-                recorder.cut_short = True
-                return
-            yield batch
-
-    DataLoader.__init__, DataLoader.__iter__ = init, iterate
+    DataLoader.__init__, DataLoader.__iter__ = init, lambda loader: progress.limit(real_iter(loader))
 
 
-def _lighten_optimizers(placement: Placement) -> None:
-    """An optimizer's state for weights on `meta` would only cost time."""
-    real_init = torch.optim.Optimizer.__init__
-
-    def init(optimizer: Any, *args: Any, **kwargs: Any) -> None:
-        real_init(optimizer, *args, **kwargs)
-        if placement.abstract:
-            optimizer.step = (lambda self, closure=None: closure() if closure else None).__get__(optimizer)
-
-    torch.optim.Optimizer.__init__ = init
-
-
-def _shorten_trainer(lightning: Any, device: str) -> None:
+def _shorten_trainer(lightning: Any, training: TrainingSteps, device: str) -> None:
+    training.fit_without_data(lightning)
     real_init = lightning.Trainer.__init__
 
     def init(trainer: Any, **settings: Any) -> None:

@@ -86,3 +86,10 @@ def with_batch(value: Any, old: int, new: int) -> Any:
         return tensor[(torch.arange(new) % old).sort().values]
 
     return map_tensors(value, resize)
+
+
+def set_mode(model: Any, training: bool) -> None:
+    """Some models use the name `train` for their training loop."""
+    code = getattr(model.train, "__code__", None)
+    is_a_loop = code is not None and code.co_varnames[1 : code.co_argcount] not in ((), ("mode",))
+    torch.nn.Module.train(model, training) if is_a_loop else model.train(training)

@@ -11,7 +11,11 @@ from dgr_runner.adapters.pytorch import axes
 from dgr_runner.adapters.pytorch.mismatch import disagreement_in
 from dgr_runner.adapters.pytorch.modules import ModuleWatcher
 from dgr_runner.adapters.pytorch.placement import Placement, operands_of
+from dgr_runner.adapters.pytorch.probes.cpu_tensors import note_placement
+from dgr_runner.adapters.pytorch.probes.watching import Operation
 from dgr_runner.adapters.pytorch.tensors import describe, shape_of, tensors_in
+from dgr_runner.adapters.pytorch.training.placeholder import Placeholder
+from dgr_runner.adapters.pytorch.training.steps import TrainingSteps
 from dgr_runner.loading.absent import Absent, Interrupted, Unavailable, cause_of
 from dgr_runner.protocol import Site, Step
 from dgr_runner.provenance.sizes import Origin, Size, recent_checks
@@ -33,8 +37,13 @@ BACKWARD = {"backward", "grad"}
 
 
 class Tracer(TorchFunctionMode):
-    def __init__(self, recorder: Recorder, placement: Placement, modules: ModuleWatcher) -> None:
+    def __init__(
+        self, recorder: Recorder, placement: Placement, modules: ModuleWatcher, training: TrainingSteps
+    ) -> None:
         super().__init__()
+        self._training = training
+        self._audience = training.audience
+        self._probe = recorder.job["probe"]
         self._recorder = recorder
         self._placement = placement
         self._modules = modules
@@ -70,18 +79,33 @@ class Tracer(TorchFunctionMode):
     def _backward(self, function: Callable[..., Any], args: Any, kwargs: dict[str, Any], counts: bool) -> Any:
         if self._recorder.importer.importing and not self._recorder.inside_model:
             raise Interrupted
-        self._recorder.backward_passes += counts
+        loss = args[0] if counts and args and isinstance(args[0], torch.Tensor) else None
+        site = self._recorder.importer.project.here() if loss is not None else None
+        if counts:
+            self._training.progress.backward()
+        if loss is not None:
+            self._audience.tell("before_backward", loss, site)
         try:
-            return function(*args, **kwargs)
+            result = function(*args, **kwargs)
         except Exception as error:
             if self._placement.abstract and "inplace" not in str(error) and counts:
                 return None  # some gradients cannot be computed on `meta`
             blame(error).phase = blame(error).phase or "backward"
+            self._training.explain(error)
             raise
+        if loss is not None:
+            self._audience.tell("after_backward", loss, site)
+        return result
 
     def _operation(self, op: str, function: Callable[..., Any], args: Any, kwargs: dict[str, Any]) -> Any:
         recorder = self._recorder
         operands = operands_of(args, kwargs)
+        if recorder.made_up_data or (self._training.progress.has_optimizer and not recorder.inside_model):
+            filled = self._training.batches.fill(op, args, kwargs, operands)
+            if isinstance(filled, Placeholder):
+                return filled
+            args, kwargs = filled
+            operands = operands_of(args, kwargs)
         # Outside models, only what is done with their outputs matters.
         is_step = recorder.calling or (not recorder.building and any("_dgr_output" in vars(t) for t in operands))
         site = recorder.importer.project.here() if is_step or self._explain else None
@@ -102,6 +126,11 @@ class Tracer(TorchFunctionMode):
                 axes.follow(op, args, kwargs, operands, output, site)
             if is_step:
                 vars(output)["_dgr_output"] = True
+        if self._probe:
+            note_placement(op, args, kwargs, operands, result)
+        if is_step and outputs and self._audience.watchers:
+            seen = Operation(op.strip("_"), args, kwargs, operands, result, site, self._modules.running)
+            self._audience.tell("operation", seen)
         if is_step and outputs:
             recorder.record({**self._step(op, operands, site), "output": describe(outputs[0])})
         elif recorder.building:

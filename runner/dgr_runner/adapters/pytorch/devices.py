@@ -1,0 +1,129 @@
+"""Chooses the device, and runs on a GPU at the model's real size."""
+
+from __future__ import annotations
+
+import os
+import re
+from typing import Any, Callable
+
+import torch
+
+from dgr_runner.adapters.pytorch.placement import Placement
+from dgr_runner.adapters.pytorch.tensors import map_tensors, untraced
+from dgr_runner.declined import Declined
+from dgr_runner.recording.recorder import Recorder
+
+LEAST_FREE_BYTES = 1 << 30
+# Larger weights are made on the GPU at once, since the job's own memory is limited.
+LARGEST_HOST_WEIGHT = 1_000_000
+MIXED_DEVICES = re.compile(r"same device|should be the same|different from other tensors|not at the same device")
+
+
+def choose_device(wanted: str) -> str:
+    """Starts no CUDA context, so the process may still fork."""
+    if wanted == "cpu":
+        os.environ["CUDA_VISIBLE_DEVICES"] = ""  # or a script would choose the GPU by itself
+        return "cpu"
+    os.environ["PYTORCH_NVML_BASED_CUDA_CHECK"] = "1"
+    if torch.cuda.is_available():
+        return "cuda"
+    if wanted == "cuda":
+        raise Declined("refused", f"--device cuda needs a GPU, and {_why_no_gpu()}")
+    return "cpu"
+
+
+def _why_no_gpu() -> str:
+    if not torch.backends.cuda.is_built():
+        return f"torch {torch.__version__} was built without CUDA"
+    visible = os.environ.get("CUDA_VISIBLE_DEVICES")
+    return "torch finds none" + ("" if visible is None else f" with CUDA_VISIBLE_DEVICES={visible}")
+
+
+def first_with_room(count: int, start: int, free_bytes: Callable[[int], int]) -> int | None:
+    """Jobs start at different GPUs, which spreads them."""
+    for index in ((start + offset) % count for offset in range(count)):
+        try:
+            if free_bytes(index) >= LEAST_FREE_BYTES:
+                return index
+        except RuntimeError:
+            continue  # in exclusive use, or too full for one more context
+    return None
+
+
+def check_indices(op: str, args: Any, kwargs: dict[str, Any], operands: list[Any]) -> None:
+    """Raises as the CPU does. On a GPU these are device-side asserts, after which the process can run nothing."""
+    if op == "embedding":
+        indices, count = operands[0], len(operands[1])
+    elif op in ("cross_entropy", "nll_loss") and not operands[1].is_floating_point() and operands[0].dim() > 1:
+        indices, count = operands[1][operands[1] != kwargs.get("ignore_index", -100)], operands[0].shape[1]
+    else:
+        return
+    outside = indices[(indices < 0) | (indices >= count)]
+    if len(outside):
+        what = "index out of range in self" if op == "embedding" else f"Target {int(outside[0])} is out of bounds."
+        raise IndexError(what)
+
+
+class GpuPlacement(Placement):
+    """Nothing goes to `meta`. We may have moved a model that its script leaves on the CPU, so operands follow it."""
+
+    def __init__(self, recorder: Recorder) -> None:
+        super().__init__(recorder, "cuda")
+        self.is_spoilt = False
+        self._index: int | None = None
+
+    def claim(self) -> None:
+        if self._index is None:
+            self._index = first_with_room(torch.cuda.device_count(), os.getpid(), _free_bytes)
+            if self._index is None:
+                raise Declined("busy", "every GPU is busy or full; try again, or use --device cpu")
+            torch.cuda.set_device(self._index)
+
+    def bring(self, model: Any, inputs: Any) -> Any:
+        with untraced():
+            model.to("cuda")
+            # Lengths stay, as packed sequences need them to.
+            return map_tensors(inputs, lambda t: t.cuda() if t.dim() > 1 or t.is_floating_point() else t)
+
+    def run(self, op: str, function: Callable[..., Any], args: Any, kwargs: dict[str, Any], operands: list[Any]) -> Any:
+        if op == "to":
+            args = tuple(map(_our_gpu, args))
+        if op in ("cuda", "numpy", "__array__"):
+            args = (args[0],) if op == "cuda" else (args[0].cpu(), *args[1:])
+        if "device" in kwargs:
+            kwargs = {**kwargs, "device": _our_gpu(kwargs["device"])}
+        if op == "empty" and self._recorder.building and kwargs.get("device") is None:
+            if function(*args, **{**kwargs, "device": "meta"}).numel() > LARGEST_HOST_WEIGHT:
+                kwargs = {**kwargs, "device": "cuda"}
+        try:
+            check_indices(op, args, kwargs, operands)
+            return function(*args, **kwargs)
+        except RuntimeError as error:
+            if MIXED_DEVICES.search(str(error)):
+                return function(*map_tensors(args, _on_gpu), **map_tensors(kwargs, _on_gpu))
+            self.explain(error)
+            raise
+
+    def explain(self, error: RuntimeError) -> None:
+        if "device-side assert" in str(error) or "illegal memory access" in str(error):
+            self.is_spoilt = True
+        elif "out of memory" in str(error):
+            free, total = torch.cuda.mem_get_info()
+            site = self._recorder.importer.project.here()
+            place = f" at {site['path']}:{site['line']}" if site else ""
+            if total - free - torch.cuda.memory_reserved() > total / 10:
+                raise Declined("busy", f"the GPU ran out of memory{place} while others were using it") from error
+            raise Declined("stopped", f"it ran out of GPU memory{place}") from error
+
+
+def _free_bytes(index: int) -> int:
+    return int(torch.cuda.mem_get_info(index)[0])
+
+
+def _our_gpu(value: Any) -> Any:
+    is_gpu = isinstance(value, (str, torch.device)) and str(value).startswith("cuda")
+    return "cuda" if is_gpu or type(value) is int else value
+
+
+def _on_gpu(tensor: Any) -> Any:
+    return tensor.cuda()

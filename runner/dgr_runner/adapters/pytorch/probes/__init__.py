@@ -1,0 +1,1 @@
+"""Faults that raise nothing, one probe to a module. suite.py runs them."""

@@ -1,0 +1,95 @@
+"""Failures in half precision, where the project uses it."""
+
+from __future__ import annotations
+
+import ast
+from typing import Any, Callable
+
+import torch
+from torch.overrides import TorchFunctionMode
+
+from dgr_runner.adapters.pytorch.probes.non_finite import NonFinite
+from dgr_runner.adapters.pytorch.probes.source import says
+from dgr_runner.adapters.pytorch.probes.trial import Trial
+from dgr_runner.adapters.pytorch.probes.watching import Log, Operation, Watcher
+from dgr_runner.adapters.pytorch.tensors import map_tensors, tensors_in
+from dgr_runner.protocol import Site
+
+USES_AUTOCAST = r"""autocast\((?![^)\n]*enabled=False)|precision["']?\s*[=:]\s*["']?(bf)?16"""
+# The CPU lacks kernels that a GPU has, so only these messages are the model's own fault.
+OWN_FAULT = r"without overflow|dtypes? (must )?match|same (scalar )?d?type|expected (scalar type|dtype|m1)"
+SLOWEST_FLOPS = 1_000_000_000  # half precision is emulated on most CPUs
+# A GPU runs these in single precision under autocast, and the CPU does not.
+WIDENED = {
+    *("softmax", "log_softmax", "layer_norm", "group_norm", "normalize", "norm", "sum", "cumsum", "prod", "cumprod"),
+    *("exp", "expm1", "log", "log1p", "log2", "log10", "pow", "rpow", "rsqrt", "reciprocal", "rtruediv", "rdiv"),
+    *("softplus", "softmin", "cosine_similarity", "cdist", "acos", "asin", "tan", "sinh", "cosh", "logsumexp"),
+}
+
+
+class _LikeGpu(TorchFunctionMode):
+    def __torch_function__(self, function: Callable[..., Any], types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        if getattr(function, "__name__", "").removeprefix("__").removesuffix("__") in WIDENED:
+            args = map_tensors(args, lambda t: t.float() if t.dtype in (torch.float16, torch.bfloat16) else t)
+        return function(*args, **(kwargs or {}))
+
+
+def check_autocast(trial: Trial, flops: int) -> None:
+    source, log = trial.log.source, trial.log
+    used_at = source.mention(USES_AUTOCAST)
+    device = tensors_in(trial.inputs)[0].device.type
+    if used_at is None or (device == "cpu" and flops > SLOWEST_FLOPS):
+        return log.sound("half precision") if used_at is None else None
+    is_brain = source.mention(r"bfloat16|bf16") and not source.mention(r"(?<!b)float16|GradScaler|(?<!bf)16-mixed")
+    name = "bfloat16" if is_brain else "float16"
+    overflow = NonFinite(Log(source), certain=False)
+    try:
+        with torch.autocast(device, getattr(torch, name)), _LikeGpu():
+            outputs = trial.run(True, [overflow])
+    except (RuntimeError, ValueError) as error:
+        frames = source.project.frames(error.__traceback__)
+        if frames and (device != "cpu" or (says(OWN_FAULT, str(error)) and not _is_in_layer(error))):
+            message = f"`{trial.name}` fails under {name} autocast: {str(error).splitlines()[0]}"
+            _report(trial, message, [*reversed(frames), used_at], "overflow" if "overflow" in str(error) else "dtype")
+        return None
+    overflow.check_outputs(outputs)
+    for found in overflow.log.result()["observations"]:
+        sites: list[Site | None] = [{"path": path, "line": line} for path, line in found["sites"]]
+        return _report(trial, f"under {name} autocast, {found['message']}", [*sites, used_at], "non-finite")
+    return log.sound("half precision")
+
+
+def _is_in_layer(error: BaseException) -> bool:
+    """The framework's own layers work under a GPU's autocast, whatever they do on this CPU."""
+    traceback = error.__traceback__
+    names = []
+    while traceback:
+        names.append(traceback.tb_frame.f_code.co_filename)
+        traceback = traceback.tb_next
+    last = next(name for name in reversed(names) if "dgr_runner" not in name and "overrides" not in name)
+    return "/torch/nn/" in last.replace("\\", "/")
+
+
+def _report(trial: Trial, message: str, sites: list[Site | None], kind: str) -> None:
+    trial.log.report("autocast-failure", trial.name, message, sites, "half precision", kind == "overflow", kind=kind)
+
+
+class UnsafeUnderAutocast(Watcher):
+    """A GPU refuses `binary_cross_entropy` under autocast, which is off when the script runs on a CPU."""
+
+    def operation(self, operation: Operation) -> None:
+        if operation.name != "binary_cross_entropy":
+            return
+        source = self.log.source
+        for caller in source.callers():
+            for node in reversed(source.enclosing(caller)):
+                header = " ".join(map(ast.unparse, node.items)) if isinstance(node, ast.With) else ""
+                if "autocast" in header:
+                    if not says(r"enabled=False|'cpu'", header):
+                        message = (
+                            "`binary_cross_entropy` raises under autocast on a GPU; its `with_logits` form is safe"
+                        )
+                        block: Site = {"path": caller["path"], "line": node.lineno}
+                        sites = [operation.site, operation.built, block]
+                        self.log.report("autocast-failure", "binary_cross_entropy", message, sites, kind="unsafe")
+                    return

@@ -1,0 +1,63 @@
+"""Follows values that were cut off from autograd, and finds terms of the loss that are made of nothing else."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+
+from dgr_runner.adapters.pytorch.probes import graph
+from dgr_runner.adapters.pytorch.probes.watching import Log, Operation, Watcher
+from dgr_runner.protocol import Site
+
+CUTTING = {"detach", "data", "tensor", "as_tensor", "new_tensor", "argmax"}
+SUMS = {"add", "radd", "iadd", "sub", "rsub", "isub"}
+OUTER_NODES = {"Add", "Sub", "Rsub", "Mul", "Div", "Neg"}
+
+
+@dataclass
+class Cut:
+    op: str
+    site: Site | None
+    source: Any  # the tensor that still had its history
+
+
+class Cuts(Watcher):
+    def __init__(self, log: Log) -> None:
+        super().__init__(log)
+        self.cuts: list[Cut] = []
+
+    def operation(self, operation: Operation) -> None:
+        live = [operand for operand in operation.operands if operand.requires_grad]
+        dead = [vars(t)["_dgr_cut"] for t in operation.operands if not t.requires_grad and "_dgr_cut" in vars(t)]
+        for output in operation.outputs[:4]:
+            if output.requires_grad:
+                if dead and operation.name in SUMS and all(t.dim() == 0 for t in operation.operands) and output.grad_fn:
+                    output.grad_fn.metadata["dgr_dead_term"] = (dead[0], operation.site)
+            elif live and (operation.name in CUTTING or not torch.is_grad_enabled()):
+                cut = Cut(operation.name if torch.is_grad_enabled() else "no_grad", operation.site, live[0])
+                self.cuts += [cut] if len(self.cuts) < 200 else []
+                if output.is_floating_point():
+                    vars(output)["_dgr_cut"] = (cut.op, cut.site)
+            elif dead and output.is_floating_point():
+                vars(output)["_dgr_cut"] = dead[0]
+
+    def before_backward(self, loss: Any, site: Site | None) -> None:
+        self.cuts.clear()
+        outer = [loss.grad_fn] if loss.grad_fn is not None else []
+        for node in outer:
+            if term := node.metadata.get("dgr_dead_term"):
+                (op, cut_at), added_at = term
+                self.log.report(
+                    "no-gradient",
+                    f"a term of the loss in {self.log.source.scope(added_at)}",
+                    f"a term of the loss has no gradient: `{op}` cuts it off from the model, so it trains nothing",
+                    [cut_at, added_at],
+                    kind="cut",
+                    op=op,
+                    cut=cut_at,
+                )
+            # Only the sum itself: deeper down, a detached value is a baseline or a target.
+            if graph.kind_of(node) in ("Add", "Sub") or len(graph.parents_of(node)) == 1:
+                outer += [p for p in graph.parents_of(node) if graph.kind_of(p) in OUTER_NODES and len(outer) < 40]

@@ -1,0 +1,91 @@
+"""Parameters that get gradients and belong to no optimizer."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from dgr_runner.adapters.pytorch.probes import graph
+from dgr_runner.adapters.pytorch.probes.source import says
+from dgr_runner.adapters.pytorch.probes.trial import general, part_of
+from dgr_runner.adapters.pytorch.probes.watching import Log, Operation, Watcher, listed
+from dgr_runner.protocol import Site
+
+NOT_TRAINED = r"teacher|target|ema\b|ema_|momentum|frozen|freeze|vgg|percept|lpips|pretrained|reference"
+PARTLY_TRAINED = r"frozen|freeze|fine.?tun|linear.?prob|\bonly\b"
+
+
+class Optimized(Watcher):
+    def __init__(self, log: Log, models: list[Any]) -> None:
+        super().__init__(log)
+        self._models = models
+        self._layers: dict[int, Any] = {}
+        self._optimizers: list[tuple[Any, Site | None]] = []
+        self.reached: dict[int, Any] = {}
+
+    def operation(self, operation: Operation) -> None:
+        self._layers[id(operation.module)] = operation.module
+
+    def optimizer_made(self, optimizer: Any, site: Site | None) -> None:
+        self._optimizers.append((optimizer, site))
+
+    def after_backward(self, loss: Any, site: Site | None) -> None:
+        self.reached.update(graph.leaves(loss))
+
+    def conclude(self) -> None:
+        held = {id(p) for optimizer, _ in self._optimizers for group in optimizer.param_groups for p in group["params"]}
+        if not self._optimizers or not self.reached:
+            return
+        self.log.sound("an optimizer")
+        for model in self._outermost():
+            named = [(name, p) for name, p in model.named_parameters() if id(p) in self.reached and p.requires_grad]
+            missing = [name for name, parameter in named if id(parameter) not in held]
+            if missing and len(missing) == len(named):
+                self._report_model(model)
+            elif missing:
+                self._report_parts(model, missing)
+
+    def _outermost(self) -> list[Any]:
+        """The project's models, and layers that the script uses on their own."""
+        candidates = {id(m): m for m in [*self._models, *self._layers.values()] if m is not None}
+        inner = {id(part) for model in candidates.values() for part in model.modules() if part is not model}
+        return [model for key, model in candidates.items() if key not in inner]
+
+    def _report_model(self, model: Any) -> None:
+        built = self._construction_of(model)
+        name = type(model).__name__
+        if built and model.training and not says(NOT_TRAINED, name, self.log.source.statement(built)):
+            message = f"`{name}` gets gradients but is in no optimizer, so it keeps its initial weights"
+            self._report(name, message, built, whole=True, names=[])
+
+    def _construction_of(self, model: Any) -> Site | None:
+        """A loaded checkpoint may be meant to stay as it is."""
+        source = self.log.source
+        if type(model).__module__.startswith("torch."):
+            built: Site | None = vars(model).get("_dgr_built")
+            return built if "." not in source.scope(built).removesuffix(".py") else None
+        return source.mention(rf"(?m)^[ \t]*\w+ = {type(model).__name__}\(")
+
+    def _report_parts(self, model: Any, missing: list[str]) -> None:
+        source = self.log.source
+        parts = {general(part.name): part for part in (part_of(model, name) for name in missing)}
+        names = [name for name in parts if not says(NOT_TRAINED, name)]
+        if names and not any(says(PARTLY_TRAINED, source.statement(site)) for _, site in self._optimizers):
+            first = parts[names[0]]
+            message = f"no optimizer holds {listed(names)} of `{type(model).__name__}`, so training never updates it"
+            defined = source.assignment(first.owner, first.attribute)
+            self._report(f"{type(model).__name__} {names[0]}", message, defined, whole=False, names=missing)
+
+    def _report(self, subject: str, message: str, defined: Site | None, **hint: Any) -> None:
+        made = [site for _, site in self._optimizers if site]
+        self.log.report(
+            "not-in-optimizer",
+            subject,
+            message,
+            [defined, *made],
+            requires="an optimizer",
+            alone=not hint["whole"],
+            kind="not-in-optimizer",
+            defined=defined,
+            optimizers=made,
+            **hint,
+        )

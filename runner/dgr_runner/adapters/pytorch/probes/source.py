@@ -1,0 +1,105 @@
+"""What the project's text says about a place, which is how a probe tells a slip from a decision."""
+
+from __future__ import annotations
+
+import ast
+import functools
+import re
+import sys
+from typing import Any
+
+from dgr_runner.protocol import Site
+from dgr_runner.recording.recorder import Recorder
+
+MOST_FILES = 60
+FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
+
+
+class Source:
+    def __init__(self, recorder: Recorder) -> None:
+        self._recorder = recorder
+        self.project = recorder.importer.project
+        self._enclosing = functools.cache(self._find_enclosing)
+
+    def _find_enclosing(self, path: str, line: int) -> list[ast.stmt]:
+        found: list[ast.stmt] = []
+        node: ast.AST | None = self.project.syntax(path)
+        while node:
+            blocks = (c for c in ast.iter_child_nodes(node) if isinstance(c, (ast.stmt, ast.excepthandler)))
+            node = next((child for child in blocks if child.lineno <= line <= (child.end_lineno or 0)), None)
+            if isinstance(node, ast.stmt):
+                found.append(node)
+        return found
+
+    def enclosing(self, site: Site | None) -> list[ast.stmt]:
+        """The statements around a line, outermost first."""
+        return self._enclosing(site["path"], site["line"]) if site else []
+
+    def scope(self, site: Site | None) -> str:
+        """Such as `Net.forward`: a name for the place that survives edits above it."""
+        names = [node.name for node in self.enclosing(site) if isinstance(node, (*FUNCTIONS, ast.ClassDef))]
+        return ".".join(names) or (site["path"] if site else "")
+
+    def statement(self, site: Site | None) -> str:
+        """With the comments beside and just above it."""
+        nodes = self.enclosing(site)
+        if not site or not nodes:
+            return ""
+        lines = self.project.source(site["path"]).split("\n")
+        first = nodes[-1].lineno - 1
+        while first and lines[first - 1].lstrip().startswith("#"):
+            first -= 1
+        return "\n".join(lines[first : site["line"] if hasattr(nodes[-1], "body") else nodes[-1].end_lineno])
+
+    def function(self, site: Site | None) -> str:
+        """The statement alone, where it is outside any function."""
+        node = next((node for node in reversed(self.enclosing(site)) if isinstance(node, FUNCTIONS)), None)
+        return self._text(site["path"], node) if site and node else self.statement(site)
+
+    def of_classes(self, model: Any) -> str:
+        """The text of the project's classes that a model is made of."""
+        classes = dict.fromkeys(cls for part in model.modules() for cls in type(part).__mro__)
+        return "\n".join(
+            self._text(symbol["path"], node)
+            for symbol in filter(None, map(self.project.symbol, classes))
+            for node in self.project.syntax(symbol["path"]).body
+            if isinstance(node, ast.ClassDef) and node.name == symbol["name"]
+        )
+
+    def assignment(self, owner: Any, name: str) -> Site | None:
+        """Where a module's class first sets that attribute."""
+        for symbol in filter(None, map(self.project.symbol, type(owner).__mro__)):
+            for cls in self.project.syntax(symbol["path"]).body:
+                if isinstance(cls, ast.ClassDef) and cls.name == symbol["name"]:
+                    stores = (n for n in ast.walk(cls) if isinstance(n, ast.Attribute) and isinstance(n.ctx, ast.Store))
+                    if lines := [node.lineno for node in stores if node.attr == name]:
+                        return {"path": symbol["path"], "line": min(lines)}
+        return None
+
+    def callers(self) -> list[Site]:
+        """The project's lines that are running, innermost first."""
+        sites: list[Site] = []
+        frame: Any = sys._getframe(1)
+        while frame:
+            if path := self.project.relative(frame.f_code.co_filename):
+                sites.append({"path": path, "line": frame.f_lineno or 1})
+            frame = frame.f_back
+        return sites
+
+    def files(self) -> list[str]:
+        """Those that ran, and those that tell how the model is used."""
+        loaded, related = self._recorder.importer.loaded, self._recorder.job["related"]
+        return list(dict.fromkeys([*loaded[-MOST_FILES:], *related[:MOST_FILES]]))
+
+    def mention(self, pattern: str) -> Site | None:
+        for path in self.files():
+            if found := re.search(pattern, text := self.project.source(path)):
+                return {"path": path, "line": text.count("\n", 0, found.start()) + 1}
+        return None
+
+    def _text(self, path: str, node: ast.stmt) -> str:
+        return "\n".join(self.project.source(path).split("\n")[node.lineno - 1 : node.end_lineno])
+
+
+def says(pattern: str, *texts: str) -> bool:
+    return any(re.search(pattern, text, re.IGNORECASE) for text in texts)

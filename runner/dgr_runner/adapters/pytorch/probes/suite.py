@@ -1,0 +1,150 @@
+"""Runs the probes: some watch a script as it trains, and the others call a model again."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Iterator
+from typing import Any, Callable
+
+import torch
+
+from dgr_runner.adapters.pytorch.probes import graph
+from dgr_runner.adapters.pytorch.probes.autocast import UnsafeUnderAutocast, check_autocast
+from dgr_runner.adapters.pytorch.probes.broadcasting import Broadcasting
+from dgr_runner.adapters.pytorch.probes.causality import check_causality
+from dgr_runner.adapters.pytorch.probes.clearing import Clearing
+from dgr_runner.adapters.pytorch.probes.costs import Costs, peak_bytes
+from dgr_runner.adapters.pytorch.probes.cpu_tensors import CpuTensors
+from dgr_runner.adapters.pytorch.probes.cuts import Cuts
+from dgr_runner.adapters.pytorch.probes.dropout import DropoutInEval, EvaluationMode
+from dgr_runner.adapters.pytorch.probes.gradients import Uses, check_gradients
+from dgr_runner.adapters.pytorch.probes.loss_inputs import LossInputs
+from dgr_runner.adapters.pytorch.probes.made_up_step import MadeUpStep
+from dgr_runner.adapters.pytorch.probes.mixing import check_mixing
+from dgr_runner.adapters.pytorch.probes.non_finite import NonFinite, is_spoilt
+from dgr_runner.adapters.pytorch.probes.optimized import Optimized
+from dgr_runner.adapters.pytorch.probes.registration import Makers, check_registration
+from dgr_runner.adapters.pytorch.probes.scrambling import Scrambling
+from dgr_runner.adapters.pytorch.probes.shared_weights import sample, share_weights
+from dgr_runner.adapters.pytorch.probes.source import Source
+from dgr_runner.adapters.pytorch.probes.trial import Trial
+from dgr_runner.adapters.pytorch.probes.watching import Audience, Log, Watcher
+from dgr_runner.adapters.pytorch.tensors import tensors_in, untraced
+from dgr_runner.observations import Probed, Profile
+from dgr_runner.recording.recorder import Recorder
+
+
+class Suite:
+    def __init__(self, recorder: Recorder, audience: Audience, is_abstract: Callable[[], bool]) -> None:
+        self._recorder = recorder
+        self._audience = audience
+        self._is_abstract = is_abstract
+        self._source = Source(recorder)
+        self._trained: set[int] = set()
+        self.log = Log(self._source)
+
+    def watch_training(self) -> None:
+        log = self.log = Log(self._source)
+        self._optimized = Optimized(log, self._recorder.models)
+        self._made_up = MadeUpStep(log)
+        self._audience.watchers = [
+            *(kind(log) for kind in (graph.NodeMarks, Broadcasting, LossInputs, Cuts, Clearing)),
+            *(EvaluationMode(log), UnsafeUnderAutocast(log), NonFinite(log, certain=True), self._optimized),
+            self._made_up,
+        ]
+
+    def conclude_training(self, error: BaseException | None) -> Probed:
+        """`error` is what ended a step on made-up data."""
+        self._made_up.ended(error)
+        with untraced():
+            self._audience.tell("conclude")
+        self._audience.watchers = []
+        self._trained.update(self._optimized.reached)
+        probed = self.log.result()
+        # Tests and made-up data do odd things; only a comparison with base makes them telling.
+        if "test" in self._recorder.job["build"] or self._recorder.made_up_data:
+            for observation in probed["observations"]:
+                observation["alone"] &= observation["rule"] in ("wrong-loss-input", "gradients-not-cleared")
+        return probed
+
+    def probe_model(self, model: Any, inputs: Any, own_step: Callable[[], None] | None) -> Probed:
+        log = Log(self._source)
+        trial = Trial(model, inputs, self._audience, log, self._is_abstract)
+        profile: Profile = {}
+        with untraced():
+            with _attempt(log, "training mode"):
+                profile = self._in_training(trial)
+        if own_step:
+            log.add(self._in_own_step(own_step))
+        with untraced():
+            with _attempt(log, "eval mode"):
+                profile.update(self._in_evaluation(trial, profile.get("flops", 0)))
+        self._recorder.take_steps()
+        return {**log.result(), "profile": profile}
+
+    def _in_own_step(self, step: Callable[[], None]) -> Probed:
+        self.watch_training()
+        try:
+            step()
+        except Exception as error:
+            return self.conclude_training(error)
+        return self.conclude_training(None)
+
+    def _in_training(self, trial: Trial) -> Profile:
+        log, model = trial.log, trial.model
+        known = {id(p): p for other in [model, *self._recorder.models] for p in other.parameters()}
+        costs, uses, makers, cuts, values = Costs(log), Uses(log), Makers(log), Cuts(log), NonFinite(log, False)
+        watchers: list[Watcher] = [graph.NodeMarks(log), costs, uses, makers, cuts, values, CpuTensors(log, model)]
+        with costs.keeping():
+            outputs = trial.run(True, [*watchers, Scrambling(log), LossInputs(log), Broadcasting(log)])
+        profile = costs.profile(model)
+        if not trial.is_abstract():
+            with _attempt(log, "finite values"):
+                _check_values(trial, outputs, values)
+        if torch.cuda.is_initialized():
+            with _attempt(log, "peak memory"):
+                profile["peakBytes"] = peak_bytes(trial)
+        with _attempt(log, "registration"):
+            check_registration(trial, outputs, known, uses, makers)
+        with _attempt(log, "gradients"):
+            check_gradients(trial, outputs, uses, cuts, self._trained)
+        return profile
+
+    def _in_evaluation(self, trial: Trial, flops: int) -> Profile:
+        log = trial.log
+        if trial.is_abstract():
+            trial.run(False, [DropoutInEval(log, trial.model)])
+            log.unchecked("leaks, NaN and equality of outputs", "the model is too large to run with real values here")
+            return {}
+        with _attempt(log, "autocast"):
+            check_autocast(trial, flops)
+        share_weights(trial)
+        plain = trial.run(False, [DropoutInEval(log, trial.model)])
+        if any(is_spoilt(output, allow_masked=True) for output in plain):
+            return {}
+        with _attempt(log, "batch mixing"):
+            check_mixing(trial, plain, any(capture.model is trial.model for capture in self._recorder.captures))
+        if not any(found["rule"] == "batch-mixing" for found in log.result()["observations"]):
+            with _attempt(log, "causality"):
+                check_causality(trial, plain)
+        return {"inputSample": sample(tensors_in(trial.inputs)), "outputSample": sample(plain)}
+
+
+def _check_values(trial: Trial, outputs: list[Any], values: NonFinite) -> None:
+    values.check_outputs(outputs)
+    if not any(is_spoilt(parameter.grad) for parameter in trial.model.parameters()):
+        return trial.log.sound("finite values")
+    # The call before this one left them. Once more, now that the derivatives are watched.
+    total = sum(output.sum() for output in outputs if output.requires_grad)
+    trial.model.zero_grad()
+    torch.autograd.backward(total, retain_graph=True)
+    return values.after_backward(total, None)
+
+
+@contextlib.contextmanager
+def _attempt(log: Log, probe: str) -> Iterator[None]:
+    """A model may refuse a probe's inputs, which is no fault of its own."""
+    try:
+        yield
+    except Exception as error:
+        log.gave_up(probe, error)

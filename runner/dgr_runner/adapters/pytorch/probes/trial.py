@@ -1,0 +1,123 @@
+"""One model and one set of inputs, to be run again under a probe's conditions."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Callable
+
+import torch
+
+from dgr_runner.adapters.pytorch.probes.watching import Audience, Log, Watcher
+from dgr_runner.adapters.pytorch.tensors import map_tensors, set_mode, tensors_in
+from dgr_runner.protocol import Site
+
+# A difference counts if it is this share of the one that we caused; rounding stays far below.
+LEAK = 1e-3
+ROUNDING = 1e-5
+
+
+@dataclass
+class Part:
+    """The attribute that a parameter belongs to: the last one on its path that the project's code named."""
+
+    name: str
+    owner: Any
+    attribute: str
+
+
+class Trial:
+    def __init__(self, model: Any, inputs: Any, audience: Audience, log: Log, is_abstract: Callable[[], bool]) -> None:
+        self.model = model
+        self.inputs = inputs
+        self.log = log
+        self.is_abstract = is_abstract
+        self.name = type(model).__name__
+        self._audience = audience
+
+    def run(self, training: bool, watchers: Sequence[Watcher] = (), inputs: Any = None, seed: int = 0) -> list[Any]:
+        """The tensors that the model returns. Each run draws the same random numbers."""
+        args, kwargs = map_tensors(self.inputs if inputs is None else inputs, _fresh)
+        set_mode(self.model, training)
+        torch.manual_seed(seed) if torch.cuda.is_initialized() else torch.default_generator.manual_seed(seed)
+        self._audience.watchers = list(watchers)
+        try:
+            with torch.set_grad_enabled(training), torch._C._EnableTorchFunction():
+                outputs = self.model(*args, **kwargs)
+            self._audience.tell("conclude")
+        finally:
+            self._audience.watchers = []
+        return [tensor for tensor in tensors_in(outputs) if tensor.layout == torch.strided and not tensor.is_nested]
+
+    def repeats(self, plain: list[Any]) -> bool:
+        """Whether the same call gives the same again. With state or unseeded noise, a difference proves nothing."""
+        again = self.run(False)
+        return all(a.shape == b.shape and not bool(difference(a, b).any()) for a, b in zip(plain, again))
+
+    def data(self) -> list[Any]:
+        """The inputs that hold samples, unlike masks and lengths."""
+        return [t for t in tensors_in(self.inputs) if t.layout == torch.strided and t.dim() > 1 and _is_data(t)]
+
+    def altered(self, tensor: Any, axis: int, index: int) -> Any:
+        """The inputs, with other values in one slice of one of them."""
+        changed = tensor.detach().clone()
+        part = changed.select(axis, index)
+        if tensor.is_floating_point():
+            low, high = tensor.min(), tensor.max()
+            part.copy_(low + (high - low) * torch.rand_like(part) ** 2)
+        else:
+            # Another token that is in use. The lowest is often padding, whose place must not change.
+            tokens = tensor.unique()
+            following = torch.searchsorted(tokens, part.contiguous()) % (len(tokens) - 1) + 1
+            part.copy_(torch.where(part == 0, part, tokens[following]))
+        return map_tensors(self.inputs, lambda other: changed if other is tensor else other)
+
+    def site_of(self, part: Part) -> Site | None:
+        value = getattr(part.owner, part.attribute, None)
+        built = vars(value).get("_dgr_built") if isinstance(value, torch.nn.Module) else None
+        return self.log.source.assignment(part.owner, part.attribute) or built
+
+
+def part_of(model: Any, parameter_name: str) -> Part:
+    names, owner = parameter_name.split("."), model
+    part = Part(names[0], model, names[0])
+    for depth, name in enumerate(names):
+        if not type(owner).__module__.startswith("torch."):
+            part = Part(".".join(names[: depth + 1]), owner, name)
+        owner = getattr(owner, name, None)
+    return part
+
+
+def general(name: str) -> str:
+    """One name for the same part of every repeated block."""
+    return ".".join("*" if piece.isdigit() else piece for piece in name.split("."))
+
+
+def difference(first: Any, second: Any) -> Any:
+    """Zero where both are the same infinity or NaN."""
+    return (first.float() - second.float()).abs().nan_to_num(0.0, 0.0, 0.0)
+
+
+def leaks(first: Any, second: Any, axis: int, index: int) -> bool | None:
+    """Whether a change meant for one slice of an output shows in the others. Nothing if it shows nowhere."""
+    by_slice = difference(first, second).movedim(axis, 0).reshape(first.shape[axis], -1).amax(1)
+    floor = ROUNDING * float(first.float().nan_to_num(0.0, 0.0, 0.0).abs().median())
+    if float(by_slice.max()) <= floor:
+        return None
+    own = float(by_slice[index])
+    by_slice[index] = 0
+    return float(by_slice.max()) > max(LEAK * own, floor)
+
+
+def _fresh(tensor: Any) -> Any:
+    copy = tensor.detach().clone().requires_grad_(tensor.requires_grad)
+    # Lengths are the one input that callers leave on the CPU.
+    if copy.dim() > 1 or copy.is_floating_point():
+        vars(copy)["_dgr_input"] = True
+    return copy
+
+
+def _is_data(tensor: Any) -> bool:
+    if not tensor.numel() or tensor.is_complex() or tensor.dtype == torch.bool:
+        return False
+    return bool(tensor.isfinite().all()) and len(tensor.flatten()[:4096].unique()) > 2

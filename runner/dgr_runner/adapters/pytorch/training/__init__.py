@@ -1,0 +1,1 @@
+"""Gets a training step to run where the project has no data."""

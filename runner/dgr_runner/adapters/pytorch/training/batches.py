@@ -1,0 +1,123 @@
+"""Feeds made-up batches to a training loop whose data is absent."""
+
+from __future__ import annotations
+
+import ast
+import copy
+import inspect
+import re
+from collections.abc import Iterator
+from typing import Any, Callable
+
+import torch
+
+from dgr_runner.adapters.pytorch.modules import ModuleWatcher
+from dgr_runner.adapters.pytorch.probes.source import Source
+from dgr_runner.adapters.pytorch.probes.watching import Audience
+from dgr_runner.adapters.pytorch.tensors import map_tensors, tensors_in, untraced
+from dgr_runner.adapters.pytorch.training.placeholder import Placeholder, placeholders_in, takes_target, target_for
+from dgr_runner.adapters.pytorch.training.progress import Progress
+from dgr_runner.loading.absent import Absent, Unavailable, cause_of, what_is_lacking
+from dgr_runner.recording.recorder import Recorder
+
+MOST_BATCHES = 16
+OVER_BATCHES = re.compile(r"loader|batch|data|iter|_dl\b|\bdl\b|bar\b", re.IGNORECASE)
+TARGET = re.compile(r"^(labels?|targets?|y|gt)$")
+
+
+class MadeUpBatches:
+    def __init__(self, recorder: Recorder, modules: ModuleWatcher, audience: Audience, progress: Progress) -> None:
+        self._recorder = recorder
+        self._modules = modules
+        self._audience = audience
+        self._progress = progress
+        self._source = Source(recorder)
+        self._inputs: dict[int, Any] = {}
+
+    def install(self) -> None:
+        real_call = torch.nn.Module.__call__
+        torch.nn.Module.__call__ = lambda module, /, *args, **kwargs: self._call(real_call, module, args, kwargs)
+        setattr(Absent, "made_up_items", lambda absent: self._batches(absent))  # noqa: B010
+
+    def placeholder(self, cause: BaseException) -> Placeholder:
+        self._recorder.made_up_data = True
+        return Placeholder(cause)
+
+    def _stands_for_data(self, value: Any) -> bool:
+        is_training = self._progress.has_optimizer and not self._recorder.importer.importing
+        return is_training and isinstance(value, Absent) and what_is_lacking(cause_of(value)) is not None
+
+    def _batches(self, absent: Absent) -> Iterator[Any] | None:
+        if self._recorder.inside_model or not self._stands_for_data(absent):
+            return None
+        loop = next(reversed(self._source.enclosing(self._source.project.here())), None)
+        if not isinstance(loop, ast.For) or not OVER_BATCHES.search(ast.unparse(loop).partition("\n")[0]):
+            return None
+        return self._progress.limit(iter([self.placeholder(cause_of(absent))] * MOST_BATCHES))
+
+    def fill(self, op: str, args: Any, kwargs: dict[str, Any], operands: list[Any]) -> Any:
+        """The arguments of an operation with its target made up; or a placeholder, if that is all that it can give."""
+        values = [self._as_placeholder(value) for value in args]
+        named = {name: self._as_placeholder(value) for name, value in kwargs.items()}
+        found = placeholders_in((values, named))
+        if not found:
+            return args, kwargs
+        name = op.strip("_")
+        if not operands or not takes_target(name) or "_dgr_output" not in vars(operands[0]):
+            return found[0]
+        self._audience.tell("target_made_up", name, operands[0], self._source.project.here())
+        target = target_for(name, operands[0])
+        return (
+            tuple(target if isinstance(value, Placeholder) else value for value in values),
+            {key: target if isinstance(value, Placeholder) else value for key, value in named.items()},
+        )
+
+    def _as_placeholder(self, value: Any) -> Any:
+        return self.placeholder(cause_of(value)) if self._stands_for_data(value) else value
+
+    def _call(self, real: Callable[..., Any], module: Any, args: Any, kwargs: dict[str, Any]) -> Any:
+        if self._recorder.inside_model or not (self._progress.has_optimizer or self._recorder.made_up_data):
+            return real(module, *args, **kwargs)
+        args = tuple(map(self._as_placeholder, args))
+        kwargs = {name: self._as_placeholder(value) for name, value in kwargs.items()}
+        if not self._recorder.made_up_data or next(module.parameters(), None) is None:
+            return real(module, *args, **kwargs)
+        is_guess = any("_dgr_output" in vars(tensor) for tensor in tensors_in((args, kwargs)))
+        if found := placeholders_in((args, kwargs)):
+            is_guess, (args, kwargs) = True, self._with_inputs(module, args, kwargs, found[0])
+        captures = list(self._recorder.captures)
+        try:
+            return real(module, *args, **kwargs)
+        finally:
+            if is_guess:  # our guess must not pass for the project's own call
+                self._recorder.captures[:] = captures
+
+    def _with_inputs(self, module: Any, args: Any, kwargs: dict[str, Any], placeholder: Placeholder) -> Any:
+        if id(module) not in self._inputs:
+            self._inputs[id(module)] = self._solve(module)
+        if self._inputs[id(module)] is None:
+            raise Unavailable(placeholder._cause)
+        with untraced():
+            solved_args, solved = map_tensors(self._inputs[id(module)], lambda tensor: tensor.detach().clone())
+        parameters = inspect.signature(module.forward).parameters
+        given = {name: value for name, value in [*zip(parameters, args), *kwargs.items()] if name in parameters}
+        if solved_args:
+            return solved_args, solved
+        takes_all = not given.keys() >= kwargs.keys()
+        targets = {name: placeholder for name in parameters if TARGET.match(name) and (takes_all or name in given)}
+        return (), {**targets, **solved, **{name: value for name, value in given.items() if not placeholders_in(value)}}
+
+    def _solve(self, module: Any) -> Any:
+        """On a copy and out of the probes' sight, since the search runs backward passes of its own."""
+        recorder = self._recorder
+        saved = self._audience.watchers, self._modules.capturing, recorder.steps, recorder.calls
+        self._audience.watchers, recorder.steps = [], []
+        try:
+            with untraced():
+                twin = copy.deepcopy(module)
+            with self._progress.paused():
+                return recorder.make_up_inputs(twin)
+        except (RuntimeError, TypeError):
+            return None
+        finally:
+            self._audience.watchers, self._modules.capturing, recorder.steps, recorder.calls = saved

@@ -1,0 +1,63 @@
+"""Training steps for a model that holds its own loss, when no script gets to train it."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Mapping
+from typing import Any
+
+import torch
+
+from dgr_runner.adapters.pytorch.tensors import set_mode, tensors_in
+from dgr_runner.adapters.pytorch.training.batches import TARGET
+from dgr_runner.adapters.pytorch.training.placeholder import Placeholder
+from dgr_runner.adapters.pytorch.training.progress import BATCHES
+
+
+def has_training_step(model: Any) -> bool:
+    provider = next((cls for cls in type(model).__mro__ if "training_step" in vars(cls)), None)
+    return provider is not None and provider.__name__ != "LightningModule"
+
+
+def run_training_steps(model: Any, batch: Placeholder) -> None:
+    """What Lightning's trainer does with one optimizer."""
+    if not getattr(model, "automatic_optimization", True):
+        return
+    vars(model).update(log=lambda *_, **__: None, log_dict=lambda *_, **__: None)
+    set_mode(model, True)
+    try:
+        optimizers = _optimizers_in(model.configure_optimizers())
+    except (RuntimeError, AttributeError):
+        optimizers = []  # a schedule may ask the trainer how many steps there are
+    wants_index = len(inspect.signature(model.training_step).parameters) > 1
+    for index in range(BATCHES):
+        result = model.training_step(batch, *[index] * wants_index)
+        loss = result.get("loss") if isinstance(result, Mapping) else result
+        if not isinstance(loss, torch.Tensor):
+            return
+        model.zero_grad()
+        loss.backward()
+        for optimizer in optimizers:
+            optimizer.step()
+
+
+def _optimizers_in(value: Any) -> list[Any]:
+    if isinstance(value, torch.optim.Optimizer):
+        return [value]
+    items = value.values() if isinstance(value, dict) else value if isinstance(value, (list, tuple)) else ()
+    return [optimizer for item in items for optimizer in _optimizers_in(item)]
+
+
+def unused_target(model: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> str | None:
+    """The optional input that would make a model return its loss."""
+    names = list(inspect.signature(model.forward).parameters)[len(args) :]
+    return next((name for name in names if TARGET.match(name) and kwargs.get(name) is None), None)
+
+
+def run_own_loss(model: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
+    set_mode(model, True)
+    # Not through `__call__`, which would make up the other inputs too.
+    outputs = tensors_in(model.forward(*args, **kwargs))
+    loss = next((output for output in outputs if output.dim() == 0 and output.requires_grad), None)
+    if loss is not None:
+        loss.backward()

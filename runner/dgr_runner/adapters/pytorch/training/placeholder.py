@@ -1,0 +1,88 @@
+"""A batch, or a part of one, that takes its shape from the model or the loss that it reaches."""
+
+from __future__ import annotations
+
+import dis
+import sys
+from collections.abc import Iterator
+from typing import Any, NoReturn
+
+import torch
+
+from dgr_runner.harness.inputs import BATCH
+from dgr_runner.loading.absent import Unavailable
+
+WHOLE_BATCH = "whole batch"  # the one key of a placeholder that is unpacked with **
+CLASS_LOSSES = {"cross_entropy", "nll_loss", "multi_margin_loss"}
+ELEMENTWISE = {"sub", "rsub", "mul", "eq", "ne", "add", "view_as", "kl_div"}
+
+
+class Placeholder:
+    def __init__(self, cause: BaseException) -> None:
+        self._cause = cause
+
+    def _same(self, *_: Any, **__: Any) -> Placeholder:
+        return self
+
+    def _refuse(self, *_: Any) -> NoReturn:
+        raise Unavailable(self._cause)
+
+    def __getattr__(self, name: str) -> Placeholder:
+        if name.startswith("__"):
+            raise AttributeError(name)
+        return self
+
+    def __iter__(self) -> Iterator[Placeholder]:
+        """As many parts as the statement unpacks."""
+        frame = sys._getframe(1)
+        running = next((i for i in dis.get_instructions(frame.f_code) if i.offset == frame.f_lasti), None)
+        return iter([self] * (running.argval if running and running.opname == "UNPACK_SEQUENCE" else 2))
+
+    def __len__(self) -> int:
+        return BATCH
+
+    def size(self, axis: int | None = None) -> Any:
+        return BATCH if axis == 0 else self
+
+    def keys(self) -> list[str]:
+        return [WHOLE_BATCH]
+
+    def items(self) -> list[tuple[str, Placeholder]]:
+        return [(WHOLE_BATCH, self)]
+
+    @classmethod
+    def __torch_function__(cls, function: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        """With this, torch takes a placeholder for a tensor and shows the call to the tracer."""
+        return placeholders_in((args, kwargs))[0]
+
+    def __sub__(self, other: Any) -> Any:
+        return torch.sub(self, other) if isinstance(other, torch.Tensor) else self
+
+    def __eq__(self, other: Any) -> Any:
+        return torch.eq(self, other) if isinstance(other, torch.Tensor) else self
+
+    __hash__ = object.__hash__
+    __call__ = __getitem__ = __setitem__ = __neg__ = __invert__ = __and__ = __or__ = __pow__ = _same
+    __add__ = __radd__ = __rsub__ = __mul__ = __rmul__ = __truediv__ = __rtruediv__ = __floordiv__ = _same
+    __lt__ = __gt__ = __le__ = __ge__ = _same
+    __bool__ = __int__ = __index__ = __float__ = _refuse
+
+
+def placeholders_in(value: Any) -> list[Placeholder]:
+    if isinstance(value, Placeholder):
+        return [value]
+    items = value.values() if isinstance(value, dict) else value if isinstance(value, (list, tuple)) else ()
+    return [found for item in items for found in placeholders_in(item)]
+
+
+def takes_target(op: str) -> bool:
+    return op in CLASS_LOSSES or op in ELEMENTWISE or op.endswith("_loss") or op.startswith("binary_cross_entropy")
+
+
+def target_for(op: str, prediction: Any) -> Any:
+    """One that this operation accepts, whatever the project's data looks like."""
+    device = "cpu" if prediction.is_meta else prediction.device
+    if op in CLASS_LOSSES:
+        shape = [*prediction.shape[:1], *prediction.shape[2:]] if prediction.dim() > 1 else []
+        return torch.randint(prediction.shape[min(1, prediction.dim() - 1)], shape, device=device)
+    return torch.rand(prediction.shape, device=device).round().to(prediction.dtype)

@@ -1,0 +1,66 @@
+"""Counts training steps, so that a loop which accumulates gradients still gets to its second optimizer step."""
+
+from __future__ import annotations
+
+import contextlib
+import time
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+from dgr_runner.recording.recorder import Recorder
+
+BATCHES = 2
+MOST_ACCUMULATED = 8
+SECONDS_TO_ACCUMULATE = 1.0
+
+
+class Progress:
+    def __init__(self, recorder: Recorder) -> None:
+        self.has_optimizer = False
+        self.passes = 0
+        self._recorder = recorder
+        self._steps: Counter[int] = Counter()
+        self._waiting = 0
+        self._started: float | None = None
+        self._is_paused = False
+
+    def backward(self) -> None:
+        if self._is_paused:
+            return
+        self.passes += 1
+        self._waiting += 1
+        self._started = self._started or time.process_time()
+        is_slow = time.process_time() - self._started > SECONDS_TO_ACCUMULATE
+        if not self.has_optimizer or is_slow or self._waiting > MOST_ACCUMULATED:
+            self._count()
+
+    def stepped(self, optimizer: Any) -> None:
+        """With several optimizers, a training step is one of each."""
+        furthest = max(self._steps.values(), default=0)
+        self._steps[id(optimizer)] += 1
+        if self._waiting and self._steps[id(optimizer)] > furthest:
+            self._count()
+
+    def _count(self) -> None:
+        self._waiting = 0
+        self._recorder.backward_passes += 1
+
+    def limit(self, batches: Iterator[Any]) -> Iterator[Any]:
+        """Ends a loader after two steps, or two batches where nothing is trained."""
+        recorder = self._recorder
+        calls, passes, steps = recorder.calls, self.passes, recorder.backward_passes
+        for index, batch in enumerate(batches):
+            is_accumulating = self.passes > passes and recorder.backward_passes - steps < BATCHES
+            if BATCHES <= index and recorder.calls > calls and not is_accumulating:
+                recorder.cut_short = True
+                return
+            yield batch
+
+    @contextlib.contextmanager
+    def paused(self) -> Iterator[None]:
+        self._is_paused = True
+        try:
+            yield
+        finally:
+            self._is_paused = False

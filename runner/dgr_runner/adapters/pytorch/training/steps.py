@@ -1,0 +1,94 @@
+"""Follows the project's training steps, and takes them itself for a model that no script gets to train."""
+
+from __future__ import annotations
+
+import functools
+from typing import Any, Callable
+
+import torch
+
+from dgr_runner.adapters.pytorch.devices import GpuPlacement
+from dgr_runner.adapters.pytorch.modules import ModuleWatcher
+from dgr_runner.adapters.pytorch.placement import Placement
+from dgr_runner.adapters.pytorch.probes.watching import Audience
+from dgr_runner.adapters.pytorch.tensors import untraced
+from dgr_runner.adapters.pytorch.training import by_hand
+from dgr_runner.adapters.pytorch.training.batches import MadeUpBatches
+from dgr_runner.adapters.pytorch.training.progress import Progress
+from dgr_runner.adapters.pytorch.training.token_files import replace_token_files
+from dgr_runner.loading.absent import Absent, Unavailable, cause_of, root_cause, what_is_lacking
+from dgr_runner.loading.libraries import Libraries
+from dgr_runner.recording.recorder import Recorder
+
+NO_DATA = FileNotFoundError("the training data")
+
+
+class TrainingSteps:
+    def __init__(self, recorder: Recorder, placement: Placement, modules: ModuleWatcher) -> None:
+        self.audience = Audience()
+        self.progress = Progress(recorder)
+        self.batches = MadeUpBatches(recorder, modules, self.audience, self.progress)
+        self._recorder = recorder
+        self._placement = placement
+
+    def install(self, libraries: Libraries) -> None:
+        self.batches.install()
+        self._watch_optimizers()
+        libraries.patch("numpy", functools.partial(replace_token_files, recorder=self._recorder))
+
+    def explain(self, error: BaseException) -> None:
+        if isinstance(self._placement, GpuPlacement) and isinstance(error, RuntimeError):
+            self._placement.explain(error)
+
+    def _watch_optimizers(self) -> None:
+        real_init, here = torch.optim.Optimizer.__init__, self._recorder.importer.project.here
+
+        def stepped(optimizer: Any, *_: Any) -> None:
+            self.progress.stepped(optimizer)
+            with untraced():
+                self.audience.tell("optimizer_stepped", optimizer, here())
+
+        def skip_step(optimizer: Any, closure: Any = None) -> Any:
+            """An optimizer's state for weights on `meta` would only cost time."""
+            loss = closure() if closure else None
+            stepped(optimizer)
+            return loss
+
+        def init(optimizer: Any, *args: Any, **kwargs: Any) -> None:
+            real_init(optimizer, *args, **kwargs)
+            self.progress.has_optimizer = True
+            self.audience.tell("optimizer_made", optimizer, here())
+            if self._placement.abstract:
+                optimizer.step = skip_step.__get__(optimizer)
+            else:
+                optimizer.register_step_post_hook(stepped)
+
+        torch.optim.Optimizer.__init__ = init
+
+    def fit_without_data(self, lightning: Any) -> None:
+        real_fit = lightning.Trainer.fit
+
+        def fit(trainer: Any, model: Any, *args: Any, **kwargs: Any) -> None:
+            passes = self.progress.passes
+            try:
+                for value in (model, *args, *kwargs.values()):
+                    if isinstance(value, Absent):
+                        raise Unavailable(cause_of(value))
+                real_fit(trainer, model, *args, **kwargs)
+            except Exception as error:
+                cause = root_cause(error)
+                if what_is_lacking(cause) and self.progress.passes == passes and by_hand.has_training_step(model):
+                    by_hand.run_training_steps(model, self.batches.placeholder(cause))
+                raise
+
+        lightning.Trainer.fit = fit
+
+    def own_step(self, model: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Callable[[], None] | None:
+        """Nothing for a model that has no loss of its own, or that a script has trained."""
+        if self.progress.has_optimizer and "name" not in self._recorder.job["build"]:
+            return None
+        if by_hand.has_training_step(model):
+            return lambda: by_hand.run_training_steps(model, self.batches.placeholder(NO_DATA))
+        if target := by_hand.unused_target(model, args, kwargs):
+            return lambda: by_hand.run_own_loss(model, args, {**kwargs, target: self.batches.placeholder(NO_DATA)})
+        return None
