@@ -47,6 +47,8 @@ class Describer:
             entry = self._member(f"{name}.{member}", value)
             if entry and member in module.warnings:
                 entry = {**entry, "deprecated": sources.replacement_in(module.warnings[member])}
+            if entry and entry["kind"] != "module" and member in module.submodules:
+                entry = {**entry, "importable": True}
             if entry:
                 scope[member] = entry
         scope.update({member: {"kind": "module", "to": to} for member, to in policy.LINKS.get(name, {}).items()})
@@ -76,7 +78,10 @@ class Describer:
         entry = self._functions[id(value), bound][1]
         if entry and policy.NO_RETURNS.match(path):
             stripped = [{k: v for k, v in one.items() if k != "returns"} for one in entry.get("signatures", [])]
-            return {**{k: v for k, v in entry.items() if k != "returns"}, **({"signatures": stripped} if stripped else {})}
+            return {
+                **{k: v for k, v in entry.items() if k != "returns"},
+                **({"signatures": stripped} if stripped else {}),
+            }
         return {**entry, "returns": returns} if entry and returns else entry
 
     def _function(self, function: Any, bound: bool) -> Entry | None:
@@ -154,7 +159,9 @@ class Describer:
             entry = self._member(path, value.__func__, isinstance(value, classmethod))
             return {**entry, "kind": "function"} if entry and entry["kind"] == "method" else entry
         binds = inspect.isfunction(value) or inspect.ismethoddescriptor(value)
-        if type(value).__name__ == "classmethod_descriptor" or (callable(value) and not binds and not isinstance(value, type)):
+        if type(value).__name__ == "classmethod_descriptor" or (
+            callable(value) and not binds and not isinstance(value, type)
+        ):
             return VALUE
         return self._member(path, value, binds)
 
@@ -162,7 +169,9 @@ class Describer:
         accepted = signatures.of_class(cls)
         entry: Entry = {"kind": "method", **(accepted.entry() if accepted else {})}
         stated = vars(cls).get("__deprecated__")
-        deprecated = sources.replacement_in(stated) if isinstance(stated, str) else _deprecation(vars(cls).get("__init__"))
+        deprecated = (
+            sources.replacement_in(stated) if isinstance(stated, str) else _deprecation(vars(cls).get("__init__"))
+        )
         return {**entry, "deprecated": deprecated} if deprecated else entry
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import importlib
 import json
 import os
+import re
 import sys
 import warnings
 from pathlib import Path
@@ -18,7 +19,7 @@ from walk import Walk, try_import
 
 def extract(folder: Path, library: str, release: str = "") -> None:
     root = importlib.import_module(library)
-    release = (release or str(root.__version__)).split("+")[0]
+    release = re.sub(r"(\+|\.post).*", "", release or str(root.__version__))
     for module in policy.SUBCLASS_MODULES.get(library, ()):
         try_import(module)
     scopes = Describer(Walk(library)).scopes()

@@ -69,7 +69,8 @@ RETURNS = {
     r"numpy\.random\.default_rng": "numpy.random.Generator",
     r"torch\.Tensor\.numpy": _ARRAY,
     r"torch\.Tensor\.(T|mT|data|grad|real|imag|detach|norm)": "torch.Tensor",
-    r"torch\.(norm|einsum|nn\.functional\.(linear|gelu|conv\dd|\w+_pool\dd|scaled_dot_product_attention))": "torch.Tensor",
+    r"torch\.(norm|einsum)": "torch.Tensor",
+    r"torch\.nn\.functional\.(linear|gelu|conv\dd|\w+_pool\dd|scaled_dot_product_attention)": "torch.Tensor",
     r"torch\.nn\.Module\.(to|cuda|cpu|float|double|half|bfloat16|train|eval|apply|requires_grad_)": "self",
     r"transformers\.AutoTokenizer\.from_pretrained": "transformers.PreTrainedTokenizerBase",
     r"tensorflow\.data\.Dataset\.(from_\w+|range|zip|map|batch|shuffle|repeat|prefetch|cache|take|skip|filter)": (

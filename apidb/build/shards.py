@@ -28,7 +28,10 @@ def _merge(snapshots: list[dict[str, Any]]) -> dict[str, Any]:
             for member, entry in scope.items():
                 masks[name][member][_dump(entry)] |= 1 << bit
     return {
-        name: {member: [[mask, json.loads(entry)] for entry, mask in variants.items()] for member, variants in scope.items()}
+        name: {
+            member: [[mask, json.loads(entry)] for entry, mask in variants.items()]
+            for member, variants in scope.items()
+        }
         for name, scope in masks.items()
     }
 

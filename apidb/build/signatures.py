@@ -173,7 +173,7 @@ def _close(accepted: Accepted, function: Any, owners: list[type], depth: int) ->
         given = sum(not isinstance(argument, ast.Starred) for argument in call.args)
         fixed = {keyword.arg for keyword in call.keywords} | {parameter.name for parameter in own}
         rest = [p for i, p in enumerate(target.parameters) if i >= given or p.kind not in _POSITIONAL]
-        rest = [parameter for parameter in rest if parameter.name not in fixed]
+        rest = [p for p in rest if p.name not in fixed or p.kind is Parameter.VAR_POSITIONAL]
         if own and own[-1].kind is Parameter.VAR_POSITIONAL and given < len(call.args) and len(targets) == 1:
             own = own[:-1] + rest
             accepted.loose = accepted.loose or target.loose or bool(keys)
@@ -187,7 +187,9 @@ def _close(accepted: Accepted, function: Any, owners: list[type], depth: int) ->
     accepted.also |= keys
 
 
-def of_function(function: Any, bound: bool = False, owners: list[type] | None = None, depth: int = 0) -> Accepted | None:
+def of_function(
+    function: Any, bound: bool = False, owners: list[type] | None = None, depth: int = 0
+) -> Accepted | None:
     if getattr(function, "__qualname__", "").startswith("boolean_dispatch."):
         function = inspect.getclosurevars(function).nonlocals["if_false"]  # torch's pooling and `unique`
     *wrappers, inner = layers(function)
@@ -197,6 +199,11 @@ def of_function(function: Any, bound: bool = False, owners: list[type] | None = 
         return None
     if inspect.isfunction(inner) and "__signature__" in vars(inner) and sources.definition(inner):
         return None  # the stated signature is for documentation
+    if any(default is Parameter.empty for default in getattr(inner, "__defaults__", None) or ()):
+        # `inspect` cannot tell this default from having none.
+        positional = [parameter.name for parameter in parameters if parameter.kind in _POSITIONAL]
+        optional = positional[-len(inner.__defaults__) :]
+        parameters = [p.replace(default=...) if p.name in optional and p.default is p.empty else p for p in parameters]
     if bound and parameters and parameters[0].kind in _POSITIONAL:
         parameters = parameters[1:]
     accepted = Accepted(parameters)
@@ -226,6 +233,7 @@ def of_class(cls: type, depth: int = 0) -> Accepted | None:
         return None
     if next(owner for owner in cls.__mro__ if "__init__" in vars(owner)) is not object:
         return _constructor(list(cls.__mro__), depth)
-    if inspect.isfunction(cls.__new__):
-        return of_function(cls.__new__, True)
-    return Accepted([]) if cls.__new__ is object.__new__ else None
+    new: Any = cls.__new__
+    if inspect.isfunction(new):
+        return of_function(new, True)
+    return Accepted([]) if new is object.__new__ else None

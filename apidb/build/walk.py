@@ -128,10 +128,12 @@ class Walk:
             read = self.modules[name] = _read(name, module)
             for member in sorted(read.submodules | set(read.members)):
                 path = f"{name}.{member}"
-                wanted = policy.is_read(path) and path.count(".") <= _DEEPEST and member not in policy.LINKS.get(name, {})
+                wanted = (
+                    policy.is_read(path) and path.count(".") <= _DEEPEST and member not in policy.LINKS.get(name, {})
+                )
                 if wanted and member in read.submodules and read.members.get(member, UNKNOWN) is UNKNOWN:
                     read.members[member] = try_import(f"{module.__name__}.{member}") or UNKNOWN
-                value = read.members.get(member)
+                value: Any = read.members.get(member)
                 if id(value) in self._names:
                     continue
                 if issubclass(type(value), ModuleType) and wanted:
@@ -150,6 +152,10 @@ class Walk:
     def _name_class(self, cls: type, path: str) -> None:
         name = public_name(cls)
         name = name if name and name.split(".")[0] == self.library else path
-        if type(cls).__name__ not in policy.STAND_IN_METACLASSES and name not in self.classes and name not in self.modules:
+        if (
+            type(cls).__name__ not in policy.STAND_IN_METACLASSES
+            and name not in self.classes
+            and name not in self.modules
+        ):
             self._names[id(cls)] = (cls, name)
             self.classes[name] = cls

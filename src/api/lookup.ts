@@ -75,13 +75,16 @@ function words(text: string): string[] {
 
 /** The curated migrations nearest to a text, such as an error message with its line of code. One line each. */
 export function similarMigrations(text: string, count = 3): string[] {
-  const lines = allMigrations().map(describeMigration);
+  const migrations = allMigrations();
   const index = new MiniSearch({ fields: ["line"], tokenize: (each) => [...new Set(words(each))] });
-  index.addAll(lines.map((line, id) => ({ id, line })));
+  index.addAll(
+    migrations.map(({ name, keyword = "" }, id) => ({ id, line: `${name.replaceAll("\\w", " ")} ${keyword}` })),
+  );
   return index
     .search(text.slice(0, 2000))
     .slice(0, count)
-    .map(({ id }) => lines[id] ?? "");
+    .flatMap(({ id }) => migrations[id] ?? [])
+    .map(describeMigration);
 }
 
 function describe(database: Database, name: string): ApiDescription[] {
@@ -103,7 +106,10 @@ function describe(database: Database, name: string): ApiDescription[] {
       releases: [...(forms.get(JSON.stringify(form))?.releases ?? []), release],
     });
   }
-  const migrations = migrationsFor([name]).map((migration) => describeMigration({ ...migration, name }));
+  const shown = [...forms.keys()].join();
+  const migrations = migrationsFor([name])
+    .filter(({ keyword }) => !keyword || new RegExp(`\\b(${keyword})=`).test(shown))
+    .map((migration) => describeMigration({ ...migration, name }));
   return kind ? [{ name, library, kind, forms: [...forms.values()].reverse(), lacking, migrations }] : [];
 }
 
@@ -116,19 +122,31 @@ export function searchApis(query: string, count: number): ApiDescription[] {
 
   const asked = words(name).map((word) => word.toLowerCase());
   const named = database.names.filter((library) => asked.includes(library));
+  const sought = asked.filter((word) => !named.includes(word));
   const candidates = new Set<string>();
   for (const library of named.length > 0 ? named : database.names) {
     for (const [scope, members] of database.library(library)?.scopes() ?? []) {
       // Indexing every name would take seconds, so only those that share the start of a word are.
-      const isNear = (member: string): boolean => asked.some((word) => member.toLowerCase().includes(word.slice(0, 3)));
-      const found = Object.keys(members).filter((member) => /^[A-Za-z]/.test(member) && isNear(member));
+      const isNear = (member: string): boolean =>
+        sought.some((word) => member.toLowerCase().includes(word.slice(0, 3)));
+      // A class that a module only imports is listed under its own name.
+      const isAtHome = (member: string): boolean =>
+        members[member]?.some(([, { to }]) => !to || to === `${scope}.${member}`) ?? false;
+      const found = Object.keys(members).filter(
+        (member) => /^[A-Za-z]/.test(member) && isNear(member) && isAtHome(member),
+      );
       if (!scope.includes("._")) for (const member of found) candidates.add(`${scope}.${member}`);
     }
   }
   const index = new MiniSearch({ fields: ["id", "member"], tokenize: words });
   index.addAll([...candidates].map((id) => ({ id, member: id.slice(id.lastIndexOf(".") + 1) })));
   const shortFirst = (id: string): number => 1 / id.split(".").length;
-  const hits = index.search(name, { fuzzy: 0.25, prefix: true, boost: { member: 3 }, boostDocument: shortFirst });
+  const hits = index.search(sought.join(" "), {
+    fuzzy: 0.25,
+    prefix: true,
+    boost: { member: 3 },
+    boostDocument: shortFirst,
+  });
   return hits
     .slice(0, 3 * count)
     .flatMap(({ id }) => describe(database, id))

@@ -34,7 +34,7 @@ export function lookUp<T>(packages: ReadonlyMap<string, T> | undefined, library:
 }
 
 export function withoutLocalPart(version: string): string {
-  return version.replace(/\+.*/, "");
+  return version.replace(/(\+|\.post).*/, "");
 }
 
 function forVersion(library: string, releases: string[], written: string): Target {

@@ -80,8 +80,12 @@ export async function verifyApis(change: Change, { installed }: VerifyOptions): 
   const context = { changes: change.everything ? new Map() : changes, pinNotes };
   const reported = new Set<string>();
   const findings: Finding[] = [];
+  const unparsed: SkippedCheck[] = [];
 
   for (const path of await filesInReach(change, head.project, moved.size > 0)) {
+    if (changes.has(path) && !(await head.project.file(path))) {
+      unparsed.push({ check: `API calls in ${path}`, reason: "it uses syntax that the parser does not know" });
+    }
     const verdicts = await head.verdicts(path);
     if (verdicts.length === 0) continue;
     const edited = changes.get(path);
@@ -98,5 +102,5 @@ export async function verifyApis(change: Change, { installed }: VerifyOptions): 
     const edits = await verifiedEdits({ judge: await head.judgeFor(path), path, verdicts, base: change.base }, broken);
     findings.push(...groups.flatMap((group) => findingOf(group, context, edits.get(group))));
   }
-  return { findings: onePerCause(findings), skipped: unknownReleases(head) };
+  return { findings: onePerCause(findings), skipped: [...unparsed, ...unknownReleases(head)] };
 }

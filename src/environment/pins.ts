@@ -48,7 +48,8 @@ export class ProjectPins {
     for (const path of this.files.get(folder) ?? []) {
       for (const [name, specifier] of await this.requirements(path)) {
         const pin = pins.get(name) ?? { specifiers: [], path };
-        if (specifier !== "" && pin.path === path) pins.set(name, { path, specifiers: [...pin.specifiers, specifier] });
+        if (/\d/.test(specifier) && pin.path === path)
+          pins.set(name, { path, specifiers: [...pin.specifiers, specifier] });
       }
     }
     return folder === "." ? pins : new Map([...(await this.in(posix.dirname(folder))), ...pins]);

@@ -13,6 +13,8 @@ export interface Binding {
   /** An assignment's right side, or a parameter's default. */
   value?: PlainNode;
   annotation?: PlainNode;
+  /** Where it takes one item of an expression: the one at `index`, or each in turn. */
+  item?: { of: PlainNode; index?: number };
   /** For an import: the module, and the name taken from it. */
   module?: string;
   member?: string;
@@ -97,7 +99,11 @@ export class Scopes {
       this.attributeStores.set(attribute.text, stores);
       stores.push({ owner, value: binding.value });
     } else if (PATTERNS.test(target.type) || (target.type === "dotted_name" && target.children.length === 1)) {
-      for (const part of target.children) this.bind(part, { ...binding, kind: "other", value: undefined }, scope);
+      const isPlain = target.children.every(({ type }) => !type.includes("splat"));
+      for (const [index, part] of target.children.entries()) {
+        const item = binding.value && isPlain ? { of: binding.value, index } : undefined;
+        this.bind(part, { ...binding, kind: "other", value: undefined, item }, scope);
+      }
     }
   }
 
@@ -114,9 +120,11 @@ export class Scopes {
         else if (node.children[0]) this.bind(node.children[0], { ...binding, kind: "other" });
         break;
       }
-      case "for_statement":
-        this.bind(node.child("left"), { kind: "other", node, from: node.child("right")?.end ?? 0, covers: node });
+      case "for_statement": {
+        const of = node.child("right") ?? node;
+        this.bind(node.child("left"), { kind: "other", node, from: of.end, covers: node, item: { of } });
         break;
+      }
       case "for_in_clause":
         this.bind(node.child("left"), { kind: "other", node, from: ANYWHERE });
         break;

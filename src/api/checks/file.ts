@@ -5,7 +5,7 @@ import type { SourceFile } from "../project.ts";
 import type { Evaluator } from "../values/evaluator.ts";
 import { checkCallable, checkSubscript } from "./callability.ts";
 import { checkArguments, libraryCall } from "./calls.ts";
-import { checkConstraints } from "./constraints.ts";
+import { checkConstraints } from "./constraints/check.ts";
 import { checkFollowedCall } from "./followed-calls.ts";
 import { checkHooks, checkReadOnly } from "./hooks.ts";
 import { checkImport, checkStarredName } from "./imports.ts";

@@ -5,7 +5,7 @@ import { Evaluator } from "../values/evaluator.ts";
 import { passedArguments } from "../values/functions.ts";
 import type { Place, Value } from "../values/value.ts";
 import { libraryCall } from "./calls.ts";
-import { checkConstraints } from "./constraints.ts";
+import { checkConstraints } from "./constraints/check.ts";
 import { checkOptions } from "./options.ts";
 
 const DEEPEST = 4;

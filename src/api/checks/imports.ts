@@ -1,17 +1,40 @@
 import { callOf } from "../../python/call-arguments.ts";
 import type { PlainNode } from "../../python/plain-tree.ts";
 import { type Binding, scopeOf, withoutSpaces } from "../../python/scopes.ts";
+import { libraryOf } from "../database/library.ts";
 import { migrationsFor } from "../database/migrations.ts";
-import type { Fault, Patch } from "../fault.ts";
+import { type Fault, type Patch, patchedByProject } from "../fault.ts";
 import type { SourceFile } from "../project.ts";
 import { barePatches, importPatches, memberOfMissing } from "../repair/names.ts";
 import { nearest } from "../repair/nearest.ts";
 import { replace } from "../repair/writing.ts";
 import type { Evaluator } from "../values/evaluator.ts";
 import { importedModule, isBuiltin, libraryRoot } from "../values/modules.ts";
-import type { LibraryScope } from "../values/value.ts";
+import type { LibraryScope, Place } from "../values/value.ts";
 import { deprecation } from "./deprecations.ts";
 import { missingName } from "./names.ts";
+
+/** `import torch.nn.Linear`, or `from jax.config import config` where that is no longer a module. */
+function notAModule(place: Place, name: string, { api }: Evaluator): Fault[] {
+  const [parent = "", member = ""] = name.split(/\.(?=\w+$)/);
+  // A value may be a module that could not be loaded when the library was read.
+  const wasModule = api.history(libraryOf(name), (other) => other.resolve(name)?.importable === true).before.length > 0;
+  if (api.resolve(name)?.kind === "value" && !wasModule) return [];
+  const dotted = place.node.parent;
+  const isFromItself = dotted?.parent?.text.replace(/\s+/g, " ") === `from ${name} import ${member}`;
+  const fault: Fault = {
+    ...place,
+    rule: "unknown-api",
+    library: libraryOf(name),
+    subject: name,
+    message: (version) => `\`${name}\` is not a module in ${version}`,
+    exact: true,
+    attested: wasModule,
+    excuse: patchedByProject(member),
+    patches: () => (dotted && isFromItself ? [[replace(dotted, parent)]] : []),
+  };
+  return [fault];
+}
 
 /** Follows a dotted module name, and gives the module or the fault at its first missing part. */
 function followModule(
@@ -23,7 +46,11 @@ function followModule(
   let owner = dotted.type === "dotted_name" ? libraryRoot(evaluator, file.path, withoutSpaces(dotted)) : undefined;
   for (const part of dotted.children.slice(1)) {
     if (owner?.kind !== "module") return [];
-    if (evaluator.api.member(owner.scope, part.text) === "absent") {
+    const found = evaluator.api.member(owner.scope, part.text);
+    if (typeof found === "object" && found.entry.kind !== "module" && !found.entry.importable) {
+      return notAModule({ file, node: part }, `${owner.name}.${part.text}`, evaluator);
+    }
+    if (found === "absent") {
       return missingName(evaluator, { file, node: part }, owner, part.text, ({ isReal, scope, migrations }) => {
         const spelt = isReal ? undefined : nearest(part.text, evaluator.api.members(scope)).sure;
         // The whole path may have moved, or only its missing part.

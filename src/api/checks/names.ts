@@ -24,6 +24,13 @@ function isDevicePlugin(name: PlainNode): boolean {
   return isNamedAsDevice || (isUsedAsDevice && !/^cu|gpu/.test(name.text));
 }
 
+/** Whether the code around a member first asks what its object is. */
+function isNarrowed(name: PlainNode): boolean {
+  const object = name.parent?.child("object")?.text;
+  const around = name.above("function_definition", "module")?.text ?? "";
+  return [...around.matchAll(/\b(?:isinstance|is_\w+)\(\s*([\w.]+)/g)].some(([, asked]) => asked === object);
+}
+
 export function missingName(
   evaluator: Evaluator,
   place: Place,
@@ -47,10 +54,16 @@ export function missingName(
   const attested = isReal || migrations.length > 0;
   const missing: Missing = { api, scope, path, member, isInstance, migrations, isReal };
   const mayBeSubclass = isInstance && (isArrayScope(scope) ? !attested : !owner.exact);
-  if (mayBeSubclass && api.isDefinedBySubclass(scope, member)) return [];
+  if (
+    mayBeSubclass &&
+    (isArrayScope(scope) ? api.lineage(scope) : [scope]).some((each) => api.isDefinedBySubclass(each, member))
+  )
+    return [];
+  const isCalled = place.node.parent !== undefined && callOf(place.node.parent) !== undefined;
+  // A field that a release no longer declares may still be set, by C code for one.
+  if (isInstance && ((isReal && !isCalled && migrations.length === 0) || isNarrowed(place.node))) return [];
   if (owner.kind !== "module" && !attested) {
     // Objects gain attributes at run time, so an absence alone proves little.
-    const isCalled = place.node.parent !== undefined && callOf(place.node.parent) !== undefined;
     const isSealed = !header?.open && (!isInstance || owner.exact);
     const isMistaken = (): boolean =>
       nearest(member, api.members(scope)).sure !== undefined || (isCalled && elsewhere(missing).length > 0);

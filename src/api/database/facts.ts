@@ -31,6 +31,8 @@ export interface Entry {
   returns?: string;
   /** The replacement, where the library names one. */
   deprecated?: string | true;
+  /** Also the name of a submodule, which it hides. */
+  importable?: boolean;
   /** A property with no setter. */
   readOnly?: boolean;
   /** In a header: more members may appear at run time. */

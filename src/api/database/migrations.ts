@@ -13,6 +13,8 @@ export interface Migration {
   when?: Record<string, string>;
   /** The new dotted name, member or keyword. */
   to?: string;
+  /** The method that now takes the keyword, in place of the constructor. */
+  method?: string;
   /** What replaces the whole call. */
   call?: string;
   /** What replaces the keyword argument; empty to drop it. */

@@ -64,13 +64,20 @@ export function keywordPatches(misfit: Misfit, keyword: Keyword): Patch[] {
     ...new Set([...freeKeywords(misfit), ...overloads.filter((name) => /^\w/.test(name) && !match.bound.has(name))]),
   ];
   const sameWord = synonyms("keywords", keyword.name).filter((name) => free.includes(name));
-  const longer = free.filter((name) => name.split("_").includes(keyword.name));
+  const longer = free.filter(
+    (name) => keyword.name.length > 4 && name.startsWith(keyword.name) && name[keyword.name.length] !== "_",
+  );
+  // It stands just where the one missing argument belongs.
+  const fillsGap =
+    `${match.missing}` ===
+    match.parameters[given.positional.length + given.keywords.findIndex(({ node }) => node === keyword.node)]?.name;
+  const isSize = !/^(string|true|false|none)$/.test(keyword.value.type);
   const guesses = earlier
     ? [...renamedInPlace(misfit, keyword.name), ...sameWord.slice(0, 1)]
     : [
-        sameWord[0],
-        nearest(keyword.name, free).sure,
-        longer.length === 1 && match.missing.includes(longer[0] ?? "") ? longer[0] : undefined,
+        sameWord[0] ??
+          nearest(keyword.name, free).sure ??
+          (longer.length === 1 ? longer[0] : fillsGap && isSize ? match.missing[0] : undefined),
       ];
   return [...whole, ...guesses.flatMap((name) => (name ? [renameKeyword(keyword, name)] : [])), ...dropped];
 }

@@ -6,7 +6,7 @@ import type { Patch } from "../fault.ts";
 import { matchSignature, mismatches } from "../signatures.ts";
 import { referencesTo } from "../values/functions.ts";
 import type { Place } from "../values/value.ts";
-import { operand, removeItem, replace, write } from "./writing.ts";
+import { appendArgument, operand, removeItem, replace, write } from "./writing.ts";
 
 type Parts = Map<string, PlainNode | string>;
 
@@ -63,12 +63,25 @@ export function renameKeyword({ node, name }: Keyword, to: string): Patch {
   return [{ start: node.start, end: node.start + name.length, text: to }];
 }
 
+/** Moves a constructor's keyword to the one call of a method on what it builds. */
+function movedToMethod({ file, node }: Place, keyword: Keyword, method: string, to: string): Patch[] {
+  const holder = node.parent?.type === "assignment" ? node.parent.child("left") : node;
+  const calls = file.nodes.filter(
+    (each) => each.type === "call" && each.child("function")?.text === `${holder?.text}.${method}`,
+  );
+  const [target] = calls.filter((each) => scopeOf(each) === scopeOf(node));
+  return target && calls.length === 1
+    ? [[removeItem(keyword.node), appendArgument(target, `${to}=${keyword.value.text}`)]]
+    : [];
+}
+
 /** Applies the migrations that rename, replace or drop one keyword argument. */
 export function rewriteKeyword(call: Place, keyword: Keyword, migrations: readonly Migration[]): Patch[] {
   const parts: Parts = new Map(argumentsOf(call.node).keywords.map(({ name, value }) => [name, value]));
   parts.set("value", keyword.value);
   return migrations.flatMap((migration) => {
     if (!isAbout(migration, keyword.name) || !holds(migration, parts)) return [];
+    if (migration.method && migration.to) return movedToMethod(call, keyword, migration.method, migration.to);
     if (migration.to) return [renameKeyword(keyword, migration.to)];
     if (migration.arguments === "") return [[removeItem(keyword.node)]];
     return migration.arguments ? fill({ ...call, node: keyword.node }, migration.arguments, parts) : [];

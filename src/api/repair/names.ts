@@ -136,7 +136,9 @@ export function attributePatches(missing: Missing, place: Place): Patch[] {
       : to.startsWith(`${missing.path}.`)
         ? to.slice(missing.path.length + 1)
         : undefined;
-    return sibling ? [[replace(name, sibling)]] : write(place, to);
+    const elsewhereWritten = sibling && !sibling.includes(".") ? [] : write(place, to);
+    const isImported = elsewhereWritten[0]?.length === 1;
+    return sibling && !isImported ? [[replace(name, sibling)]] : elsewhereWritten;
   });
   const asFunction =
     call && missing.isInstance && missing.migrations.length === 0 ? elsewhere(missing).slice(0, 1) : [];

@@ -34,6 +34,8 @@ export function nearest(word: string, candidates: readonly string[]): Nearest {
     within(2).filter((name) => key.length >= 10 && !isPrefixed(name)),
   ];
   const best = tiers.map((tier) => tier.filter(isAlike)).find((tier) => tier.length > 0) ?? [];
+  // Without a counterpart, an in-place name is the only one; `get_` adds nothing to a name.
+  if (best.length === 0) best.push(...close.filter((name) => name === `${word}_` || `get_${name}` === word));
   const sameCase = best.filter((name) => /^[A-Z]/.test(name) === /^[A-Z]/.test(word));
   const names = [...new Set([...best, ...within(key.length < 5 ? 1 : 0.3, true)])].slice(0, 3);
   return { names, sure: only(best) ?? only(sameCase) };

@@ -30,11 +30,18 @@ function storedValues({ file, node }: Place, name: string): (PlainNode | undefin
   return stores.filter(({ owner }) => owner.text === "self" && node.contains(owner)).map(({ value }) => value);
 }
 
+const dynamic = new WeakMap<PlainNode, boolean>();
+
+function isDynamic(node: PlainNode): boolean {
+  if (!dynamic.has(node)) dynamic.set(node, /__getattr__|setattr\(\s*self|metaclass/.test(node.text));
+  return dynamic.get(node) === true;
+}
+
 /** Whether one of the project's classes in the ancestry, or an unknown one, may define the name. */
 export function mayDefine(evaluator: Evaluator, start: Place, name: string): boolean {
   return ancestry(evaluator, start).some((each) => {
     if (typeof each === "string") return false;
-    if (!each || /__getattr__|setattr\(\s*self|metaclass/.test(each.node.text)) return true;
+    if (!each || isDynamic(each.node)) return true;
     return each.file.scopes.boundIn(each.node, name).length + storedValues(each, name).length > 0;
   });
 }

@@ -9,9 +9,11 @@ import { constructed, projectMember } from "./classes.ts";
 import { parameterValue, returnValue } from "./functions.ts";
 import { calledFunction, libraryMember, resultOf } from "./library-values.ts";
 import { importedModule, moduleMember, starImported } from "./modules.ts";
+import { itemOf, keptArray, listedLayer } from "./sequences.ts";
 import { agreed, isArray, NDARRAY, TENSOR, type Value } from "./value.ts";
 
 const DEEPEST = 200;
+const BUILDS_TENSOR = /^torch\.(autograd\.Variable|nn\.Buffer)$/;
 const LOADER_ITERATOR = "torch.utils.data.dataloader._BaseDataLoaderIter";
 
 export interface Surroundings {
@@ -68,6 +70,11 @@ export class Evaluator {
 
   binding(file: SourceFile, binding: Binding): Value | undefined {
     const { kind, node, module = "", member } = binding;
+    if (binding.item) return itemOf(this, file, binding.item.of, binding.item.index);
+    if (node.type === "augmented_assignment") {
+      const before = this.value(file, node.child("left"));
+      return isArray(before) && before.scope !== "jax.Array" ? before : undefined;
+    }
     if (kind === "assignment") return this.value(file, binding.value);
     if (kind === "parameter") return this.once(node, () => parameterValue(this, file, binding));
     if (kind === "definition")
@@ -107,7 +114,12 @@ export class Evaluator {
         const owner = this.value(file, first);
         const staysArray =
           isArray(owner) && (owner.scope !== NDARRAY || node.children.some(({ type }) => type === "slice"));
-        return staysArray ? owner : undefined;
+        const isItem = first && node.children.length === 2 && second?.type !== "slice";
+        return staysArray
+          ? owner
+          : isItem
+            ? itemOf(this, file, first, second?.text === "0" ? 0 : undefined)
+            : undefined;
       }
       case "unary_operator": {
         const operand = this.value(file, first);
@@ -115,6 +127,10 @@ export class Evaluator {
         return typeof operand.value === "number" && operatorOf(node) === "-"
           ? { ...operand, value: -operand.value }
           : undefined;
+      }
+      case "comparison_operator": {
+        const left = this.value(file, first);
+        return isArray(left) && node.children.length === 2 && /^[<>]=?$/.test(operatorOf(node)) ? left : undefined;
       }
       case "binary_operator":
         return this.operation(this.value(file, first), operatorOf(node), this.value(file, second));
@@ -161,15 +177,17 @@ export class Evaluator {
     const callee = this.value(file, target);
     switch (callee?.kind) {
       case "class": {
+        if (BUILDS_TENSOR.test(callee.scope)) return { kind: "instance", scope: TENSOR, exact: true };
         const { positional, spread } = argumentsOf(node);
         const last =
           callee.scope === "torch.nn.Sequential" && !spread ? this.value(file, positional.at(-1)) : undefined;
-        return { kind: "instance", scope: callee.scope, exact: true, yields: this.resultOfCalling(last, node) };
+        const item = callee.scope === "torch.nn.ModuleList" ? listedLayer(this, file, node) : undefined;
+        return { kind: "instance", scope: callee.scope, exact: true, yields: this.resultOfCalling(last, node), item };
       }
       case "projectClass":
         return constructed(this, callee, { file, node });
       default:
-        return this.resultOfCalling(callee, node);
+        return this.resultOfCalling(callee, node) ?? keptArray(this, file, node, callee);
     }
   }
 

@@ -4,7 +4,7 @@ import { type Binding, scopeOf } from "../../python/scopes.ts";
 import type { SourceFile } from "../project.ts";
 import { matchSignature } from "../signatures.ts";
 import type { Evaluator } from "./evaluator.ts";
-import { agreed, inexact, type Place, type Value } from "./value.ts";
+import { agreed, inexact, isArray, type Place, TENSOR, type Value } from "./value.ts";
 
 export function decoratorsOf(definition: PlainNode): string {
   const { parent } = definition;
@@ -82,6 +82,28 @@ function passedByEveryCall(
   return value?.kind === "instance" || value?.kind === "projectInstance" ? inexact(value) : undefined;
 }
 
+const TAKES_ONLY_TENSORS = /^torch\.nn\.(functional|Linear|Conv\dd|\w+Norm\w*|Embedding|\w+Pool\dd)$/;
+
+/** Whether the function always hands this parameter to an operation that takes nothing but a tensor. */
+function isFedToTorch(evaluator: Evaluator, file: SourceFile, definition: PlainNode, binding: Binding): boolean {
+  if (definition.child("name")?.text !== "forward") return false;
+  const uses = referencesTo(file, binding.name).filter(
+    (use) => definition.contains(use) && use.parent?.type === "argument_list",
+  );
+  return uses.some((use) => {
+    const isAlways =
+      use.above("function_definition", "if_statement", "conditional_expression", "try_statement") === definition;
+    if (
+      !isAlways ||
+      use !== use.parent?.children[0] ||
+      !file.scopes.reaching(binding.name, use).every((each) => each === binding)
+    )
+      return false;
+    const callee = evaluator.value(file, use.parent.parent?.child("function"));
+    return (callee?.kind === "function" || callee?.kind === "instance") && TAKES_ONLY_TENSORS.test(callee.scope);
+  });
+}
+
 export function parameterValue(evaluator: Evaluator, file: SourceFile, binding: Binding): Value | undefined {
   const { node, name, annotation } = binding;
   const definition = node.parent?.parent;
@@ -90,9 +112,12 @@ export function parameterValue(evaluator: Evaluator, file: SourceFile, binding: 
   if (owner) return { kind: "projectInstance", file, node: owner, exact: false };
   // Code that asks what it was given expects more than one type.
   if (new RegExp(`(isinstance|hasattr|type|is_\\w+)\\(\\s*${name}\\b`).test(definition.text)) return undefined;
-  return annotation
+  const stated = annotation
     ? annotatedValue(evaluator, file, annotation)
     : passedByEveryCall(evaluator, file, definition, binding);
+  return (!stated || isArray(stated)) && isFedToTorch(evaluator, file, definition, binding)
+    ? { kind: "instance", scope: TENSOR, exact: true }
+    : stated;
 }
 
 const KEEPS_RESULT = /^(\s*@(staticmethod|classmethod|torch\.(no_grad|inference_mode)\(\)))*\s*$/;

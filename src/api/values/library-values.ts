@@ -10,10 +10,12 @@ import {
   type Value,
 } from "./value.ts";
 
+const FINAL = /^(numpy\.random\.Generator|tensorflow\.data\.Dataset|optax\.GradientTransformation\w*)$/;
+
 function returned(scope: string | undefined, exact: boolean, receiver?: Value): Value | undefined {
   if (scope === "self") return receiver;
   // Any other class in an annotation may stand for a subclass.
-  return scope ? { kind: "instance", scope, exact: exact && isArrayScope(scope) } : undefined;
+  return scope ? { kind: "instance", scope, exact: exact && (isArrayScope(scope) || FINAL.test(scope)) } : undefined;
 }
 
 /** `receiver` is the object itself, where `owner` only stands for one of its bases. */

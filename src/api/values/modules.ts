@@ -1,3 +1,4 @@
+import type { Tree } from "../../change/tree.ts";
 import { resolveModule } from "../../python/module-paths.ts";
 import type { SourceFile } from "../project.ts";
 import type { Evaluator } from "./evaluator.ts";
@@ -5,11 +6,24 @@ import { agreed, type Value } from "./value.ts";
 
 type ProjectModule = Extract<Value, { kind: "projectModule" }>;
 
+// A package that gathers this many modules is an index, and reading them all would take seconds.
+const MOST_STAR_IMPORTS = 20;
+
+const locations = new WeakMap<Tree, Map<string, string | undefined>>();
+
+function located({ surroundings: { tree } }: Evaluator, importer: string, module: string): string | undefined {
+  const known = locations.get(tree) ?? new Map<string, string | undefined>();
+  locations.set(tree, known);
+  const key = `${importer} ${module}`;
+  if (!known.has(key)) known.set(key, resolveModule(tree, importer, module));
+  return known.get(key);
+}
+
 /** The library that an import starts from, unless the project has a module of that name. */
 export function libraryRoot(evaluator: Evaluator, importer: string, module: string): Value | undefined {
   const root = module.split(".", 1)[0] ?? "";
   if (!evaluator.api.header(root)) return undefined;
-  const own = resolveModule(evaluator.surroundings.tree, importer, root);
+  const own = located(evaluator, importer, root);
   // A sibling in a package, such as `mypackage/torch.py`, does not hide the library.
   const isInPackage =
     own !== undefined && evaluator.surroundings.tree.has(own.replace(/[^/]+(\/__init__)?\.py$/, "__init__.py"));
@@ -25,7 +39,7 @@ export function importedModule(evaluator: Evaluator, importer: string, module: s
 }
 
 function fileOf(evaluator: Evaluator, { importer, module }: ProjectModule): SourceFile | undefined {
-  const path = resolveModule(evaluator.surroundings.tree, importer, module);
+  const path = located(evaluator, importer, module);
   return path === undefined ? undefined : evaluator.surroundings.open(path);
 }
 
@@ -34,7 +48,8 @@ const searching = new Set<string>();
 /** A name that only `from … import *` can have brought. The last import that has it wins. */
 export function starImported(evaluator: Evaluator, file: SourceFile, name: string): Value | undefined {
   const key = `${file.path} ${name}`;
-  if (file.scopes.starImports.length === 0 || isBuiltin(name) || searching.has(key)) return undefined;
+  const count = file.scopes.starImports.length;
+  if (count === 0 || count > MOST_STAR_IMPORTS || isBuiltin(name) || searching.has(key)) return undefined;
   searching.add(key);
   try {
     for (const { module } of file.scopes.starImports.toReversed()) {
@@ -83,5 +98,5 @@ export function moduleMember(evaluator: Evaluator, owner: ProjectModule, name: s
   const isRebound = file?.scopes
     .boundIn(file.root, name)
     .some(({ member, module }) => member !== name || module !== ".");
-  return !isRebound && resolveModule(evaluator.surroundings.tree, importer, submodule.module) ? submodule : undefined;
+  return !isRebound && located(evaluator, importer, submodule.module) ? submodule : undefined;
 }

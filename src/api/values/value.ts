@@ -22,6 +22,8 @@ export interface Instance {
   exact: boolean;
   /** What calling it gives, where its class does not say. */
   yields?: Value;
+  /** What each of its items is. */
+  item?: Value;
 }
 
 export interface LibraryFunction {
@@ -90,7 +92,7 @@ export function agreed<T>(items: readonly T[], evaluate: (item: T) => Value | un
     if (!result) result = value;
     else if (result.kind === "instance" && value.kind === "instance") {
       const yields = agreed([result.yields, value.yields], (each) => each);
-      result = { ...result, exact: result.exact && value.exact, yields };
+      result = { ...result, exact: result.exact && value.exact, yields, item: undefined };
     } else if (result.kind === "projectInstance") result = { ...result, fields: undefined };
   }
   return result;

@@ -1,12 +1,17 @@
-import { compareVersions } from "../../environment/pins-version.ts";
-import { argumentsOf } from "../../python/call-arguments.ts";
-import type { Constant } from "../../python/constants.ts";
-import type { PlainNode } from "../../python/plain-tree.ts";
-import { type Fault, reassigned } from "../fault.ts";
-import type { Evaluator } from "../values/evaluator.ts";
-import type { Known, Value } from "../values/value.ts";
-import { faultOfCall, type LibraryCall } from "./calls.ts";
-import { CONSTRAINTS, type Inspection } from "./constraint-table.ts";
+import { compareVersions } from "../../../environment/pins-version.ts";
+import { argumentsOf } from "../../../python/call-arguments.ts";
+import type { Constant } from "../../../python/constants.ts";
+import type { PlainNode } from "../../../python/plain-tree.ts";
+import { type Fault, reassigned } from "../../fault.ts";
+import type { Evaluator } from "../../values/evaluator.ts";
+import type { Known, Value } from "../../values/value.ts";
+import { faultOfCall, type LibraryCall } from "../calls.ts";
+import type { Inspection } from "./inspection.ts";
+import { OTHER_CONSTRAINTS } from "./others.ts";
+import { TORCH_LAYER_CONSTRAINTS } from "./torch-layers.ts";
+import { TORCH_TRAINING_CONSTRAINTS } from "./torch-training.ts";
+
+const CONSTRAINTS = [...TORCH_LAYER_CONSTRAINTS, ...TORCH_TRAINING_CONSTRAINTS, ...OTHER_CONSTRAINTS];
 
 function parseDefault(text: string | undefined): Constant | undefined {
   if (text === undefined || text === "...") return undefined;
@@ -17,11 +22,11 @@ function parseDefault(text: string | undefined): Constant | undefined {
 
 export function checkConstraints(evaluator: Evaluator, call: LibraryCall): Fault[] {
   const { file, node, match, names, title } = call;
-  const applicable = CONSTRAINTS.filter(([pattern]) => names.some((name) => pattern.test(name)));
+  const applicable = CONSTRAINTS.filter(({ names: pattern }) => names.some((name) => pattern.test(name)));
   if (applicable.length === 0) return [];
   const common = faultOfCall(call);
   const { positional, keywords, spread } = argumentsOf(node);
-  return applicable.flatMap(([, check]): Fault[] => {
+  return applicable.flatMap(({ isBroken, needs, patches }): Fault[] => {
     const read: Known[] = [];
     const evaluate = (argument: PlainNode | undefined): Value | undefined => {
       const value = evaluator.value(file, argument);
@@ -50,8 +55,8 @@ export function checkConstraints(evaluator: Evaluator, call: LibraryCall): Fault
         return /^(tuple|list)$/.test(match.bound.get(name)?.type ?? "");
       },
     };
-    const [complaint, patches = []] = check(inspection) || [];
-    if (!complaint) return [];
+    if (!isBroken(inspection)) return [];
+    const complaint = typeof needs === "string" ? needs : needs(inspection);
     return [
       {
         ...common,
@@ -62,7 +67,7 @@ export function checkConstraints(evaluator: Evaluator, call: LibraryCall): Fault
         attested: true,
         origins: read.flatMap(({ origins }) => origins),
         excuse: reassigned(read.flatMap(({ through }) => through)) ?? common.excuse,
-        patches: () => patches,
+        patches: () => patches?.(inspection) ?? [],
       },
     ];
   });
