@@ -80,6 +80,11 @@ export class RuleSearch {
     if (!draft || this.tried.has(key) || this.runs >= MOST_RUNS || Date.now() > this.deadline) return undefined;
     this.tried.add(key);
     this.runs++;
+    if (process.env.DGR_DEBUG)
+      console.error(
+        `trying, at step ${stages.length}:`,
+        (await draft.edits()).flatMap(({ after }) => after),
+      );
     let next = { problem: stage.problem, trace: await this.verifier.attempt(draft.patch, stage.problem) };
     if (!next.trace) {
       const result = await this.verifier.verify(draft.patch);

@@ -1,4 +1,24 @@
 import type { Strategy } from "../strategy.ts";
+import { adaptOperand } from "./adapt-operand.ts";
+import { addProjection } from "./add-projection.ts";
 import { carrySize } from "./carry-size.ts";
+import { mendAxis } from "./mend-axis.ts";
+import { mendGeometry } from "./mend-geometry.ts";
+import { recurrentOutputs } from "./recurrent-outputs.ts";
+import { resizeToSkip } from "./resize-to-skip.ts";
+import { undoSlip } from "./undo-slip.ts";
+import { viewToReshape } from "./view-to-reshape.ts";
+import { wholeNumbers } from "./whole-numbers.ts";
 
-export const STRATEGIES: readonly Strategy[] = [carrySize];
+export const STRATEGIES: readonly Strategy[] = [
+  carrySize,
+  undoSlip,
+  mendGeometry,
+  recurrentOutputs,
+  wholeNumbers,
+  viewToReshape,
+  adaptOperand,
+  mendAxis,
+  resizeToSkip,
+  addProjection,
+];

@@ -131,7 +131,8 @@ class Tracer(TorchFunctionMode):
         if is_step and outputs and self._audience.watchers:
             seen = Operation(op.strip("_"), args, kwargs, operands, result, site, self._modules.running)
             self._audience.tell("operation", seen)
-        if is_step and outputs:
+        # A counter that a layer keeps is no step of the data's.
+        if is_step and outputs and not (op == "add_" and outputs[0].dim() == 0):
             recorder.record({**self._step(op, operands, site), "output": describe(outputs[0])})
         elif recorder.building:
             recorder.progress += 1

@@ -1,0 +1,132 @@
+/** Finding and editing the calls that a trace went through. */
+import { argumentsOf } from "../python/call-arguments.ts";
+import type { PlainNode } from "../python/plain-tree.ts";
+import type { Site, Step } from "../trace/protocol.ts";
+import type { FileSplice, Situation } from "./strategy.ts";
+
+export interface Found {
+  path: string;
+  node: PlainNode;
+  /** The steps taken on its line, the failing one included. */
+  steps: Step[];
+  isChanged: boolean;
+}
+
+const MOST_LINES = 8;
+const sameLine = (a: Site | undefined, b: Site): boolean => a?.path === b.path && a.line === b.line;
+
+/** The last name in what a call calls: `view` in `x.view(…)`. */
+export function calleeOf(call: PlainNode): string {
+  const callee = call.type === "call" ? call.child("function") : undefined;
+  return (callee?.child("attribute") ?? callee)?.text ?? "";
+}
+
+export function replace(path: string, { start, end }: PlainNode, text: string): FileSplice {
+  return { path, start, end, text };
+}
+
+/** Appends a method call or a subscript, with brackets where the expression needs them. */
+export function suffixed(path: string, node: PlainNode, suffix: string): FileSplice {
+  const isAtom = /^(identifier|attribute|call|subscript|parenthesized_expression)$/.test(node.type);
+  return replace(path, node, (isAtom ? node.text : `(${node.text})`) + suffix);
+}
+
+export function argumentOf(call: PlainNode, names: readonly string[], position = -1): PlainNode | undefined {
+  const { positional, keywords } = argumentsOf(call);
+  return keywords.find(({ name }) => names.includes(name))?.value ?? positional[position];
+}
+
+/** Sets an argument where it is given, or else adds it by keyword. */
+export function withArgument(path: string, call: PlainNode, name: string, position: number, text: string): FileSplice {
+  const given = argumentOf(call, [name], position);
+  if (given) return replace(path, given, text);
+  const last = call.child("arguments")?.children.at(-1);
+  const at = last?.end ?? call.end - 1;
+  return { path, start: at, end: at, text: `${last ? ", " : ""}${name}=${text}` };
+}
+
+export function stepsOf({ trace }: Situation): Step[] {
+  return trace.failure?.step ? [...trace.steps, trace.failure.step] : trace.steps;
+}
+
+/** The nodes where it fails, then those of the changed lines that ran, the latest first, then those just before. */
+export async function nodesOnTheWay(situation: Situation): Promise<Found[]> {
+  const { trace, changes, draft } = situation;
+  const steps = stepsOf(situation).toReversed();
+  const ran = steps.flatMap(({ site, built, leaf }) => [site, leaf ? built : undefined].flatMap((each) => each ?? []));
+  const frames = trace.failure?.frames.toReversed() ?? [];
+  const sites = [...frames.slice(0, 1), ...[...ran, ...frames].filter((site) => changes.at(site)), ...ran.slice(0, 12)];
+  const lines = sites.filter((site, index) => sites.findIndex((other) => sameLine(other, site)) === index);
+  const found = new Map<PlainNode, Found>();
+  for (const site of lines.slice(0, MOST_LINES)) {
+    const here = steps.filter((step) => sameLine(step.site, site) || sameLine(step.built, site));
+    for (const node of await draft.nodesOn(site)) {
+      if (!found.has(node)) found.set(node, { path: site.path, node, steps: here, isChanged: !!changes.at(site) });
+    }
+  }
+  return [...found.values()];
+}
+
+/** The call that made a step's layer, if its line has just one that fits. */
+export async function constructionOf(
+  { draft }: Situation,
+  { built }: Step,
+  callee: RegExp,
+): Promise<PlainNode | undefined> {
+  if (!built) return undefined;
+  const [from, to] = [await draft.offset(built), await draft.offset({ ...built, line: built.line + 1 })];
+  const calls = (await draft.nodesOn(built)).filter(
+    (node) => from <= node.start && node.start < to && callee.test(calleeOf(node)),
+  );
+  return calls.length === 1 ? calls[0] : undefined;
+}
+
+const OPERATORS: Record<string, string> = {
+  add: "+",
+  sub: "-",
+  mul: "*",
+  div: "/",
+  truediv: "/",
+  matmul: "@",
+  and: "&",
+  or: "|",
+};
+
+/** The expression that raised, with the nodes of its tensor operands in the order of the step's inputs. */
+export async function failingExpression(
+  situation: Situation,
+): Promise<{ path: string; node: PlainNode; operands: PlainNode[] }[]> {
+  const { step, frames = [] } = situation.trace.failure ?? {};
+  const site = frames.at(-1);
+  if (!step || !site) return [];
+  const op = step.op.replace(/^[ir](?=add|sub|mul|and|or)/, "");
+  const names = step.leaf ? (step.layer?.split(".") ?? []) : [op];
+  const nodes = await situation.draft.nodesOn(site);
+  const isCallee = (node: PlainNode): boolean =>
+    names.includes(calleeOf(node)) || (/loss|entropy/.test(op) && /loss|crit/i.test(calleeOf(node)));
+  return nodes.flatMap((node) => {
+    const [left, right] = node.children;
+    const between = left && right ? node.source.slice(left.end, right.start).trim().replace(/=$/, "") : "";
+    if (/^(binary_operator|augmented_assignment)$/.test(node.type) && between === OPERATORS[op] && !step.leaf) {
+      return [{ path: site.path, node, operands: node.children }];
+    }
+    if (!isCallee(node)) return [];
+    const receiver = node.child("function")?.child("object");
+    const isMethod =
+      receiver && !step.leaf && !/^(torch|F|nn|self|jnp|tf|keras|ops)\b(\.(nn|functional|ops))*$/.test(receiver.text);
+    const given = argumentsOf(node).positional.flatMap((each) =>
+      /^(list|tuple)$/.test(each.type) ? each.children : [each],
+    );
+    return [{ path: site.path, node, operands: isMethod ? [receiver, ...given] : given }];
+  });
+}
+
+/** How the file can name `torch.nn.functional`, or `torch.nn`. */
+export function spellingOf(module: "nn" | "functional", text: string): string | undefined {
+  const nn = /^(import torch\.nn as nn|from torch import .*\bnn\b)/m.test(text)
+    ? "nn"
+    : /^import torch$/m.test(text)
+      ? "torch.nn"
+      : undefined;
+  return module === "nn" ? nn : (/functional as (\w+)/.exec(text)?.[1] ?? (nn && `${nn}.functional`));
+}
