@@ -1,7 +1,6 @@
-import { existsSync, readdirSync, readFileSync } from "node:fs";
-import { join } from "node:path";
+import { readdirSync, readFileSync } from "node:fs";
 import { execa } from "execa";
-import { expect, test, vi } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { check, launcher, run } from "../support/command.ts";
 import { notebookOf } from "../support/notebook.ts";
 import { testPython } from "../support/python.ts";
@@ -38,6 +37,7 @@ test("a notebook gets the same finding and repair, and keeps its outputs", async
       .split("\n")
       .findIndex((text) => text.includes("Conv2d(32, 128")) + 1;
   const { report } = await check(repository.root, ["--fix"]);
+  expect(report.models).toMatchObject([{ name: "SmallNet", status: "failed" }]);
   expect(report.findings).toMatchObject([{ rule: "shape-mismatch", cause: { line, cell: { index: 2, line: 12 } } }]);
   expect(repository.read("net.ipynb")).toBe(saved(NET.mended));
 });
@@ -51,19 +51,19 @@ function isRunning(pid: number): boolean {
 }
 
 test("Ctrl-C during a trace leaves no process and no snapshot", async () => {
-  const [scratch, notes] = [temporaryFolder(), temporaryFolder()];
-  const pidFile = join(notes, "pid");
-  const hang = `import os, time\n        with open(${JSON.stringify(pidFile)}, "w") as f: f.write(str(os.getpid()))\n        time.sleep(600)`;
+  const scratch = temporaryFolder();
+  const hang = 'import os, tempfile, time; tempfile.mkstemp(f".{os.getpid()}.pid"); time.sleep(600)';
   const { root } = TestRepository.create(SMALL_NET, { "models/net.py": NET.base.replace("x = x.flatten(1)", hang) });
   const command = execa(process.execPath, [launcher, "--python", testPython], {
     cwd: root,
     env: { ...gitEnvironment, TMPDIR: scratch },
     reject: false,
   });
-  const modelPid = (): number => (existsSync(pidFile) ? Number(readFileSync(pidFile, "utf8")) : 0);
-  await vi.waitUntil(modelPid, { timeout: 120_000, interval: 100 });
+  onTestFinished(() => void command.kill());
+  const modelPid = () => /\.(\d+)\.pid/.exec(readdirSync(scratch, { recursive: true }).join())?.[1];
+  const pid = Number(await vi.waitUntil(modelPid, { timeout: 60_000, interval: 200 }));
   command.kill("SIGINT");
   expect(await command).toMatchObject({ exitCode: 130, stdout: "", stderr: "" });
-  await vi.waitUntil(() => !isRunning(modelPid()), { timeout: 20_000 });
+  await vi.waitUntil(() => !isRunning(pid), { timeout: 20_000 });
   expect(readdirSync(scratch).filter((name) => name.startsWith("dgr"))).toEqual([]);
 });
