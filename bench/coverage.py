@@ -91,7 +91,7 @@ def survey(target: str, options: argparse.Namespace, scratch: Path) -> None:
     if not modules:
         raise SystemExit(f"{target} defines no module")
 
-    jobs = Jobs(root, scratch, options.cache or scratch, options.seconds)
+    jobs = Jobs(root, scratch, options.cache or scratch, options.seconds, options.quick)
     output = os.dup(1)
     os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # models print
     if folder:
@@ -113,6 +113,7 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--only", nargs="+", help="measure only the classes or files with these names")
     parser.add_argument("--seconds", type=float, default=60, help="the time limit for each model")
+    parser.add_argument("--quick", action="store_true", help="one call in eval mode, and `meta` for smaller models too")
     parser.add_argument("--cache", type=Path, help="a folder that keeps bytecode between runs")
     parser.add_argument("--verbose", action="store_true", help="show each job on standard error")
     options = parser.parse_args()

@@ -42,7 +42,9 @@ class Census:
             if not any(ast.unparse(base).endswith("Function") for base in node.bases)
             if any(isinstance(m, ast.FunctionDef) and m.name == "forward" and _takes_self(m) for m in node.body)
         ]
-        return list(dict.fromkeys(Module(path, node.name) for node in reversed(classes)))
+        held = {name for node in classes for method in node.body for name in _names_in(method) - {node.name}}
+        classes.sort(key=lambda node: (node.name in held, -len(node.body)))
+        return list(dict.fromkeys(Module(path, node.name) for node in classes))
 
     def related(self, module: Module) -> list[str]:
         """Its own file, those that name it, its neighbours and the configuration files, nearest first."""

@@ -9,15 +9,16 @@ from pathlib import Path
 from typing import Any
 
 from dgr_runner.jobs import prepare, run_job
-from dgr_runner.protocol import Build, Job
+from dgr_runner.protocol import Build, Call, Job
 from dgr_runner.server.child import Child, Work
 from dgr_runner.server.preload import Preloader, prepare_environment
 
 
 class Jobs:
-    def __init__(self, root: Path, scratch: Path, cache: Path, seconds: float = 60) -> None:
+    def __init__(self, root: Path, scratch: Path, cache: Path, seconds: float = 60, quick: bool = False) -> None:
         prepare_environment()
         self._scratch = scratch
+        self._quick = quick
         self._preloader = Preloader()
         self._work: Work = run_job
         self._job: Job = {
@@ -26,12 +27,13 @@ class Jobs:
             "scratch": str(scratch),
             "cache": str(cache),
             "device": "cpu",
-            "limits": {"seconds": seconds, "memoryMb": 4096},
+            "limits": {"seconds": seconds, "memoryMb": 4096, "realShare": 0.05 if quick else 1},
             "build": {},
             "calls": [],
             "search": True,
             "probe": False,
             "explain": False,
+            "cacheable": False,
             "watch": {},
             "related": [],
         }
@@ -50,6 +52,8 @@ class Jobs:
     def run(self, build: Build, related: list[str]) -> dict[str, Any]:
         with tempfile.TemporaryDirectory(dir=self._scratch) as scratch:
             self._job.update({"build": {"framework": "pytorch", **build}, "related": related, "scratch": scratch})
+            one_call: Call = {"key": build.get("name", ""), "inputs": {}, "training": False}
+            self._job["calls"] = [one_call] if self._quick and "name" in build else []
             while "preload" in (reply := self._answer()):
                 self._preloader.load(reply["preload"])
         return reply

@@ -154,7 +154,11 @@ class Run(TypedDict):
     device: str
 
 
-class Limits(TypedDict):
+class _Budgets(TypedDict, total=False):
+    realShare: float  # of the usual budgets for real weights and arithmetic, past which a model goes to `meta`
+
+
+class Limits(_Budgets):
     seconds: float
     memoryMb: int
 
@@ -171,5 +175,6 @@ class Job(TypedDict):
     search: bool  # look for arguments and inputs that `build` and `calls` leave open
     probe: bool  # look for faults that raise nothing
     explain: bool  # follow sizes back to the source text
+    cacheable: bool  # tell whether anything outside the snapshot and the installed packages was read
     watch: dict[str, list[int]]  # the lines to get to
     related: list[str]  # files that may tell how the model is used, the most relevant first

@@ -24,6 +24,7 @@ class Intake:
     takes_tokens: bool  # whether such a table comes first
     sizes: set[int]  # a free axis should have none of these
     named: dict[str, int] = field(default_factory=dict)  # sizes that it or its configuration keeps, by name
+    declared: list[Value] = field(default_factory=list)  # its only input, where the model itself says what that is
 
 
 class Adapter(Protocol):

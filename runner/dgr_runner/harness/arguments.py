@@ -11,6 +11,7 @@ import typing
 from typing import Any
 
 from dgr_runner.harness.configs import CONFIG_CLASS, IS_CONFIG, ConfigSource
+from dgr_runner.harness.conventions import conventional
 from dgr_runner.harness.guesses import WIDTH, guess_by_name, guesses
 from dgr_runner.harness.search import LEFT_OUT
 from dgr_runner.harness.signatures import alternatives, inherited_parameters, parameters_of, required
@@ -69,6 +70,8 @@ class ArgumentSource:
 
     def _for(self, parameter: inspect.Parameter, owner: Any, usage: Usage) -> list[Value]:
         name = parameter.name
+        if usual := conventional(self._framework, name):
+            return [*self._sites.values(owner, name)[:2], *usual] if usual[0].get("guessed") else usual
         types = alternatives(parameter.annotation, owner)
         typed = [value for kind in types for value in self._of_type(name, kind, owner, usage)]
         is_config = IS_CONFIG.match(name) and (len(name) > 1 or usage.attributes)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import inspect
+import time
 from collections.abc import Iterator
 from typing import Any
 
@@ -20,7 +21,7 @@ from dgr_runner.recording.outcome import Outcome
 from dgr_runner.recording.recorder import Capture, Recorder
 
 OTHER_BATCH = 2
-MOST_ATTEMPTS = 60
+MOST_ATTEMPTS = 48
 MAIN_INPUTS = ("input_ids", "pixel_values", "input_features", "input_values", "x", "hidden_states")
 
 
@@ -43,7 +44,7 @@ class Caller:
         if len(given) == len(self._needed(model)) and not set(given) <= set(accepted):
             given = dict(zip((parameter.name for parameter in self._needed(model)), given.values()))  # renamed
         known = {name: value for name, value in given.items() if name in accepted or not accepted}
-        inputs, outcome = self._solve(model, known, [], training, call.get("batch"))
+        inputs, outcome = self._solve(model, known, [], training, call.get("batch"), call.get("stated", False))
         return {**call, "inputs": inputs}, outcome
 
     def discover(self, model: Any, subject: str) -> Iterator[tuple[Call, Outcome]]:
@@ -99,10 +100,17 @@ class Caller:
         return needed or main[:1] or list(parameters.values())[:1]
 
     def _solve(
-        self, model: Any, known: Choice, extra: list[inspect.Parameter], training: bool, batch: int | None = None
+        self,
+        model: Any,
+        known: Choice,
+        extra: list[inspect.Parameter],
+        training: bool,
+        batch: int | None = None,
+        stated: bool = False,
     ) -> tuple[Choice, Outcome]:
         entry, needed = self._adapter.entry_point(model), self._needed(model)
-        source = InputSource(self._adapter.intake(model), list(self._hints), [parameter.name for parameter in needed])
+        intake = self._adapter.intake(model)
+        source = InputSource(intake, list(self._hints), [parameter.name for parameter in needed])
         if not needed and gathers(entry):
             needed = [inspect.Parameter("input", inspect.Parameter.POSITIONAL_ONLY)]
         first = next(iter(known.values()), {}).get("shape", [])
@@ -120,6 +128,10 @@ class Caller:
                 parameter, parameter in needed[:1], usages.get(name, Usage()), notes.get(name, [])
             )
             candidates[name] = values if parameter in wanted else [LEFT_OUT, *values]
+        if intake.declared and not stated:
+            # Sizes that the model leaves open stay as they were, and it has the say on the rest.
+            given = known.get(needed[0].name)
+            known, candidates = {}, {needed[0].name: [given] if given in intake.declared else intake.declared}
 
         def attempt(choice: Choice) -> Outcome:
             self._adapter.seed()
@@ -130,9 +142,11 @@ class Caller:
             return self._run(model, tuple(leading), values, training)
 
         def refine(choice: Choice, outcome: Outcome) -> Iterator[Choice]:
-            return ({**refined, **known} for refined in refine_inputs(choice, outcome, source.sides))
+            refinements = () if intake.declared else refine_inputs(choice, outcome, source.sides)
+            return ({**refined, **known} for refined in refinements)
 
-        return search(candidates, attempt, refine, self.suspects, MOST_ATTEMPTS, self._seconds)
+        deadline = time.process_time() + self._seconds
+        return search(candidates, attempt, refine, self.suspects, MOST_ATTEMPTS, lambda: time.process_time() < deadline)
 
     def _capture_of(self, model: Any) -> Capture | None:
         """The project's own call, or else the example that the model carries."""

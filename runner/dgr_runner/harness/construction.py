@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from typing import Any, Callable
 
 from dgr_runner.adapters.base import Adapter
@@ -17,6 +18,7 @@ from dgr_runner.recording.outcome import Outcome
 from dgr_runner.recording.recorder import Recorder
 
 MOST_ATTEMPTS = 80
+MOST_MODELS_CALLED = 8  # each takes a search for inputs
 NO_WEIGHTS = {"pretrained": False, "pretrained_backbone": False, "weights": None, "weights_backbone": None}
 
 
@@ -58,18 +60,23 @@ def construct(
             made.update(realise_all(choice, adapter))
             result = target(**made)
         except (Exception, SystemExit) as error:
-            return Outcome(progress=recorder.progress, phase="build").failed_with(error)
-        parts = result if isinstance(result, (tuple, list)) else [result]
+            return Outcome(None, recorder.steps, recorder.progress, phase="build").failed_with(error)
+        # A plain class, such as an agent, may keep the models that it builds.
+        held = [] if adapter.is_model(result) else list(getattr(result, "__dict__", {}).values())
+        parts = result if isinstance(result, (tuple, list)) else [result, *held]
         recorder.models[:] = [part for part in parts if adapter.is_model(part)]
-        return Outcome(recorder.models[0]) if recorder.models else Outcome(skipped="it builds no model")
+        return Outcome(recorder.models[0], recorder.steps) if recorder.models else Outcome(skipped="it builds no model")
 
     last: list[tuple[Choice, Outcome]] = []
+    calls_left = MOST_MODELS_CALLED
 
     def attempt(choice: Choice) -> Outcome:
+        nonlocal calls_left
         built = build_with(choice)
         last[:] = [(choice, built)]
         called = try_out(recorder.models) if built.passed else None
         if called:
+            calls_left -= 1
             called.progress += 1_000_000  # further than any construction that failed
         return called or built
 
@@ -79,7 +86,12 @@ def construct(
         )
         return [{**refined, **given} for refined in refinements]
 
-    choice, _ = search(candidates, attempt, refine, suspects, MOST_ATTEMPTS, recorder.job["limits"]["seconds"] / 10)
+    deadline = time.process_time() + recorder.job["limits"]["seconds"] / 10
+
+    def may_go_on() -> bool:
+        return calls_left > 0 and time.process_time() < deadline
+
+    choice, _ = search(candidates, attempt, refine, suspects, MOST_ATTEMPTS, may_go_on)
     if last[0][0] != choice:
         attempt(choice)
     return {**build, "args": choice}, last[0][1]

@@ -21,7 +21,7 @@ from dgr_runner.loading.absent import what_is_lacking
 from dgr_runner.loading.rewrite import watched_statements
 from dgr_runner.observations import Probed
 from dgr_runner.protocol import Build, Call, Run, Site, Trace
-from dgr_runner.recording.outcome import Outcome, as_trace
+from dgr_runner.recording.outcome import Outcome, as_trace, class_of
 from dgr_runner.recording.recorder import Recorder
 
 MOST_SUBJECTS = 6
@@ -81,7 +81,7 @@ class Exploration:
         seen: Counter[str] = Counter()
         subjects: dict[str, Any] = {}
         for model in models:
-            name = self._job["build"].get("name") or type(model).__name__
+            name = self._job["build"].get("name") or class_of(model).__name__
             seen[name] += 1
             subjects[name if seen[name] == 1 else f"{name} {seen[name]}"] = model
         return dict(list(subjects.items())[:MOST_SUBJECTS])

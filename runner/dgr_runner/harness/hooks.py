@@ -12,10 +12,10 @@ from typing import Any
 
 from dgr_runner.adapters.base import Adapter
 from dgr_runner.declined import Declined
-from dgr_runner.loading.absent import Absent, root_cause, what_is_lacking
+from dgr_runner.loading.absent import Absent, cause_of, root_cause, what_is_lacking
 from dgr_runner.loading.generated import is_own_fault
 from dgr_runner.provenance import source_marks
-from dgr_runner.recording.outcome import note_failed_check
+from dgr_runner.recording.outcome import is_about_shapes, note_failed_check
 from dgr_runner.recording.recorder import Recorder, blame
 
 TRAINING_STEPS = 2
@@ -73,6 +73,10 @@ class Hooks:
     def tolerate(self) -> Absent:
         return self._absent(sys._getframe(1))
 
+    def lost_names(self) -> str | None:
+        """What kept `import *` from binding its names, unless that is the project's own fault."""
+        return what_is_lacking(cause_of(self._absent(sys._getframe(1))))
+
     def rebind(self, names: list[str], partly_run: bool) -> list[Any]:
         frame = sys._getframe(1)
         absent = self._absent(frame)
@@ -106,7 +110,8 @@ class Hooks:
             self.model_error = self.model_error or cause
             raise Finished from None
         else:
-            self.stumbles.append(Stumble(cause, bool(recorder.calls), recorder.cut_short))
+            is_ours = recorder.made_up_values and not is_about_shapes(cause, recorder.importer.project)
+            self.stumbles.append(Stumble(cause, bool(recorder.calls), recorder.cut_short or is_ours))
         return Absent(cause)
 
     def _mark_own_import(self, error: BaseException) -> None:

@@ -1,4 +1,4 @@
-"""Stands in for Hydra, which parses the command line and makes output folders, and for OmegaConf where it is missing."""
+"""Stands in for Hydra, which parses the command line and makes output folders, and for a missing OmegaConf."""
 
 from __future__ import annotations
 

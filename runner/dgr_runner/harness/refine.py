@@ -60,6 +60,9 @@ def refine_arguments(choice: Choice, outcome: Outcome, suspects: list[str], made
             if sizes and sizes.relation == "divides":
                 yield {**choice, origin.label: {**recipe, "value": math.lcm(origin.value, theirs.value)}}
     yield from _with_quoted_sizes(choice, outcome, suspects, made)
+    # What `**kwargs` must carry shows only where they arrive.
+    if isinstance(outcome.error, TypeError) and (lacked := re.search(r"missing \d+ required.*", str(outcome.error))):
+        yield {**{name: guess_by_name(name) for name in re.findall(r"'(\w+)'", lacked[0])}, **choice}
     # A configuration's defaults may leave unset what only some of its models need.
     for name, recipe in choice.items():
         if "symbol" in recipe and "args" in recipe and name in made:
@@ -67,7 +70,8 @@ def refine_arguments(choice: Choice, outcome: Outcome, suspects: list[str], made
             if lacked := re.search(r"(Config|Args)' object has no attribute '(\w+)'", str(outcome.error)):
                 unset.add(lacked[2])
             for word in [word for word in suspects if word in unset][:4]:
-                yield {**choice, name: {**recipe, "fields": {**recipe.get("fields", {}), word: guess_by_name(word)}}}
+                for guess in (guess_by_name(word), *guesses({}, [])):
+                    yield {**choice, name: {**recipe, "fields": {**recipe.get("fields", {}), word: guess}}}
 
 
 def _with_quoted_sizes(choice: Choice, outcome: Outcome, suspects: list[str], made: dict[str, Any]) -> Iterator[Choice]:

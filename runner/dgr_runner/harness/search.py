@@ -5,7 +5,6 @@ from __future__ import annotations
 import heapq
 import itertools
 import json
-import time
 from collections.abc import Iterable
 from typing import Callable
 
@@ -24,7 +23,7 @@ def search(
     refine: Callable[[Choice, Outcome], Iterable[Choice]],
     suspects: Suspects,
     most_attempts: int,
-    seconds: float,
+    may_go_on: Callable[[], bool],
 ) -> tuple[Choice, Outcome]:
     """The first choice that passes, else the one that got furthest."""
     order = itertools.count()
@@ -33,8 +32,7 @@ def search(
     tried: set[str] = set()
     failures: dict[tuple[int, ...], set[str]] = {}
     best: tuple[tuple[int, ...], Choice, Outcome] | None = None
-    deadline = time.process_time() + seconds
-    while queue and len(tried) < most_attempts and (best is None or time.process_time() < deadline):
+    while queue and len(tried) < most_attempts and (best is None or may_go_on()):
         choice = {name: value for name, value in heapq.heappop(queue)[-1].items() if value}
         key = json.dumps(choice, sort_keys=True)
         if key in tried:

@@ -19,7 +19,17 @@ LAYERS: dict[str, list[tuple[str, str, dict[str, int]]]] = {
         ("emb", "torch.nn:Embedding", {"num_embeddings": 96, "embedding_dim": WIDTH}),
         ("loss|criterion", "torch.nn:MSELoss", {}),
         ("", ANY_LAYER, {}),
-    ]
+    ],
+    "keras": [
+        ("norm|bn", "keras.layers:BatchNormalization", {}),
+        ("conv", "keras.layers:Conv2D", {"filters": WIDTH, "kernel_size": 1}),
+        ("", "keras.layers:Dense", {"units": WIDTH}),
+    ],
+    "jax": [
+        ("norm|bn|ln", "flax.linen:LayerNorm", {}),
+        ("conv", "flax.linen:Conv", {"features": WIDTH, "kernel_size": 1}),
+        ("", "flax.linen:Dense", {"features": WIDTH}),
+    ],
 }
 
 

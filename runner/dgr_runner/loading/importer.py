@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import builtins
 import contextlib
 import importlib
 import os
@@ -13,7 +14,7 @@ from importlib.util import module_from_spec, spec_from_file_location
 from types import CodeType, ModuleType
 from typing import Any, Callable
 
-from dgr_runner.loading import rewrite
+from dgr_runner.loading import functions, rewrite
 from dgr_runner.loading.bytecode import BytecodeCache
 from dgr_runner.loading.generated import built_elsewhere
 from dgr_runner.loading.project import NOTEBOOK, Project
@@ -27,10 +28,15 @@ class Importer:
         self.importing = 0
         self.loaded: list[str] = []
         self._job = job
+        self._wraps_functions = False
         self._before_import = before_import
         self.work_tree = os.path.realpath(job["workTree"]) + os.sep if job["workTree"] else None
         self._cache = BytecodeCache(job["cache"] or job["scratch"], [rewrite.__file__, source_marks.__file__])
         self._entry = None if "name" in job["build"] else job["build"]["path"]
+
+    def watch_functions(self, wrap: Callable[[Any], Any]) -> None:
+        """Has each top-level function of the project replaced by `wrap(function)` as it is defined."""
+        vars(builtins)[functions.HOOK], self._wraps_functions = wrap, True
 
     def watch_imports(self) -> None:
         sys.meta_path.insert(0, self)
@@ -101,13 +107,15 @@ class Importer:
             tree = ast.parse(source, filename)
             if explain:
                 source_marks.mark_sizes(tree, path)
+            if self._wraps_functions:
+                functions.decorate_functions(tree)
             rewrite.mark_lines(tree, path, watched)
             rewrite.bound_loops(tree)
             rewrite.tolerate_failures(tree, in_functions=is_entry)
             return compile(tree, filename, "exec", dont_inherit=True)
 
         self.loaded.append(path)
-        key = repr((path, sorted(watched), is_entry, explain)).encode() + source
+        key = repr((path, sorted(watched), is_entry, explain, self._wraps_functions)).encode() + source
         return self._cache.get(key, filename, compile_anew)
 
 

@@ -119,11 +119,17 @@ def _handler(statement: ast.stmt) -> str:
     nodes = list(_same_scope(statement))
     if any(isinstance(node, ast.Return) for node in nodes):
         return "return __dgr__.tolerate()"
-    names = sorted({name for node in nodes for name in _bound_by(node)} - {"*"})
+    names = sorted(names_bound_by(statement) - {"*"})
+    if isinstance(statement, ast.ImportFrom) and not names:
+        return "_dgr_star_import = __dgr__.lost_names()"
     if not names:
         return "__dgr__.tolerate()"
     partly_run = isinstance(statement, (ast.If, ast.For, ast.While, ast.With, ast.Try))
     return f"{', '.join(names)}, = __dgr__.rebind({names!r}, {partly_run})"
+
+
+def names_bound_by(statement: ast.stmt) -> set[str]:
+    return {name for node in _same_scope(statement) for name in _bound_by(node)}
 
 
 def _same_scope(node: ast.AST) -> Iterator[ast.AST]:

@@ -9,6 +9,7 @@ from typing import Any
 from dgr_runner.adapters.base import Adapter
 from dgr_runner.loading.absent import root_cause, what_is_lacking
 from dgr_runner.loading.project import Project
+from dgr_runner.loading.unset_globals import unset_global
 from dgr_runner.protocol import Failure, Phase, Step, Symbol, Trace
 from dgr_runner.provenance.sizes import Disagreement, recent_checks
 from dgr_runner.provenance.table import OriginTable
@@ -57,7 +58,20 @@ def note_failed_check(error: BaseException) -> None:
 
 
 def symbol_of(model: Any, project: Project) -> Symbol | None:
-    return project.symbol(type(model)) if model is not None else None
+    return project.symbol(class_of(model)) if model is not None else None
+
+
+def class_of(model: Any) -> type:
+    """A model that a function put together from the framework's classes goes by that function."""
+    cls: type = getattr(model, "__dict__", {}).get("_dgr_class", type(model))
+    return cls
+
+
+def is_about_shapes(error: BaseException, project: Project) -> bool:
+    """Whether the error would have been raised whatever the values in the tensors."""
+    lines = [project.source(at["path"]).split("\n")[at["line"] - 1] for at in project.frames(error.__traceback__)[-1:]]
+    asserts_shape = isinstance(error, AssertionError) and any(".shape" in line for line in lines)
+    return blame(error).step is not None or "unpack" in str(error) or asserts_shape
 
 
 def as_trace(key: str, outcome: Outcome, adapter: Adapter, project: Project) -> Trace:
@@ -74,8 +88,8 @@ def as_trace(key: str, outcome: Outcome, adapter: Adapter, project: Project) -> 
     culprit = blame(outcome.error).model if outcome.error else None
     if symbol := symbol_of(culprit, project) or symbol_of(outcome.model, project):
         trace["model"] = symbol
-    if outcome.skipped:
-        trace["skipped"] = outcome.skipped
+    if skipped := outcome.skipped or unset_global(outcome.error, project):
+        trace["skipped"] = skipped
     elif outcome.error:
         trace["failure"] = _failure(outcome.error, outcome.phase, project, table)
     trace["origins"] = table.records()

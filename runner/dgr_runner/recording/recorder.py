@@ -54,6 +54,8 @@ class Recorder:
     # Whether data or a loop was cut short, after which the script's own bookkeeping may not add up.
     cut_short: bool = False
     shrunk_batches: bool = False
+    # Whether the script was handed results with the right shapes and made-up values.
+    made_up_values: bool = False
     # Whether we made up a constructor argument that the script could not compute.
     guessed: bool = False
     # Whether we made up the script's batches, and what then went wrong, which may be our own doing.

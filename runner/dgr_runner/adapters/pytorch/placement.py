@@ -17,6 +17,7 @@ from dgr_runner.recording.recorder import Recorder
 
 REAL_WEIGHTS = 16_000_000
 REAL_ACTIVATIONS = 60_000_000
+REAL_MULTIPLICATIONS = 6e9
 SMALL = 300_000
 ALWAYS_REAL = 4096
 LARGEST_CONFIRMATION = 150_000_000
@@ -56,6 +57,25 @@ def _to_meta(tensor: Any) -> Any:
     return tensor if tensor.is_meta or tensor.dim() == 0 or tensor.layout != torch.strided else _Move.apply(tensor)
 
 
+def _on_meta(function: Callable[..., Any], args: Any, kwargs: dict[str, Any]) -> Any:
+    args, kwargs = map_tensors((args, kwargs), _to_meta)
+    try:
+        return function(*args, **kwargs)
+    except RuntimeError as error:
+        if "to be BFloat16" not in str(error):
+            raise
+    # There, some operations accept only what their GPU kernel does.
+    args, kwargs = map_tensors((args, kwargs), lambda t: t.bfloat16() if t.dtype == torch.float32 else t)
+    return map_tensors(function(*args, **kwargs), lambda t: t.float() if t.dtype == torch.bfloat16 else t)
+
+
+def _unfilled(tensor: Any) -> Any:
+    """Enough for an operation to refuse its operands, at no cost in time or memory."""
+    if not tensor.is_meta:
+        return tensor
+    return (torch.empty_like if tensor.is_floating_point() else torch.zeros_like)(tensor, device="cpu")
+
+
 class Placement:
     def __init__(self, recorder: Recorder, device: str) -> None:
         self.abstract = False
@@ -63,12 +83,14 @@ class Placement:
         self._device = device
         self._weights = 0
         self._activations = 0
+        self._multiplications = 0
+        self._share = recorder.job["limits"].get("realShare", 1.0)
 
     def new_model(self) -> None:
         self._weights = 0
 
     def new_call(self) -> None:
-        self._activations = 0
+        self._activations = self._multiplications = 0
 
     def run(self, op: str, function: Callable[..., Any], args: Any, kwargs: dict[str, Any], operands: list[Any]) -> Any:
         if self._device == "cpu":
@@ -82,9 +104,9 @@ class Placement:
         if op in FACTORIES and self._recorder.building:
             count = math.prod(map(int, numbers_in((args, kwargs.get("size")))))
             self._weights += count
-            if self._weights > REAL_WEIGHTS and count > ALWAYS_REAL:
+            if self._weights > REAL_WEIGHTS * self._share and count > ALWAYS_REAL:
                 self.abstract, kwargs = True, {**kwargs, "device": "meta"}
-        too_costly = op.startswith(HEAVY) and self._activations + _pairs(op, operands) > REAL_ACTIVATIONS
+        too_costly = op.startswith(HEAVY) and self._is_past_budget(op, operands)
         self.abstract |= too_costly
         if self.abstract and (too_costly or any(operand.is_meta for operand in operands)):
             return self._run_abstractly(op, function, args, kwargs, operands)
@@ -92,6 +114,17 @@ class Placement:
         if self._recorder.calling and isinstance(result, torch.Tensor) and not result.is_nested:
             self._activations += result.numel()
         return result
+
+    def _is_past_budget(self, op: str, operands: list[Any]) -> bool:
+        if not self._recorder.calling or len(operands) < 2 or operands[0].is_nested:
+            return False
+        if op.startswith(("conv", "linear")) and operands[0].dim() > 1:
+            features = operands[0].shape[-1 if op == "linear" else 1]
+            self._multiplications += operands[0].numel() // max(1, features) * operands[1].numel()
+        return (
+            self._multiplications > REAL_MULTIPLICATIONS * self._share
+            or self._activations + _pairs(op, operands) > REAL_ACTIVATIONS * self._share
+        )
 
     def _run_abstractly(
         self, op: str, function: Callable[..., Any], args: Any, kwargs: dict[str, Any], operands: list[Any]
@@ -111,11 +144,13 @@ class Placement:
             return None if op == "__setitem__" else operands[0]  # initialisation, with nothing to initialise
         if not (in_place and not operands[0].is_meta):
             try:
-                result = function(*map_tensors(args, _to_meta), **map_tensors(kwargs, _to_meta))
+                result = _on_meta(function, args, kwargs)
             except Exception:
                 # Only real tensors can tell a fault from something that `meta` cannot do.
                 if sum(operand.numel() for operand in operands) > LARGEST_CONFIRMATION:
                     raise
+                if not in_place and sum(operand.numel() for operand in operands) > SMALL:
+                    function(*map_tensors(args, _unfilled), **map_tensors(kwargs, _unfilled))
             else:
                 if in_place or not self._recorder.calling or op in ("detach", "data", "grad"):
                     return result
@@ -125,7 +160,7 @@ class Placement:
 
 def _pairs(op: str, operands: list[Any]) -> int:
     """The size of an attention matrix, which can fill the memory in a single operation."""
-    if len(operands) < 2 or operands[0].is_nested or min(operands[0].dim(), operands[1].dim()) < 3:
+    if min(operands[0].dim(), operands[1].dim()) < 3:
         return 0
     rows: int = operands[0].numel() // max(1, operands[0].shape[-1])
     return (
