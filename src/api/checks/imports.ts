@@ -17,9 +17,9 @@ import { missingName } from "./names.ts";
 /** `import torch.nn.Linear`, or `from jax.config import config` where that is no longer a module. */
 function notAModule(place: Place, name: string, { api }: Evaluator): Fault[] {
   const [parent = "", member = ""] = name.split(/\.(?=\w+$)/);
-  // A value may be a module that could not be loaded when the library was read.
+  // Anything but a class may stand for a module that could not be loaded when the library was read.
   const wasModule = api.history(libraryOf(name), (other) => other.resolve(name)?.importable === true).before.length > 0;
-  if (api.resolve(name)?.kind === "value" && !wasModule) return [];
+  if (api.resolve(name)?.kind !== "class" && !wasModule) return [];
   const dotted = place.node.parent;
   const isFromItself = dotted?.parent?.text.replace(/\s+/g, " ") === `from ${name} import ${member}`;
   const fault: Fault = {

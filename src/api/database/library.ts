@@ -21,6 +21,8 @@ function namesIn(folder: string): string[] {
 class Store {
   private readonly shards = new Map<number, Record<string, StoredScope>>();
 
+  private readonly scopes = new Map<string, StoredScope | undefined>();
+
   private constructor(
     private readonly folder: string,
     readonly index: StoredIndex,
@@ -51,9 +53,12 @@ class Store {
   }
 
   scope(name: string): StoredScope | undefined {
-    const number = this.index.shards.findLastIndex((first) => first <= name);
-    const shard = number < 0 ? {} : this.shard(number);
-    return Object.hasOwn(shard, name) ? shard[name] : undefined;
+    if (!this.scopes.has(name)) {
+      const number = this.index.shards.findLastIndex((first) => first <= name);
+      const shard = number < 0 ? {} : this.shard(number);
+      this.scopes.set(name, Object.hasOwn(shard, name) ? shard[name] : undefined);
+    }
+    return this.scopes.get(name);
   }
 }
 

@@ -1,5 +1,5 @@
-import { readdirSync, readFileSync } from "node:fs";
-import { join } from "node:path";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { basename, join } from "node:path";
 import { packageRoot } from "../../support/locations.ts";
 
 /** One entry of apidb/migrations. docs/api-checks.md describes the fields. */
@@ -35,16 +35,31 @@ interface Words {
 }
 
 const folder = join(packageRoot, "apidb");
-let migrations: Migration[] | undefined;
+const migrations = new Map<string, Migration[]>();
 let words: Words | undefined;
 
 function read<T>(...path: string[]): T {
   return JSON.parse(readFileSync(join(folder, ...path), "utf8"));
 }
 
+function migrationsOf(library: string): Migration[] {
+  const found =
+    migrations.get(library) ??
+    (existsSync(join(folder, "migrations", `${library}.json`))
+      ? read<Migration[]>("migrations", `${library}.json`)
+      : []);
+  migrations.set(library, found);
+  return found;
+}
+
 export function allMigrations(): Migration[] {
-  migrations ??= readdirSync(join(folder, "migrations")).flatMap((file) => read<Migration[]>("migrations", file));
-  return migrations;
+  return readdirSync(join(folder, "migrations")).flatMap((file) => migrationsOf(basename(file, ".json")));
+}
+
+/** Compiling every migration's pattern would take longer than checking a file, so its plain start is tried first. */
+function applies({ name }: Migration, dotted: string): boolean {
+  const start = /^(?:\w|\\\.)*(?![?*])/.exec(name)?.[0] ?? "";
+  return dotted.startsWith(start.replaceAll("\\", "")) && new RegExp(`^(?:${name})$`).test(dotted);
 }
 
 const OTHER_SPELLINGS = /^(tensorflow\.keras|pytorch_lightning|lightning\.pytorch)\b/;
@@ -56,7 +71,10 @@ function canonical(name: string): string {
 
 export function migrationsFor(names: readonly string[]): Migration[] {
   const spellings = names.map(canonical);
-  const found = allMigrations().filter(({ name }) => spellings.some((each) => new RegExp(`^(?:${name})$`).test(each)));
+  const libraries = new Set(spellings.map((each) => each.split(".", 1)[0] ?? ""));
+  const found = [...libraries]
+    .flatMap(migrationsOf)
+    .filter((migration) => spellings.some((each) => applies(migration, each)));
   // The new name keeps the spelling that the code uses.
   const root = OTHER_SPELLINGS.exec(names[0] ?? "")?.[0];
   const respelled = (to: string | undefined): string | undefined =>

@@ -6,12 +6,20 @@ import { type Fault, reassigned } from "../../fault.ts";
 import type { Evaluator } from "../../values/evaluator.ts";
 import type { Known, Value } from "../../values/value.ts";
 import { faultOfCall, type LibraryCall } from "../calls.ts";
-import type { Inspection } from "./inspection.ts";
+import type { Constraint, Inspection } from "./inspection.ts";
 import { OTHER_CONSTRAINTS } from "./others.ts";
 import { TORCH_LAYER_CONSTRAINTS } from "./torch-layers.ts";
 import { TORCH_TRAINING_CONSTRAINTS } from "./torch-training.ts";
 
 const CONSTRAINTS = [...TORCH_LAYER_CONSTRAINTS, ...TORCH_TRAINING_CONSTRAINTS, ...OTHER_CONSTRAINTS];
+
+const byName = new Map<string, Constraint[]>();
+
+function constraintsFor(names: string[]): Constraint[] {
+  const found = byName.get(`${names}`) ?? CONSTRAINTS.filter((each) => names.some((name) => each.names.test(name)));
+  byName.set(`${names}`, found);
+  return found;
+}
 
 function parseDefault(text: string | undefined): Constant | undefined {
   if (text === undefined || text === "...") return undefined;
@@ -22,7 +30,7 @@ function parseDefault(text: string | undefined): Constant | undefined {
 
 export function checkConstraints(evaluator: Evaluator, call: LibraryCall): Fault[] {
   const { file, node, match, names, title } = call;
-  const applicable = CONSTRAINTS.filter(({ names: pattern }) => names.some((name) => pattern.test(name)));
+  const applicable = constraintsFor(names);
   if (applicable.length === 0) return [];
   const common = faultOfCall(call);
   const { positional, keywords, spread } = argumentsOf(node);
