@@ -1,6 +1,6 @@
 import type { PlainNode } from "../python/plain-tree.ts";
 import { isNotebookPath } from "../source/file-kinds.ts";
-import { FRAMEWORKS, type Framework } from "./frameworks.ts";
+import { type Framework, frameworkOfBase, frameworksIn } from "./frameworks.ts";
 import { bare, type Definition, wordsIn } from "./outline.ts";
 import type { ProjectIndex } from "./project-index.ts";
 
@@ -21,6 +21,10 @@ function remembered<T>(
     memory.set(key, Promise.resolve(found));
     return found;
   });
+}
+
+function runsModels({ assembly, drives }: Framework, text: string): boolean {
+  return assembly.test(text) || !!drives?.test(text);
 }
 
 export function needsArguments(definition: Definition): boolean {
@@ -52,9 +56,7 @@ export class Roles {
   constructor(private readonly index: ProjectIndex) {}
 
   async frameworksOf(path: string): Promise<Framework[]> {
-    const { imports } = await this.index.outline(path);
-    const modules = new Set(imports.map(({ module }) => module.split(".")[0]));
-    return FRAMEWORKS.filter((framework) => framework.imports.some((name) => modules.has(name)));
+    return frameworksIn(await this.index.outline(path));
   }
 
   /** The framework of a model class; nothing for any other definition. */
@@ -63,7 +65,7 @@ export class Roles {
       const bases =
         definition.kind === "class" ? bare(definition.nodes[0] as PlainNode).child("superclasses") : undefined;
       for (const { text } of bases?.children ?? []) {
-        const direct = (await this.frameworksOf(definition.path)).find(({ base }) => base.test(text));
+        const direct = frameworkOfBase(text, await this.index.outline(definition.path));
         const parent = direct ? undefined : await this.index.lookUp(definition.path, text.split(".").at(-1) ?? "");
         const found = direct ?? (parent && (await this.model(parent)));
         if (found) return found;
@@ -76,6 +78,10 @@ export class Roles {
   factory(definition: Definition): Promise<Framework | undefined> {
     return remembered(this.factories, definition, async () => {
       const node = definition.nodes[0] as PlainNode;
+      if (definition.kind === "class" && !isTestFile(definition.path)) {
+        const frameworks = await this.frameworksOf(definition.path);
+        return frameworks.find(({ hasHolders, assembly }) => hasHolders && assembly.test(node.text));
+      }
       if (definition.kind !== "function" || TRAINS.test(node.text) || isTestFile(definition.path)) return undefined;
       const results = returnedBy(node);
       const frameworks = await this.frameworksOf(definition.path);
@@ -106,7 +112,7 @@ export class Roles {
       definitions.some(
         ({ kind, name }) => kind === "function" && called.has(name) && /main|train|run|test/.test(name),
       ) ||
-      script.nodes.some(({ text }) => TRAINS.test(text) || frameworks.some(({ assembly }) => assembly.test(text))) ||
+      script.nodes.some(({ text }) => TRAINS.test(text) || frameworks.some((each) => runsModels(each, text))) ||
       (await this.builtIn(script.path, called, 0)) !== undefined
     );
   }
@@ -120,7 +126,7 @@ export class Roles {
         const found = await this.model(definition);
         if (found) return found;
       }
-      const assembled = (await this.frameworksOf(file)).find(({ assembly }) => assembly.test(text));
+      const assembled = (await this.frameworksOf(file)).find((each) => runsModels(each, text));
       if (assembled) return assembled;
       if (seen.size < FILES_SEARCHED_FOR_A_MODEL) for (const next of await this.index.importedBy(file)) seen.add(next);
     }

@@ -7,6 +7,7 @@ import importlib
 import os
 import sys
 import warnings
+from collections.abc import Iterator
 from typing import Callable, NoReturn
 
 # Only libraries that start no thread and touch no GPU at import are safe to fork from.
@@ -23,8 +24,16 @@ FORK_SAFE = frozenset(
         "transformers.modeling_utils",
         "pandas",
         "sklearn",
+        # They start their threads with the first operation.
+        "jax",
+        "flax.linen",
+        "flax.nnx",
+        "optax",
+        "tensorflow",
+        "keras",
     }
 )
+LOADS_KERAS = ("keras", "tensorflow")
 
 
 class Preloader:
@@ -32,22 +41,40 @@ class Preloader:
         self._tried: set[str] = set()
 
     def load(self, module: str) -> None:
+        module, _, backend = module.partition("@")
         if module not in FORK_SAFE or module in self._tried:
             return
         self._tried.add(module)
         # If it fails, the job imports it for itself and reports why.
-        with contextlib.suppress(Exception), warnings.catch_warnings():
+        with contextlib.suppress(Exception), warnings.catch_warnings(), _keras_backend(backend):
             warnings.simplefilter("ignore")
             importlib.import_module(module)
+
+    def pass_over(self, module: str) -> None:
+        """Leaves it for each job to import."""
+        self._tried.add(module)
 
     def in_job(self, restart: Callable[[str], NoReturn]) -> Callable[[str], None]:
         """What a job calls before it imports a module that is not the project's."""
 
         def before_import(module: str) -> None:
             if module in FORK_SAFE and module not in self._tried and module not in sys.modules:
-                restart(module)
+                backend = os.environ.get("KERAS_BACKEND", "") if module in LOADS_KERAS else ""
+                if backend != "torch":  # on which Keras looks for a GPU at import
+                    restart(f"{module}@{backend}")
 
         return before_import
+
+
+@contextlib.contextmanager
+def _keras_backend(backend: str) -> Iterator[None]:
+    """The backend of the job that asked. The user's own setting comes back, for other jobs to choose by."""
+    before = os.environ.get("KERAS_BACKEND", "")
+    os.environ["KERAS_BACKEND"] = backend or before
+    try:
+        yield
+    finally:
+        os.environ["KERAS_BACKEND"] = before
 
 
 def prepare_environment() -> None:
@@ -57,4 +84,7 @@ def prepare_environment() -> None:
     # Compiled and scripted code cannot be traced line by line.
     os.environ.update(PYTORCH_JIT="0", TORCHDYNAMO_DISABLE="1")
     os.environ.update(HF_HUB_OFFLINE="1", MPLBACKEND="agg", CUDA_LAUNCH_BLOCKING="1")
+    # Both would otherwise reserve a GPU's memory, and log a page at start-up.
+    os.environ.update(JAX_PLATFORMS="cpu", TF_FORCE_GPU_ALLOW_GROWTH="true", TF_CPP_MIN_LOG_LEVEL="3")
+    os.environ.update(TF_ENABLE_ONEDNN_OPTS="0", TF_NUM_INTRAOP_THREADS="1", TF_NUM_INTEROP_THREADS="1")
     sys.dont_write_bytecode = True

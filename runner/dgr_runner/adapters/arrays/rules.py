@@ -1,0 +1,138 @@
+"""What NumPy-like operations do to axes, and which two sizes they could not reconcile."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from dgr_runner.protocol import Site
+from dgr_runner.provenance.axes import (
+    Axes,
+    argument,
+    first_unequal,
+    inherited_axes,
+    join_disagreement,
+    joined_axes,
+    numbers_in,
+    origins_in,
+    quoted_disagreement,
+)
+from dgr_runner.provenance.reshapes import product, reshape_disagreement, reshaped_axes
+from dgr_runner.provenance.sizes import Disagreement, Origin, origin_of
+
+PRODUCTS = {"matmul", "dot"}
+JOINS = {"concatenate": 0, "concat": 0, "hstack": -1, "vstack": 0}  # with the axis that each takes by default
+NOT_ABOUT_SIZES = re.compile(r"same dtypes?|expected to be a \w+ tensor|does not match type")
+MISREAD = (IndexError, KeyError, TypeError, ValueError, ZeroDivisionError)
+
+
+@dataclass
+class Operation:
+    name: str
+    args: Sequence[Any]
+    kwargs: dict[str, Any]
+    sources: list[Axes]  # the axes of each array among the arguments
+    site: Site | None
+    weight_leads: bool = False  # as in `w @ x`
+
+    def axes(self, shape: list[int]) -> list[Origin]:
+        try:
+            exact = self._exact_axes(shape)
+        except MISREAD:
+            exact = []
+        settings = {name: value for name, value in self.kwargs.items() if "axis" not in name and "axes" not in name}
+        sizes = origins_in((tuple(self.args), tuple(settings.values())))
+        return inherited_axes(self.name, self.sources, sizes, exact, shape, self.site)
+
+    def disagreement(self, error: BaseException) -> Disagreement | None:
+        if not self.sources or NOT_ABOUT_SIZES.search(str(error)):
+            return None
+        try:
+            found = self._by_rule()
+        except MISREAD:
+            found = None
+        return found or quoted_disagreement(self.sources, str(error))
+
+    def _exact_axes(self, shape: list[int]) -> Sequence[Origin | None]:
+        """The axes of operations in which equal sizes would mislead."""
+        name, sources = self.name, self.sources
+        if name == "reshape":
+            return reshaped_axes(sources[0], self._requested(), shape, self.site)
+        for value in (*self.args, *self.kwargs.values()):
+            is_shape = isinstance(value, (list, tuple)) and name not in ("transpose", "tile")
+            if is_shape and [int(number) for number in numbers_in(value)] == shape:
+                return [origin_of(number) for number in numbers_in(value)]
+        data = sources[0]
+        if name in PRODUCTS:
+            kept = [*data[:-1], *sources[1][-1:]] if len(sources[1]) > 1 else list(data[:-1])
+            return [*[None] * (len(shape) - len(kept)), *kept]
+        if name == "einsum":
+            letters = dict(self._lettered())
+            return self._ending(shape, [letters[letter] for letter in self._formula().split("->")[1].split(".")[-1]])
+        if name in JOINS:
+            return joined_axes(name, sources, self._along(), shape[self._along()], self.site)
+        if name in ("transpose", "T", "permute"):
+            order = list(numbers_in((self.args[1:], self.kwargs.get("axes"), self.kwargs.get("perm"))))
+            return [data[axis] for axis in order] if order else data[::-1]
+        if name == "swapaxes":
+            swapped = list(data)
+            first, second = numbers_in((self.args[1:], tuple(self.kwargs.values())))
+            swapped[first], swapped[second] = data[second], data[first]
+            return swapped
+        if name == "split" and isinstance(parts := self._parts(), int):
+            divided = zip(data, shape)
+            return [a if a.value == n else Origin("//", n, (a, origin_of(parts)), name, self.site) for a, n in divided]
+        if name == "getitem" and len(sources) == 2:
+            return (*sources[1], *data[1:])
+        return []
+
+    def _by_rule(self) -> Disagreement | None:
+        name, sources, data = self.name, self.sources, self.sources[0]
+        if name in PRODUCTS:
+            inner = sources[1][-2 if len(sources[1]) > 1 else 0]
+            pair = (data[-1], inner) if self.weight_leads else (inner, data[-1])
+            return first_unequal([pair, *zip(sources[1][-3::-1], data[-3::-1])])
+        if name == "einsum":
+            seen: dict[str, Origin] = {}
+            return first_unequal((axis, seen.setdefault(letter, axis)) for letter, axis in self._lettered())
+        if name == "reshape":
+            return reshape_disagreement(data, self._requested(), self.site)
+        if name in JOINS:
+            return join_disagreement(sources, self._along())
+        if name == "split" and isinstance(parts := self._parts(), int):
+            return Disagreement(origin_of(parts), data[argument(self.args, self.kwargs, 2, "axis", 0)], "divides")
+        if name == "broadcast_to":
+            wanted = [origin_of(size) for size in self._requested()]
+            return first_unequal(pair for pair in zip(wanted[::-1], data[::-1]) if pair[1].value != 1)
+        if name == "rearrange" and (factors := [origin_of(size) for size in numbers_in(tuple(self.kwargs.values()))]):
+            stuck = (axis for axis in data[:0:-1] if all(axis.value % factor.value for factor in factors))
+            return next((Disagreement(product(factors[:1], self.site), axis, "divides") for axis in stuck), None)
+        return None
+
+    def _requested(self) -> list[int]:
+        given = [*self.args[1:], self.kwargs.get("shape"), self.kwargs.get("newshape")]
+        sizes = next((value for value in given if isinstance(value, (list, tuple))), self.args[1:])
+        # A batch size that is only known when the graph runs is not an integer.
+        return [size if isinstance(size, int) else self._run_time_size(at) for at, size in enumerate(sizes)]
+
+    def _run_time_size(self, axis: int) -> int:
+        return -1 if axis else self.sources[0][0].value
+
+    def _along(self) -> int:
+        return int(argument(self.args, self.kwargs, 1, "axis", JOINS[self.name]))
+
+    def _parts(self) -> Any:
+        return argument(self.args, self.kwargs, 1, "indices_or_sections", self.kwargs.get("num_or_size_splits"))
+
+    def _formula(self) -> str:
+        return str(self.args[0]).replace(" ", "")
+
+    def _lettered(self) -> list[tuple[str, Origin]]:
+        terms = [term.split(".")[-1] for term in self._formula().split("->")[0].split(",")]
+        return [pair for term, axes in zip(terms, self.sources) for pair in zip(term[::-1], axes[::-1])]
+
+    @staticmethod
+    def _ending(shape: list[int], last: list[Origin]) -> list[Origin | None]:
+        return [*[None] * (len(shape) - len(last)), *last]

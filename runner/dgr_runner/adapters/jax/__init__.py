@@ -1,0 +1,1 @@
+"""JAX: Flax linen, Flax NNX and plain functions over a parameter tree."""

@@ -1,0 +1,133 @@
+"""The adapter for JAX. Models are evaluated abstractly; real arrays confirm failures and serve code that reads them."""
+
+from __future__ import annotations
+
+import contextlib
+import importlib
+import inspect
+import re
+import sys
+from typing import Any, Callable
+
+import jax
+import numpy as np
+
+from dgr_runner.adapters.arrays.adapter import ArrayAdapter, positional_first
+from dgr_runner.adapters.arrays.layouts import intake_from, without
+from dgr_runner.adapters.arrays.numpy_data import make_array
+from dgr_runner.adapters.arrays.table import Arrays
+from dgr_runner.adapters.base import Adapter, AdjustArguments, Intake
+from dgr_runner.adapters.jax.calls import Calls
+from dgr_runner.adapters.jax.functions import Functions
+from dgr_runner.adapters.jax.operations import trace_losses, trace_operations
+from dgr_runner.adapters.jax.transforms import Transforms
+from dgr_runner.adapters.jax.values import is_key
+from dgr_runner.loading.libraries import Libraries
+from dgr_runner.protocol import Value
+from dgr_runner.recording.recorder import Recorder
+
+TRAINING = re.compile(r"^(is_)?train(ing)?$")
+EVALUATION = re.compile(r"^(deterministic|use_running_average|(is_)?eval|inference)$")
+KEY = re.compile(r"(^|_)(p?rng|key|rng_key)$")
+UNBOUND_AXIS = re.compile(r"unbound axis name: (\w+)")
+
+
+def create(recorder: Recorder) -> Adapter:
+    return JaxAdapter(recorder)
+
+
+class JaxAdapter(ArrayAdapter):
+    def __init__(self, recorder: Recorder) -> None:
+        styles = [self._style("linen"), self._style("nnx")]
+        unwrap = styles[1].unwrap if styles[1] else lambda value: value
+        super().__init__(recorder, Arrays((np.ndarray, jax.Array, jax.core.Tracer, jax.ShapeDtypeStruct), unwrap))
+        self._transforms = Transforms(self._tracer)
+        self._calls = Calls(self._tracer, self._transforms)
+        self._functions = Functions(self._calls)
+        self._flax = [getattr(style, name)(self._calls) for style, name in zip(styles, ("Linen", "Nnx")) if style]
+
+    @staticmethod
+    def _style(name: str) -> Any:
+        with contextlib.suppress(ImportError):  # plain JAX needs no Flax
+            return importlib.import_module(f"dgr_runner.adapters.jax.{name}")
+        return None
+
+    def install(self, libraries: Libraries, adjust: AdjustArguments) -> None:
+        self._transforms.install(self._interception, "flax.nnx.transforms")
+        trace_operations(self._interception, self._transforms)
+        for style in self._flax:
+            style.install(self._interception, adjust)
+        libraries.patch("optax", lambda optax: trace_losses(self._interception, optax))
+        self._trace_helpers(libraries)
+        self._recorder.importer.watch_functions(self._functions.watch)
+
+    def is_model(self, value: Any) -> bool:
+        return any(isinstance(value, style.base) for style in [*self._flax, self._functions])
+
+    def _style_of(self, model: Any) -> Any:
+        return next(style for style in [*self._flax, self._functions] if isinstance(model, style.base))
+
+    def entry_point(self, model: Any) -> Callable[..., Any] | None:
+        method = self._style_of(model).entry_point(model)
+        if method is None:
+            return None
+        return without(method, lambda parameter: parameter.name in self._supplied(method, True))
+
+    def intake(self, model: Any) -> Intake:
+        return intake_from(self._style_of(model).layers(model))
+
+    def make_tensor(self, recipe: Value) -> Any:
+        return self._fresh(jax.device_put(make_array(recipe)))
+
+    def tensors_in(self, value: Any) -> list[Any]:
+        return [array for array in self._arrays.within(value) if not is_key(array)]
+
+    def with_batch(self, value: Any, old: int, new: int) -> Any:
+        def resize(array: Any) -> Any:
+            if is_key(array) or isinstance(array, jax.ShapeDtypeStruct):
+                return array
+            batched = old and array.shape[:1] == (old,) and id(array) not in self._calls.unbatched
+            rows = np.sort(np.arange(new) % old) if batched else ...
+            return self._fresh(jax.device_put(np.array(np.asarray(array)[rows])), array)
+
+        return self._arrays.map(value, resize)
+
+    def call(self, model: Any, args: tuple[Any, ...], kwargs: dict[str, Any], training: bool) -> Any:
+        self._tracer.capturing = False
+        style = self._style_of(model)
+        method = style.entry_point(model)
+        # A call that the project made already says what it needs to.
+        if not any(capture.model is model for capture in self._recorder.captures) or not args:
+            given = list(inspect.signature(method).parameters)[: len(args)]
+            kwargs = {**{k: v for k, v in self._supplied(method, training).items() if k not in given}, **kwargs}
+        args, kwargs = positional_first(method, args, kwargs)
+
+        def run() -> Any:
+            return self.tensors_in(style.run(model, args, kwargs, training))
+
+        with self._tracer.blaming("backward", model):
+            try:
+                return self._transforms.abstractly(run)
+            except NameError as error:
+                if not (axis := UNBOUND_AXIS.search(str(error))):
+                    raise
+            # It averages over devices.
+            self._recorder.take_steps()
+            return self._transforms.abstractly(jax.vmap(run, axis_name=axis[1], axis_size=1, in_axes=None, out_axes=0))
+
+    def digest(self, tensors: list[Any]) -> list[float]:
+        return []
+
+    def _supplied(self, method: Callable[..., Any], training: bool) -> dict[str, Any]:
+        """The arguments that set the mode or bring randomness, by the names that JAX code gives them."""
+        parameters = inspect.signature(method).parameters
+        supplied: dict[str, Any] = {}
+        for name, parameter in parameters.items():
+            needed = parameter.default is parameter.empty
+            if TRAINING.match(name) or (EVALUATION.match(name) and (needed or parameter.default is not None)):
+                supplied[name] = training == bool(TRAINING.match(name))
+            elif needed and KEY.search(name) and "query" not in parameters:
+                supplied[name] = jax.random.PRNGKey(0)
+            elif name == "rngs" and "flax.nnx" in sys.modules and (needed or parameter.default is None):
+                supplied[name] = sys.modules["flax.nnx"].Rngs(0)
+        return supplied

@@ -1,0 +1,56 @@
+"""Which of JAX's functions are steps."""
+
+from __future__ import annotations
+
+import importlib
+import re
+from typing import Any
+
+import jax
+
+from dgr_runner.adapters.arrays.interception import Interception
+from dgr_runner.adapters.jax.transforms import Transforms
+from dgr_runner.adapters.jax.values import SAMPLERS, QuickRandom, quick_sampler
+
+# JAX recognises these by identity when they are passed to a reduction.
+MONOIDS = {"add", "mul", "max", "min", "bitwise_or", "bitwise_and"}
+LOSSES = re.compile(r"loss|entropy|error|divergence|distance|similarity|smooth_labels")
+
+
+def trace_operations(interception: Interception, transforms: Transforms) -> None:
+    def lax(name: str, value: Any) -> Any:
+        if name == "scan":
+            return transforms.scan(value)
+        is_step = callable(value) and not isinstance(value, type) and name not in MONOIDS
+        return interception.traced(name, value) if is_step else value
+
+    def random(name: str, value: Any) -> Any:
+        if name in SAMPLERS:
+            return interception.traced(name, quick_sampler(value))
+        return interception.traced(name, value) if name in ("randint", "bernoulli", "categorical") else value
+
+    for module in (jax.numpy, jax.nn, jax.image):
+        interception.functions(module)
+    interception.substitute(jax.lax, lax)
+    interception.substitute(jax.random, random)
+    interception.substitute(jax.nn.initializers, lambda name, value: _initialiser(interception, name, value))
+    for cls in (jax.core.Tracer, importlib.import_module("jax._src.array").ArrayImpl):
+        interception.methods(cls)
+        interception.shapes(cls)
+    initializers = importlib.import_module("jax._src.nn.initializers")
+    vars(initializers)["random"] = QuickRandom(initializers.random)
+
+
+def trace_losses(interception: Interception, optax: Any) -> None:
+    for module in (optax, getattr(optax, "losses", None)):
+        if module:
+            interception.functions(module, LOSSES.search)
+
+
+def _initialiser(interception: Interception, name: str, value: Any) -> Any:
+    """Most of these return the function that makes the array."""
+    if name in ("zeros", "ones"):
+        return interception.traced(name, value)
+    if name.islower() and callable(value):
+        return lambda *args, **kwargs: interception.traced(name, value(*args, **kwargs))
+    return value

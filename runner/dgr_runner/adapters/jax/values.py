@@ -1,0 +1,60 @@
+"""Real arrays in place of abstract ones, made without compiling anything."""
+
+from __future__ import annotations
+
+import math
+from typing import Any, Callable
+
+import jax
+import numpy as np
+from jax._src import core
+
+SAMPLERS = ("normal", "uniform", "truncated_normal")
+SMALL = 100_000
+
+
+def is_tracing() -> bool:
+    return not core.trace_state_clean()
+
+
+def is_key(array: Any) -> bool:
+    return bool(
+        jax.dtypes.issubdtype(array.dtype, jax.dtypes.prng_key) or (array.dtype, array.shape) == (np.uint32, (2,))
+    )
+
+
+def made_up(like: Any) -> Any:
+    """An array with the shape and type of `like`, that is real even inside a trace."""
+    with jax.ensure_compile_time_eval():
+        if jax.dtypes.issubdtype(like.dtype, jax.dtypes.prng_key):
+            return jax.numpy.broadcast_to(jax.random.key(0), like.shape)
+        dtype = np.float32 if like.dtype == jax.dtypes.float0 else like.dtype
+        is_filled = jax.dtypes.issubdtype(dtype, np.floating) and math.prod(like.shape) < SMALL
+        return jax.device_put(np.full(like.shape, 0.5, dtype) if is_filled else np.zeros(like.shape, dtype))
+
+
+def quick_sampler(real: Callable[..., Any]) -> Callable[..., Any]:
+    """JAX compiles a generator for each shape, which is most of the time that a small model takes to build."""
+
+    def sample(*args: Any, **kwargs: Any) -> Any:
+        if is_tracing():
+            return real(*args, **kwargs)
+        like = jax.eval_shape(lambda: real(*args, **kwargs))
+        if math.prod(like.shape) >= SMALL:
+            return made_up(like)
+        generator = np.random.default_rng(0)
+        values = generator.random(like.shape) if real.__name__ == "uniform" else generator.uniform(-1, 1, like.shape)
+        return jax.device_put(np.asarray(values).astype(like.dtype))
+
+    sample.__name__ = real.__name__
+    return sample
+
+
+class QuickRandom:
+    """Stands in for `jax.random` inside the initialisers."""
+
+    def __init__(self, real: Any) -> None:
+        self._real = real
+
+    def __getattr__(self, name: str) -> Any:
+        return quick_sampler(getattr(self._real, name)) if name in SAMPLERS else getattr(self._real, name)

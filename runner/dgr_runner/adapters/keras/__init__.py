@@ -1,0 +1,1 @@
+"""Keras on any backend, and tf.keras."""

@@ -1,0 +1,55 @@
+"""Functions that put a model together from layers. The model goes by the function's name."""
+
+from __future__ import annotations
+
+import functools
+import inspect
+from typing import Any, Callable
+
+from dgr_runner.adapters.arrays.functions import class_for, names_in
+from dgr_runner.adapters.base import AdjustArguments
+from dgr_runner.adapters.keras.library import keras
+from dgr_runner.recording.outcome import note_failed_check
+from dgr_runner.recording.recorder import Recorder, blame
+
+ASSEMBLY = {"Model", "Sequential"}
+USE = {"fit", "evaluate", "predict", "GradientTape", "train_on_batch"}
+
+
+class BuilderWatcher:
+    def __init__(self, recorder: Recorder, adjust: AdjustArguments) -> None:
+        self._recorder = recorder
+        self._adjust = adjust
+        self._layers = {name for name in dir(keras.layers) if name[0].isupper()}
+
+    def watch(self, function: Callable[..., Any]) -> Callable[..., Any]:
+        names = names_in(function.__code__)
+        if not names & (ASSEMBLY | self._layers) or inspect.isgeneratorfunction(function):
+            return function
+        only_builds = bool(names & ASSEMBLY) and not names & USE
+
+        @functools.wraps(function)
+        def build(*args: Any, **kwargs: Any) -> Any:
+            cls = class_for(function)
+            if only_builds:
+                (_, *rest), kwargs = self._adjust(cls, (None, *args), kwargs)
+                args = tuple(rest)
+            try:
+                result = function(*args, **kwargs)
+            except Exception as error:
+                found = blame(error)
+                if only_builds and found.phase in (None, "build") and not self._is_named(found.model):
+                    note_failed_check(error)
+                    found.phase, found.model = "build", object.__new__(cls)
+                raise
+            self._recorder.classes.add(cls)
+            for model in result if isinstance(result, (tuple, list)) else [result]:
+                if isinstance(model, keras.Model) and not self._is_named(model):
+                    vars(model)["_dgr_class"] = cls
+            return result
+
+        return build
+
+    def _is_named(self, model: Any) -> bool:
+        own = self._recorder.importer.project.symbol(type(model))
+        return bool(own) or "_dgr_class" in getattr(model, "__dict__", ())

@@ -1,0 +1,133 @@
+"""The adapter for Keras: what its models take, and how they are called."""
+
+from __future__ import annotations
+
+import importlib
+import inspect
+import math
+from typing import Any, Callable
+
+import numpy as np
+
+from dgr_runner.adapters.arrays.adapter import ArrayAdapter, positional_first
+from dgr_runner.adapters.arrays.layouts import intake_from, with_parameters, without
+from dgr_runner.adapters.arrays.numpy_data import digest_of, make_array
+from dgr_runner.adapters.arrays.table import Arrays, shape_of
+from dgr_runner.adapters.base import AdjustArguments, Intake
+from dgr_runner.adapters.keras import library
+from dgr_runner.adapters.keras.builders import BuilderWatcher
+from dgr_runner.adapters.keras.fitting import FitWatcher
+from dgr_runner.adapters.keras.layers import LayerWatcher, settings_of
+from dgr_runner.adapters.keras.library import BACKEND, IS_KERAS_3, Functional, engine, graph_of, keras, parts_of
+from dgr_runner.adapters.keras.operations import trace_operations
+from dgr_runner.adapters.keras.stand_ins import skip_weights
+from dgr_runner.harness.inputs import BATCH
+from dgr_runner.loading.libraries import Libraries
+from dgr_runner.protocol import Value
+from dgr_runner.recording.recorder import Recorder
+
+REAL_WEIGHTS = 16_000_000
+REAL_ACTIVATIONS = 5_000_000  # for one sample
+OPEN_SIZES = (64, 224, 96, 256, 32)
+INPUTS = inspect.Parameter("inputs", inspect.Parameter.POSITIONAL_OR_KEYWORD)
+
+
+class KerasAdapter(ArrayAdapter):
+    def __init__(self, recorder: Recorder) -> None:
+        super().__init__(recorder, Arrays(library.array_kinds()))
+        self._layers = LayerWatcher(self._tracer, self._interception)
+
+    def install(self, libraries: Libraries, adjust: AdjustArguments) -> None:
+        if IS_KERAS_3:
+            keras.config.disable_traceback_filtering()
+            keras.config.set_backend = lambda _: None
+        if BACKEND == "tensorflow":
+            engine.debugging.disable_traceback_filtering()
+            engine.config.run_functions_eagerly(True)
+        elif BACKEND == "jax":
+            transforms = importlib.import_module("dgr_runner.adapters.jax.transforms")
+            transforms.Transforms(self._tracer).install(self._interception, "keras.src.backend.jax.trainer")
+        skip_weights()
+        self._layers.install(adjust)
+        FitWatcher(self._tracer).install()
+        trace_operations(self._tracer, self._interception)
+        self._trace_helpers(libraries)
+        self._recorder.importer.watch_functions(BuilderWatcher(self._recorder, adjust).watch)
+
+    def seed(self) -> None:
+        keras.utils.set_random_seed(0)
+        self._layers.numbering.clear()
+
+    def is_model(self, value: Any) -> bool:
+        return isinstance(value, keras.layers.Layer)
+
+    def entry_point(self, model: Any) -> Callable[..., Any] | None:
+        provider = next(cls for cls in type(model).__mro__ if "call" in vars(cls))
+        if provider in (keras.layers.Layer, keras.Model):
+            return None
+        if provider in (Functional, keras.Sequential):
+            return with_parameters([INPUTS]) if model.layers else None
+        return without(model.call, lambda parameter: parameter.name == "training")
+
+    def intake(self, model: Any) -> Intake:
+        layers = [model, *parts_of(model)]
+        intake = intake_from([(type(layer).__name__, settings_of(layer)) for layer in layers])
+        if graph := graph_of(model):
+            options = [[_recipe(tensor, size, intake) for tensor in graph.inputs] for size in OPEN_SIZES]
+            intake.declared = [option[0] if len(option) == 1 else {"items": option} for option in options]
+        return intake
+
+    def make_tensor(self, recipe: Value) -> Any:
+        return self._fresh(make_array(recipe))
+
+    def with_batch(self, value: Any, old: int, new: int) -> Any:
+        def resize(array: Any) -> Any:
+            rows = np.sort(np.arange(new) % old) if array.shape[:1] == (old,) and old else ...
+            return self._fresh(np.array(np.asarray(array)[rows]), array)
+
+        return self._arrays.map(value, resize)
+
+    def call(self, model: Any, args: tuple[Any, ...], kwargs: dict[str, Any], training: bool) -> Any:
+        self._tracer.capturing = False
+        graph = graph_of(model)
+        args, kwargs = positional_first(model.call, args, kwargs)
+        if graph is not None and args and "items" in (self.intake(model).declared or [{}])[0]:
+            args = (_in_structure_of(graph, args[0]), *args[1:])
+        symbolic = graph is not None and IS_KERAS_3 and self._is_large(graph)
+        self.device = "meta" if symbolic or BACKEND == "jax" else "cpu"
+        batch = graph.inputs[0].shape[0] if graph is not None and graph.inputs[0].shape else None
+        if batch and (given := self.tensors_in(args)):
+            args = self.with_batch(args, shape_of(given[0])[0], batch)
+
+        def convert(array: Any) -> Any:
+            tensor = keras.KerasTensor(array.shape, str(array.dtype)) if symbolic else library.to_tensor(array)
+            self._arrays.carry(array, tensor)
+            return tensor
+
+        args, kwargs = self._arrays.map((args, kwargs), convert)
+        if symbolic:
+            return self._layers.call_symbolically(model, args[0])
+        parameters = inspect.signature(model.call).parameters
+        mode = {"training": training} if IS_KERAS_3 or "training" in parameters else {}
+        with self._tracer.blaming("backward", model):
+            return library.differentiate(model, lambda: model(*args, **kwargs, **mode), self.tensors_in, training)
+
+    def digest(self, tensors: list[Any]) -> list[float]:
+        values = library.to_numpy(tensors[0]) if tensors and self.device == "cpu" else None
+        return [] if values is None else digest_of(values)
+
+    def _is_large(self, model: Any) -> bool:
+        nodes = [layer._inbound_nodes[0] for layer in parts_of(model) if layer._inbound_nodes]
+        sizes = [math.prod(size or OPEN_SIZES[0] for size in node.output_tensors[0].shape[1:]) for node in nodes]
+        return bool(sum(sizes) > REAL_ACTIVATIONS or sum(math.prod(w.shape) for w in model.weights) > REAL_WEIGHTS)
+
+
+def _recipe(tensor: Any, open_size: int, intake: Intake) -> Value:
+    shape = [int(size) if size else (open_size if axis else BATCH) for axis, size in enumerate(tensor.shape)]
+    dtype = str(getattr(tensor.dtype, "name", tensor.dtype))
+    return {"shape": shape, "dtype": dtype, "high": min(intake.vocabulary or 2, 50)}
+
+
+def _in_structure_of(graph: Any, inputs: Any) -> Any:
+    structure = graph.input
+    return dict(zip(sorted(structure), inputs)) if isinstance(structure, dict) and isinstance(inputs, list) else inputs
