@@ -4,7 +4,7 @@ import type { Severity } from "../finding/finding.ts";
 import { splitLines } from "../source/hunks.ts";
 import { type Comparison, inBase } from "../trace/compare.ts";
 import { BUILD_KEY, type Failure, passed, type Run, type Trace, traceOf } from "../trace/protocol.ts";
-import { OUR_FAULT, type Tracer } from "../trace/tracer.ts";
+import { NOT_NOW, OUR_FAULT, type Tracer } from "../trace/tracer.ts";
 import type { ChangedLines } from "./changed-lines.ts";
 import { editedInputSize, failsTheSameWay, hangsOnFreeAxes, losesBatch, outputsText, provesABug } from "./evidence.ts";
 import { silentProblems } from "./observations.ts";
@@ -62,7 +62,9 @@ class Judge {
       const ranBefore =
         passed(base) && this.comparison.base?.calls.some(({ key }) => passed(traceOf(this.comparison.base, key)));
       const isNews =
-        ranBefore && !trace.skipped.startsWith(OUR_FAULT) && !/builds no model|no longer calls/.test(trace.skipped);
+        ranBefore &&
+        ![OUR_FAULT, NOT_NOW].some((lead) => trace.skipped?.startsWith(lead)) &&
+        !/builds no model|no longer calls/.test(trace.skipped);
       return isNews && !this.isVariant ? this.problem("model-skipped", "warning", trace) : undefined;
     }
     if (trace.failure) return this.verdictOnFailure(await this.explain(trace), trace.failure, base);

@@ -1,6 +1,7 @@
 import { apiRules } from "./rules/api.ts";
 import { sourceRules } from "./rules/source.ts";
 import { traceRules } from "./rules/trace.ts";
+import { trainingRules } from "./rules/training.ts";
 
-export const RULES = { ...sourceRules, ...apiRules, ...traceRules };
+export const RULES = { ...sourceRules, ...apiRules, ...traceRules, ...trainingRules };
 export type RuleName = keyof typeof RULES;

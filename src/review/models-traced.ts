@@ -1,6 +1,7 @@
 import type { Change } from "../change/change.ts";
 import { scopeOf } from "../config/scope.ts";
 import { ChangedLines } from "../diagnose/changed-lines.ts";
+import { effectNotes, unfinishedProbes } from "../diagnose/effects.ts";
 import { judge } from "../diagnose/verdicts.ts";
 import type { Finding, Location } from "../finding/finding.ts";
 import type { StageResult } from "../finding/report.ts";
@@ -47,8 +48,11 @@ export async function traceModels(
     const unreached = unreachedIn(judgements.map(({ comparison }) => comparison)).filter(({ path }) =>
       modelFiles.has(path),
     );
+    const sound = judgements.filter(({ problems }) => problems.every(({ severity }) => severity === "note"));
+    const compared = sound.map(({ comparison }) => comparison);
     return {
-      findings,
+      findings: [...findings, ...effectNotes(compared, changes)],
+      skipped: unfinishedProbes(compared),
       models: resultsOf(judgements, targets, schedule.late),
       unreached: isBroken ? [] : joined(unreached),
     };

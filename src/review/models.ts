@@ -51,5 +51,5 @@ export async function checkModels(
     { ...options, python: options.interpreter.path, deadline },
     known,
   );
-  return { ...traced, models: [...(traced.models ?? []), ...models], skipped };
+  return { ...traced, models: [...(traced.models ?? []), ...models], skipped: [...skipped, ...(traced.skipped ?? [])] };
 }

@@ -100,6 +100,10 @@ const reply = z.object({
   run: run.optional(),
   /** The job hung, crashed or passed a limit. */
   stopped: z.string().optional(),
+  /** The machine cannot run the job now, which says nothing about the model. */
+  busy: z.string().optional(),
+  /** The user asked for what the machine does not have. */
+  refused: z.string().optional(),
   /** The runner's own fault, as a traceback. */
   fault: z.string().optional(),
 });

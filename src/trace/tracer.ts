@@ -7,6 +7,7 @@ import type { Confine } from "../environment/interpreter.ts";
 import { linesOf } from "../select/affected.ts";
 import { isPythonPath } from "../source/file-kinds.ts";
 import { reversed } from "../source/hunks.ts";
+import { UserError } from "../support/errors.ts";
 import { bytecodeFolder } from "./bytecode-folder.ts";
 import { type Build, type Call, type Run, skippedRun } from "./protocol.ts";
 import { RunnerClient } from "./runner-client.ts";
@@ -100,8 +101,17 @@ export class Tracer {
     const { build, calls = [], search = false, explain = false, probe = false } = request;
     const { scratch, cache, related } = this;
     const place = { root, workTree, scratch, cache, device, limits, watch, related };
-    const { run, stopped, fault } = await this.client.run({ ...place, build, calls, search, explain, probe });
+    const { run, stopped, busy, refused, fault } = await this.client.run({
+      ...place,
+      build,
+      calls,
+      search,
+      explain,
+      probe,
+    });
     signal?.throwIfAborted();
+    if (refused) throw new UserError(refused);
+    if (busy) return skippedRun(build, `${NOT_NOW}: ${busy}`);
     if (fault && process.env.DGR_DEBUG) process.stderr.write(fault);
     return run ?? skippedRun(build, stopped ?? `${OUR_FAULT}: ${fault?.trim().split("\n").at(-1)}`);
   }
@@ -109,3 +119,4 @@ export class Tracer {
 
 /** Leads the reason of a model that was skipped through no fault of its own. */
 export const OUR_FAULT = "dgr-hook's runner failed";
+export const NOT_NOW = "it could not run just now";

@@ -6,6 +6,7 @@ import { mendAxis } from "./mend-axis.ts";
 import { mendGeometry } from "./mend-geometry.ts";
 import { recurrentOutputs } from "./recurrent-outputs.ts";
 import { resizeToSkip } from "./resize-to-skip.ts";
+import { TRAINING_STRATEGIES } from "./training/all.ts";
 import { undoSlip } from "./undo-slip.ts";
 import { viewToReshape } from "./view-to-reshape.ts";
 import { wholeNumbers } from "./whole-numbers.ts";
@@ -21,4 +22,5 @@ export const STRATEGIES: readonly Strategy[] = [
   mendAxis,
   resizeToSkip,
   addProjection,
+  ...TRAINING_STRATEGIES,
 ];

@@ -14,7 +14,7 @@ from dgr_runner.adapters.pytorch.tensors import shape_of
 from dgr_runner.protocol import Site
 
 LOSSES = {"mse_loss", "l1_loss", "smooth_l1_loss", "huber_loss", "poisson_nll_loss", "margin_ranking_loss", "kl_div"}
-ARITHMETIC = {"sub", "rsub", "mul", "rmul", "div", "truediv", "add", "radd"}
+ARITHMETIC = {"sub", "rsub", "mul", "rmul", "div", "truediv", "add", "radd", "eq"}
 ON_PURPOSE = r"pair|outer|broadcast|None\s*[,\]]|unsqueeze|newaxis"
 
 
@@ -29,8 +29,8 @@ class Broadcasting(Watcher):
         is_loss = operation.name in LOSSES
         if len(operation.operands) < 2 or not (is_loss or operation.name in ARITHMETIC):
             return
-        prediction, target = sorted(operation.operands[:2], key=lambda tensor: not tensor.requires_grad)
-        if not prediction.requires_grad or prediction.shape == target.shape:
+        prediction, target = sorted(operation.operands[:2], key=lambda tensor: not _is_computed(tensor))
+        if not _is_computed(prediction) or prediction.shape == target.shape:
             return
         if is_loss:
             spread = math.prod(torch.broadcast_shapes(prediction.shape, target.shape)) > prediction.numel() > 1
@@ -44,7 +44,7 @@ class Broadcasting(Watcher):
         if len(row) != 1 or column != [*row, 1] or row[0] < 2 or row[0] not in self._batches:
             return False
         # Distances within a batch have the model on both sides, or spell the new axis out.
-        return not target.requires_grad and not says(ON_PURPOSE, self.log.source.statement(site))
+        return not _is_computed(target) and not says(ON_PURPOSE, self.log.source.statement(site))
 
     def _report(self, operation: Operation, prediction: Any, target: Any) -> None:
         shapes = [shape_of(prediction), shape_of(target)]
@@ -61,3 +61,8 @@ class Broadcasting(Watcher):
             target=shapes[1],
             predictionFirst=prediction is operation.operands[0],
         )
+
+
+def _is_computed(tensor: Any) -> bool:
+    """By the model, in training or in evaluation."""
+    return bool(tensor.requires_grad if torch.is_grad_enabled() else "_dgr_output" in vars(tensor))

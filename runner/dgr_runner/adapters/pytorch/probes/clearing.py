@@ -70,7 +70,7 @@ class Clearing(Watcher):
 
     def _report(self, rule: str, subject: str, message: str, step: Site | None, backward: Site | None) -> None:
         sites = [*self._clearing_near(step), step, backward]
-        self.log.report(rule, subject, message, sites, kind=rule, step=step, backward=backward)
+        self.log.report(rule, subject, message, sites, kind=rule, step=step)
 
     def _clearing_near(self, site: Site | None) -> list[Site | None]:
         source = self.log.source

@@ -56,7 +56,7 @@ class Cuts(Watcher):
                     [cut_at, added_at],
                     kind="cut",
                     op=op,
-                    cut=cut_at,
+                    site=cut_at,
                 )
             # Only the sum itself: deeper down, a detached value is a baseline or a target.
             if graph.kind_of(node) in ("Add", "Sub") or len(graph.parents_of(node)) == 1:

@@ -75,9 +75,8 @@ def _report(trial: Trial, names: list[str], part: Part, parameter: Any, uses: Us
         alone=kind != "unused",
         kind=kind,
         op=cut.op if cut else "",
-        cut=cut.site if cut else None,
-        used=used,
-        attribute=part.attribute,
+        site=cut.site if cut else used,
+        name=part.attribute,
         defined=trial.site_of(part),
     )
 
@@ -100,16 +99,15 @@ def _is_forgotten(trial: Trial, name: str) -> bool:
     for path in {*homes, *source.files()}:
         if part.attribute in source.project.source(path):
             for node in ast.walk(source.project.syntax(path)):
-                if isinstance(node, ast.Attribute) and node.attr == part.attribute and isinstance(node.ctx, ast.Load):
-                    if _may_use(trial, part, node, path):
-                        return False
+                if isinstance(node, ast.Attribute) and node.attr == part.attribute and _may_use(trial, part, node, path):
+                    return False
     return True
 
 
 def _may_use(trial: Trial, part: Part, node: ast.Attribute, path: str) -> bool:
     source = trial.log.source
     site: Site = {"path": path, "line": node.lineno}
-    if says(r"init\.\w+_\(|\.(zero|fill|normal|uniform)_\(", source.statement(site)):
+    if isinstance(node.ctx, ast.Store) or says(r"init\.\w+_\(|\.(zero|fill|normal|uniform)_\(", source.statement(site)):
         return False
     on_self = isinstance(node.value, ast.Name) and node.value.id == "self"
     family = {cls.__name__ for cls in type(part.owner).__mro__ + tuple(type(part.owner).__subclasses__())}

@@ -49,7 +49,7 @@ class LossInputs(Watcher):
             op=name,
             madeBy=made_by,
             madeAt=[site for site in graph.sites_of(node) if site],
-            lossBuilt=operation.built,
+            built=operation.built,
         )
 
     def _check_axis(self, operation: Operation, node: Any) -> None:
@@ -60,7 +60,7 @@ class LossInputs(Watcher):
             self.log.report(
                 "wrong-loss-input",
                 "nll_loss over another axis",
-                f"`log_softmax` runs over an axis of size {_softmax_size(node)}, not over the {scores.shape[1]} classes",
+                f"`log_softmax` runs over an axis of size {_softmax_size(node)}, not the {scores.shape[1]} classes",
                 [*graph.sites_of(node), operation.site],
                 kind="softmax-axis",
             )

@@ -22,6 +22,11 @@ RISKY |= {"scaled_dot_product_attention", "kl_div", "nll_loss", "ctc_loss"}
 class Culprit:
     op: str
     sites: list[Site | None]
+    operand: Any  # the one at whose zero the operation is singular
+
+    def is_at_zero(self) -> bool:
+        values = self.operand.detach()
+        return bool((values == 0).any()) and not bool((values < 0).any())
 
 
 class NonFinite(Watcher):
@@ -41,10 +46,12 @@ class NonFinite(Watcher):
         if operation.name not in RISKY or self._forward or not operation.outputs:
             return
         output = operation.outputs[0]
-        culprit = Culprit(operation.name, [operation.site, operation.built])
+        operand = operation.operands[-1 if "div" in operation.name else 0]
+        culprit = Culprit(operation.name, [operation.site, operation.built], operand)
         if is_spoilt(output, allow_masked=operation.name not in STEEP):
             masks = self._masks[-1:] if "softmax" in operation.name else []
-            self._forward = Culprit(operation.name, [*culprit.sites, *masks, *graph.trail(operation.operands[0])])
+            culprit.sites += [*masks, *graph.trail(operand)]
+            self._forward = culprit
         elif operation.name in STEEP and output.grad_fn is not None:
             output.grad_fn.register_hook(lambda given, received: self._differentiated(culprit, given, received))
 
@@ -83,6 +90,7 @@ class NonFinite(Watcher):
             alone=self._certain,
             kind="non-finite",
             op=culprit.op if culprit else "",
+            atZero=culprit is not None and culprit.is_at_zero(),
         )
 
 

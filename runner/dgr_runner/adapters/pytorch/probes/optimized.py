@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import Any
 
 from dgr_runner.adapters.pytorch.probes import graph
@@ -55,7 +56,7 @@ class Optimized(Watcher):
         name = type(model).__name__
         if built and model.training and not says(NOT_TRAINED, name, self.log.source.statement(built)):
             message = f"`{name}` gets gradients but is in no optimizer, so it keeps its initial weights"
-            self._report(name, message, built, whole=True, names=[])
+            self._report(name, message, built, parts=[])
 
     def _construction_of(self, model: Any) -> Site | None:
         """A loaded checkpoint may be meant to stay as it is."""
@@ -73,7 +74,7 @@ class Optimized(Watcher):
             first = parts[names[0]]
             message = f"no optimizer holds {listed(names)} of `{type(model).__name__}`, so training never updates it"
             defined = source.assignment(first.owner, first.attribute)
-            self._report(f"{type(model).__name__} {names[0]}", message, defined, whole=False, names=missing)
+            self._report(f"{type(model).__name__} {names[0]}", message, defined, parts=_largest_parts(model, missing))
 
     def _report(self, subject: str, message: str, defined: Site | None, **hint: Any) -> None:
         made = [site for _, site in self._optimizers if site]
@@ -83,9 +84,21 @@ class Optimized(Watcher):
             message,
             [defined, *made],
             requires="an optimizer",
-            alone=not hint["whole"],
+            alone=bool(hint["parts"]),
             kind="not-in-optimizer",
             defined=defined,
             optimizers=made,
             **hint,
         )
+
+
+def _largest_parts(model: Any, missing: list[str]) -> list[dict[str, Any]]:
+    """The fewest modules and parameters that hold the missing ones and no others, as Python spells them."""
+    others = [name for name, p in model.named_parameters() if name not in missing and p.requires_grad]
+    parts: dict[str, bool] = {}
+    for name in missing:
+        pieces = name.split(".")
+        prefixes = (".".join(pieces[: depth + 1]) for depth in range(len(pieces)))
+        prefix = next(each for each in prefixes if not any(other.startswith(f"{each}.") for other in others))
+        parts[re.sub(r"\.(\d+)", r"[\1]", prefix)] = prefix != name
+    return [{"name": name, "isModule": is_module} for name, is_module in parts.items()]

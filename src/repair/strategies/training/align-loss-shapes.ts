@@ -1,0 +1,31 @@
+import { argumentsOf } from "../../../python/call-arguments.ts";
+import type { PlainNode } from "../../../python/plain-tree.ts";
+import { COST, type Strategy } from "../../strategy.ts";
+import { faultOf, lossCallAt, nodesAt, suffixed } from "./syntax.ts";
+
+const OPERATORS: Record<string, string> = { sub: "-", mul: "*", div: "/", truediv: "/", add: "+", eq: "==" };
+
+const operatorOf = ({ children: [left, right], source }: PlainNode): string =>
+  source.slice(left?.end, right?.start).trim();
+
+/** Drops the spare axis where the two meet, so that the model and the data keep the shapes that they were given. */
+export const alignLossShapes: Strategy = async (situation) => {
+  const fault = faultOf(situation, "broadcast");
+  const { prediction = [], target = [], op = "", sites: [site] = [] } = fault ?? {};
+  const [short = [], long = []] = [prediction, target].sort((a, b) => a.length - b.length);
+  const spare = long.findLastIndex((size, axis) => size === 1 && long.toSpliced(axis, 1).join() === short.join());
+  if (!fault || !site || spare < 0) return [];
+
+  const loss = op in OPERATORS ? undefined : await lossCallAt(situation, site);
+  const operators = [
+    ...(await nodesAt(situation, site, "binary_operator")),
+    ...(await nodesAt(situation, site, "comparison_operator")),
+  ].filter(({ node }) => operatorOf(node) === OPERATORS[op]);
+  const pairs = loss ? [argumentsOf(loss.node).positional] : operators.map(({ node }) => node.children);
+  const side = (long === prediction) === fault.predictionFirst ? 0 : 1;
+  const squeeze = `.squeeze(${spare === long.length - 1 ? -1 : spare})`;
+  return pairs.flatMap((pair) => {
+    const operand = pair[side];
+    return operand ? [{ splices: [suffixed(site.path, operand, squeeze)], cost: COST.mends }] : [];
+  });
+};

@@ -1,0 +1,58 @@
+import { argumentsOf } from "../../../python/call-arguments.ts";
+import { type Candidate, COST, type Situation, type Strategy } from "../../strategy.ts";
+import { calledName, callsAt, faultOf, keywordOf, nodesAt, only, operandsOf, replace, withKeyword } from "./syntax.ts";
+
+type Fault = NonNullable<ReturnType<typeof faultOf>>;
+
+async function causalAttention(situation: Situation, { site }: Fault): Promise<Candidate[]> {
+  const call = only(await callsAt(situation, site, /^scaled_dot_product_attention$/));
+  if (!call) return [];
+  const mask = keywordOf(call.node, "attn_mask") ?? argumentsOf(call.node).positional[3];
+  if (!mask || mask.text === "None") return [{ splices: [withKeyword(call, "is_causal", "True")], cost: COST.mends }];
+  // Here True means "attend", the opposite of what `masked_fill` and `MultiheadAttention` take.
+  const inverse = mask.text.startsWith("~")
+    ? mask.text.slice(1)
+    : `~${mask.type === "comparison_operator" ? `(${mask.text})` : mask.text}`;
+  return [{ splices: [replace(call.path, mask, inverse)], cost: COST.mends }];
+}
+
+/** A triangle on a changed line that is the wrong one, or one diagonal too wide. */
+async function triangles(situation: Situation): Promise<Candidate[]> {
+  const lines = situation.changes.lines.filter(({ text }) => /\btri[lu]\(/.test(text));
+  const calls = (await Promise.all(lines.map((line) => callsAt(situation, line, /^tri[lu]$/)))).flat();
+  return calls.flatMap((call) => {
+    const isUpper = calledName(call.node) === "triu";
+    const diagonal = keywordOf(call.node, "diagonal") ?? operandsOf(call.node).rest[0];
+    const name = call.node.child("function")?.child("attribute");
+    const offset = Number(diagonal?.text ?? 0);
+    const narrowed = diagonal && offset > Number(isUpper) ? [replace(call.path, diagonal, isUpper ? "1" : "0")] : [];
+    const flipped = name && isUpper && offset === 0 ? [replace(call.path, name, "tril")] : [];
+    return [...narrowed, ...flipped].map((splice) => ({ splices: [splice], cost: COST.mends + 1 }));
+  });
+}
+
+/** Pads by the whole reach of the kernel, and cuts off the outputs that lie past the end. */
+async function causalConvolution(situation: Situation, { site, built }: Fault): Promise<Candidate[]> {
+  const layer = only(await callsAt(situation, built, /^Conv1d$/));
+  const name = layer?.node.parent?.type === "assignment" ? layer.node.parent.child("left")?.text : undefined;
+  const use = only(
+    (await nodesAt(situation, site, "call")).filter(({ node }) => node.child("function")?.text === name),
+  );
+  if (!layer || !use || !keywordOf(layer.node, "padding") || keywordOf(layer.node, "stride")) return [];
+  const kernel = keywordOf(layer.node, "kernel_size") ?? argumentsOf(layer.node).positional[2];
+  const dilation = keywordOf(layer.node, "dilation")?.text;
+  const input = /\b([a-z_]\w*)\b(?!\s*[(.=])/.exec(argumentsOf(use.node).positional[0]?.text ?? "")?.[1];
+  if (!kernel || !input) return [];
+  const reach = dilation
+    ? `(${kernel.text} - 1) * ${/^[\w.]+$/.test(dilation) ? dilation : `(${dilation})`}`
+    : `${kernel.text} - 1`;
+  const cut = replace(use.path, use.node, `${use.node.text}[..., : ${input}.size(-1)]`);
+  return [{ splices: [withKeyword(layer, "padding", reach), cut], cost: COST.adds }];
+}
+
+export const maskTheFuture: Strategy = async (situation) => {
+  const fault = faultOf(situation, "future");
+  if (!fault) return [];
+  const found = [causalAttention(situation, fault), triangles(situation), causalConvolution(situation, fault)];
+  return (await Promise.all(found)).flat();
+};

@@ -1,0 +1,21 @@
+import { COST, type Strategy } from "../../strategy.ts";
+import { callsAt, faultOf, keywordOf, only, operandsOf, replace, withKeyword } from "./syntax.ts";
+
+/** Moves a softmax or a normalisation off the batch axis, where only one other axis can be meant. */
+export const moveOffBatchAxis: Strategy = async (situation) => {
+  const { op = "", site, built, shape = [] } = faultOf(situation, "mixing") ?? {};
+  if (!/softmax|^normalize$/.test(op)) return [];
+  const call = only(await callsAt(situation, built ?? site, /softmax$|^normalize$/i));
+  if (!call) return [];
+  const { tensor, rest } = operandsOf(call.node);
+  const written = keywordOf(call.node, "dim") ?? (built ? tensor : op === "normalize" ? rest[1] : rest[0]);
+  const others = [...shape.keys()].filter((axis) => axis > 0 && shape[axis] !== 1);
+  const isScores = shape.length > 2 && shape.at(-1) === shape.at(-2);
+  const formerly = /dim=(-?\d)/.exec(situation.changes.at(built ?? site ?? { path: "", line: 0 })?.old ?? "")?.[1];
+  const axis = only(others) ?? (isScores ? -1 : formerly);
+  if (axis === undefined || (written && ![0, -shape.length].includes(Number(written.text)))) return [];
+  const text = axis === shape.length - 1 && shape.length > 2 ? "-1" : String(axis);
+  return [
+    { splices: [written ? replace(call.path, written, text) : withKeyword(call, "dim", text)], cost: COST.mends },
+  ];
+};
