@@ -12,6 +12,8 @@ import type { Verifier } from "./verify.ts";
 const MOST_RUNS = 70;
 const MOST_STEPS = 14;
 const MOST_CANDIDATES = 22;
+/** After a wrong first edit, every one of these is a wasted run. */
+const MOST_LATER_CANDIDATES = 5;
 
 /** A failure that was met on the way, and the edits that were in place then. */
 export interface Stage {
@@ -62,7 +64,7 @@ export class RuleSearch {
     const candidates = proposed
       .flat()
       .sort((a, b) => a.cost - b.cost)
-      .slice(0, MOST_CANDIDATES);
+      .slice(0, stages.length === 1 ? MOST_CANDIDATES : MOST_LATER_CANDIDATES);
     let best: { repair: Repair; candidate: Candidate } | undefined;
     for (const candidate of candidates) {
       if (best && !candidate.isGuess) continue;
@@ -83,7 +85,7 @@ export class RuleSearch {
     if (process.env.DGR_DEBUG)
       console.error(
         `trying, at step ${stages.length}:`,
-        (await draft.edits()).flatMap(({ after }) => after),
+        (await draft.edits()).flatMap(({ after }) => after.map((line) => line.trim())).join(" | "),
       );
     let next = { problem: stage.problem, trace: await this.verifier.attempt(draft.patch, stage.problem) };
     if (!next.trace) {

@@ -1,4 +1,4 @@
-import { ancestry, type Size } from "../diagnose/sizes.ts";
+import { ancestry, copiedFrom, type Size } from "../diagnose/sizes.ts";
 import { calculate, operatorOf } from "../python/constants.ts";
 import type { PlainNode } from "../python/plain-tree.ts";
 
@@ -42,10 +42,14 @@ function relatedVariables(size: Size, other: Size): Variable[] {
   const history = ancestry(other);
   const rank = ({ origin, text }: Variable): number =>
     history.indexOf(origin as Size) + text.split(/[.[]/).length * 100;
-  return size.scope
-    .filter(({ origin, value }) => origin && value > 1 && history.includes(origin))
-    .sort((a, b) => rank(a) - rank(b))
-    .slice(0, 8);
+  const related = size.scope.filter(({ origin, value }) => origin && value > 1 && history.includes(origin));
+  // A skip connection's width is computed elsewhere, and has a name here only by its value.
+  const sum = copiedFrom(other);
+  const terms = sum.kind === "+" ? sum.parents.map(({ value }) => value) : [];
+  const alike = size.scope.filter(
+    (each) => terms.includes(each.value) && /^\w+$/.test(each.text) && !related.includes(each),
+  );
+  return [...related.sort((a, b) => rank(a) - rank(b)).slice(0, 8), ...alike];
 }
 
 /** Expressions for `wanted` to put in the place of `node`, built from the names that the other size came from. */
@@ -70,9 +74,7 @@ export function wordingsFor(node: PlainNode, size: Size, wanted: number, other: 
       `${wanted / value} * ${text}`,
       3.2,
     );
-    for (const second of related.filter(
-      (each) => each.origin !== related.find((first) => first.text === text)?.origin,
-    )) {
+    for (const second of related.filter((each) => each.text !== text)) {
       add(value + second.value === wanted, `${text} + ${second.text}`, terms?.[0] === value ? 1 : 4);
       add(value * second.value === wanted, `${text} * ${second.text}`, 3.1);
     }
@@ -89,8 +91,12 @@ export function wordingsFor(node: PlainNode, size: Size, wanted: number, other: 
     for (const part of node.type === "binary_operator" ? node.children : [])
       add(evaluate(part, size.scope) === wanted, part.text, 1.5);
     const difference = wanted - size.value;
-    const isAddend = terms?.includes(difference) || Math.abs(difference) <= 2;
-    add(true, `${node.text} ${difference > 0 ? "+" : "-"} ${Math.abs(difference)}`, isAddend ? 2.5 : 8);
+    const isAddend = terms?.includes(difference) && !related.some(({ value }) => value === difference);
+    add(
+      isAddend || Math.abs(difference) <= 2,
+      `${node.text} ${difference > 0 ? "+" : "-"} ${Math.abs(difference)}`,
+      2.5,
+    );
   }
   // Another variable may have the right value by chance, so these come last.
   for (const { text, value } of size.scope.filter((each) => !each.text.includes(".") && !isNumeric))

@@ -32,6 +32,14 @@ function keepsShapes(base: Trace, patched: Trace, head: Trace | undefined, chang
   });
 }
 
+/** With no base to compare with, this is how a patch shows that it only hid a wrong axis. */
+function multipliesRows({ inputs, outputs }: Trace): boolean {
+  const [batch, shape = []] = [inputs[0]?.shape[0], outputs[0]?.shape];
+  const rows = shape[0];
+  const isFlattened = rows === (batch ?? 0) * (inputs[0]?.shape[1] ?? 0);
+  return batch !== undefined && rows !== undefined && !shape.includes(batch) && !isFlattened;
+}
+
 function computesTheSame(base: Trace | undefined, patched: Trace): boolean {
   const close = (value: number, index: number): boolean =>
     Math.abs(value - (base?.digest[index] ?? NaN)) <= 1e-4 * (1 + Math.abs(value));
@@ -89,6 +97,8 @@ export class Verifier {
         if (old && passed(old) && passed(trace) && !keepsShapes(old, trace, unpatched, this.facts.changes)) {
           return { outcome: "rejected", reason: "it changes the shape of an output" };
         }
+        if (!passed(old) && !passed(unpatched) && multipliesRows(trace))
+          return { outcome: "rejected", reason: "it loses the batch axis" };
         const fresh = trace.probed?.observations.find((each) => !shows(base, each) && !shows(head, each));
         if (fresh) return { outcome: "rejected", reason: fresh.message };
         likeBase += Number(computesTheSame(old, trace));

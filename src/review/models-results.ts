@@ -50,14 +50,9 @@ function resultsIn({ comparison, problems }: Judgement): ModelResult[] {
     const isBroken = faults.some((fault) => nameOf(comparison, fault.head) === model.name);
     const isFine =
       (trace.key === BUILD_KEY ? ranInScript : passed(trace)) || (ranInScript && built.model?.name === model.name);
-    // A script that cannot run says nothing about its models, which are then built without it.
-    if (
-      !isBroken &&
-      !isFine &&
-      (isEntry || (target.kind === "factory" && target.needsArguments)) &&
-      trace.key === BUILD_KEY
-    )
-      return [];
+    // A script or a builder that cannot run says nothing about its models, which are then built without it.
+    const isMeans = (isEntry && trace.key === BUILD_KEY) || (target.needsArguments && target.reaches.length > 0);
+    if (!isBroken && !isFine && isMeans) return [];
     const shown = isUncallable ? { ...trace, skipped: "it has no `forward` to call" } : trace;
     const result: ModelResult = { ...model, status: isBroken ? "failed" : isFine ? "passed" : "skipped" };
     const harness = `${isEntry ? `built by ${target.path}` : `built by calling \`${target.name}\``}; inputs ${inputsText(trace)} ${trace.source ?? ""}`;

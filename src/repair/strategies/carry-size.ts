@@ -1,6 +1,7 @@
 /** Makes two sizes agree by editing the one that the change forgot, where it is written. */
 import type { ChangedLines } from "../../diagnose/changed-lines.ts";
 import { ancestry, dependsOn, type Mismatch, type Size } from "../../diagnose/sizes.ts";
+import type { PlainNode } from "../../python/plain-tree.ts";
 import { asOperand, type Wording, wordingsFor } from "../size-expressions.ts";
 import { type Slot, type Way, waysToSet } from "../size-slots.ts";
 import { type Candidate, COST, type Situation, type Strategy } from "../strategy.ts";
@@ -45,6 +46,21 @@ async function directionsWording({ draft }: Situation, { size, wanted }: Slot, o
     : [];
 }
 
+/** A size that is wrong only with a flag set must stay as it is without the flag. */
+function underFlag({ problem }: Situation, node: PlainNode, text: string): string {
+  const { overrides, options } = problem.comparison.build;
+  const scope = node.above("function_definition");
+  const words = new Set(scope?.descendants().map((each) => each.text));
+  const flags = Object.entries({ ...options, ...overrides }).flatMap(([name, value]) => {
+    const flag = [...words].find((word) => word === name || (/^[\w.]+$/.test(word) && word.endsWith(`.${name}`)));
+    return flag && typeof value === "boolean" ? [{ flag, value }] : [];
+  });
+  const branch = node.above("if_statement", "conditional_expression");
+  const [only] = flags.filter(({ flag }) => !branch?.text.includes(flag) && !text.includes(flag));
+  if (!only || node.parent?.type === "binary_operator") return text;
+  return only.value ? `${text} if ${only.flag} else ${node.text}` : `${node.text} if ${only.flag} else ${text}`;
+}
+
 async function candidatesFor(situation: Situation, way: Way, other: Size, cost: number): Promise<Candidate[]> {
   const { draft, changes } = situation;
   const ranges = await Promise.all(way.slots.map(({ size }) => draft.range(size.span as NonNullable<Size["span"]>)));
@@ -54,7 +70,6 @@ async function candidatesFor(situation: Situation, way: Way, other: Size, cost: 
     const isCarried = way.slots.every(({ size, wanted }) => changes.turned(size.value, wanted));
     const isExplained =
       !way.isFactor || way.slots.every(({ size, wanted }) => known.has(wanted) && !known.has(size.value));
-    // A 1 is a count of one thing far more often than a stale size.
     const penalty = (isCarried ? 0.7 : isExplained ? 1.2 : way.slots.length > 1 ? 2.2 : 3.5) + way.depth / 100;
     const splices = ranges.map((range, index) => ({ ...range, text: String(way.slots[index]?.wanted) }));
     return [{ splices, cost: cost + penalty }];
@@ -67,8 +82,8 @@ async function candidatesFor(situation: Situation, way: Way, other: Size, cost: 
   ];
   const range = ranges[0];
   return wordings.map(({ text, penalty }) => ({
-    splices: [{ ...range, text }],
-    cost: cost + penalty + way.depth / 20 + Number(way.isFactor),
+    splices: [{ ...range, text: underFlag(situation, node, text) }],
+    cost: cost + penalty + way.depth / 4 + Number(way.isFactor),
   }));
 }
 

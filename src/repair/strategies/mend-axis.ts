@@ -1,8 +1,10 @@
 /** Tries the other axes in a call that names one. */
+import { counterparts } from "../../diagnose/evidence.ts";
 import { argumentsOf } from "../../python/call-arguments.ts";
 import type { PlainNode } from "../../python/plain-tree.ts";
+import { passed } from "../../trace/protocol.ts";
 import { argumentOf, calleeOf, type Found, nodesOnTheWay, replace, withArgument } from "../calls.ts";
-import { type Candidate, COST, type FileSplice, type Strategy } from "../strategy.ts";
+import { type Candidate, COST, type FileSplice, type Situation, type Strategy } from "../strategy.ts";
 
 const REDUCES = /^(mean|sum|max|min|amax|amin|std|var|norm|argmax|logsumexp|prod|reduce_\w+)$/;
 const JOINS = /^(cat|concat|concatenate|stack|Concatenate)$/;
@@ -77,10 +79,22 @@ function otherSubscript({ path, node }: Found): FileSplice[][] {
   return [[replace(path, node, `${value.text}[${index[1] ? "" : ":, "}${index[2]}]`)]];
 }
 
+/** An axis that the change left alone can have gone stale only if the tensors' layout has moved. */
+function isLayoutNew({ problem, trace }: Situation): boolean {
+  const before = counterparts(problem.base?.steps ?? [], trace.steps);
+  const isRearranged = (now: number[] = [], old: number[] = now): boolean =>
+    now.length !== old.length || (now.join() !== old.join() && now.toSorted().join() === old.toSorted().join());
+  return (
+    !passed(problem.base) ||
+    trace.steps.some(({ output }, index) => isRearranged(output?.shape, before[index]?.output?.shape))
+  );
+}
+
 export const mendAxis: Strategy = async (situation) => {
   if (situation.problem.observation || situation.trace.failure?.phase === "build") return [];
   const candidates = (await nodesOnTheWay(situation)).flatMap((found): Candidate[] => {
     const name = calleeOf(found.node);
+    if (!found.isChanged && !isLayoutNew(situation)) return [];
     const step = found.steps.find(({ op }) => op === name) ?? found.steps[0];
     const rank = step?.inputs[0]?.length ?? 3;
     const isOrder = /^(transpose|swapaxes|permute)$/.test(name);
