@@ -113,7 +113,9 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--only", nargs="+", help="measure only the classes or files with these names")
     parser.add_argument("--seconds", type=float, default=60, help="the time limit for each model")
-    parser.add_argument("--quick", action="store_true", help="one call in eval mode, and `meta` for smaller models too")
+    parser.add_argument(
+        "--quick", action="store_true", help="one call in eval mode, a shorter search and `meta` sooner"
+    )
     parser.add_argument("--cache", type=Path, help="a folder that keeps bytecode between runs")
     parser.add_argument("--verbose", action="store_true", help="show each job on standard error")
     options = parser.parse_args()

@@ -13,6 +13,8 @@ from dgr_runner.protocol import Build, Call, Job
 from dgr_runner.server.child import Child, Work
 from dgr_runner.server.preload import Preloader, prepare_environment
 
+QUICK: Any = {"realShare": 0.05, "searchShare": 0.25}
+
 
 class Jobs:
     def __init__(self, root: Path, scratch: Path, cache: Path, seconds: float = 60, quick: bool = False) -> None:
@@ -27,7 +29,7 @@ class Jobs:
             "scratch": str(scratch),
             "cache": str(cache),
             "device": "cpu",
-            "limits": {"seconds": seconds, "memoryMb": 4096, "realShare": 0.05 if quick else 1},
+            "limits": {"seconds": seconds, "memoryMb": 4096, **(QUICK if quick else {})},
             "build": {},
             "calls": [],
             "search": True,

@@ -155,6 +155,7 @@ class Run(TypedDict):
 
 
 class _Budgets(TypedDict, total=False):
+    searchShare: float  # of the usual time for finding arguments and inputs
     realShare: float  # of the usual budgets for real weights and arithmetic, past which a model goes to `meta`
 
 

@@ -10,7 +10,7 @@ from typing import Any
 from dgr_runner.adapters.base import Adapter
 from dgr_runner.harness.inputs import BATCH, InputSource
 from dgr_runner.harness.refine import refine_inputs
-from dgr_runner.harness.search import LEFT_OUT, Choice, search
+from dgr_runner.harness.search import LEFT_OUT, Choice, search, search_seconds
 from dgr_runner.harness.shape_notes import shape_notes
 from dgr_runner.harness.signatures import gathers, parameters_of
 from dgr_runner.harness.suspects import Suspects
@@ -32,7 +32,7 @@ class Caller:
         self._project = recorder.importer.project
         self._hints = hinted_sides
         self.suspects = Suspects(self._project)
-        self._seconds = recorder.job["limits"]["seconds"] / 15
+        self._seconds = search_seconds(recorder.job["limits"]) * 2 / 3
 
     def replay(self, model: Any, call: Call) -> tuple[Call, Outcome]:
         """Makes a known call. Inputs that the model has since lost are dropped, and those it has gained are solved."""

@@ -8,7 +8,7 @@ from typing import Any, Callable
 from dgr_runner.adapters.base import Adapter
 from dgr_runner.harness.arguments import ArgumentSource
 from dgr_runner.harness.refine import refine_arguments
-from dgr_runner.harness.search import Choice, search
+from dgr_runner.harness.search import Choice, search, search_seconds
 from dgr_runner.harness.signatures import gathers, parameters_of, required
 from dgr_runner.harness.suspects import Suspects
 from dgr_runner.harness.values import realise_all
@@ -86,7 +86,7 @@ def construct(
         )
         return [{**refined, **given} for refined in refinements]
 
-    deadline = time.process_time() + recorder.job["limits"]["seconds"] / 10
+    deadline = time.process_time() + search_seconds(recorder.job["limits"])
 
     def may_go_on() -> bool:
         return calls_left > 0 and time.process_time() < deadline

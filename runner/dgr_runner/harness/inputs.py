@@ -55,12 +55,9 @@ class InputSource:
         if usage.axes:
             noted.append(self._noted(ShapeNote(usage.axes), tensors))
         # A note's names are often too terse to beat what the layers themselves say.
-        exact = notes and (notes[0].dtype or len(tensors[0]["shape"]) != rank)
-        tensors = (
-            [*noted, *tensors]
-            if exact or (noted and len(tensors[0]["shape"]) != rank)
-            else [tensors[0], *noted, *tensors[1:]]
-        )
+        is_exact = any(note.dtype or any(map(str.isdigit, note.axes)) for note in notes)
+        ahead = 0 if is_exact or len(tensors[0]["shape"]) != rank else 1
+        tensors[ahead:ahead] = noted
         if usage.keys or annotation.startswith(("dict", "mapping")):
             return self._dictionaries(usage.keys, tensors)
         if (fields := self._fields(usage)) and not annotation:

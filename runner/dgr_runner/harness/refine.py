@@ -18,10 +18,21 @@ from dgr_runner.recording.outcome import Outcome
 
 LARGEST_AXIS = 20000
 LARGEST_SIDE = 640
+MOST_ELEMENTS = 4_000_000
 PATCH_COUNTS = (196, 197)  # a square, without and with a class token
 
 
 def refine_inputs(choice: Choice, outcome: Outcome, sides: list[int]) -> Iterator[Choice]:
+    refinements = _other_sizes(choice, outcome, sides)
+    return (refined for refined in refinements if sum(map(_elements, refined.values())) <= MOST_ELEMENTS)
+
+
+def _elements(value: Value) -> int:
+    parts = [*value.get("items", []), *value.get("fields", {}).values(), *value.get("args", {}).values()]
+    return math.prod(value.get("shape", [0])) + sum(map(_elements, parts))
+
+
+def _other_sizes(choice: Choice, outcome: Outcome, sides: list[int]) -> Iterator[Choice]:
     sizes = outcome.disagreement
     for ours, theirs in ((sizes.actual, sizes.expected), (sizes.expected, sizes.actual)) if sizes else ():
         axes = [origin for origin in ours.ancestry() if origin.kind == "input" and not origin.label.endswith(":0")]

@@ -9,12 +9,17 @@ from collections.abc import Iterable
 from typing import Callable
 
 from dgr_runner.harness.suspects import Suspects
-from dgr_runner.protocol import Value
+from dgr_runner.protocol import Limits, Value
 from dgr_runner.recording.outcome import Outcome
 
 Choice = dict[str, Value]
 LEFT_OUT: Value = {}  # the candidate that leaves an argument at its default
 FAILURES_OF_ONE_PLACE = 5  # that are followed up; more would only circle a dead end
+
+
+def search_seconds(limits: Limits) -> float:
+    """Processor time, so that a busy machine finds the same harness."""
+    return limits["seconds"] / 10 * limits.get("searchShare", 1)
 
 
 def search(

@@ -22,7 +22,7 @@ SMALL = 300_000
 ALWAYS_REAL = 4096
 LARGEST_CONFIRMATION = 150_000_000
 FACTORIES = {"empty", "zeros", "ones", "randn", "rand"}
-HEAVY = ("conv", "linear", "matmul", "bmm", "scaled_dot", "multi_head")
+HEAVY = ("conv", "linear", "matmul", "bmm", "scaled_dot", "multi_head", "interpolate")
 
 
 class _Move(torch.autograd.Function):
@@ -106,7 +106,7 @@ class Placement:
             self._weights += count
             if self._weights > REAL_WEIGHTS * self._share and count > ALWAYS_REAL:
                 self.abstract, kwargs = True, {**kwargs, "device": "meta"}
-        too_costly = op.startswith(HEAVY) and self._is_past_budget(op, operands)
+        too_costly = op.startswith(HEAVY) and self._is_past_budget(op, operands, args, kwargs)
         self.abstract |= too_costly
         if self.abstract and (too_costly or any(operand.is_meta for operand in operands)):
             return self._run_abstractly(op, function, args, kwargs, operands)
@@ -115,8 +115,13 @@ class Placement:
             self._activations += result.numel()
         return result
 
-    def _is_past_budget(self, op: str, operands: list[Any]) -> bool:
-        if not self._recorder.calling or len(operands) < 2 or operands[0].is_nested:
+    def _is_past_budget(self, op: str, operands: list[Any], args: Any, kwargs: dict[str, Any]) -> bool:
+        if not self._recorder.calling or not operands or operands[0].is_nested:
+            return False
+        if op == "interpolate":
+            size = math.prod(map(int, numbers_in((args[1:2], kwargs.get("size")))))
+            return bool(math.prod(operands[0].shape[:2]) * size > REAL_ACTIVATIONS * self._share / 4)
+        if len(operands) < 2:
             return False
         if op.startswith(("conv", "linear")) and operands[0].dim() > 1:
             features = operands[0].shape[-1 if op == "linear" else 1]

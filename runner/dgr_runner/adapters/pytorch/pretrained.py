@@ -34,7 +34,7 @@ def skip_pretrained_weights(libraries: Libraries, recorder: Recorder) -> None:
     libraries.patch("timm.models._builder", lambda builder: setattr(builder, "load_pretrained", nothing))
     hub = _Hub(recorder)
     libraries.patch("transformers.modeling_utils", lambda module: hub.replace(module.PreTrainedModel))
-    libraries.patch("transformers.models.auto.auto_factory", lambda module: hub.replace(module._BaseAutoModelClass))
+    libraries.patch("transformers.models.auto.modeling_auto", hub.replace_auto_classes)
 
 
 class _Hub:
@@ -42,6 +42,11 @@ class _Hub:
 
     def __init__(self, recorder: Recorder) -> None:
         self._recorder = recorder
+
+    def replace_auto_classes(self, module: Any) -> None:
+        for name, cls in vars(module).items():
+            if name.startswith("AutoModel") and isinstance(cls, type):
+                self.replace(cls)
 
     def replace(self, base: Any) -> None:
         def from_pretrained(cls: Any, pretrained_model_name_or_path: Any, *args: Any, **settings: Any) -> Any:
