@@ -169,6 +169,15 @@ export class Suspects {
     }
   }
 
+  /** Whether another edit, in another hunk, set the size that fails here. */
+  isIndependentOf(other: Suspects): boolean {
+    const [[ours], [theirs]] = [this.ranked, other.ranked];
+    if (!ours || !theirs || !("pieces" in ours) || ours.old === undefined || ours.hunk === theirs.hunk) return false;
+    const isSameEdit =
+      "pieces" in theirs && ours.pieces.some(({ text }) => theirs.pieces.some((piece) => piece.text === text));
+    return this.score(ours) >= WEIGHT.passesSize && !this.scores.get(theirs)?.has("size") && !isSameEdit;
+  }
+
   /** Falls back on the line that a repair edited, where a size was written, or where it fails. */
   cause(edited: readonly Site[] = []): Location {
     const [suspect] = this.ranked;

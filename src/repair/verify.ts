@@ -6,8 +6,7 @@ import type { Case } from "../diagnose/verdicts.ts";
 import type { Comparison } from "../trace/compare.ts";
 import { passed, type Run, type Trace, traceOf } from "../trace/protocol.ts";
 import type { Patch } from "../trace/snapshots.ts";
-
-const MOST_BYSTANDERS = 6;
+import type { Bystanders } from "./bystanders.ts";
 
 export type Verification =
   | { outcome: "verified"; runs: Run[]; verifiedBy: string; likeBase: number }
@@ -68,7 +67,7 @@ export class Verifier {
   constructor(
     private readonly facts: Case,
     private readonly problems: readonly Problem[],
-    private readonly bystanders: readonly Comparison[],
+    private readonly bystanders: Bystanders,
   ) {}
 
   /** A quick look at one problem, with the origins of sizes for the next step. */
@@ -82,7 +81,7 @@ export class Verifier {
 
   async verify(patch: Patch): Promise<Verification> {
     const broken = this.problems.map(({ comparison }) => comparison);
-    const comparisons = [...new Set([...broken, ...this.bystanders.slice(0, MOST_BYSTANDERS)])];
+    const comparisons = [...new Set([...broken, ...(await this.bystanders.of(patch))])];
     const runs = await Promise.all(comparisons.map((comparison) => this.rerun(patch, comparison, { probe: true })));
     for (const problem of this.problems) {
       const wrong = stillWrong(problem, runs[comparisons.indexOf(problem.comparison)] as Run);

@@ -3,9 +3,10 @@ import { describe } from "../diagnose/describe.ts";
 import { nameOf, type Problem } from "../diagnose/problem.ts";
 import type { Case, Judgement } from "../diagnose/verdicts.ts";
 import type { Finding, Fix, Location } from "../finding/finding.ts";
+import { Bystanders } from "../repair/bystanders.ts";
 import { type Repair, RuleSearch } from "../repair/search.ts";
 import { Verifier } from "../repair/verify.ts";
-import type { Comparison } from "../trace/compare.ts";
+import { traceOf } from "../trace/protocol.ts";
 import type { ReviewOptions } from "./options.ts";
 
 /** A repair is worth a longer wait than a check, since the commit is stopped either way. */
@@ -53,10 +54,32 @@ async function fixOf(repair: Repair): Promise<Fix> {
   return { edits: await repair.draft.edits(), verifiedBy: repair.verifiedBy };
 }
 
+/** Independent bugs that showed only once the repair had got past the first. */
+async function hiddenBehind(facts: Case, first: Suspects, { stages }: Repair): Promise<Finding[]> {
+  const known = [first];
+  const findings: Finding[] = [];
+  for (const { problem, trace, draft } of stages.slice(1)) {
+    const movesLines = (await draft.edits()).some(({ before, after }) => before.length !== after.length);
+    if (movesLines || !trace.failure?.mismatch || problem.observation) break;
+    const next: Problem = {
+      ...problem,
+      rule: "shape-mismatch",
+      head: trace,
+      base: traceOf(problem.comparison.base, trace.key),
+    };
+    const suspects = new Suspects(facts, next);
+    await suspects.fromTraces();
+    if (!known.every((other) => suspects.isIndependentOf(other))) continue;
+    known.push(suspects);
+    findings.push(await describe(next, suspects.cause(), facts.change.head));
+  }
+  return findings;
+}
+
 async function findingsOfGroup(
   facts: Case,
   group: Diagnosis[],
-  bystanders: Comparison[],
+  bystanders: Bystanders,
   options: ReviewOptions,
   mayRepair: boolean,
 ): Promise<Finding[]> {
@@ -74,7 +97,9 @@ async function findingsOfGroup(
   suspects.fromRepair(edited);
   const finding = await describe(problem, suspects.cause(edited), facts.change.head);
   const models = [...new Set(problems.map(({ comparison, head }) => nameOf(comparison, head)))];
-  return [{ ...finding, models, ...(fix && { fix }) }];
+  const hidden = repair ? await hiddenBehind(facts, suspects, repair) : [];
+  // Neither half of the patch would make the model run, so each finding carries the whole.
+  return [finding, ...hidden].map((each) => ({ ...each, models, ...(fix && { fix }) }));
 }
 
 export async function findingsFor(
@@ -96,7 +121,8 @@ export async function findingsFor(
     leaders.flatMap((leader) => likely.find(([first]) => first === leader) ?? []),
   );
   const isSound = ({ problems: own }: Judgement): boolean => own.every(({ severity }) => severity === "note");
-  const bystanders = judgements.filter(isSound).map(({ comparison }) => comparison);
+  const comparisonsOf = (some: readonly Judgement[]) => some.map(({ comparison }) => comparison);
+  const bystanders = new Bystanders(facts, comparisonsOf(judgements), comparisonsOf(judgements.filter(isSound)));
   const findings: Finding[] = [];
   for (const [index, group] of groups.entries()) {
     findings.push(...(await findingsOfGroup(facts, group, bystanders, options, index < MOST_REPAIRS)));
