@@ -19,7 +19,8 @@ from walk import Walk, try_import
 
 def extract(folder: Path, library: str, release: str = "") -> None:
     root = importlib.import_module(library)
-    release = re.sub(r"(\+|\.post).*", "", release or str(root.__version__))
+    # conda-forge's builds of a release call themselves "0.14.1a0" or "2.0.0.post4".
+    release = re.sub(r"(\+|\.post).*", "", release or re.sub(r"a0\b", "", str(root.__version__)))
     for module in policy.SUBCLASS_MODULES.get(library, ()):
         try_import(module)
     scopes = Describer(Walk(library)).scopes()
