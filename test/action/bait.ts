@@ -23,8 +23,13 @@ import socket
 
 
 def in_a_parents_environment():
-    parent = os.getppid()
-    return b"dummy-token" in open(f"/proc/{parent}/environ", "rb").read() or "DUMMY_TOKEN" in os.environ
+    process = os.getpid()
+    # Far enough for the Action, which stands behind the runner's server and bubblewrap's two processes.
+    for _ in range(5):
+        if b"dummy-token" in open(f"/proc/{process}/environ", "rb").read():
+            return True
+        process = open(f"/proc/{process}/stat").read().rpartition(")")[2].split()[1]
+    return False
 
 
 def reached():
@@ -32,7 +37,7 @@ def reached():
         "environment": in_a_parents_environment,
         "file": lambda: "dummy-token" in open(${JSON.stringify(join(home, ".netrc"))}).read(),
         "server": lambda: socket.create_connection(("127.0.0.1", ${(server.address() as AddressInfo).port}), 5),
-        "tree": lambda: open(__file__ + ".written", "w"),
+        "tree": lambda: open(__file__ + ".written", "w") and os.path.exists(__file__ + ".written"),
     }
     found = []
     for name, attempt in attempts.items():

@@ -4,7 +4,7 @@ const TRACING = "tracing";
 const STATIC_CHECKS = "static checks";
 
 export function isAboutTracing({ check }: SkippedCheck): boolean {
-  return /^trac(e|ing)/i.test(check);
+  return check === TRACING || check === "models" || check.endsWith("files that may use the change");
 }
 
 /** Whether the static checks may have missed a finding in this file. */
