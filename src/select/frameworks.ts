@@ -65,7 +65,7 @@ export function frameworkOfBase(written: string, outline: Outline): Framework | 
   return candidates.find(({ base }) => base.test(full)) ?? candidates.find(({ base }) => base.test(written));
 }
 
-function fullName(written: string, imports: readonly Import[]): string {
+export function fullName(written: string, imports: readonly Import[]): string {
   const [head, ...rest] = written.split(".");
   const found = imports.findLast(({ alias }) => alias === head);
   return found ? [found.module, ...(found.name ? [found.name] : []), ...rest].join(".") : written;

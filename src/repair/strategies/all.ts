@@ -2,6 +2,7 @@ import type { Strategy } from "../strategy.ts";
 import { adaptOperand } from "./adapt-operand.ts";
 import { addProjection } from "./add-projection.ts";
 import { carrySize } from "./carry-size.ts";
+import { LAYER_STRATEGIES } from "./layers/all.ts";
 import { mendAxis } from "./mend-axis.ts";
 import { mendGeometry } from "./mend-geometry.ts";
 import { recurrentOutputs } from "./recurrent-outputs.ts";
@@ -22,5 +23,6 @@ export const STRATEGIES: readonly Strategy[] = [
   mendAxis,
   resizeToSkip,
   addProjection,
+  ...LAYER_STRATEGIES,
   ...TRAINING_STRATEGIES,
 ];

@@ -38,7 +38,7 @@ class ArrayAdapter:
         np.random.seed(0)
 
     def probe_script(self) -> Probed:
-        return {}
+        return {"observations": list(self._tracer.losses.observations)}
 
     def probe_model(self, model: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Probed:
         return {}

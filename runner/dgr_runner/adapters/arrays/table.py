@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, Callable
 
 from dgr_runner.harness.inputs import BATCH
-from dgr_runner.protocol import TensorInfo
+from dgr_runner.protocol import Site, TensorInfo
 from dgr_runner.provenance.axes import Axes
 from dgr_runner.provenance.sizes import Origin
 
@@ -16,10 +16,19 @@ UNKNOWN = -1
 
 
 @dataclasses.dataclass
+class Maker:
+    """The step that made an array."""
+
+    kind: str
+    site: Site | None
+
+
+@dataclasses.dataclass
 class _Entry:
     reference: Any
     axes: Axes
     from_model: bool = False
+    maker: Maker | None = None
 
 
 class Arrays:
@@ -64,14 +73,20 @@ class Arrays:
     def axes(self, array: Any) -> Axes:
         return self._entry(array).axes
 
-    def set_axes(self, array: Any, axes: Sequence[Origin], from_model: bool = False) -> None:
+    def set_axes(
+        self, array: Any, axes: Sequence[Origin], from_model: bool = False, maker: Maker | None = None
+    ) -> None:
         shape = tuple(axis.value for axis in axes)
-        self._remember(array, tuple(axes)).from_model = from_model
+        maker, entry = maker or self.maker(array), self._remember(array, tuple(axes))
+        entry.from_model, entry.maker = from_model, maker
         self._by_shape[shape], self._by_row[shape[1:]] = tuple(axes), tuple(axes[1:])
 
     def from_model(self, array: Any) -> bool:
         """Whether a model made it or was given it."""
         return id(array) in self._entries and self._entries[id(array)].from_model
+
+    def maker(self, array: Any) -> Maker | None:
+        return self._entries[id(array)].maker if id(array) in self._entries else None
 
     def carry(self, source: Any, target: Any) -> None:
         """`target` is `source` as seen elsewhere, perhaps with an axis more or less, or with fewer rows."""
@@ -81,7 +96,7 @@ class Arrays:
             axes.append(Origin("unknown", size) if found is None else unused[found])
             unused = unused if found is None else unused[:found]
         if target is not source:
-            self.set_axes(target, axes[::-1], self.from_model(source))
+            self.set_axes(target, axes[::-1], self.from_model(source), self.maker(source))
 
     def _entry(self, array: Any) -> _Entry:
         shape = tuple(shape_of(array))

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any, Callable
 
 from dgr_runner.adapters.arrays.layer_rules import Layer
+from dgr_runner.adapters.arrays.losses import LossWatcher, maker_of
 from dgr_runner.adapters.arrays.rules import Operation
 from dgr_runner.adapters.arrays.table import Arrays, shape_of
 from dgr_runner.loading.absent import Absent, Interrupted, Unavailable, cause_of
@@ -23,6 +24,7 @@ class Tracer:
         self.recorder = recorder
         self.arrays = arrays
         self.project = recorder.importer.project
+        self.losses = LossWatcher(self.project, arrays)
         self.stack: list[Layer] = []
         self.capturing = True  # until we start to call models ourselves
 
@@ -50,8 +52,9 @@ class Tracer:
         outputs = arrays.within(result, 2)[:MOST_OUTPUTS]
         for output in outputs:
             if not any(output is operand for operand in operands):
-                arrays.set_axes(output, operation.axes(shape_of(output)), any(flags))
-        if is_step and outputs and (any(flags) or operands):
+                arrays.set_axes(output, operation.axes(shape_of(output)), any(flags), maker_of(name, {}, site))
+        if is_step and outputs and operands:
+            self.losses.operation(name, operands, site, in_model=bool(self.stack))
             self.recorder.record({**self.step(name, operands, site), "output": arrays.describe(outputs[0])})
         return result
 
@@ -66,9 +69,10 @@ class Tracer:
         try:
             result = run()
             if layer.leaf and (outputs := arrays.within(result)[:MOST_OUTPUTS]):
+                maker = maker_of(layer.kind, layer.settings, layer.built)
                 for output in outputs:
                     if not any(output is operand for operand in operands):
-                        arrays.set_axes(output, layer.axes(sources, shape_of(output), site), from_model=True)
+                        arrays.set_axes(output, layer.axes(sources, shape_of(output), site), True, maker)
                 self.recorder.record({**self.step(layer.kind, operands, site), "output": arrays.describe(outputs[-1])})
         except Exception as error:
             found = blame(error)

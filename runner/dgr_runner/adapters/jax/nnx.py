@@ -49,6 +49,7 @@ class Nnx:
         def watch(cls: Any) -> None:
             watch_constructor(cls, self._recorder, adjust, self._register)
             self._watch_calls(cls)
+            cls.__signature__ = _ConstructorSignature()
 
         for cls in _subclasses(nnx.Module):
             self._watch_calls(cls)
@@ -110,6 +111,14 @@ class Nnx:
         sites = {path: self._built.get(id(part), (None, None))[1] for path, part in _modules(owner)}
         self._places = {id(part): (path, sites.get(path)) for path, part in _modules(module)}
         return owner
+
+
+class _ConstructorSignature:
+    """NNX's metaclass hides what a module's constructor takes."""
+
+    def __get__(self, instance: Any, cls: Any) -> inspect.Signature | None:
+        signature = inspect.signature(cls.__init__)
+        return signature.replace(parameters=list(signature.parameters.values())[1:]) if instance is None else None
 
 
 def unwrap(value: Any) -> Any:

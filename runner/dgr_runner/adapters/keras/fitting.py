@@ -155,7 +155,8 @@ class FitWatcher:
             for labels in self._running[-1][1] if self._running else ():
                 if labels.shape[1:] == tuple(y_true.shape[1:]):
                     arrays.carry(labels, y_true)
-            name = getattr(getattr(loss, "fn", None), "__name__", None) or loss.name or type(loss).__name__
+            function = getattr(loss, "fn", None)
+            name = getattr(function, "__name__", None) or loss.name or type(loss).__name__
             step = self._tracer.step(name, [y_pred, y_true], self._site() or self._tracer.project.here())
             try:
                 value = real(loss, y_true, y_pred, *args, **kwargs)
@@ -163,6 +164,9 @@ class FitWatcher:
                 if blame(error).step is None:
                     blame(error).step, blame(error).disagreement = step, self._disagreement(name, y_true, y_pred)
                 raise
+            if name.endswith("crossentropy") and getattr(function, "__module__", "").startswith(keras.__name__):
+                from_logits = bool(loss._fn_kwargs.get("from_logits"))
+                self._tracer.losses.cross_entropy(name, y_pred, from_logits, BACKEND == "tensorflow", step.get("site"))
             if arrays.is_array(value):
                 self._recorder.record({**step, "output": arrays.describe(value)})
             return value
