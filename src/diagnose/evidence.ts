@@ -12,12 +12,29 @@ export function failsTheSameWay(a: Failure | undefined, b: Failure | undefined):
   return !!a && !!b && a.type === b.type && a.step?.layer === b.step?.layer && wording(a) === wording(b);
 }
 
+/** Two branches from a model's only input that cannot be joined. The search has tried that input at several sizes. */
+function branchesDisagree({ inputs, steps, failure }: Trace, { expected, actual }: Mismatch): boolean {
+  const [input, ...others] = inputs;
+  const operands = failure?.step?.inputs ?? [];
+  const isJoin = /^[ir]?(add|sub|mul|cat|matmul|bmm)$/.test(failure?.step?.op ?? "") && operands.length > 1;
+  const isComputed = (shape: number[]): boolean =>
+    shape[0] === input?.shape[0] &&
+    steps.some(({ op, output }) => op !== "input" && output?.shape.join() === shape.join());
+  const isOurs = [expected, actual].some((size) => dependsOn(size, "guess", "unknown") || isFlattened(size));
+  return (
+    others.length === 0 && isJoin && operands.every(isComputed) && !isOurs && steps.some(({ parameters }) => parameters)
+  );
+}
+
+export const isFlattened = (size: Size): boolean => ancestry(size).some(({ label }) => label === "merged axes");
+
 /** Whether no input and no other choice of ours could have made the model work. */
-export function provesABug({ failure }: Trace, mismatch: Mismatch | undefined): boolean {
+export function provesABug(trace: Trace, mismatch: Mismatch | undefined): boolean {
+  const { failure } = trace;
   if (failure?.type === "NameError") return true;
   if (!mismatch || mismatch.relation === "bounds") return false;
   const { expected, actual } = mismatch;
-  if ([expected, actual].some((size) => dependsOn(size, "input", "unknown"))) return false;
+  if ([expected, actual].some((size) => dependsOn(size, "input", "unknown"))) return branchesDisagree(trace, mismatch);
   const guesses = (size: Size): string =>
     [...new Set(ancestry(size).flatMap(({ kind, label }) => (kind === "guess" ? [label] : [])))].sort().join();
   return mismatch.relation === "equal"
@@ -46,8 +63,7 @@ export function editedInputSize(head: Trace, mismatch: Mismatch | undefined, cha
 export function hangsOnFreeAxes(mismatch: Mismatch | undefined): boolean {
   if (mismatch?.relation !== "equal") return true;
   const { expected, actual } = mismatch;
-  const isFlattened = ancestry(actual).some(({ label }) => label === "merged axes");
-  return dependsOn(actual, "input") && (isFlattened || dependsOn(expected, "input"));
+  return dependsOn(actual, "input") && (isFlattened(actual) || dependsOn(expected, "input"));
 }
 
 export function keepsBatch(trace: Trace | undefined): boolean {

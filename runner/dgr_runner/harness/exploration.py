@@ -135,7 +135,8 @@ class Exploration:
         )
 
     def _variants(self, build: Build, conditions: list[ast.expr]) -> list[Build]:
-        flags = variants.variants_of(build, conditions, self._overrides.settings, self._command_line)
+        written = variants.values_written(self._project, self._recorder.importer.loaded[:200], conditions)
+        flags = variants.variants_of(build, conditions, self._overrides.settings, written, self._command_line)
         return variants.with_other_configs(build, self._command_line) + (flags if self._unreached_here() else [])
 
     def _build_trace(self, outcome: Outcome, stated: bool) -> Trace:

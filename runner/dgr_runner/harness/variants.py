@@ -66,12 +66,30 @@ def words_in(node: ast.AST) -> set[str]:
     return {word for word in found if isinstance(word, str)}
 
 
+def values_written(project: Project, paths: list[str], tests: list[ast.expr]) -> list[tuple[str, Any]]:
+    """The constants that the project passes anywhere, by keyword, for the names in those tests."""
+    words = {word for test in tests for word in words_in(test) if word.isidentifier()}
+    return [
+        (node.arg, node.value.value)
+        for path in paths
+        if any(f"{word}=" in project.source(path) for word in words)
+        for node in ast.walk(project.syntax(path))
+        if isinstance(node, ast.keyword) and node.arg in words and isinstance(node.value, ast.Constant)
+        if node.arg and isinstance(node.value.value, (int, float, str))
+    ]
+
+
 def variants_of(
-    build: Build, tests: list[ast.expr], settings: dict[str, Any], command_line: CommandLine
+    build: Build,
+    tests: list[ast.expr],
+    settings: dict[str, Any],
+    written: list[tuple[str, Any]],
+    command_line: CommandLine,
 ) -> list[Build]:
     found: list[Build] = []
     words = {word for test in tests for word in words_in(test)}
-    for name, value in _other_settings(tests, settings):
+    others = [(name, value) for name, value in written if name in settings and value != settings[name]]
+    for name, value in [*others, *_other_settings(tests, settings)]:
         if name not in build.get("overrides", {}) and value not in command_line.flags.get(name, ()):
             found.append({**build, "overrides": {**build.get("overrides", {}), name: value}})
     options = [
@@ -107,6 +125,16 @@ def _other_settings(tests: list[ast.expr], settings: dict[str, Any]) -> Iterator
                 yield name, 0.1
             elif isinstance(value, int) and value in (0, 1):
                 yield name, int(value) + 1
+            elif isinstance(value, int) and isinstance(test, ast.Compare) and name in words_in(test.left):
+                yield from ((name, other) for other in _across(int(value), test))
+
+
+def _across(value: int, test: ast.Compare) -> list[int]:
+    """A value on the other side of a comparison: a bound that it names, or else half, which keeps sizes divisible."""
+    bound = test.comparators[0]
+    if isinstance(bound, ast.Constant) and type(bound.value) is int:
+        return [bound.value + 1 if isinstance(test.ops[0], ast.Gt) and value <= bound.value else bound.value]
+    return [] if value % 2 else [value // 2]
 
 
 def _holds(node: ast.stmt | ast.expr, lines: list[int]) -> bool:

@@ -1,5 +1,6 @@
 /** Makes two sizes agree by editing the one that the change forgot, where it is written. */
 import type { ChangedLines } from "../../diagnose/changed-lines.ts";
+import { isFlattened } from "../../diagnose/evidence.ts";
 import { ancestry, dependsOn, type Mismatch, type Size } from "../../diagnose/sizes.ts";
 import type { PlainNode } from "../../python/plain-tree.ts";
 import { asOperand, type Wording, wordingsFor } from "../size-expressions.ts";
@@ -144,12 +145,12 @@ function isStatedInput(size: Size): boolean {
 
 /** Whether a layer gets a free axis of the input where, on base, it got the same shape in another order. */
 function isMisplacedAxis(actual: Size, { trace, problem }: Situation): boolean {
-  const isFlattened = ancestry(actual).some(({ label }) => label === "merged axes");
+  if (isFlattened(actual)) return false;
   const given = trace.failure?.step?.inputs[0] ?? [];
   const fitsElsewhere = given.slice(1).includes(mismatchValue(trace) ?? -1);
-  const isFree = dependsOn(actual, "input") && !isFlattened && !isStatedInput(actual);
+  const isFree = dependsOn(actual, "input") && !isStatedInput(actual);
   return (
-    (fitsElsewhere && !isFlattened && given.length > 2 && (dependsOn(actual, "input") || !!problem.base)) ||
+    (fitsElsewhere && given.length > 2 && (dependsOn(actual, "input") || !!problem.base)) ||
     (isFree && !!trace.failure?.step?.leaf)
   );
 }
