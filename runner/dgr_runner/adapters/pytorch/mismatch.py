@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import torch
 
-from dgr_runner.adapters.pytorch.axes import CONVOLUTION, PRODUCTS, Axes, argument, axes_of, requested_shape
+from dgr_runner.adapters.pytorch.axes import CONVOLUTION, PRODUCTS, axes_of, requested_shape
 from dgr_runner.protocol import Site
+from dgr_runner.provenance.axes import Axes, argument, first_unequal, join_disagreement, quoted_disagreement
 from dgr_runner.provenance.reshapes import product, reshape_disagreement
 from dgr_runner.provenance.sizes import Disagreement, Origin, origin_of
 
@@ -27,11 +28,7 @@ def disagreement_in(
         found = _by_rule(op, args, kwargs, operands, sources, site)
     except (IndexError, TypeError, AttributeError):
         found = None
-    return found or _by_message(sources, str(error))
-
-
-def _first_unequal(pairs: Iterable[tuple[Origin, Origin]]) -> Disagreement | None:
-    return next((Disagreement(want, have) for want, have in pairs if want.value != have.value), None)
+    return found or quoted_disagreement(sources, str(error))
 
 
 def _by_rule(
@@ -39,31 +36,29 @@ def _by_rule(
 ) -> Disagreement | None:
     data = sources[0]
     if op == "linear":
-        return _first_unequal([(sources[1][1], data[-1])])
+        return first_unequal([(sources[1][1], data[-1])])
     if op in PRODUCTS:
-        return _first_unequal([(sources[1][-2], data[-1]), *zip(sources[1][-3::-1], data[-3::-1])])
+        return first_unequal([(sources[1][-2], data[-1]), *zip(sources[1][-3::-1], data[-3::-1])])
     if CONVOLUTION.fullmatch(op):
         weight, groups = sources[1], argument(args, kwargs, 6, "groups", 1)
         channels = weight[0] if "transpose" in op else weight[1]
         if "transpose" not in op and groups > 1:
             is_quotient = channels.kind == "//"
             channels = channels.parents[0] if is_quotient else product([channels, origin_of(groups)], site)
-        return _first_unequal([(channels, data[1])]) if len(data) == len(weight) else None
+        return first_unequal([(channels, data[1])]) if len(data) == len(weight) else None
     if op in CHANNEL_NORMS:
-        if found := _first_unequal((source[0], data[1]) for source in sources[1:]):
+        if found := first_unequal((source[0], data[1]) for source in sources[1:]):
             return found
         return Disagreement(origin_of(args[1]), data[1], "divides") if op == "group_norm" else None
     if op in ("layer_norm", "rms_norm"):
         normalised = [origin_of(size) for size in argument(args, kwargs, 1, "normalized_shape")]
-        return _first_unequal(zip((sources[1] if len(sources) > 1 else normalised)[::-1], data[::-1]))
+        return first_unequal(zip((sources[1] if len(sources) > 1 else normalised)[::-1], data[::-1]))
     if op in ("view", "reshape"):
         return reshape_disagreement(data, requested_shape(op, args, kwargs), site)
     if op in ("cat", "concat", "concatenate"):
-        along = argument(args, kwargs, 1, "dim", 0) % len(data)
-        same_rank = [source for source in sources[1:] if len(source) == len(data)]
-        return _first_unequal((s[axis], data[axis]) for s in same_rank for axis in range(len(data)) if axis != along)
+        return join_disagreement(sources, argument(args, kwargs, 1, "dim", 0))
     if op == "multi_head_attention_forward":
-        return _first_unequal([(origin_of(args[3]), data[-1])])
+        return first_unequal([(origin_of(args[3]), data[-1])])
     if op == "embedding" and not operands[0].is_meta:
         rows = sources[1][0]
         largest = int(torch.max(operands[0]))
@@ -71,13 +66,5 @@ def _by_rule(
         needed = positions[-1] if positions else Origin("unknown", largest + 1)
         return Disagreement(rows, needed, "bounds") if largest >= rows.value else None
     if op in ("cross_entropy", "nll_loss") and len(sources[1]) == len(data) - 1:
-        return _first_unequal(zip(sources[1], (data[0], *data[2:])))
+        return first_unequal(zip(sources[1], (data[0], *data[2:])))
     return None
-
-
-def _by_message(sources: list[Axes], message: str) -> Disagreement | None:
-    """Most other failures are of broadcasting, and quote both sizes."""
-    quoted = set(map(int, re.findall(r"\d+", message)))
-    pairs = [(want, have) for other in sources[1:] for want, have in zip(other[::-1], sources[0][::-1])]
-    named = [(want, have) for want, have in pairs if {want.value, have.value} <= quoted]
-    return _first_unequal(pair for pair in named if 1 not in (pair[0].value, pair[1].value)) or _first_unequal(named)

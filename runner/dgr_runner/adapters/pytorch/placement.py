@@ -11,8 +11,8 @@ from typing import Any, Callable
 
 import torch
 
-from dgr_runner.adapters.pytorch.axes import numbers_in
 from dgr_runner.adapters.pytorch.tensors import map_tensors, tensors_in
+from dgr_runner.provenance.axes import numbers_in
 from dgr_runner.recording.recorder import Recorder
 
 REAL_WEIGHTS = 16_000_000

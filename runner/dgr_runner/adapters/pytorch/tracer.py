@@ -18,6 +18,7 @@ from dgr_runner.adapters.pytorch.training.placeholder import Placeholder
 from dgr_runner.adapters.pytorch.training.steps import TrainingSteps
 from dgr_runner.loading.absent import Absent, Interrupted, Unavailable, cause_of
 from dgr_runner.protocol import Site, Step
+from dgr_runner.provenance.axes import argument
 from dgr_runner.provenance.sizes import Origin, Size, recent_checks
 from dgr_runner.recording.recorder import Recorder, blame
 
@@ -59,7 +60,7 @@ class Tracer(TorchFunctionMode):
         if op in QUERIES:
             return function(*args, **kwargs)
         if op == "size":
-            return self._measured(function(*args, **kwargs), args[0], axes.argument(args, kwargs, 1, "dim"))
+            return self._measured(function(*args, **kwargs), args[0], argument(args, kwargs, 1, "dim"))
         if op in BACKWARD:
             return self._backward(function, args, kwargs, counts=op == "backward")
         return self._operation(op, function, args, kwargs)
