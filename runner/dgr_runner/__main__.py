@@ -1,23 +1,32 @@
-"""`python -m dgr_runner [DESCRIPTOR]` reads requests from standard input and answers on the descriptor (default 1)."""
+"""`python -m dgr_runner [DESCRIPTOR]` reads requests from standard input and answers on the descriptor (default 1).
+
+With `DESCRIPTOR SOCKET SECONDS` it then stays, and serves that socket until it has been idle for so long.
+"""
 
 from __future__ import annotations
 
 import os
 import sys
 
+from dgr_runner.server.client import Client
+from dgr_runner.server.resident import Resident
 from dgr_runner.server.zygote import Zygote
 
 
 def main() -> None:
-    requests = os.dup(0)
-    replies = os.dup(int(sys.argv[1]) if len(sys.argv) > 1 else 1)
+    descriptor, *residence = sys.argv[1:] or ["1"]
+    client = Client(os.dup(0), os.dup(int(descriptor)))
     # Models print and prompt, so they get none of the descriptors that carry the protocol.
     nothing = os.open(os.devnull, os.O_RDWR)
     os.dup2(nothing, 0)
     os.dup2(nothing, 1)
-    if len(sys.argv) > 1 and int(sys.argv[1]) > 2:
-        os.close(int(sys.argv[1]))
-    Zygote(requests, replies).serve()
+    if int(descriptor) > 2:
+        os.close(int(descriptor))
+    zygote = Resident(client, residence[0], float(residence[1])) if residence else Zygote(client)
+    try:
+        zygote.serve()
+    except SystemExit as stop:
+        os._exit(1 if stop.code else 0)
     os._exit(0)  # a framework's own shutdown takes longer than most jobs
 
 

@@ -6,6 +6,7 @@ import type { Tree } from "./tree.ts";
 
 export interface StoredFile {
   size: number;
+  id?: string;
   read(): Promise<Buffer | undefined>;
   /** Whether the tree's `search` looks into this file. */
   searchable?: boolean;
@@ -68,6 +69,7 @@ export function treeOf(files: ReadonlyMap<string, StoredFile>, search?: Search):
     borrowed,
     has: (path) => files.has(path),
     size: (path) => files.get(path)?.size,
+    id: (path) => files.get(path)?.id,
     bytes,
     text,
     mentioning,

@@ -66,7 +66,7 @@ async function storedFiles(repository: Repository, entries: GitEntry[]): Promise
         return storedFiles(submodule, await commitEntries(submodule, commit));
       });
     } else {
-      files.set(path, { size, read: () => blobs.read(id), searchable: true });
+      files.set(path, { size, id, read: () => blobs.read(id), searchable: true });
     }
   }
   followLinks(files, new Map(await Promise.all(links)));

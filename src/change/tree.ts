@@ -6,6 +6,8 @@ export interface Tree {
   has(path: string): boolean;
   /** In bytes, without reading the file; nothing for one that is absent. */
   size(path: string): number | undefined;
+  /** Git's id for the content, if that is known without reading the file. */
+  id?(path: string): string | undefined;
   /** The bytes as saved; nothing for a file that is absent, past the size limit or only a Git LFS pointer. */
   bytes(path: string): Promise<Buffer | undefined>;
   /** The text as `decodeText` gives it; for a notebook, its code on the lines where the file has it. */

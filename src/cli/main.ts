@@ -7,10 +7,12 @@ import { addApidbCommand } from "./commands/apidb.ts";
 import { addAppCommand } from "./commands/app.ts";
 import { addBaselineCommand } from "./commands/baseline.ts";
 import { addCheckCommand } from "./commands/check.ts";
+import { addDaemonCommand } from "./commands/daemon.ts";
 import { addDoctorCommand } from "./commands/doctor.ts";
 import { addExplainCommand } from "./commands/explain.ts";
 import { addInitCommand } from "./commands/init.ts";
 import { addInstallCommands } from "./commands/install.ts";
+import { addTraceCommand } from "./commands/trace.ts";
 import { interruptionStatus } from "./interruption.ts";
 import { say } from "./terminal.ts";
 
@@ -20,9 +22,11 @@ import { say } from "./terminal.ts";
  */
 const COMMANDS: ((program: Command) => void)[] = [
   addCheckCommand,
+  addTraceCommand,
   addInstallCommands,
   addBaselineCommand,
   addDoctorCommand,
+  addDaemonCommand,
   addExplainCommand,
   addApiCommand,
   addApidbCommand,

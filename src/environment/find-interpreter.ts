@@ -48,7 +48,7 @@ async function inspect(path: string, origin: string): Promise<Interpreter | stri
   if (!layout) return "is not a Python interpreter that starts";
   const [major = 0, minor = 0] = layout.version.split(".").map(Number);
   if (major < 3 || minor < OLDEST_MINOR) return `is Python ${layout.version}, and 3.${OLDEST_MINOR} or newer is needed`;
-  return { path, packages: packagesIn(layout.folders), version: layout.version, origin };
+  return { path, packages: packagesIn(layout.folders), ...layout, origin };
 }
 
 async function namedInterpreter(python: string): Promise<Interpreter> {

@@ -3,6 +3,8 @@ export interface Interpreter {
   path: string;
   /** Installed distributions by normalised name ("torch", "tensorflow-cpu"), read from their metadata. */
   packages: ReadonlyMap<string, string>;
+  /** Where it imports from. */
+  folders?: readonly string[];
   /** Python's own, such as "3.11.7". */
   version?: string;
   /** How it was found, such as "the project's .venv". */

@@ -3,6 +3,7 @@ import { scopeOf } from "../config/scope.ts";
 import { ChangedLines } from "../diagnose/changed-lines.ts";
 import { effectNotes, unfinishedProbes } from "../diagnose/effects.ts";
 import { judge } from "../diagnose/verdicts.ts";
+import type { Interpreter } from "../environment/interpreter.ts";
 import type { Finding, Location } from "../finding/finding.ts";
 import type { StageResult } from "../finding/report.ts";
 import type { Plan } from "../select/plan.ts";
@@ -26,17 +27,18 @@ function joined(sites: readonly Site[]): Location[] {
 export async function traceModels(
   change: Change,
   plan: Plan,
-  options: ReviewOptions & { python: string; deadline: number },
+  options: ReviewOptions & { interpreter: Interpreter; deadline: number },
   known: readonly Finding[],
 ): Promise<StageResult> {
   const inScope = scopeOf(options.settings);
   const targets = plan.targets.filter(({ path }) => inScope(path));
-  const tracer = new Tracer(change, { ...options, limits: options.settings.limits });
+  const frameworks = [...new Set(targets.map(({ framework }) => framework))];
+  const tracer = new Tracer(change, frameworks, { ...options, limits: options.settings.limits });
   try {
     tracer.related = plan.related;
-    for (const module of new Set(targets.flatMap(({ framework }) => framework.preload ?? []))) tracer.preload(module);
     const schedule = new Schedule(tracer, { ...options, everything: change.everything });
-    const [changes] = await Promise.all([ChangedLines.of(change), schedule.run(targets)]);
+    const traced = tracer.until(options.deadline, () => schedule.run(targets));
+    const [changes] = await Promise.all([ChangedLines.of(change), traced]);
     const facts = { change, changes, tracer };
     const judgements = await Promise.all(schedule.comparisons.map((comparison) => judge(facts, comparison)));
     const findings = await findingsFor(facts, judgements, options, known);

@@ -48,7 +48,7 @@ export async function checkModels(
   const traced = await traceModels(
     change,
     { ...plan, targets },
-    { ...options, python: options.interpreter.path, deadline },
+    { ...options, interpreter: options.interpreter, deadline },
     known,
   );
   return { ...traced, models: [...(traced.models ?? []), ...models], skipped: [...skipped, ...(traced.skipped ?? [])] };

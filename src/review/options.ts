@@ -1,5 +1,8 @@
 import type { Settings } from "../config/settings.ts";
+import type { Problem } from "../diagnose/problem.ts";
 import type { Confine, Interpreter } from "../environment/interpreter.ts";
+import type { Finding } from "../finding/finding.ts";
+import type { RunnerClient } from "../trace/runner-client.ts";
 
 export type { Confine };
 
@@ -20,9 +23,13 @@ export interface ReviewOptions {
   listsEveryFinding?: boolean;
   /** Trace only this share of the models; `index` counts from 1. */
   shard?: { index: number; count: number };
-  /** Start no further model after this many seconds; the rest are skipped. */
+  /** Models that have not run after this many seconds are skipped. */
   budgetSeconds?: number;
+  /** Set by the pipeline itself, which starts the interpreter ahead of need. */
+  runner?: RunnerClient;
   /** Stops the review, its processes and its snapshots. */
   signal?: AbortSignal;
   onProgress?: (message: string) => void;
+  /** Hears of each traced finding, with the runs behind it. */
+  onDiagnosed?: (finding: Finding, problem: Problem) => void;
 }

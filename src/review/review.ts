@@ -1,9 +1,11 @@
 import type { Change } from "../change/change.ts";
+import { takeKey } from "../config/llm-key.ts";
 import { scopeOf } from "../config/scope.ts";
 import { type Finding, SEVERITIES } from "../finding/finding.ts";
 import { REPORT_VERSION, type Report, type SkippedCheck, type StageResult } from "../finding/report.ts";
 import { isConfigPath, isPythonPath } from "../source/file-kinds.ts";
 import { LIMITS } from "../support/limits.ts";
+import { startEarly } from "../trace/early-start.ts";
 import type { ReviewOptions } from "./options.ts";
 import { applyPolicy, withoutBaseline } from "./policy.ts";
 import { Sources } from "./sources.ts";
@@ -55,9 +57,13 @@ function overflow(count: number): SkippedCheck[] {
 
 /** The whole pipeline: every door calls this and passes the report on. */
 export async function review(whole: Change, options: ReviewOptions): Promise<Report> {
+  takeKey(options.settings.llm);
   const inScope = scopeOf(options.settings);
   const change = { ...whole, files: whole.files.filter(({ path }) => inScope(path)) };
-  const stages = await runStages(change, options);
+  const { interpreter, trace, confine, settings, signal } = options;
+  const mayRun = interpreter && trace && !confine;
+  const runner = mayRun ? await startEarly(change, { interpreter, limits: settings.limits, signal }) : undefined;
+  const stages = await runStages(change, { ...options, runner }).finally(() => runner?.close());
   options.signal?.throwIfAborted();
 
   const sources = new Sources(change.head);

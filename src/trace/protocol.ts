@@ -98,6 +98,8 @@ const reply = z.object({
   version: z.literal(PROTOCOL_VERSION),
   id: z.int(),
   run: run.optional(),
+  /** It read nothing but its snapshot and the installed packages. */
+  selfContained: z.boolean().optional(),
   /** The job hung, crashed or passed a limit. */
   stopped: z.string().optional(),
   /** The machine cannot run the job now, which says nothing about the model. */

@@ -1,58 +1,113 @@
 import { createInterface } from "node:readline";
+import type { Interpreter } from "../environment/interpreter.ts";
 import { PROTOCOL_VERSION, parseReply, type Reply } from "./protocol.ts";
-import type { Channel } from "./runner-process.ts";
+import { joinResident, mayBeResident } from "./resident.ts";
+import { type Channel, type Confinement, runnerEnvironment, startRunner } from "./runner-process.ts";
 
-type Answer = Omit<Reply, "version" | "id">;
+export type Answer = Omit<Reply, "version" | "id">;
 
-/** Matches replies to requests. If the runner dies, its jobs are stopped and the next one starts another. */
+export interface RunnerOptions {
+  interpreter: Interpreter;
+  frameworks: readonly { name: string; preload?: string }[];
+  limits: { seconds: number };
+  confinement?: Confinement;
+  signal?: AbortSignal;
+}
+
+/** How long past a job's own limit a resident process may stay silent, busy with imports, before it counts as hung. */
+const SILENCE_SECONDS = 90;
+
+/**
+ * Matches replies to requests. If the resident process goes away, the jobs are done again in a runner of our own.
+ * If that dies, its jobs are stopped and the next one starts another.
+ */
 export class RunnerClient {
-  private connection?: { channel: Promise<Channel>; waiting: Map<number, (answer: Answer) => void> };
+  /** Settles when the frameworks are imported. */
+  readonly ready: Promise<unknown>;
+  private channel?: Promise<Channel>;
+  private readonly waiting = new Map<number, { request: object; answer: (answer: Answer) => void }>();
   private nextId = 1;
-  private closed = false;
+  private closing?: Promise<void>;
+  private wantsResident: boolean;
+  private readonly abort = (): void => void this.close();
 
-  constructor(private readonly connect: () => Promise<Channel>) {}
-
-  /** Starts a slow import, so that it goes on while snapshots are written. */
-  preload(module: string): void {
-    void this.send({ preload: module });
+  constructor(readonly options: RunnerOptions) {
+    this.wantsResident = !options.confinement && mayBeResident();
+    options.signal?.addEventListener("abort", this.abort);
+    this.ready = Promise.all(options.frameworks.map(({ preload }) => preload && this.ask({ preload })));
   }
 
-  run(job: object): Promise<Answer> {
-    return new Promise((resolve) => this.send({ job }, resolve));
+  /** `cancel` ends the job early. */
+  run(job: object, cancel?: AbortSignal): Promise<Answer> {
+    const id = this.nextId;
+    const stop = (): void => {
+      if (this.settle(id, { stopped: "it was cancelled" })) void this.write({ cancel: id });
+    };
+    cancel?.addEventListener("abort", stop);
+    return this.ask({ job }).finally(() => cancel?.removeEventListener("abort", stop));
   }
 
-  async close(): Promise<void> {
-    this.closed = true;
-    await (await this.connection?.channel)?.close();
+  close(): Promise<void> {
+    this.closing ??= this.end();
+    return this.closing;
   }
 
-  private async send(request: object, answer?: (answer: Answer) => void): Promise<void> {
-    if (this.closed) return answer?.({ stopped: "the review was stopped" });
-    this.connection ??= this.open();
-    const { channel, waiting } = this.connection;
+  private async end(): Promise<void> {
+    const { signal } = this.options;
+    signal?.removeEventListener("abort", this.abort);
+    const hasJobs = [...this.waiting.values()].some(({ request }) => "job" in request);
+    await (await this.channel)?.close({ hasJobs, isInterrupted: signal?.aborted ?? false });
+    for (const id of this.waiting.keys()) this.settle(id, { stopped: "the review was stopped" });
+  }
+
+  private ask(request: object): Promise<Answer> {
+    if (this.closing) return Promise.resolve({ stopped: "the review was stopped" });
     const id = this.nextId++;
-    if (answer) waiting.set(id, answer);
-    (await channel).requests.write(`${JSON.stringify({ version: PROTOCOL_VERSION, id, ...request })}\n`);
+    void this.write({ id, ...request });
+    return new Promise((answer) => this.waiting.set(id, { request, answer }));
   }
 
-  private open(): NonNullable<RunnerClient["connection"]> {
-    const waiting = new Map<number, (answer: Answer) => void>();
-    const channel = this.connect().then((opened) => {
-      opened.requests.on("error", () => {}); // `ended` tells why
-      createInterface({ input: opened.replies })
-        .on("error", () => {})
-        .on("line", (line) => {
-          const reply = parseReply(line);
-          if (!reply) return;
-          waiting.get(reply.id)?.(reply);
-          waiting.delete(reply.id);
-        });
-      void opened.ended.then((reason) => {
-        this.connection = undefined;
-        for (const answer of waiting.values()) answer({ stopped: `the interpreter ended: ${reason}` });
-      });
-      return opened;
-    });
-    return { channel, waiting };
+  private settle(id: number, answer: Answer): boolean {
+    this.waiting.get(id)?.answer(answer);
+    return this.waiting.delete(id);
   }
+
+  private async write(message: object): Promise<void> {
+    this.channel ??= this.open();
+    (await this.channel).requests.write(lineOf(message));
+  }
+
+  private async open(): Promise<Channel> {
+    const { interpreter, frameworks, confinement, limits } = this.options;
+    const names = frameworks.map(({ name }) => name);
+    const resident = this.wantsResident ? await joinResident(interpreter, names).catch(() => undefined) : undefined;
+    this.wantsResident = false;
+    const channel = resident ?? startRunner(interpreter.path, confinement);
+    channel.requests.on("error", () => {}); // `ended` tells why
+    resident?.requests.write(lineOf({ environment: runnerEnvironment() }));
+    const patience = Math.min((limits.seconds + SILENCE_SECONDS) * 1000, 2 ** 31 - 1);
+    const leave = (): void => void resident?.close({ hasJobs: false, isInterrupted: false });
+    const silence = setTimeout(leave, patience).unref();
+    createInterface({ input: channel.replies })
+      .on("error", () => {})
+      .on("line", (line) => {
+        silence.refresh();
+        const reply = parseReply(line);
+        if (reply) this.settle(reply.id, reply);
+      });
+    void channel.ended.then((reason) => {
+      clearTimeout(silence);
+      if (this.closing) return;
+      this.channel = undefined;
+      for (const [id, { request }] of this.waiting) {
+        if (resident) void this.write({ id, ...request });
+        else this.settle(id, { stopped: `the interpreter ended: ${reason}` });
+      }
+    });
+    return channel;
+  }
+}
+
+function lineOf(message: object): string {
+  return `${JSON.stringify({ version: PROTOCOL_VERSION, ...message })}\n`;
 }

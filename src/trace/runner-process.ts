@@ -1,6 +1,7 @@
-import { dirname, join } from "node:path";
+import { type ChildProcess, spawn } from "node:child_process";
+import { join } from "node:path";
 import type { Readable, Writable } from "node:stream";
-import { execa } from "execa";
+import { setTimeout as sleep } from "node:timers/promises";
 import type { Confine } from "../environment/interpreter.ts";
 import { packageRoot } from "../support/locations.ts";
 
@@ -10,61 +11,74 @@ export interface Channel {
   replies: Readable;
   /** Settles with why it ended. */
   ended: Promise<string>;
-  close(): Promise<void>;
+  /** Settles when its jobs are gone. */
+  close(state: { hasJobs: boolean; isInterrupted: boolean }): Promise<void>;
 }
 
-export interface Launch {
-  python: string;
+export interface Confinement {
+  confine: Confine;
   /** Holds the snapshots. */
   readable: string;
   scratch: string;
-  confine?: Confine;
 }
 
-const RUNNER = join(packageRoot, "runner");
+export const RUNNER = join(packageRoot, "runner");
 // `-m` would put the current folder on the path, and PYTHONPATH would be inherited.
 const START = "import sys, runpy; sys.path[0] = sys.argv.pop(1); runpy.run_module('dgr_runner', run_name='__main__')";
 const NEEDED_WHEN_CONFINED = /^(PATH|LANG|LC_\w+|LD_LIBRARY_PATH|CUDA_\w+|NVIDIA_\w+|KERAS_BACKEND|OPENBLAS_\w+)$/;
+const GRACE_MILLISECONDS = 500;
 
 export function runnerCommand(python: string, ...args: string[]): string[] {
   return [python, "-B", "-c", START, RUNNER, ...args];
 }
 
-export function runnerEnvironment({ scratch, confine }: Pick<Launch, "scratch" | "confine">): NodeJS.ProcessEnv {
+export function runnerEnvironment(confinement?: Pick<Confinement, "scratch">): NodeJS.ProcessEnv {
   // Git's variables would point the project's code at the index that is being committed.
-  const isKept = (name: string): boolean => (confine ? NEEDED_WHEN_CONFINED.test(name) : !name.startsWith("GIT_"));
+  const isKept = (name: string): boolean => (confinement ? NEEDED_WHEN_CONFINED.test(name) : !name.startsWith("GIT_"));
   const kept = Object.fromEntries(Object.entries(process.env).filter(([name]) => isKept(name)));
-  return { ...kept, PYTHONHASHSEED: "0", PYTHONUTF8: "1", ...(confine && { HOME: scratch, TMPDIR: scratch }) };
+  const home = confinement && { HOME: confinement.scratch, TMPDIR: confinement.scratch };
+  return { ...kept, PYTHONHASHSEED: "0", PYTHONUTF8: "1", ...home };
 }
 
-export function startRunner(launch: Launch): Channel {
-  const { python, readable, scratch, confine } = launch;
+/** Settles with the signal or error that ended a process, or else its exit status. */
+export function endOf(child: ChildProcess): Promise<string | number> {
+  return new Promise((resolve) => {
+    child.on("error", ({ message }) => resolve(message));
+    child.on("close", (status, signal) => resolve(signal ?? Number(status)));
+  });
+}
+
+/** Lets a runner end its jobs first, if it has any. A long import does not hear a polite request. */
+export async function terminate(child: ChildProcess, ended: Promise<unknown>, hasJobs: boolean): Promise<void> {
+  if (hasJobs && child.kill()) await Promise.race([ended, sleep(GRACE_MILLISECONDS, undefined, { ref: false })]);
+  child.kill("SIGKILL");
+  for (const stream of child.stdio) stream?.destroy();
+  await ended;
+}
+
+/** A runner for this review alone. It also ends by itself when this process does, since its requests end. */
+export function startRunner(python: string, confinement?: Confinement): Channel {
   const command = runnerCommand(python, "3");
-  const [file = "", ...args] = confine ? confine(command, { readable: [readable, RUNNER], scratch }) : command;
-  const child = execa(file, args, {
-    cwd: confine ? scratch : dirname(scratch),
-    env: runnerEnvironment(launch),
-    extendEnv: false,
+  const [file = "", ...args] = confinement
+    ? confinement.confine(command, { readable: [confinement.readable, RUNNER], scratch: confinement.scratch })
+    : command;
+  const child = spawn(file, args, {
+    cwd: confinement?.scratch ?? RUNNER,
+    env: runnerEnvironment(confinement),
     stdio: ["pipe", "ignore", "pipe", "pipe"],
-    buffer: false,
-    reject: false,
-    forceKillAfterDelay: 500,
   });
   let lastWords = "";
-  child.stderr.on("data", (chunk: Buffer) => {
+  child.stderr?.on("data", (chunk: Buffer) => {
     if (process.env.DGR_DEBUG) process.stderr.write(chunk);
     lastWords = (lastWords + chunk.toString()).slice(-2000);
   });
-  const ended = child.then(
-    ({ shortMessage, signal }) => signal ?? (lastWords.trim().split("\n").at(-1) || String(shortMessage)),
+  const ended = endOf(child).then((end) =>
+    typeof end === "string" ? end : lastWords.trim().split("\n").at(-1) || `exit status ${end}`,
   );
   return {
-    requests: child.stdin,
+    requests: child.stdin as Writable,
     replies: child.stdio[3] as Readable,
     ended,
-    async close() {
-      child.kill();
-      await ended;
-    },
+    close: ({ hasJobs }) => terminate(child, ended, hasJobs),
   };
 }

@@ -2,7 +2,7 @@ import pLimit from "p-limit";
 import type { ModelClass, Target } from "../select/plan.ts";
 import { buildOf, type Comparison, compare } from "./compare.ts";
 import { BUILD_KEY, type Build, passed, type Site } from "./protocol.ts";
-import type { Tracer } from "./tracer.ts";
+import { OutOfTime, type Tracer } from "./tracer.ts";
 
 /** Factories differ in their constants, so this many run even when they show no new class or line. */
 const FACTORIES_FOR_VARIETY = 5;
@@ -106,7 +106,11 @@ export class Schedule {
       return;
     }
     this.options.onProgress?.(`tracing ${target.kind === "script" ? target.path : target.name}`);
-    const comparison = await compare(this.tracer, target, build);
+    const comparison = await compare(this.tracer, target, build).catch((error) => {
+      if (!(error instanceof OutOfTime)) throw error;
+      this.late.push(target);
+    });
+    if (!comparison) return;
     this.comparisons.push(comparison);
     const { base, head } = comparison;
     for (const ran of head.classes) this.settled.add(keyOf(ran));

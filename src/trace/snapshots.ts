@@ -1,11 +1,15 @@
-import { linkSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { createHash } from "node:crypto";
+import { join } from "node:path";
 import type { Tree } from "../change/tree.ts";
 import { isConfigPath, isInstalledPath, isNotebookPath, isPythonPath } from "../source/file-kinds.ts";
 import { LIMITS } from "../support/limits.ts";
+import type { Shelf } from "./shelf.ts";
+import { digestOf } from "./stamps.ts";
+import { type Listing, TreeCopy } from "./tree-copy.ts";
 
 /** New texts for some files of head. */
 export type Patch = ReadonlyMap<string, string>;
+export type Side = "base" | "head";
 
 /** Models read vocabularies and small tables; what is bigger is a data set, which they must do without. */
 const LARGEST_DATA_FILE = 2 << 20;
@@ -39,68 +43,83 @@ function asWritten(text: string): string {
   return text.replace(/^((?:.*\n)??[ \t\f]*#.*?coding[:=][ \t]*)[-\w.]+/, "$1utf-8");
 }
 
-/** Copies of base and head on disk, and of head with patches. Files that are the same are links to one copy. */
+/** Git's own id, so that a file from the work tree is seen to equal the committed one. */
+function idOf(bytes: Buffer): string {
+  return createHash("sha1").update(`blob ${bytes.length}\0`).update(bytes).digest("hex");
+}
+
+async function listingOf(tree: Tree): Promise<Listing> {
+  const entries = filesFor(tree).map(async (path) => {
+    const read = async (): Promise<Buffer | string | undefined> => {
+      const content = isPythonPath(path) || isConfigPath(path) ? await tree.text(path) : await tree.bytes(path);
+      return typeof content === "string" ? asWritten(content) : content;
+    };
+    return [path, { id: tree.id?.(path) ?? idOf((await tree.bytes(path)) ?? Buffer.alloc(0)), read }] as const;
+  });
+  return new Map(await Promise.all(entries));
+}
+
+interface Loan {
+  copy: TreeCopy;
+  holds?: Side | Patch;
+  written?: Promise<void>;
+  users: number;
+}
+
+/** Base, head and head with patches, on disk. There are only as many copies as different trees in use at once. */
 export class Snapshots {
-  private readonly written = new Map<string, Promise<string[]>>();
-  private readonly folders = new Set<string>();
-  private readonly idle: string[] = [];
-  private copies = 0;
+  private readonly listings: Partial<Record<Side, Promise<Listing>>> = {};
+  private readonly loans: Loan[] = [];
 
   constructor(
     private readonly folder: string,
-    private readonly trees: { base: Tree; head: Tree },
+    private readonly trees: Record<Side, Tree>,
+    private readonly shelf?: Shelf,
   ) {}
 
-  async rootOf(side: "base" | "head"): Promise<string> {
-    await this.filesOf(side);
-    return join(this.folder, side);
+  /** Changes with the name or content of any file that a job could read there. */
+  async digest(side: Side): Promise<string> {
+    return digestOf([...(await this.listing(side))].map(([path, { id }]) => path + id));
   }
 
-  /** Lends a copy of head that has the patch. */
-  async patched<T>(patch: Patch, use: (root: string) => Promise<T>): Promise<T> {
-    const files = await this.filesOf("head");
-    const head = join(this.folder, "head");
-    const reused = this.idle.pop();
-    const root = reused ?? join(this.folder, `patched-${this.copies++}`);
-    if (!reused) for (const path of files) linkSync(join(head, path), this.prepare(root, path));
-    for (const [path, text] of patch) {
-      rmSync(join(root, path), { force: true });
-      writeFileSync(this.prepare(root, path), asWritten(text));
+  async lend<T>(tree: Side | Patch, use: (root: string) => Promise<T>): Promise<T> {
+    const loan =
+      this.loans.find(({ holds }) => holds === tree) ?? this.loans.find(({ users }) => users === 0) ?? this.newLoan();
+    loan.users++;
+    if (loan.holds !== tree) {
+      loan.holds = tree;
+      loan.written = this.write(loan.copy, tree);
     }
-    const result = await use(root);
-    for (const path of patch.keys()) {
-      rmSync(join(root, path), { force: true });
-      if (files.includes(path)) linkSync(join(head, path), join(root, path));
+    // A copy that could not be written is never lent again or kept.
+    await loan.written;
+    return use(loan.copy.root).finally(() => loan.users--);
+  }
+
+  /** Leaves the copies for the next review. */
+  shelve(): void {
+    for (const { copy, users } of this.loans) if (users === 0) this.shelf?.keep(copy);
+  }
+
+  private newLoan(): Loan {
+    const place = join(this.folder, String(this.loans.length));
+    const loan = { copy: this.shelf?.take(place) ?? new TreeCopy(join(place, "tree")), users: 0 };
+    this.loans.push(loan);
+    return loan;
+  }
+
+  private async write(copy: TreeCopy, tree: Side | Patch): Promise<void> {
+    const listing = new Map(await this.listing(typeof tree === "string" ? tree : "head"));
+    for (const [path, text] of typeof tree === "string" ? [] : tree) {
+      listing.set(path, { id: digestOf(text), read: async () => asWritten(text) });
     }
-    this.idle.push(root);
-    return result;
-  }
-
-  private filesOf(side: "base" | "head"): Promise<string[]> {
-    const files = this.written.get(side) ?? this.write(side);
-    this.written.set(side, files);
-    return files;
-  }
-
-  private async write(side: "base" | "head"): Promise<string[]> {
-    const tree = this.trees[side];
-    const root = join(this.folder, side);
-    mkdirSync(root, { recursive: true });
-    const written = await Promise.all(
-      filesFor(tree).map(async (path) => {
-        const content = isPythonPath(path) || isConfigPath(path) ? await tree.text(path) : await tree.bytes(path);
-        if (content === undefined) return [];
-        writeFileSync(this.prepare(root, path), typeof content === "string" ? asWritten(content) : content);
-        return [path];
-      }),
+    await copy.become(
+      listing,
+      this.loans.map((loan) => loan.copy),
     );
-    return written.flat();
   }
 
-  private prepare(root: string, path: string): string {
-    const file = join(root, path);
-    if (!this.folders.has(dirname(file))) mkdirSync(dirname(file), { recursive: true });
-    this.folders.add(dirname(file));
-    return file;
+  private listing(side: Side): Promise<Listing> {
+    this.listings[side] ??= listingOf(this.trees[side]);
+    return this.listings[side];
   }
 }

@@ -1,6 +1,7 @@
 import { mkdirSync, mkdtempSync, realpathSync, rmSync } from "node:fs";
 import { availableParallelism, tmpdir, totalmem } from "node:os";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import pLimit from "p-limit";
 import type { Change } from "../change/change.ts";
 import type { Confine } from "../environment/interpreter.ts";
@@ -10,17 +11,18 @@ import { reversed } from "../source/hunks.ts";
 import { UserError } from "../support/errors.ts";
 import { bytecodeFolder } from "./bytecode-folder.ts";
 import { type Build, type Call, type Run, skippedRun } from "./protocol.ts";
-import { RunnerClient } from "./runner-client.ts";
-import { startRunner } from "./runner-process.ts";
-import { type Patch, Snapshots } from "./snapshots.ts";
+import { RunCache } from "./run-cache.ts";
+import { RunnerClient, type RunnerOptions } from "./runner-client.ts";
+import { Shelf } from "./shelf.ts";
+import { type Patch, type Side, Snapshots } from "./snapshots.ts";
 
-export interface TracerOptions {
-  python: string;
+export interface TracerOptions extends Omit<RunnerOptions, "confinement" | "frameworks"> {
   device: string;
   limits: { seconds: number; memoryMb: number };
   workTree?: string;
   confine?: Confine;
-  signal?: AbortSignal;
+  /** One that was started on a guess. It is used if the guess was right. */
+  runner?: RunnerClient;
 }
 
 export interface Request {
@@ -34,86 +36,117 @@ export interface Request {
   probe?: boolean;
 }
 
-/** Runs models in base, in head, or in head with a patch. Close it, and nothing is left behind. */
+/** A run was ended by the time budget, which says nothing about its model. */
+export class OutOfTime extends Error {}
+
+/** Writing fewer files than this costs no more than checking a kept copy of them. */
+const FILES_WORTH_KEEPING = 100;
+const LONGEST_IMPORT_MILLISECONDS = 20_000;
+
+/** Runs models in base, in head, or in head with a patch. Close it, and nothing is left behind but caches. */
 export class Tracer {
   readonly parallelism: number;
   /** Files that may tell the runner how the models are used. */
   related: readonly string[] = [];
   private readonly folder = realpathSync(mkdtempSync(join(tmpdir(), "dgr-hook-")));
   private readonly scratch = join(this.folder, "scratch");
+  private readonly shelf?: Shelf;
   private readonly snapshots: Snapshots;
   private readonly client: RunnerClient;
   private readonly limit;
-  private readonly watch: Record<"base" | "head", Record<string, number[]>> = { base: {}, head: {} };
+  private readonly watch: Record<Side, Record<string, number[]>> = { base: {}, head: {} };
   private readonly cache: string | null;
-  private readonly abort = (): void => void this.client.close();
-  private readonly remove = (): void => rmSync(this.folder, { recursive: true, force: true, maxRetries: 3 });
+  private readonly runs?: RunCache;
+  private cutoff?: AbortSignal;
+  private readonly remove = (): void => {
+    for (const folder of [this.folder, this.shelf?.folder]) {
+      if (folder) rmSync(folder, { recursive: true, force: true, maxRetries: 3 });
+    }
+  };
 
   constructor(
     change: Change,
+    frameworks: RunnerOptions["frameworks"],
     private readonly options: TracerOptions,
   ) {
-    const { python, confine, limits, signal } = options;
+    const { interpreter, confine, limits, workTree, runner } = options;
     const readable = join(this.folder, "trees");
     for (const folder of [readable, this.scratch]) mkdirSync(folder);
+    process.once("exit", this.remove);
+    const names = (list: typeof frameworks): string => list.map(({ name }) => name).join();
+    const isGuessed = runner && !confine && names(runner.options.frameworks) === names(frameworks);
+    if (!isGuessed) void runner?.close();
+    const confinement = confine && { confine, readable, scratch: this.scratch };
+    this.client = isGuessed ? runner : new RunnerClient({ ...options, frameworks, confinement });
     this.parallelism = Math.max(
       1,
       Math.min(availableParallelism(), 8, Math.floor(totalmem() / 2 ** 20 / limits.memoryMb)),
     );
     this.limit = pLimit(this.parallelism);
-    this.snapshots = new Snapshots(readable, change);
-    this.client = new RunnerClient(async () => startRunner({ python, readable, scratch: this.scratch, confine }));
-    // What an untrusted change compiles must not outlive its review.
+    // What an untrusted change makes must not outlive its review.
     this.cache = confine ? null : bytecodeFolder();
+    const isLocal = !confine && !process.env.CI;
+    if (isLocal) this.runs = new RunCache(interpreter);
+    if (isLocal && workTree && change.head.paths.length > FILES_WORTH_KEEPING) this.shelf = Shelf.open(workTree);
+    this.snapshots = new Snapshots(this.shelf?.folder ?? readable, change, this.shelf);
     for (const { path, basePath, hunks } of change.everything
       ? []
       : change.files.filter(({ path }) => isPythonPath(path))) {
       this.watch.head[path] = linesOf(hunks);
       if (basePath) this.watch.base[basePath] = linesOf(reversed(hunks));
     }
-    signal?.addEventListener("abort", this.abort);
-    process.once("exit", this.remove);
   }
 
-  preload(module: string): void {
-    this.client.preload(module);
+  /**
+   * Runs of the task that outlast the deadline throw `OutOfTime`. The wait for the framework's import is added to it,
+   * or a slow machine would never get to check anything.
+   */
+  async until<T>(deadline: number, task: () => Promise<T>): Promise<T> {
+    const left = deadline - Date.now();
+    if (!(left < 2 ** 31)) return task();
+    const controller = new AbortController();
+    const pause = (milliseconds: number) => sleep(milliseconds, undefined, { ref: false });
+    void Promise.race([this.client.ready, pause(LONGEST_IMPORT_MILLISECONDS)])
+      .then(() => pause(Math.max(0, left)))
+      .then(() => controller.abort(new OutOfTime()));
+    this.cutoff = controller.signal;
+    return task().finally(() => {
+      this.cutoff = undefined;
+    });
   }
 
-  run(tree: "base" | "head" | Patch, request: Request): Promise<Run> {
+  run(tree: Side | Patch, request: Request): Promise<Run> {
     return this.limit(async () => {
-      this.options.signal?.throwIfAborted();
-      return typeof tree === "string"
-        ? this.runIn(await this.snapshots.rootOf(tree), request, this.watch[tree])
-        : this.snapshots.patched(tree, (root) => this.runIn(root, request, {}));
+      const { device, limits, workTree = null, signal } = this.options;
+      const { build, calls = [], search = false, explain = false, probe = false } = request;
+      const watch = typeof tree === "string" ? this.watch[tree] : {};
+      const job = { workTree, device, limits, watch, related: this.related, build, calls, search, explain, probe };
+      const subject = tree === "base" && this.runs && [await this.snapshots.digest(tree), job];
+      const known = subject && this.runs?.get(subject);
+      if (known) return known;
+
+      const { scratch, cache, cutoff } = this;
+      const { run, selfContained, stopped, busy, refused, fault } = await this.snapshots.lend(tree, async (root) => {
+        for (const each of [signal, cutoff]) each?.throwIfAborted();
+        return this.client.run({ ...job, root, scratch, cache, cacheable: !!subject }, cutoff);
+      });
+      signal?.throwIfAborted();
+      if (!run) cutoff?.throwIfAborted();
+      if (refused) throw new UserError(refused);
+      if (busy) return skippedRun(build, `${NOT_NOW}: ${busy}`);
+      if (fault && process.env.DGR_DEBUG) process.stderr.write(fault);
+      if (run && subject && selfContained) this.runs?.set(subject, run);
+      return run ?? skippedRun(build, stopped ?? `${OUR_FAULT}: ${fault?.trim().split("\n").at(-1)}`);
     });
   }
 
   async close(): Promise<void> {
     this.limit.clearQueue();
-    this.options.signal?.removeEventListener("abort", this.abort);
     await this.client.close();
-    process.off("exit", this.remove);
+    if (!this.options.signal?.aborted) this.snapshots.shelve();
+    // A snapshot that is still being written would come back after this, so the exit then looks again.
+    if (this.limit.activeCount === 0) process.off("exit", this.remove);
     this.remove();
-  }
-
-  private async runIn(root: string, request: Request, watch: Record<string, number[]>): Promise<Run> {
-    const { device, limits, workTree = null, signal } = this.options;
-    const { build, calls = [], search = false, explain = false, probe = false } = request;
-    const { scratch, cache, related } = this;
-    const place = { root, workTree, scratch, cache, device, limits, watch, related };
-    const { run, stopped, busy, refused, fault } = await this.client.run({
-      ...place,
-      build,
-      calls,
-      search,
-      explain,
-      probe,
-    });
-    signal?.throwIfAborted();
-    if (refused) throw new UserError(refused);
-    if (busy) return skippedRun(build, `${NOT_NOW}: ${busy}`);
-    if (fault && process.env.DGR_DEBUG) process.stderr.write(fault);
-    return run ?? skippedRun(build, stopped ?? `${OUR_FAULT}: ${fault?.trim().split("\n").at(-1)}`);
   }
 }
 

@@ -18,6 +18,7 @@ from dgr_runner.declined import Declined
 from dgr_runner.jobs import run_job
 from dgr_runner.protocol import Job, Run
 from dgr_runner.server.preload import Preloader
+from dgr_runner.server.reads import Reads
 
 LARGEST_REPLY = 64 << 20
 PR_SET_PDEATHSIG = 1
@@ -90,7 +91,9 @@ def _work(job: Job, preloader: Preloader, pipe: int, run: Work) -> NoReturn:
             ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
         if not os.environ.get("DGR_DEBUG"):
             os.dup2(1, 2)
-        answer({"run": run(job, preloader.in_job(lambda module: answer({"preload": module})))})
+        reads = Reads(job) if job.get("cacheable") else None
+        result = run(job, preloader.in_job(lambda module: answer({"preload": module})))
+        answer({"run": result, "selfContained": bool(reads and reads.stayed_inside())})
     except Declined as declined:
         answer(dict(declined.reply))
     except BaseException:

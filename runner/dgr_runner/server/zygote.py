@@ -2,82 +2,149 @@
 
 from __future__ import annotations
 
+import contextlib
 import gc
-import json
+import importlib
 import os
 import select
 import signal
 import sys
 import time
-from typing import Any
+from importlib.util import find_spec
+from typing import Any, Callable
 
-from dgr_runner.protocol import VERSION
+from dgr_runner.jobs import run_job
+from dgr_runner.protocol import VERSION, Job, Run
+from dgr_runner.server import leftovers
 from dgr_runner.server.child import Child
+from dgr_runner.server.client import Client
 from dgr_runner.server.preload import Preloader, prepare_environment
 
 POLL_SECONDS = 0.05
+# A job loads these before it looks at the project, so no module of the project is meant to take their place.
+FRAMEWORKS = ("torch", "jax", "tensorflow", "keras")
+# Keras's and JAX's adapters depend on the job.
+ADAPTERS = {"torch": "dgr_runner.adapters.pytorch.adapter"}
 
 
 class Zygote:
-    def __init__(self, requests: int, replies: int) -> None:
-        self._requests = requests
-        self._replies = replies
-        self._unread = b""
-        self._children: dict[int, Child] = {}
+    def __init__(self, client: Client) -> None:
+        self.clients = [client]
+        self.libraries: set[str] = set()  # top-level modules that only some projects need
+        self.checked_out: set[str] = set()  # those that came along from someone's work tree
+        self._children: dict[Child, Client] = {}
         self._preloader = Preloader()
+        self._inherited = dict(os.environ)
 
     def serve(self) -> None:
-        """Returns when the requests end, and takes running jobs with it."""
+        """Returns when there is nobody left to serve, and takes running jobs with it."""
         prepare_environment()
         signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
         try:
-            while self._turn():
+            while self.turn():
                 pass
         finally:
-            for child in self._children.values():
+            for child in self._children:
                 child.end()
 
-    def _turn(self) -> bool:
-        ready, _, _ = select.select([self._requests, *self._children], [], [], POLL_SECONDS if self._children else None)
-        for pipe, child in list(self._children.items()):
-            reply = child.receive() if pipe in ready else child.enforce_limits()
-            if reply is not None:
-                del self._children[pipe]
-                self._finish(child, reply)
-        if self._requests not in ready:
-            return True
-        chunk = os.read(self._requests, 1 << 20)
-        *lines, self._unread = (self._unread + chunk).split(b"\n")
-        for line in lines:
-            self._start(json.loads(line))
-        return bool(chunk)
+    def turn(self) -> bool:
+        self.attend([], None)
+        return bool(self.clients)
 
-    def _start(self, request: dict[str, Any]) -> None:
+    def attend(self, others: list[int], timeout: float | None) -> list[int]:
+        """Waits for something to happen and deals with it. Returns those of the other descriptors that are ready."""
+        watched = [*others, *(client.requests for client in self.clients), *(child.pipe for child in self._children)]
+        ready, _, _ = select.select(watched, [], [], POLL_SECONDS if self._children else timeout)
+        for child in list(self._children):
+            if child in self._children and (
+                reply := child.receive() if child.pipe in ready else child.enforce_limits()
+            ):
+                self.finish(self._children.pop(child), child.request, reply)
+        for client in [client for client in self.clients if client.requests in ready]:
+            requests = client.receive()
+            for request in requests or ():
+                if client in self.clients:
+                    self.start(client, request)
+            if requests is None:
+                self.dismiss(client)
+        return [descriptor for descriptor in others if descriptor in ready]
+
+    def private_descriptors(self) -> list[int]:
+        connections = {descriptor for client in self.clients for descriptor in (client.requests, client.replies)}
+        return [*connections, *(child.pipe for child in self._children)]
+
+    def start(self, client: Client, request: dict[str, Any]) -> None:
         if request.get("version") != VERSION:
-            self._send(request, {"fault": f"this runner speaks version {VERSION} of the protocol"})
+            self.finish(client, request, {"fault": f"this runner speaks version {VERSION} of the protocol"})
+        elif "environment" in request:
+            client.environment = request["environment"]
         elif "preload" in request:
-            self._preload(request["preload"])
+            self.preload(request["preload"])
+            self.finish(client, request, {})
+        elif "cancel" in request:
+            self._end_jobs(client, lambda job: job.get("id") == request["cancel"])
         else:
-            child = Child(request, self._preloader, [self._requests, self._replies, *self._children])
-            self._children[child.pipe] = child
 
-    def _finish(self, child: Child, reply: dict[str, Any]) -> None:
+            def work(job: Job, before_import: Callable[[str], None]) -> Run:
+                self._adopt(client.environment)
+                self.make_way_for(job, leftovers.shadowed_by(job, self.libraries))
+                return run_job(job, before_import)
+
+            self._children[Child(request, self._preloader, self.private_descriptors(), work)] = client
+
+    def make_way_for(self, job: Job, shadowed: set[str]) -> None:
+        """Runs in the job's process."""
+        leftovers.forget(shadowed | self.checked_out)
+
+    def finish(self, client: Client, request: dict[str, Any], reply: dict[str, Any]) -> None:
         if "preload" in reply:
-            self._preload(reply["preload"])
-            self._start(child.request)
-        else:
-            self._send(child.request, reply)
+            self.preload(reply["preload"])
+            self.start(client, request)
+        elif not client.send(request, reply):
+            self.dismiss(client)
 
-    def _preload(self, module: str) -> None:
-        started = time.monotonic()
+    def dismiss(self, client: Client) -> None:
+        if client in self.clients:
+            self._end_jobs(client, lambda _: True)
+            self.clients.remove(client)
+            client.close()
+
+    def preload(self, module: str) -> None:
+        started, before = time.monotonic(), leftovers.top_level_modules()
+        name = module.partition("@")[0]
         gc.disable()  # collecting while thousands of modules load finds nothing, and slowly
+        if _is_editable(name.partition(".")[0]):
+            self._preloader.pass_over(name)
         self._preloader.load(module)
+        if name in ADAPTERS and name in sys.modules:
+            with contextlib.suppress(Exception):  # the job meets the same fault, and reports it
+                importlib.import_module(ADAPTERS[name])
         gc.freeze()  # and a collection in a child would copy every page of them
         gc.enable()
-        for child in self._children.values():
+        loaded = leftovers.top_level_modules() - before
+        if name not in FRAMEWORKS:
+            self.libraries |= loaded
+        self.checked_out |= leftovers.checked_out(loaded)
+        for child in self._children:
             child.deadline += time.monotonic() - started
 
-    def _send(self, request: dict[str, Any], reply: dict[str, Any]) -> None:
-        line = json.dumps({**reply, "version": VERSION, "id": request.get("id")}, separators=(",", ":")) + "\n"
-        with open(self._replies, "wb", closefd=False) as stream:
-            stream.write(line.encode())
+    def _end_jobs(self, client: Client, is_meant: Callable[[dict[str, Any]], bool]) -> None:
+        for child, owner in list(self._children.items()):
+            if owner is client and is_meant(child.request):
+                del self._children[child]
+                child.end()
+
+    def _adopt(self, environment: dict[str, str] | None) -> None:
+        """Swaps the variables that the zygote started with for the client's. What libraries have set stays."""
+        if environment is None:
+            return
+        for name in {*self._inherited, *environment}:
+            if os.environ.get(name) == self._inherited.get(name):
+                os.environ.pop(name, None)
+                os.environ.update({name: environment[name]} if name in environment else {})
+        prepare_environment()
+
+
+def _is_editable(package: str) -> bool:
+    spec = None if package in sys.modules else find_spec(package)
+    return bool(spec and leftovers.is_checked_out(spec.origin))

@@ -1,0 +1,47 @@
+"""One review's connection to the zygote."""
+
+from __future__ import annotations
+
+import json
+import os
+import select
+from typing import Any
+
+from dgr_runner.protocol import VERSION
+
+PATIENCE_SECONDS = 10
+
+
+class Client:
+    def __init__(self, requests: int, replies: int) -> None:
+        self.requests = requests
+        self.replies = replies
+        self.environment: dict[str, str] | None = None
+        self._unread = b""
+
+    def receive(self) -> list[dict[str, Any]] | None:
+        """The requests that have arrived whole; nothing once the client has left or sent something else."""
+        try:
+            chunk = os.read(self.requests, 1 << 20)
+            *lines, self._unread = (self._unread + chunk).split(b"\n")
+            requests = [json.loads(line) for line in lines]
+        except BlockingIOError:
+            return []
+        except (OSError, ValueError):
+            return None
+        return requests if chunk and all(isinstance(request, dict) for request in requests) else None
+
+    def send(self, request: dict[str, Any], reply: dict[str, Any]) -> bool:
+        """False if the client has left or does not read, as when it is suspended."""
+        line = json.dumps({**reply, "version": VERSION, "id": request.get("id")}, separators=(",", ":")) + "\n"
+        unsent = memoryview(line.encode())
+        try:
+            while unsent and select.select([], [self.replies], [], PATIENCE_SECONDS)[1]:
+                unsent = unsent[os.write(self.replies, unsent) :]
+        except OSError:
+            return False
+        return not unsent
+
+    def close(self) -> None:
+        for descriptor in {self.requests, self.replies}:
+            os.close(descriptor)
