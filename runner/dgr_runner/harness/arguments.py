@@ -35,6 +35,7 @@ class ArgumentSource:
         self._framework = framework
         self._configs = ConfigSource(project, related)
         self._sites = Sites(project, related, self._first_choices)
+        self.thorough = False  # until an attempt fails, first choices are enough, and reading files takes time
         self._open: list[Any] = []  # the constructors whose arguments are being made up
 
     def candidates(self, target: Any) -> dict[str, list[Value]]:
@@ -49,7 +50,7 @@ class ArgumentSource:
             values = [section[name]] if name in section else [] if needed and name in own else [LEFT_OUT]
             if needed or (parameter.default is None and IS_CONFIG.match(name)):
                 values += self._for(parameter, target, usages.get(name, Usage()))
-            elif len(self._open) == 1:
+            elif self.thorough and len(self._open) == 1:
                 values += self._instead_of_default(parameter, target, usages.get(name, Usage()))
             found[name] = [value for index, value in enumerate(values) if value not in values[:index]]
         self._open.pop()
@@ -75,8 +76,12 @@ class ArgumentSource:
         types = alternatives(parameter.annotation, owner)
         typed = [value for kind in types for value in self._of_type(name, kind, owner, usage)]
         is_config = IS_CONFIG.match(name) and (len(name) > 1 or usage.attributes)
+        if typed and not self.thorough and (is_config or types[0] is int):
+            return typed
         if is_config and not usage.sequence and not {int, float, str, bool}.intersection(types):
             classes = [value for cls in self._configs.classes(owner, usage) for value in self._instances(cls)]
+            if classes and not self.thorough:
+                return classes
             made_up: Value = {"fields": self._sites.option_defaults(), "guessed": True}
             return [*typed, *classes, *self._configs.loaded(usage), *self._sites.values(owner, name)[:2], made_up]
         written = self._sites.values(owner, name)

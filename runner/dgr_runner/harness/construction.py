@@ -13,7 +13,7 @@ from dgr_runner.harness.signatures import gathers, parameters_of, required
 from dgr_runner.harness.suspects import Suspects
 from dgr_runner.harness.values import realise_all
 from dgr_runner.loading.absent import Absent, Unavailable, cause_of
-from dgr_runner.protocol import Build
+from dgr_runner.protocol import Build, Value
 from dgr_runner.recording.outcome import Outcome
 from dgr_runner.recording.recorder import Recorder
 
@@ -43,10 +43,16 @@ def construct(
     is_known = "args" in build
     project, missing = recorder.importer.project, {p.name for p in required(target)} - set(given)
     source = ArgumentSource(project, recorder.job["related"], build["framework"])
-    candidates = source.candidates(target) if missing or not is_known else {}
-    candidates = {name: values for name, values in candidates.items() if name in missing or not is_known}
-    candidates.update({name: [{"value": value}] for name, value in NO_WEIGHTS.items() if name in accepted})
-    candidates.update({name: [value] for name, value in given.items()})
+
+    def find_candidates() -> dict[str, list[Value]]:
+        found = source.candidates(target) if missing or not is_known else {}
+        return {
+            **{name: values for name, values in found.items() if name in missing or not is_known},
+            **{name: [{"value": value}] for name, value in NO_WEIGHTS.items() if name in accepted},
+            **{name: [value] for name, value in given.items()},
+        }
+
+    candidates = find_candidates()
 
     suspects = Suspects(project)
     made: dict[str, Any] = {}  # the arguments of the latest attempt
@@ -81,6 +87,9 @@ def construct(
         return called or built
 
     def refine(choice: Choice, outcome: Outcome) -> list[Choice]:
+        if not source.thorough:
+            source.thorough = True
+            candidates.update(find_candidates())
         refinements = (
             [] if is_known and not missing else refine_arguments(choice, outcome, suspects.of(outcome.error), made)
         )

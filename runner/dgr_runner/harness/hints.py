@@ -6,6 +6,7 @@ import re
 
 from dgr_runner.loading.project import Project
 
+MOST_SIDES = 4
 DATA_SETS = {"MNIST": 28, "CIFAR": 32, "SVHN": 32, "STL10": 96}
 MENTIONS = re.compile(
     r"(?:Resize|Crop|resize)\w*\((?:\w+, *)?(?:size=)?[(\[]?(\d{2,3})\b"
@@ -19,9 +20,11 @@ def image_sides(project: Project, paths: list[str]) -> dict[int, str]:
     """Each size with the place that mentions it, in the order of the files."""
     sides: dict[int, str] = {}
     for path in paths[:40]:
+        if len(sides) >= MOST_SIDES:
+            break
         source = project.source(path)
         for match in MENTIONS.finditer(source):
             text = next(group for group in match.groups() if group)
             line = source.count("\n", 0, match.start()) + 1
             sides.setdefault(DATA_SETS.get(text) or int(text), f"{path}:{line}")
-    return dict(list(sides.items())[:4])
+    return dict(list(sides.items())[:MOST_SIDES])

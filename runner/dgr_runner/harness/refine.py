@@ -63,6 +63,10 @@ def refine_arguments(choice: Choice, outcome: Outcome, suspects: list[str], made
     sizes = outcome.disagreement
     for ours, theirs in ((sizes.actual, sizes.expected), (sizes.expected, sizes.actual)) if sizes else ():
         for origin in ours.ancestry():
+            item = re.fullmatch(r"(\w+)\[(\d+)\]", origin.label) if origin.kind == "guess" else None
+            if item and origin is _copied_from(ours) and isinstance(old := choice.get(item[1], {}).get("value"), list):
+                new = [theirs.value if index == int(item[2]) else size for index, size in enumerate(old)]
+                yield {**choice, item[1]: {**choice[item[1]], "value": new}}
             recipe = choice.get(origin.label, {}) if origin.kind == "guess" else {}
             if recipe.get("value") != origin.value or not ours.value:
                 continue

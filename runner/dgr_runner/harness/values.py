@@ -104,7 +104,7 @@ def is_guessed(recipe: Value) -> bool:
 def marked(name: str, value: Any) -> Any:
     """A size that we made up must never count as evidence against the project."""
     if isinstance(value, list):
-        return [marked(name, item) for item in value]
+        return [marked(f"{name}[{index}]", item) for index, item in enumerate(value)]
     return Size(Origin("guess", value, label=name)) if type(value) is int else value
 
 
