@@ -94,7 +94,7 @@ class Importer:
         if not self.work_tree or not real.startswith(self.work_tree):
             return None
         environments = (os.path.realpath(prefix) + os.sep for prefix in (sys.prefix, sys.base_prefix))
-        if "site-packages" in real or any(map(real.startswith, environments)):
+        if "site-packages" in real or "node_modules" in real or any(map(real.startswith, environments)):
             return None
         return os.path.normpath(self.project.absolute(real[len(self.work_tree) :]))
 
