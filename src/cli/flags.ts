@@ -13,6 +13,7 @@ export interface CheckFlags extends ReviewFlags {
   all?: boolean;
   format: "text" | "json" | "sarif" | "github";
   fix?: boolean;
+  repro?: boolean;
   failOn: "error" | "warning" | "never";
   hook?: boolean;
   llmModel?: string;

@@ -2,6 +2,7 @@ import { realpathSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 import { type ChangeRequest, readChange } from "../change/read-change.ts";
 import { openRepository } from "../change/repository.ts";
+import { takeKey } from "../config/llm-key.ts";
 import { loadSettings, savedFiles } from "../config/load-settings.ts";
 import type { LlmSetting } from "../config/settings.ts";
 import { findInterpreter } from "../environment/find-interpreter.ts";
@@ -72,17 +73,20 @@ export async function runCheck(typedPaths: string[], flags: CheckFlags): Promise
   const repository = await openRepository(process.cwd());
   const { root } = repository;
   const paths = typedPaths.map((typed) => repositoryPath(root, typed));
-  const { change, report } = await withProgress(async (onProgress) => {
+  const repro = flags.repro ? await (await import("./write-repro.ts")).ReproWriter.in(root) : undefined;
+  const { change, report, reproduced } = await withProgress(async (onProgress) => {
     const [change, interpreter] = await Promise.all([
       readChange(repository, { ...requestOf(flags), paths }),
       findInterpreter({ python: flags.python, root }),
     ]);
     const configured = await loadSettings(savedFiles(root));
+    takeKey(configured.llm);
     const settings = { ...configured, llm: llmOf(flags, configured.llm) };
     const budgetSeconds = flags.hook ? (settings.limits.hookSeconds ?? HOOK_SECONDS) : undefined;
     const { trace, device } = flags;
     const options = { settings, interpreter, trace, device, workTree: root, budgetSeconds, signal, onProgress };
-    return { change, report: await review(change, options) };
+    const report = await review(change, { ...options, onDiagnosed: repro?.onDiagnosed });
+    return { change, report, reproduced: await repro?.write(change, report.findings, options) };
   });
   signal.throwIfAborted();
 
@@ -91,6 +95,7 @@ export async function runCheck(typedPaths: string[], flags: CheckFlags): Promise
   if (!flags.fix && flags.format === "text" && report.findings.some(({ fix }) => fix)) {
     messages.push(flags.hook ? "run `dgr-hook --fix` to apply the patches" : "add --fix to apply the patches");
   }
+  if (reproduced) say(reproduced);
   for (const message of messages) say(message);
   return fails(report, flags.failOn) ? 1 : 0;
 }

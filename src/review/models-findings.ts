@@ -7,6 +7,7 @@ import { Bystanders } from "../repair/bystanders.ts";
 import { type Repair, RuleSearch } from "../repair/search.ts";
 import { Verifier } from "../repair/verify.ts";
 import { traceOf } from "../trace/protocol.ts";
+import { withLlmPatch } from "./models-llm.ts";
 import type { ReviewOptions } from "./options.ts";
 
 /** A repair is worth a longer wait than a check, since the commit is stopped either way. */
@@ -97,6 +98,8 @@ async function findingsOfGroup(
   suspects.fromRepair(edited);
   const finding = await describe(problem, suspects.cause(edited), facts.change.head);
   const models = [...new Set(problems.map(({ comparison, head }) => nameOf(comparison, head)))];
+  options.onDiagnosed?.(finding, problem);
+  if (isRepairable && !fix) return [await withLlmPatch({ ...finding, models }, { facts, problem, verifier }, options)];
   const hidden = repair ? await hiddenBehind(facts, suspects, repair) : [];
   // Neither half of the patch would make the model run, so each finding carries the whole.
   return [finding, ...hidden].map((each) => ({ ...each, models, ...(fix && { fix }) }));

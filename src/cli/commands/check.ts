@@ -5,10 +5,10 @@ import { type CheckFlags, choice, withReviewFlags } from "../flags.ts";
 import { printReport } from "../print-report.ts";
 
 /** Whether this is the staged change, with no flag that the full check would have to validate. */
-function isPlain(paths: string[], { base, all, hook, llmModel, llmUrl }: CheckFlags): boolean {
+function isPlain(paths: string[], { base, all, hook, repro, llmModel, llmUrl }: CheckFlags): boolean {
   return (
     paths.length === 0 &&
-    [base, all, llmModel, llmUrl].every((flag) => flag === undefined) &&
+    [base, all, repro, llmModel, llmUrl].every((flag) => flag === undefined) &&
     !(hook && process.env.PRE_COMMIT_TO_REF)
   );
 }
@@ -30,6 +30,7 @@ export function addCheckCommand(program: Command): void {
     .addOption(new Option("--base <ref>", "check the work tree against its merge base with this ref").conflicts("all"))
     .option("--all", "check everything in the work tree")
     .option("--fix", "apply the verified patches to the work tree")
+    .option("--repro", "write dgr-repro.py, a standalone script that fails as the first broken model does")
     .addOption(choice("--format <format>", "the report's format", ["text", "json", "sarif", "github"]))
     .addOption(choice("--fail-on <severity>", "exit 1 at or above this severity", ["error", "warning", "never"]));
   withReviewFlags(program)
