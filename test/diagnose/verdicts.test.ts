@@ -1,0 +1,96 @@
+import { beforeAll, describe, expect, it } from "vitest";
+import type { Report } from "../../src/finding/report.ts";
+import { calledWith, edited, net, reviewOf, verdictsIn } from "../support/models.ts";
+
+const CNN = net(
+  `self.conv = nn.Conv2d(3, 4, 3, padding=1)
+   self.head = nn.Linear(4 * 16 * 16, 10)`,
+  `x = F.max_pool2d(self.conv(x), 2)
+   return self.head(x.flatten(1))`,
+);
+const MLP = net(
+  "self.first = nn.Linear(6, 12)\nself.last = nn.Linear(12, 5)",
+  "return self.last(self.first(x).relu())",
+);
+const BROKEN_MLP = edited(MLP, ["Linear(12, 5)", "Linear(14, 5)"]);
+const STATED = calledWith("torch.rand(4, 6)");
+const TRAINED = calledWith("torch.rand(4, 6)", "F.mse_loss(out, torch.rand(4, 5)).backward()");
+const ROWS =
+  net(
+    "self.conv = nn.Conv2d(3, 4, 3, padding=1)\nself.head = nn.Linear(256, 10)",
+    "return self.head(self.conv(x).view(-1, 256))",
+  ) + calledWith("torch.rand(4, 3, 8, 8)");
+const TOUCH: [string, string] = [".relu()", ".tanh()"];
+
+/** Each row of the verdict table: the file before and after, and what must be said of it. */
+const ROWS_OF_THE_TABLE: Record<string, [string | undefined, string, ...string[]]> = {
+  failed_before_too: [BROKEN_MLP + STATED, edited(BROKEN_MLP, TOUCH) + STATED, "note shape-mismatch", "Net failed"],
+  failed_before_and_is_mended: [BROKEN_MLP + STATED, MLP + STATED, "Net passed"],
+  stated_input_no_longer_fits: [
+    MLP + STATED,
+    edited(MLP, ["(6, 12)", "(7, 12)"]) + STATED,
+    "error shape-mismatch",
+    "Net failed",
+  ],
+  stated_input_moved_with_it: [
+    MLP + STATED,
+    edited(MLP + STATED, ["(6, 12)", "(7, 12)"], ["(4, 6)", "(4, 7)"]),
+    "Net passed",
+  ],
+  // 16 by 16 images would fit the stale head.
+  stale_head: [CNN, edited(CNN, ["Conv2d(3, 4,", "Conv2d(3, 16,"]), "error shape-mismatch", "Net failed"],
+  widened_with_its_head: [CNN, edited(CNN, ["Conv2d(3, 4,", "Conv2d(3, 16,"], ["4 * 16", "16 * 16"]), "Net passed"],
+  new_input_size: [CNN, edited(CNN, ["16 * 16", "14 * 14"]), "note input-changed", "Net passed"],
+  no_input_fits: [CNN, edited(CNN, ["4 * 16 * 16", "1023"]), "error shape-mismatch", "Net failed"],
+  rows_multiply: [ROWS, edited(ROWS, ["Conv2d(3, 4,", "Conv2d(3, 8,"]), "error batch-axis-lost", "Net failed"],
+  rows_kept: [ROWS, edited(ROWS, ["Conv2d(3, 4,", "Conv2d(3, 8,"], ["256", "512"], ["256", "512"]), "Net passed"],
+  new_and_broken: [undefined, BROKEN_MLP, "error shape-mismatch", "Net failed"],
+  new_and_sound: [undefined, MLP, "Net passed"],
+  output_breaks_the_loss: [
+    MLP + TRAINED,
+    edited(MLP, ["(12, 5)", "(12, 7)"]) + TRAINED,
+    "error shape-mismatch",
+    "Net failed",
+  ],
+  output_only_changed: [MLP, edited(MLP, ["(12, 5)", "(12, 7)"]), "note output-changed", "Net passed"],
+  nothing_proves_a_bug: [undefined, edited(MLP, ["self.first(x)", "self.first(x.graph.nodes)"]), "Net skipped"],
+  needs_a_new_package: [
+    MLP,
+    `import absent_kernels\n${edited(MLP, ["self.first(x)", "absent_kernels.fuse(self.first(x))"])}`,
+    "warning model-skipped",
+    "Net skipped",
+  ],
+  ignores_a_missing_package: [MLP, `import absent_logger\n${edited(MLP, TOUCH)}`, "Net passed"],
+};
+
+describe("the verdict table", () => {
+  const rows = Object.entries(ROWS_OF_THE_TABLE);
+  const reports = new Map<string, Report>();
+
+  beforeAll(async () => {
+    // A review runs at most four scripts, so the rows go in groups.
+    for (let start = 0; start < rows.length; start += 6) {
+      const group = rows.slice(start, start + 6);
+      const files = (side: 0 | 1) =>
+        Object.fromEntries(group.map(([name, texts]) => [`${name}.py`, texts[side] ?? null]));
+      const report = await reviewOf(files(0), files(1));
+      for (const [name] of group) reports.set(name, report);
+    }
+  });
+
+  it.each(rows)("%s", (name, [, , ...expected]) => {
+    const verdicts = verdictsIn(reports.get(name) as Report, `${name}.py`).map((verdict) => verdict.split(":")[0]);
+    expect(verdicts).toEqual(expected);
+  });
+
+  it("ends a skipped model's reason with the lines to paste", () => {
+    const [model] =
+      reports.get("nothing_proves_a_bug")?.models.filter(({ path }) => path === "nothing_proves_a_bug.py") ?? [];
+    expect(model?.reason).toMatch(/\[models\."nothing_proves_a_bug\.py:Net"\]\ninputs = \{ x = \{ shape = \[/);
+  });
+});
+
+it("counts an old failure as an error under --all", async () => {
+  const report = await reviewOf({}, { "net.py": BROKEN_MLP + STATED }, true);
+  expect(verdictsIn(report, "net.py")).toEqual(["error shape-mismatch: self.last = nn.Linear(14, 5)", "Net failed"]);
+});

@@ -1,0 +1,49 @@
+import { expect, it } from "vitest";
+import { planFor } from "../../src/select/plan.ts";
+import { changeOf } from "../support/change.ts";
+import { edited, net } from "../support/models.ts";
+import type { Files } from "../support/repository.ts";
+
+const block = net("self.layer = nn.Linear(WIDTH, WIDTH)", "return self.layer(x)").replace("Net", "Block");
+const REPOSITORY = {
+  "src/pkg/__init__.py": "from .blocks import *\n",
+  "src/pkg/sizes.py": "WIDTH = 8\nUNUSED = 1\n",
+  "src/pkg/blocks.py": `from .sizes import WIDTH\n${block}`,
+  "src/pkg/net.py": `from pkg import Block as Unit\n${net("self.unit = Unit()", "return self.unit(x)")}\n\ndef small():\n    return Net()\n`,
+  "src/pkg/other.py": net("self.layer = nn.Linear(2, 2)", "return self.layer(x)"),
+  "tests/test_net.py":
+    "import pytest\nfrom pkg.net import small\n\ndef test_runs():\n    small()\n\ndef test_refuses():\n    with pytest.raises(TypeError):\n        small()()\n",
+  "train.py":
+    'import yaml\nfrom pkg.other import Net\n\nif __name__ == "__main__":\n    Net(**yaml.safe_load(open("conf/run.yaml")))\n',
+  "conf/run.yaml": "depth: 2\n",
+  "tools/count.py": "print(1)\n",
+};
+
+async function targetsFor(files: Files): Promise<string[]> {
+  const { targets } = await planFor(await changeOf(REPOSITORY, files), []);
+  return targets.map(({ kind, path, name }) => `${kind} ${path}${kind === "script" ? "" : `:${name}`}`);
+}
+
+it("follows a constant through re-exports and aliases, best evidence first", async () => {
+  expect(await targetsFor({ "src/pkg/sizes.py": edited(REPOSITORY["src/pkg/sizes.py"], ["8", "9"]) })).toEqual([
+    "test tests/test_net.py:test_runs",
+    "factory src/pkg/net.py:small",
+    "class src/pkg/net.py:Net",
+    "class src/pkg/blocks.py:Block",
+  ]);
+});
+
+it("selects the script that reads a changed configuration file", async () => {
+  expect(await targetsFor({ "conf/run.yaml": "depth: 3\n" })).toEqual(["script train.py"]);
+});
+
+it("selects the users of a definition that was removed", async () => {
+  expect(await targetsFor({ "src/pkg/sizes.py": "UNUSED = 1\n" })).toContain("class src/pkg/blocks.py:Block");
+});
+
+it.each([
+  ["a constant that no model uses", { "src/pkg/sizes.py": "WIDTH = 8\nUNUSED = 2\n" }],
+  ["a script without models", { "tools/count.py": "print(2)\n" }],
+])("selects nothing for %s", async (_, files) => {
+  expect(await targetsFor(files)).toEqual([]);
+});
