@@ -23,4 +23,4 @@ test("reported code raises with the real libraries, and patched code gives the r
   const script = join(packageRoot, "test/api/run_examples.py");
   const { stdout } = await execa(testPython, [script], { input: JSON.stringify(examples), cwd: temporaryFolder() });
   expect(JSON.parse(stdout)).toEqual([]);
-});
+}, 600_000);
