@@ -1,0 +1,11 @@
+import torch
+
+
+def works():
+    from peptide.learn import learn
+    from peptide.settings import Settings
+
+    cfg = Settings()
+    model = learn(cfg)
+    tokens = torch.randint(1, cfg.alphabet, (5, cfg.length))
+    assert model(tokens, tokens == 0).shape == (5, cfg.families)

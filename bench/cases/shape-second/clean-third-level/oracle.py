@@ -1,0 +1,12 @@
+import torch
+
+
+def works():
+    from dehum.losses import waveform_loss
+    from dehum.waveunet import WaveUNet
+
+    for shape in ((2, 1, 128), (3, 1, 96)):
+        clip = torch.randn(shape)
+        estimate = WaveUNet()(clip)
+        assert estimate.shape == shape
+        waveform_loss(estimate, clip).backward()

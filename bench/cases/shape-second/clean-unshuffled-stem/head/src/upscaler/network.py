@@ -1,0 +1,20 @@
+import torch.nn.functional as F
+from torch import nn
+
+from .blocks import ResidualBlock, SubPixel
+
+
+class Upscaler(nn.Module):
+    def __init__(self, width, depth, scale):
+        super().__init__()
+        self.scale = scale
+        self.stem = nn.Sequential(nn.PixelUnshuffle(2), nn.Conv2d(12, width, 3, padding=1))
+        self.body = nn.Sequential(*[ResidualBlock(width) for _ in range(depth)])
+        self.up = SubPixel(width, 2 * scale)
+        self.to_rgb = nn.Conv2d(width, 3, 3, padding=1)
+
+    def forward(self, image):
+        shallow = self.stem(image)
+        deep = self.body(shallow)
+        detail = self.to_rgb(self.up(deep))
+        return detail + F.interpolate(image, scale_factor=self.scale, mode="nearest")

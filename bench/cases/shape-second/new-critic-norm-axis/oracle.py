@@ -1,0 +1,25 @@
+import torch
+
+
+def works():
+    from dehum.losses import waveform_loss
+    from dehum.waveunet import WaveUNet
+
+    for shape in ((2, 1, 128), (3, 1, 96)):
+        clip = torch.randn(shape)
+        estimate = WaveUNet()(clip)
+        assert estimate.shape == shape
+        waveform_loss(estimate, clip).backward()
+
+    from dehum.critic import HumCritic
+
+    assert HumCritic()(torch.randn(2, 1, 128)).shape == (2, 15)
+    assert HumCritic()(torch.randn(3, 1, 96)).shape == (3, 11)
+
+
+def intent():
+    from dehum.critic import HumCritic
+
+    critic = HumCritic()
+    critic(torch.randn(2, 1, 128)).sum().backward()
+    assert critic.norm.weight.grad is not None

@@ -1,0 +1,17 @@
+import lightning as L
+import torch
+from torch.utils.data import DataLoader, TensorDataset
+
+from monitor.system import TurbineVAE
+
+
+def make_loader():
+    return DataLoader(TensorDataset(torch.randn(24, 17)), batch_size=8)
+
+
+def make_trainer():
+    return L.Trainer(max_epochs=5, logger=False, enable_checkpointing=False)
+
+
+if __name__ == "__main__":
+    make_trainer().fit(TurbineVAE(), make_loader())

@@ -1,0 +1,20 @@
+import torch
+
+
+def works():
+    from peptide.learn import learn
+    from peptide.settings import Settings
+
+    cfg = Settings()
+    model = learn(cfg)
+    tokens = torch.randint(1, cfg.alphabet, (5, cfg.length))
+    assert model(tokens, tokens == 0).shape == (5, cfg.families)
+
+
+def intent():
+    from peptide.classifier import FamilyClassifier
+    from peptide.settings import Settings
+
+    model = FamilyClassifier(Settings())
+    model(torch.randint(1, 22, (2, 14))).sum().backward()
+    assert model.summary.grad.abs().sum() > 0

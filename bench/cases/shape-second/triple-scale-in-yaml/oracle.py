@@ -1,0 +1,15 @@
+import torch
+
+
+def works():
+    from upscaler.fit import fit, load_config
+
+    model, _ = fit(load_config())
+    assert model(torch.rand(5, 3, 8, 14)).shape == (5, 3, 8 * model.scale, 14 * model.scale)
+
+
+def intent():
+    from upscaler.fit import fit, load_config
+
+    model, _ = fit(load_config())
+    assert model.scale == 3 and len(model.body) == 3
