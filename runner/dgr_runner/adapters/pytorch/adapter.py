@@ -17,6 +17,7 @@ from dgr_runner.adapters.pytorch.modules import ModuleWatcher
 from dgr_runner.adapters.pytorch.placement import Placement
 from dgr_runner.adapters.pytorch.probes.suite import Suite
 from dgr_runner.adapters.pytorch.scripts import prepare_for_scripts
+from dgr_runner.adapters.pytorch.shortcuts import keep_optimizers_off_dynamo
 from dgr_runner.adapters.pytorch.tensors import untraced
 from dgr_runner.adapters.pytorch.tracer import Tracer
 from dgr_runner.adapters.pytorch.training.steps import TrainingSteps
@@ -48,6 +49,7 @@ class PyTorchAdapter:
         return "meta" if self._placement.abstract else self._target
 
     def install(self, libraries: Libraries, adjust: AdjustArguments) -> None:
+        keep_optimizers_off_dynamo()
         prepare_for_scripts(libraries, self._recorder, self._training, self._target)
         self._modules.install(adjust)
         self._training.install(libraries)

@@ -11,6 +11,7 @@ from typing import Any, Callable
 
 import torch
 
+from dgr_runner.adapters.pytorch.shortcuts import INITIALISERS, initialise_quickly
 from dgr_runner.adapters.pytorch.tensors import map_tensors, tensors_in
 from dgr_runner.provenance.axes import numbers_in
 from dgr_runner.recording.recorder import Recorder
@@ -106,6 +107,9 @@ class Placement:
             self._weights += count
             if self._weights > REAL_WEIGHTS * self._share and count > ALWAYS_REAL:
                 self.abstract, kwargs = True, {**kwargs, "device": "meta"}
+        initialises = op in INITIALISERS and self._recorder.building and len(operands) == 1
+        if initialises and initialise_quickly(function, args, kwargs, operands[0]):
+            return operands[0]
         too_costly = op.startswith(HEAVY) and self._is_past_budget(op, operands, args, kwargs)
         self.abstract |= too_costly
         if self.abstract and (too_costly or any(operand.is_meta for operand in operands)):

@@ -13,9 +13,12 @@ from dgr_runner.protocol import TensorInfo, Value
 
 # Inside this, our own look at a tensor is not taken for one of the model's operations.
 untraced = torch._C.DisableTorchFunction
+_SCALARS = frozenset({int, float, bool, str, type(None)})
 
 
 def tensors_in(value: Any, depth: int = 4) -> list[Any]:
+    if type(value) in _SCALARS:  # most arguments of most operations
+        return []
     if isinstance(value, torch.Tensor):
         return [value]
     if not depth:
