@@ -1,6 +1,6 @@
 /** The step's inputs and the workflow's event, as one validated object each. */
 import { readFileSync } from "node:fs";
-import { z } from "zod";
+import * as z from "zod";
 import type { Repository } from "../github/client.ts";
 import { MAX_SHARDS } from "../github/runs/run-report.ts";
 import { UserError } from "../support/errors.ts";

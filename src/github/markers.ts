@@ -1,6 +1,6 @@
 /** The hidden first line of each comment that we write. These lines are all the state that there is. */
 import { deflateRawSync, inflateRawSync } from "node:zlib";
-import { z } from "zod";
+import * as z from "zod";
 
 const MARKER = /^<!-- dgr-hook:1:([a-z]+) ([\w+/=]+) -->/;
 const MAX_MARKER_BYTES = 1 << 20;

@@ -1,5 +1,5 @@
 /** What probes report about a model that ran without raising. runner/dgr_runner/observations.py is the other end. */
-import { z } from "zod";
+import * as z from "zod";
 
 const site = z.object({ path: z.string(), line: z.int().positive() });
 const shape = z.array(z.int());

@@ -1,5 +1,5 @@
 /** The runner's replies, checked on arrival since the project's code shares its process. See its protocol.py. */
-import { z } from "zod";
+import * as z from "zod";
 import { probed } from "./observations.ts";
 
 export const PROTOCOL_VERSION = 1;
@@ -32,6 +32,10 @@ const call = z.looseObject({
   source: z.string().optional(),
   stated: z.boolean().optional(),
   varied: z.boolean().optional(),
+  /** Sizes of the inputs that the project declares for its data. */
+  declared: z
+    .array(z.looseObject({ ...site.shape, value: z.number(), axes: z.array(z.tuple([z.string(), z.int()])) }))
+    .optional(),
 });
 
 const step = z.object({

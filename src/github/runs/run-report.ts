@@ -1,5 +1,5 @@
 /** The file that a workflow run hands to whoever posts. The pull request controls it, so nothing in it is trusted. */
-import { z } from "zod";
+import * as z from "zod";
 import type { Tree } from "../../change/tree.ts";
 import { SEVERITIES } from "../../finding/finding.ts";
 import { REPORT_VERSION, type Report } from "../../finding/report.ts";

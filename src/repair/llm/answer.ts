@@ -1,5 +1,5 @@
 /** Turns the language model's answer into a draft, or says why it is none. */
-import { z } from "zod";
+import * as z from "zod";
 import type { Tree } from "../../change/tree.ts";
 import { splitLines } from "../../source/hunks.ts";
 import { Draft } from "../draft.ts";

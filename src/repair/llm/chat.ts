@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import OpenAI, { APIConnectionError, APIError } from "openai";
-import { z } from "zod";
+import * as z from "zod";
 import type { LlmSetting } from "../../config/settings.ts";
 
 const MOST_TOKENS = 800;
