@@ -95,7 +95,8 @@ export function wordingsFor(node: PlainNode, size: Size, wanted: number, other: 
     add(
       isAddend || Math.abs(difference) <= 2,
       `${node.text} ${difference > 0 ? "+" : "-"} ${Math.abs(difference)}`,
-      2.5,
+      // The other size is this one plus something, such as a class token, so the name keeps its meaning.
+      isAddend && terms?.includes(size.value) ? 0.6 : 2.5,
     );
   }
   // Another variable may have the right value by chance, so these come last.

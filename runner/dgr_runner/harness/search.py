@@ -11,9 +11,11 @@ from typing import Callable
 from dgr_runner.harness.suspects import Suspects
 from dgr_runner.protocol import Limits, Value
 from dgr_runner.recording.outcome import Outcome
+from dgr_runner.recording.recorder import blame
 
 Choice = dict[str, Value]
 LEFT_OUT: Value = {}  # the candidate that leaves an argument at its default
+FIXED = ("constant", "literal", "passed", "+", "*")
 FAILURES_OF_ONE_PLACE = 5  # that are followed up; more would only circle a dead end
 
 
@@ -46,6 +48,8 @@ def search(
         outcome = attempt(choice)
         if outcome.passed or (outcome.skipped and "StandIn" not in str(outcome.error)):
             return choice, outcome
+        if best is None and _is_settled(outcome):
+            return choice, outcome
         distance = (-outcome.progress, *(-line for line in suspects.place(outcome.error)), 0)
         if best is None or distance < best[0]:
             best = distance, choice, outcome
@@ -64,3 +68,11 @@ def search(
                     heapq.heappush(queue, (distance, 1 + delay + rank, next(order), {**choice, name: value}))
     assert best is not None
     return best[1], best[2]
+
+
+def _is_settled(outcome: Outcome) -> bool:
+    """Whether a layer refused a width that other layers made from the code's own numbers, which no choice mends."""
+    sizes, step = outcome.disagreement, blame(outcome.error).step if outcome.error else None
+    if not sizes or not step or not step.get("leaf") or sizes.relation != "equal":
+        return False
+    return all(origin.kind in FIXED for size in (sizes.expected, sizes.actual) for origin in size.ancestry())
