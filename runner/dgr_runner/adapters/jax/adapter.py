@@ -53,6 +53,7 @@ class JaxAdapter(ArrayAdapter):
         return None
 
     def install(self, libraries: Libraries, adjust: AdjustArguments) -> None:
+        jax.config.update("jax_disable_most_optimizations", True)  # what is compiled runs once
         self._transforms.install(self._interception, "flax.nnx.transforms")
         trace_operations(self._interception, self._transforms)
         for style in self._flax:

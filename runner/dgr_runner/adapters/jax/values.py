@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 import math
 from typing import Any, Callable
 
@@ -28,6 +29,8 @@ def made_up(like: Any) -> Any:
     with jax.ensure_compile_time_eval():
         if jax.dtypes.issubdtype(like.dtype, jax.dtypes.prng_key):
             return jax.numpy.broadcast_to(jax.random.key(0), like.shape)
+        if getattr(like, "weak_type", False) and like.shape == ():  # a strong one would have its function traced again
+            return jax.device_put(np.zeros((), like.dtype).item())
         dtype = np.float32 if like.dtype == jax.dtypes.float0 else like.dtype
         is_filled = jax.dtypes.issubdtype(dtype, np.floating) and math.prod(like.shape) < SMALL
         return jax.device_put(np.full(like.shape, 0.5, dtype) if is_filled else np.zeros(like.shape, dtype))
@@ -40,14 +43,17 @@ def quick_sampler(real: Callable[..., Any]) -> Callable[..., Any]:
         if is_tracing():
             return real(*args, **kwargs)
         like = jax.eval_shape(lambda: real(*args, **kwargs))
-        if math.prod(like.shape) >= SMALL:
-            return made_up(like)
-        generator = np.random.default_rng(0)
-        values = generator.random(like.shape) if real.__name__ == "uniform" else generator.uniform(-1, 1, like.shape)
-        return jax.device_put(np.asarray(values).astype(like.dtype))
+        return _sampled(real.__name__, like.shape, like.dtype)
 
-    sample.__name__ = real.__name__
     return sample
+
+
+def _sampled(name: str, shape: Any, dtype: Any) -> Any:
+    shape, dtype = tuple(map(int, shape)), jax.dtypes.canonicalize_dtype(dtype)
+    if math.prod(shape) >= SMALL:
+        return jax.device_put(np.zeros(shape, dtype))
+    values = np.random.default_rng(0).uniform(0 if name == "uniform" else -1, 1, shape)
+    return jax.device_put(np.asarray(values).astype(dtype))
 
 
 class QuickRandom:
@@ -57,4 +63,14 @@ class QuickRandom:
         self._real = real
 
     def __getattr__(self, name: str) -> Any:
-        return quick_sampler(getattr(self._real, name)) if name in SAMPLERS else getattr(self._real, name)
+        real = getattr(self._real, name)
+        if name not in SAMPLERS:
+            return real
+
+        def sample(*args: Any, **kwargs: Any) -> Any:
+            # Even tracing a generator is slow.
+            given = inspect.signature(real).bind(*args, **kwargs).arguments
+            shape, dtype = given.get("shape") or (), given.get("dtype") or float
+            return jax.numpy.full(shape, 0.5, dtype) if is_tracing() else _sampled(name, shape, dtype)
+
+        return sample

@@ -7,6 +7,7 @@ import { padSame } from "./pad-same.ts";
 import { passSetting } from "./pass-setting.ts";
 import { projectShortcut } from "./project-shortcut.ts";
 import { returnSequences } from "./return-sequences.ts";
+import { useSymbolicOps } from "./use-symbolic-ops.ts";
 
 export const LAYER_STRATEGIES: readonly Strategy[] = [
   matchLabels,
@@ -16,4 +17,5 @@ export const LAYER_STRATEGIES: readonly Strategy[] = [
   collapseAxes,
   projectShortcut,
   passSetting,
+  useSymbolicOps,
 ];
