@@ -1,0 +1,17 @@
+import torch
+
+
+def works():
+    from dehum.losses import waveform_loss
+    from dehum.waveunet import WaveUNet
+
+    for shape in ((2, 1, 128), (3, 1, 96)):
+        clip = torch.randn(shape)
+        estimate = WaveUNet()(clip)
+        assert estimate.shape == shape
+        waveform_loss(estimate, clip).backward()
+
+    from dehum.losses import spectral_loss
+
+    clip = torch.randn(2, 1, 128)
+    assert spectral_loss(clip, clip) == 0

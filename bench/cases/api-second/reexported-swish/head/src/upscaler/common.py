@@ -1,0 +1,4 @@
+import torch.nn.functional as fn
+from torch import nn
+
+__all__ = ["fn", "nn"]

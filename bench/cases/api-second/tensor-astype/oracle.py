@@ -1,0 +1,21 @@
+import torch
+
+
+def works():
+    import runpy
+    import sys
+
+    sys.argv = ["train.py"]
+    run = runpy.run_path("train.py")
+    args = run["args"]
+    for n in (2, 5):
+        assert run["net"](torch.rand(n, args.frames, args.board, args.board)).shape == (n, 3)
+
+
+def intent():
+    import runpy
+    import sys
+
+    sys.argv = ["train.py"]
+    run = runpy.run_path("train.py")
+    assert run["alive"].dtype == torch.float32 and bool(run["alive"].all())
