@@ -60,7 +60,19 @@ class Build(TypedDict, total=False):
     options: dict[str, Any]  # command-line options of the script
     overrides: dict[str, Any]  # constructor arguments or configuration fields set against the project's choice
     fullBatches: bool
+    undeclared: bool  # solve the inputs without the sizes that the script declares
     stated: bool
+
+
+class DeclaredSize(TypedDict):
+    """A size that the project sets for its data, and the axes of inputs that follow it."""
+
+    kind: str
+    name: str
+    value: int
+    path: str
+    line: int
+    axes: list[tuple[str, int]]
 
 
 class Call(TypedDict, total=False):
@@ -73,6 +85,7 @@ class Call(TypedDict, total=False):
     batch: int
     source: str
     stated: bool
+    declared: list[DeclaredSize]
     varied: bool  # we chose the mode, the batch size or an optional input; the project may never do this
 
 

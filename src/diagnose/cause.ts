@@ -4,7 +4,7 @@ import { isPythonPath } from "../source/file-kinds.ts";
 import { type Hunk, splitLines } from "../source/hunks.ts";
 import type { Site } from "../trace/protocol.ts";
 import type { ChangedLine, RemovedLine } from "./changed-lines.ts";
-import { firstDifference } from "./evidence.ts";
+import { firstDifference, inputsText, strangeOperand } from "./evidence.ts";
 import type { Problem } from "./problem.ts";
 import { advance, stillWrong } from "./progress.ts";
 import { ancestry, batchMismatchOf, mismatchOf, placeOf, type Size } from "./sizes.ts";
@@ -22,7 +22,7 @@ const WEIGHT = {
   hunkCures: 2,
   differs: 3,
   raises: 2,
-  mended: 4.5,
+  mended: 6,
   observed: 5,
 };
 
@@ -85,13 +85,15 @@ export class Suspects {
   }
 
   async fromTraces(): Promise<void> {
-    const { head, base, observation } = this.problem;
+    const { head, base, observation, comparison } = this.problem;
     const mismatch = mismatchOf(head) ?? batchMismatchOf(head);
     if (mismatch && !observation) {
       await this.weighSizes(mismatch.actual, mismatch.expected);
       await this.weighSizes(mismatch.expected, mismatch.actual);
     }
     const difference = observation ? undefined : firstDifference(base, head);
+    const novel = observation ? undefined : strangeOperand(base, head);
+    const isFed = !observation && inputsText(head) !== inputsText(base ?? head);
     const failed = head.failure?.step;
     const signs: [string, number, (Site | undefined)[]][] = [
       ["differs", WEIGHT.differs, [difference?.leaf ? difference.built : undefined, difference?.site]],
@@ -99,6 +101,12 @@ export class Suspects {
         "raises",
         WEIGHT.raises,
         [failed?.leaf ? failed.built : undefined, ...(head.failure?.frames ?? []).toReversed()],
+      ],
+      ["new shape", WEIGHT.differs, [novel?.leaf ? novel.built : undefined, novel?.site]],
+      [
+        "size",
+        WEIGHT.setsSize,
+        isFed ? (comparison.head.calls.find(({ key }) => key === head.key)?.declared ?? []) : [],
       ],
       ["observed", WEIGHT.observed, observation?.sites.map(([path, line]) => ({ path, line })) ?? []],
     ];
@@ -115,7 +123,7 @@ export class Suspects {
     const [first, second] = this.ranked.map((each) => this.score(each));
     if (!this.problem.base || (first ?? 0) - (second ?? 0) >= WEIGHT.passesSize) return;
     const ran = new Set(this.problem.comparison.head.reached.map(({ path }) => path));
-    const all = [...changes.lines.filter(({ pieces }) => pieces.length > 0), ...changes.removed].sort(
+    const all = [...changes.lines.filter((line) => !this.onlyLeadsThere(line)), ...changes.removed].sort(
       (a, b) => this.score(b) - this.score(a) || Number(ran.has(b.path)) - Number(ran.has(a.path)),
     );
     if (all.length < 2) return;
@@ -134,6 +142,18 @@ export class Suspects {
         if (cures) this.weigh(suspect, "undone", WEIGHT.undoneCures);
       }),
     );
+  }
+
+  /** Undoing the line that switches new code on, or calls it, cures any bug in that code. */
+  private onlyLeadsThere(line: ChangedLine): boolean {
+    const { comparison, head } = this.problem;
+    const flags = Object.keys({ ...comparison.build.options, ...comparison.build.overrides });
+    const passesFlag =
+      line.old !== undefined &&
+      line.pieces.length > 0 &&
+      line.pieces.every(({ old, text }) => old === "" && flags.some((flag) => text.includes(flag)));
+    const frames = head.failure?.frames.map((site) => this.facts.changes.at(site)) ?? [];
+    return passesFlag || (frames.includes(line) && frames.slice(frames.lastIndexOf(line) + 1).some(Boolean));
   }
 
   private async curedByUndoing(suspect: Suspect, wholeHunk: boolean): Promise<boolean> {

@@ -98,12 +98,16 @@ export class ChangedLines {
   }
 
   private addFile(path: string, before: string[], after: string[], hunks: readonly Hunk[]): void {
+    const gone = new Set(
+      hunks.flatMap(({ baseStart, baseCount }) => before.slice(baseStart - 1, baseStart - 1 + baseCount)),
+    );
     for (const hunk of hunks) {
       const olds = before.slice(hunk.baseStart - 1, hunk.baseStart - 1 + hunk.baseCount);
       const news = after.slice(hunk.headStart - 1, hunk.headStart - 1 + hunk.headCount);
       const pairs = pairing(olds, news);
       for (const [index, text] of news.entries()) {
-        const old = olds[pairs.get(index) ?? -1];
+        // A line that only moved is its own old form.
+        const old = olds[pairs.get(index) ?? -1] ?? (gone.has(text) ? text : undefined);
         const pieces = old === undefined ? [{ column: 0, endColumn: text.length, text, old: "" }] : piecesOf(old, text);
         if (/^\s*[^\s#]/.test(text)) this.lines.push({ path, line: hunk.headStart + index, text, old, pieces, hunk });
       }

@@ -5,7 +5,7 @@ import { splitLines } from "../source/hunks.ts";
 import type { Step, Trace } from "../trace/protocol.ts";
 import { counterparts, firstDifference, inputsText, outputsText, shapeText, stepName } from "./evidence.ts";
 import { nameOf, type Problem } from "./problem.ts";
-import { ancestry, batchMismatchOf, type Mismatch, mismatchOf, type Size } from "./sizes.ts";
+import { ancestry, batchMismatchOf, copiedFrom, type Mismatch, mismatchOf, type Size } from "./sizes.ts";
 
 const UNITS: [RegExp, string][] = [
   [/linear|dense|layer_?norm|attention|lstm|gru|rnn/i, " features"],
@@ -62,6 +62,9 @@ function messageOf({ rule, severity, comparison, head, base, observation }: Prob
 }
 
 async function sourceOf(size: Size, tree: Tree): Promise<string[]> {
+  const { kind: madeBy, label, site } = copiedFrom(size);
+  if (madeBy === "derived" && label && site)
+    return [`${size.value} is what \`${label}\` leaves at ${site.path}:${site.line}`];
   const history = ancestry(size);
   const written = history.filter(({ span }) => span && span.line === span.endLine);
   const isWhole = written[0]?.value === size.value;

@@ -26,6 +26,16 @@ function branchesDisagree({ inputs, steps, failure }: Trace, { expected, actual 
   );
 }
 
+/** A layer gets its width on the wrong axis, straight from the layer that made it. */
+function lacksTranspose({ steps, failure }: Trace, { expected, actual }: Mismatch): boolean {
+  const { op = "", leaf, inputs: [shape = []] = [] } = failure?.step ?? {};
+  const before = steps.findLast(({ parameters }) => parameters)?.op ?? "";
+  const wantsChannels = /^(conv1d|batch_norm)$/.test(op);
+  const comesFrom = wantsChannels ? /^(embedding|lstm|gru)$/ : /^(conv1d|batch_norm)$/;
+  const isThere = shape.length === 3 && shape[wantsChannels ? 2 : 1] === expected.value;
+  return !!leaf && isThere && comesFrom.test(before) && !isFlattened(actual) && !dependsOn(expected, "guess", "input");
+}
+
 export const isFlattened = (size: Size): boolean => ancestry(size).some(({ label }) => label === "merged axes");
 
 /** Whether no input and no other choice of ours could have made the model work. */
@@ -34,7 +44,8 @@ export function provesABug(trace: Trace, mismatch: Mismatch | undefined): boolea
   if (failure?.type === "NameError") return true;
   if (!mismatch || mismatch.relation === "bounds") return false;
   const { expected, actual } = mismatch;
-  if ([expected, actual].some((size) => dependsOn(size, "input", "unknown"))) return branchesDisagree(trace, mismatch);
+  if ([expected, actual].some((size) => dependsOn(size, "input", "unknown")))
+    return branchesDisagree(trace, mismatch) || lacksTranspose(trace, mismatch);
   const guesses = (size: Size): string =>
     [...new Set(ancestry(size).flatMap(({ kind, label }) => (kind === "guess" ? [label] : [])))].sort().join();
   return mismatch.relation === "equal"
@@ -101,4 +112,13 @@ export function firstDifference(base: Trace | undefined, head: Trace): Step | un
   const lastAgreement = head.steps.findLastIndex((step, index) => before[index] && !differs(step, index));
   const afterIt = head.steps[lastAgreement + 1];
   return base && (afterIt ?? head.steps.find((step, index) => before[index] && differs(step, index)));
+}
+
+/** The step that made an operand of the failing one, in a shape that base never had. */
+export function strangeOperand(base: Trace | undefined, { steps, failure }: Trace): Step | undefined {
+  const known = new Set(base?.steps.map(({ output }) => output?.shape.join()));
+  const strange = failure?.step?.inputs.map((shape) => shape.join()).filter((shape) => !known.has(shape)) ?? [];
+  const makes = ({ output, inputs }: Step): boolean =>
+    strange.includes(output?.shape.join() ?? "") && inputs[0]?.join() !== output?.shape.join();
+  return known.size > 0 ? steps.findLast(makes) : undefined;
 }

@@ -3,7 +3,17 @@ import type { Change } from "../change/change.ts";
 import type { Severity } from "../finding/finding.ts";
 import { splitLines } from "../source/hunks.ts";
 import { type Comparison, inBase } from "../trace/compare.ts";
-import { BUILD_KEY, type Failure, passed, type Run, type Trace, traceOf } from "../trace/protocol.ts";
+import {
+  BUILD_KEY,
+  type Call,
+  type Failure,
+  isGuessed,
+  passed,
+  type Run,
+  type Site,
+  type Trace,
+  traceOf,
+} from "../trace/protocol.ts";
 import { NOT_NOW, OUR_FAULT, type Tracer } from "../trace/tracer.ts";
 import type { ChangedLines } from "./changed-lines.ts";
 import { editedInputSize, failsTheSameWay, hangsOnFreeAxes, losesBatch, outputsText, provesABug } from "./evidence.ts";
@@ -23,6 +33,7 @@ export interface Judgement {
   problems: Problem[];
 }
 
+const RESIZES = /resize|crop|interpolate|\bpad|reshape|pool|\[.*::\d/i;
 const ABOUT_SHAPES = /size|shape|dimension|channels|broadcast|permute|dim\b|\b\dD\b/i;
 
 /** What can be held against one side of a comparison. It runs the model again where the first runs leave doubt. */
@@ -101,7 +112,7 @@ class Judge {
       return undefined;
     const withFullBatches = await this.confirmWithFullBatches(head);
     if (withFullBatches) return withFullBatches;
-    if (isStated || isProven) return this.problem(rule, "error", head);
+    if (isStated || isProven || (!base && this.refusesDeclaredImages(head))) return this.problem(rule, "error", head);
     if (!passed(base)) return undefined;
     return (await this.reconsider(head)) ?? this.problem(rule, "error", head);
   }
@@ -140,17 +151,19 @@ class Judge {
     const { target, build, base, head: run } = this.comparison;
     const call = run.calls.find(({ key }) => key === head.key);
     const mismatch = mismatchOf(head);
-    const isGuessed = JSON.stringify(run.build.args ?? {}).includes('"guessed":true');
     const onGuess =
-      isGuessed && (!mismatch || [mismatch.expected, mismatch.actual].some((size) => dependsOn(size, "guess")));
+      isGuessed(run.build) &&
+      (!mismatch || [mismatch.expected, mismatch.actual].some((size) => dependsOn(size, "guess")));
     const isSolved = call?.inputs !== undefined && !call.stated && call.key === call.subject;
     const isResized = isSolved && editedInputSize(head, mismatch, changes);
     const onFreeAxes = isSolved && hangsOnFreeAxes(mismatch) && !call.source?.includes("sized as");
     if (!onGuess && !isResized && !onFreeAxes) return undefined;
+    const isDeclared = !!call?.declared?.length && !this.reshapesData(call.declared);
 
-    const again = await tracer.run("head", { build, search: true });
+    const again = await tracer.run("head", { build: { ...build, undeclared: true }, search: true });
     const retried = traceOf(again, call?.subject ?? BUILD_KEY);
     if (!retried || !passed(retried) || !again.calls.some(({ key }) => passed(traceOf(again, key)))) return undefined;
+    if (call && isDeclared && contradictsDeclaration(call, again)) return undefined;
     const comparison = { target, build, head: again };
     if (onGuess && JSON.stringify(again.build.args) !== JSON.stringify(run.build.args))
       return { comparison, problems: [] };
@@ -159,6 +172,34 @@ class Judge {
     const accepted = base && (await tracer.run("base", { build: inBase(target, base.build), calls: again.calls }));
     const isFree = onFreeAxes && passed(traceOf(accepted, retried.key)) && keepsWidths(head, retried);
     return isFree ? { comparison: { ...comparison, base: accepted }, problems: [] } : undefined;
+  }
+
+  /** A new model that fails on the size of image that its script declares. */
+  private refusesDeclaredImages(head: Trace): boolean {
+    const mismatch = mismatchOf(head);
+    const isDeclared = this.comparison.head.calls.some(
+      ({ key, declared, varied }) => key === head.key && !varied && declared?.length,
+    );
+    const isOurs =
+      !mismatch ||
+      !dependsOn(mismatch.actual, "input") ||
+      [mismatch.expected, mismatch.actual].some((size) => dependsOn(size, "guess"));
+    return isDeclared && !isOurs && head.inputs.length === 1 && head.inputs[0]?.shape.length === 4;
+  }
+
+  /** The data code may have been changed in a way that we cannot read. */
+  private reshapesData(declared: readonly Site[]): boolean {
+    const models = new Set(
+      [this.comparison.base, this.comparison.head].flatMap((run) => run?.classes.map(({ path }) => path) ?? []),
+    );
+    const { changes } = this.facts;
+    const isRead = declared.some((site) => changes.at(site));
+    return (
+      !isRead &&
+      [...changes.lines, ...changes.removed].some(
+        (line) => !models.has(line.path) && RESIZES.test("text" in line ? line.text : line.old),
+      )
+    );
   }
 
   private get isVariant(): boolean {
@@ -183,6 +224,14 @@ class Judge {
   private problem(rule: Problem["rule"], severity: Severity, head: Trace): Problem {
     return { rule, severity, comparison: this.comparison, head, base: traceOf(this.comparison.base, head.key) };
   }
+}
+
+/** Whether head runs only on data of another size than its script declares, which is no new input but a bug. */
+function contradictsDeclaration({ key, declared = [] }: Call, again: Run): boolean {
+  const inputs = again.calls.find((call) => call.key === key)?.inputs ?? {};
+  return declared.some(({ value, axes }) =>
+    axes.some(([name, axis]) => (inputs[name]?.shape?.[axis] ?? value) !== value),
+  );
 }
 
 /** An input that fits only because two of its axes were made equal proves nothing. */

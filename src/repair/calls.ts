@@ -61,7 +61,8 @@ export async function nodesOnTheWay(situation: Situation): Promise<Found[]> {
   for (const site of lines.slice(0, MOST_LINES)) {
     const here = steps.filter((step) => sameLine(step.site, site) || sameLine(step.built, site));
     for (const node of await draft.nodesOn(site)) {
-      if (!found.has(node)) found.set(node, { path: site.path, node, steps: here, isChanged: !!changes.at(site) });
+      if (!found.has(node))
+        found.set(node, { path: site.path, node, steps: here, isChanged: !!changes.at(site)?.pieces.length });
     }
   }
   return [...found.values()];

@@ -1,7 +1,7 @@
 import { ChangedLines } from "../diagnose/changed-lines.ts";
 import type { Problem } from "../diagnose/problem.ts";
 import { advance } from "../diagnose/progress.ts";
-import { batchMismatchOf, type Mismatch, mismatchOf, rowMismatch } from "../diagnose/sizes.ts";
+import { ancestry, batchMismatchOf, type Mismatch, mismatchOf, rowMismatch } from "../diagnose/sizes.ts";
 import type { Case } from "../diagnose/verdicts.ts";
 import type { Trace } from "../trace/protocol.ts";
 import { Draft } from "./draft.ts";
@@ -29,10 +29,25 @@ export interface Repair {
   likeBase: number;
 }
 
+/** `heads * (width // heads)` falls short of `width` where the heads do not divide it. */
+function lostRemainder({ expected, actual }: Mismatch): Mismatch | undefined {
+  const quotients = [expected, actual].flatMap(ancestry).filter(({ kind, label }) => kind === "//" && !label);
+  const [dividend, divisor] =
+    quotients.find(
+      ({ parents: [a, b] }) =>
+        a &&
+        b &&
+        a.value % b.value !== 0 &&
+        Math.abs(expected.value - actual.value) % (a.value % b.value) === 0 &&
+        Math.max(expected.value, actual.value) % a.value === 0,
+    )?.parents ?? [];
+  return dividend && divisor && { expected: divisor, actual: dividend, relation: "divides" };
+}
+
 /** A loss that gets too many rows fails far from the reshape that made them; the reshape is what to mend. */
 function mismatchToMend(trace: Trace): Mismatch | undefined {
   const mismatch = trace.failure ? mismatchOf(trace) : batchMismatchOf(trace);
-  return mismatch && (rowMismatch(mismatch.actual) ?? mismatch);
+  return mismatch && (rowMismatch(mismatch.actual) ?? lostRemainder(mismatch) ?? mismatch);
 }
 
 /** Tries the likeliest edit first, and goes on from any that gets the model further. */

@@ -4,7 +4,7 @@ import type { Judgement } from "../diagnose/verdicts.ts";
 import type { ModelResult } from "../finding/report.ts";
 import type { ModelClass, Target } from "../select/plan.ts";
 import type { Comparison } from "../trace/compare.ts";
-import { BUILD_KEY, passed, type Trace } from "../trace/protocol.ts";
+import { BUILD_KEY, isGuessed, passed, type Trace } from "../trace/protocol.ts";
 import { keyOf } from "../trace/schedule.ts";
 
 const PRECEDENCE: ModelResult["status"][] = ["failed", "passed", "skipped"];
@@ -51,7 +51,9 @@ function resultsIn({ comparison, problems }: Judgement): ModelResult[] {
     const isFine =
       (trace.key === BUILD_KEY ? ranInScript : passed(trace)) || (ranInScript && built.model?.name === model.name);
     // A script or a builder that cannot run says nothing about its models, which are then built without it.
-    const isMeans = (isEntry && trace.key === BUILD_KEY) || (target.needsArguments && target.reaches.length > 0);
+    const isMeans =
+      (isEntry && trace.key === BUILD_KEY) ||
+      (target.kind === "factory" && target.reaches.length > 0 && (target.needsArguments || isGuessed(head.build)));
     if (!isBroken && !isFine && isMeans) return [];
     const shown = isUncallable ? { ...trace, skipped: "it has no `forward` to call" } : trace;
     const result: ModelResult = { ...model, status: isBroken ? "failed" : isFine ? "passed" : "skipped" };

@@ -148,6 +148,11 @@ export function skippedRun(of: Build, reason: string): Run {
   return run.parse({ build: of, traces: [{ key: BUILD_KEY, skipped: reason }] });
 }
 
+/** Whether we made up any of its arguments. */
+export function isGuessed(of: Build): boolean {
+  return JSON.stringify(of.args ?? {}).includes('"guessed":true');
+}
+
 export function traceOf(of: Run | undefined, key: string): Trace | undefined {
   return of?.traces.find((each) => each.key === key);
 }

@@ -1,7 +1,7 @@
 import pLimit from "p-limit";
 import type { ModelClass, Target } from "../select/plan.ts";
 import { buildOf, type Comparison, compare } from "./compare.ts";
-import { BUILD_KEY, type Build, passed, type Site } from "./protocol.ts";
+import { BUILD_KEY, type Build, passed, type Run, type Site } from "./protocol.ts";
 import { OutOfTime, type Tracer } from "./tracer.ts";
 
 /** Factories differ in their constants, so this many run even when they show no new class or line. */
@@ -12,6 +12,12 @@ const MOST_VARIANTS = 12;
 
 export const keyOf = ({ path, name }: ModelClass): string => `${path}:${name}`;
 const placeKey = ({ path, line }: Site): string => `${path}:${line}`;
+
+const inputsOf = ({ traces }: Run): string =>
+  traces
+    .map(({ inputs }) => inputs[0]?.shape.slice(1))
+    .findLast(Boolean)
+    ?.join() ?? "";
 
 /** Changed lines that no run got to. */
 export function unreachedIn(comparisons: readonly Comparison[]): Site[] {
@@ -62,12 +68,15 @@ export class Schedule {
         const variants = fresh.flatMap(({ target, base, head }) =>
           [...head.variants, ...(base?.variants ?? [])].map((build) => ({
             target,
+            isFedAnew:
+              inputsOf(head) !== inputsOf(base ?? head) ||
+              head.traces.some(({ failure }) => failure?.phase === "caller"),
             build: { ...build, path: target.path },
           })),
         );
         await Promise.all(
-          variants.map(({ target, build }) =>
-            limit(() => (this.isWorthwhile(build) ? this.attempt(target, build) : undefined)),
+          variants.map(({ target, build, isFedAnew }) =>
+            limit(() => (this.isWorthwhile(build, isFedAnew) ? this.attempt(target, build) : undefined)),
           ),
         );
       }
@@ -91,10 +100,12 @@ export class Schedule {
     return true;
   }
 
-  private isWorthwhile(build: Build): boolean {
+  private isWorthwhile(build: Build, isFedAnew: boolean): boolean {
     if (this.builds.has(JSON.stringify(build)) || this.variants >= MOST_VARIANTS) return false;
     const namesFile = Object.values(build.options ?? {}).some((value) => /\.(ya?ml|json|toml)$/.test(String(value)));
-    const isWanted = (namesFile && !build.overrides) || unreachedIn(this.comparisons).length > 0;
+    // A change to a script or its data reaches every model that the script can choose.
+    const choosesModel = typeof Object.values(build.options ?? {})[0] === "string" && isFedAnew;
+    const isWanted = ((namesFile || choosesModel) && !build.overrides) || unreachedIn(this.comparisons).length > 0;
     this.variants += Number(isWanted);
     return isWanted;
   }

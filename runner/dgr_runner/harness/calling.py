@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from dgr_runner.adapters.base import Adapter
+from dgr_runner.harness import declared_sizes
 from dgr_runner.harness.inputs import BATCH, InputSource
 from dgr_runner.harness.refine import refine_inputs
 from dgr_runner.harness.search import LEFT_OUT, Choice, search, search_seconds
@@ -16,12 +17,13 @@ from dgr_runner.harness.signatures import gathers, parameters_of
 from dgr_runner.harness.suspects import Suspects
 from dgr_runner.harness.usage import Usage, usages_in
 from dgr_runner.harness.values import realise_all
-from dgr_runner.protocol import Call
+from dgr_runner.protocol import Call, DeclaredSize
 from dgr_runner.recording.outcome import Outcome
 from dgr_runner.recording.recorder import Capture, Recorder
 
 OTHER_BATCH = 2
 MOST_ATTEMPTS = 48
+MOST_DECLARING_FILES = 30
 MAIN_INPUTS = ("input_ids", "pixel_values", "input_features", "input_values", "x", "hidden_states")
 
 
@@ -44,6 +46,10 @@ class Caller:
         if len(given) == len(self._needed(model)) and not set(given) <= set(accepted):
             given = dict(zip((parameter.name for parameter in self._needed(model)), given.values()))  # renamed
         known = {name: value for name, value in given.items() if name in accepted or not accepted}
+        if call.get("declared"):
+            bound = declared_sizes.as_declared_now(call["declared"], self._declared())
+            known = declared_sizes.resized(known, bound)
+            call = {**call, "declared": bound, "source": declared_sizes.source_of(bound) if bound else "solved"}
         inputs, outcome = self._solve(model, known, [], training, call.get("batch"), call.get("stated", False))
         return {**call, "inputs": inputs}, outcome
 
@@ -63,6 +69,7 @@ class Caller:
                 inputs, evaluated = self._solve(model, {}, [], False)
                 if evaluated.passed:
                     call, outcome = {**call, "inputs": inputs, "training": False}, evaluated
+            call, outcome = self._at_declared_sizes(model, call, outcome)
         yield call, outcome
         if outcome.skipped:
             return
@@ -74,6 +81,28 @@ class Caller:
             same = self.replay(model, unchanged)
             other = same if same[1].passed else other
         yield other
+
+    def _declared(self) -> list[DeclaredSize]:
+        """Only a script's own files say what data its models get."""
+        build = self._recorder.job["build"]
+        if "name" in build or "test" in build or build.get("undeclared"):
+            return []
+        paths = [*self._project.configs_read[::-1], *self._recorder.importer.loaded[:MOST_DECLARING_FILES]]
+        return declared_sizes.declared_sizes(self._project, paths)
+
+    def _at_declared_sizes(self, model: Any, call: Call, outcome: Outcome) -> tuple[Call, Outcome]:
+        sizes = self._declared()
+        bound = declared_sizes.bind(call["inputs"], sizes)
+        if not bound:
+            return call, outcome
+        sized: Call = {**call, "declared": bound, "source": declared_sizes.source_of(bound)}
+        if declared_sizes.resized(call["inputs"], bound) == call["inputs"]:
+            return sized, outcome
+        attempt = self.replay(model, sized)
+        # A script with one model and one image size leaves no doubt that the model must take that size.
+        sides = {size["value"] for size in sizes if size["kind"] == "side"}
+        is_binding = bound[0]["kind"] == "side" and len(sides) == len(self._recorder.models) == 1
+        return attempt if attempt[1].passed or is_binding else (call, outcome)
 
     def with_optional_inputs(self, model: Any, call: Call, names: set[str]) -> Iterator[tuple[Call, Outcome]]:
         """The call again with each optional input of those names, which the changed lines may be waiting for."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -11,6 +12,7 @@ from dgr_runner.loading.project import Project
 from dgr_runner.protocol import Build, Site
 
 MOST_VARIANTS = 8
+CHOOSES_MODEL = re.compile(r"arch|model|net|backbone")
 
 
 def conditions_around(project: Project, sites: list[Site]) -> list[ast.expr]:
@@ -105,10 +107,17 @@ def variants_of(
 
 
 def with_other_configs(build: Build, command_line: CommandLine) -> list[Build]:
-    """Each configuration file is a model that the project states, whether or not it runs other lines."""
+    """Each configuration file, and each choice of architecture, is a model that the project states."""
     if build.get("options") or build.get("overrides"):
         return []
     files = [(name, path) for name, paths in command_line.config_files.items() for path in paths]
+    files += [
+        (name, value)
+        for name, values in command_line.flags.items()
+        if CHOOSES_MODEL.search(name)
+        for value in values
+        if isinstance(value, str)
+    ]
     return [{**build, "options": {name: path}} for name, path in files[:MOST_VARIANTS]]
 
 

@@ -40,6 +40,7 @@ class Importer:
 
     def watch_imports(self) -> None:
         sys.meta_path.insert(0, self)
+        sys.addaudithook(self.project.note_open)
 
     def add_search_path(self, path: str) -> None:
         installed = [self._in_snapshot(folder) or folder for folder in sys.path if folder]

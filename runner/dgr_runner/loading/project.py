@@ -18,6 +18,8 @@ class Project:
         self.root = os.path.realpath(root)
         self._prefix = self.root + os.sep
         self._sources: dict[str, str] = {}
+        self._looking_at: str | None = None
+        self.configs_read: list[str] = []  # by the project's own code
         self._trees: dict[str, ast.Module] = {}
 
     def absolute(self, path: str) -> str:
@@ -26,14 +28,23 @@ class Project:
     def relative(self, filename: str | None) -> str | None:
         return filename[len(self._prefix) :] if filename and filename.startswith(self._prefix) else None
 
+    def note_open(self, event: str, args: tuple[object, ...]) -> None:
+        """An audit hook."""
+        if event == "open" and str(args[0]).endswith((".yaml", ".yml", ".json", ".toml")) and self.here():
+            path = self.relative(os.path.abspath(str(args[0])))
+            if path and path != self._looking_at:
+                self.configs_read.append(path)
+
     def source(self, path: str) -> str:
         """Empty for a file that cannot be read as text."""
         if path not in self._sources:
+            self._looking_at = path
             try:
                 with open(self.absolute(path), "rb") as file:
                     self._sources[path] = decode_source(file.read())
             except (OSError, SyntaxError, UnicodeError):
                 self._sources[path] = ""
+            self._looking_at = None
         return self._sources[path]
 
     def syntax(self, path: str) -> ast.Module:

@@ -6,6 +6,7 @@ import { LAYER_STRATEGIES } from "./layers/all.ts";
 import { mendAxis } from "./mend-axis.ts";
 import { mendGeometry } from "./mend-geometry.ts";
 import { recurrentOutputs } from "./recurrent-outputs.ts";
+import { resizeOutput } from "./resize-output.ts";
 import { resizeToSkip } from "./resize-to-skip.ts";
 import { TRAINING_STRATEGIES } from "./training/all.ts";
 import { undoSlip } from "./undo-slip.ts";
@@ -22,6 +23,7 @@ export const STRATEGIES: readonly Strategy[] = [
   adaptOperand,
   mendAxis,
   resizeToSkip,
+  resizeOutput,
   addProjection,
   ...LAYER_STRATEGIES,
   ...TRAINING_STRATEGIES,

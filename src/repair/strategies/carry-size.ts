@@ -7,10 +7,15 @@ import { asOperand, type Wording, wordingsFor } from "../size-expressions.ts";
 import { type Slot, type Way, waysToSet } from "../size-slots.ts";
 import { type Candidate, COST, type Situation, type Strategy } from "../strategy.ts";
 
+const LARGE_DIVISOR = 4;
 const SYMMETRIC = /^(r?i?(add|sub|mul)|cat|concat|concatenate|stack|matmul|bmm)$/i;
 
 /** The values that would satisfy the relation, nearest first. */
-function wantedFor(side: "expected" | "actual", { expected, actual, relation }: Mismatch): number[] {
+function wantedFor(
+  side: "expected" | "actual",
+  { expected, actual, relation }: Mismatch,
+  isGrouped: boolean,
+): number[] {
   const other = side === "expected" ? actual : expected;
   if (relation !== "divides") return side === "actual" && relation === "bounds" ? [] : [other.value];
   if (side === "actual") return [];
@@ -21,9 +26,8 @@ function wantedFor(side: "expected" | "actual", { expected, actual, relation }: 
   // A large size that should divide another is one that should equal it, such as the length of a flattened row.
   return expected.value * LARGE_DIVISOR > actual.value
     ? [actual.value, ...nearest.slice(0, 1)]
-    : [...nearest.slice(0, 2), actual.value];
+    : [...nearest.slice(0, 2), ...(isGrouped ? [actual.value] : [])];
 }
-const LARGE_DIVISOR = 4;
 
 /** Whether the change rewrote the size, as opposed to writing it on a new line. */
 function wasRewritten({ span }: Size, changes: ChangedLines): boolean {
@@ -51,7 +55,12 @@ async function directionsWording({ draft }: Situation, { size, wanted }: Slot, o
 function underFlag({ problem }: Situation, node: PlainNode, text: string): string {
   const { overrides, options } = problem.comparison.build;
   const scope = node.above("function_definition");
-  const words = new Set(scope?.descendants().map((each) => each.text));
+  // An option of the script, such as `args.deep`, can be read anywhere in the file.
+  const global = node
+    .above("module")
+    ?.descendants()
+    .filter(({ type, text }) => type === "attribute" && /^(?!self|config|cfg)\w+\.\w+$/.test(text));
+  const words = new Set([...(scope?.descendants() ?? []), ...(global ?? [])].map((each) => each.text));
   const flags = Object.entries({ ...options, ...overrides }).flatMap(([name, value]) => {
     const flag = [...words].find((word) => word === name || (/^[\w.]+$/.test(word) && word.endsWith(`.${name}`)));
     return flag && typeof value === "boolean" ? [{ flag, value }] : [];
@@ -102,7 +111,7 @@ export const carrySize: Strategy = async (situation) => {
     const othersRewritten = [...theirs].some((each) => !ancestry(size).includes(each) && wasRewritten(each, changes));
     // A width that has to match a length or an image's side means that the axes are mixed up.
     if (side === "expected" && !isRewritten && !othersRewritten && isMisplacedAxis(other, situation)) continue;
-    for (const wanted of wantedFor(side, mismatch)) {
+    for (const wanted of wantedFor(side, mismatch, /groups/.test(trace.failure?.message ?? ""))) {
       for (const way of waysToSet(size, wanted, other, theirs)) {
         const undoes = way.slots.some((slot) =>
           ancestry(slot.size).some(

@@ -3,7 +3,7 @@ import { counterparts } from "../../diagnose/evidence.ts";
 import { argumentsOf } from "../../python/call-arguments.ts";
 import type { PlainNode } from "../../python/plain-tree.ts";
 import { passed } from "../../trace/protocol.ts";
-import { argumentOf, calleeOf, type Found, nodesOnTheWay, replace, withArgument } from "../calls.ts";
+import { argumentOf, calleeOf, type Found, nodesOnTheWay, replace, suffixed, withArgument } from "../calls.ts";
 import { type Candidate, COST, type FileSplice, type Situation, type Strategy } from "../strategy.ts";
 
 const REDUCES = /^(mean|sum|max|min|amax|amin|std|var|norm|argmax|logsumexp|prod|reduce_\w+)$/;
@@ -68,7 +68,8 @@ function otherAxes({ path, node }: Found, rank: number): FileSplice[][] {
   const callee = node.child("function")?.child("attribute");
   const joined =
     callee && name === "stack" ? [[replace(path, callee, keyword === "axis" ? "concatenate" : "cat")]] : [];
-  return [...kept, ...moved, ...joined];
+  const twice = name === "unsqueeze" && given ? [[suffixed(path, node, `.unsqueeze(${given.text})`)]] : [];
+  return [...kept, ...twice, ...moved, ...joined];
 }
 
 /** The last step of a sequence is `[-1]` where time leads and `[:, -1]` where the batch does. */

@@ -3,7 +3,7 @@ import { counterparts } from "../../diagnose/evidence.ts";
 import { ancestry } from "../../diagnose/sizes.ts";
 import { lineAt, type PlainNode } from "../../python/plain-tree.ts";
 import type { Step } from "../../trace/protocol.ts";
-import { argumentOf, calleeOf, constructionOf, stepsOf, withArgument } from "../calls.ts";
+import { argumentOf, calleeOf, constructionOf, replace, stepsOf, withArgument } from "../calls.ts";
 import { asOperand } from "../size-expressions.ts";
 import { type Candidate, COST, type FileSplice, type Situation, type Strategy } from "../strategy.ts";
 
@@ -84,6 +84,24 @@ function isEdited({ changes }: Situation, { path }: Layer, node: PlainNode | und
   return changes.within({ path, line, endLine, column: column(node.start), endColumn: column(node.end) }).length > 0;
 }
 
+/** A branch that got a pool, and still passes its stride on to the layer after it, shrinks twice. */
+async function withoutSecondStride({ mismatch, changes, draft, trace }: Situation): Promise<Candidate[]> {
+  const [small = 0, large = 0] = [mismatch?.expected.value ?? 0, mismatch?.actual.value ?? 0].sort((a, b) => a - b);
+  if (trace.failure?.step?.leaf || large < 1.7 * small) return [];
+  const lines = changes.lines.filter(({ text }) => text.includes("stride")).slice(0, MOST_LAYERS);
+  const nodes = await Promise.all(
+    lines.map(async (line) => (await draft.nodesOn(line)).map((node) => ({ path: line.path, node }))),
+  );
+  return nodes.flat().flatMap(({ path, node }) => {
+    const isPassed =
+      node.text === "stride" &&
+      node.field !== "name" &&
+      /^(argument_list|keyword_argument)$/.test(node.parent?.type ?? "");
+    const call = isPassed ? node.above("call") : undefined;
+    return call && !/pool/i.test(calleeOf(call)) ? [{ splices: [replace(path, node, "1")], cost: COST.mends }] : [];
+  });
+}
+
 export const mendGeometry: Strategy = async (situation) => {
   const { mismatch, problem, trace } = situation;
   const history = mismatch ? [mismatch.expected, mismatch.actual].flatMap(ancestry) : [];
@@ -136,7 +154,7 @@ export const mendGeometry: Strategy = async (situation) => {
       { splices: rounded, cost: COST.adds + 1 },
     ];
   });
-  return candidates
+  return [...candidates, ...(await withoutSecondStride(situation))]
     .filter(({ splices }) => splices.length > 0)
     .sort((a, b) => a.cost - b.cost)
     .slice(0, MOST_LAYERS);
