@@ -60,8 +60,7 @@ class Preloader:
         def before_import(module: str) -> None:
             if module in FORK_SAFE and module not in self._tried and module not in sys.modules:
                 backend = os.environ.get("KERAS_BACKEND", "") if module in LOADS_KERAS else ""
-                if backend != "torch":  # on which Keras looks for a GPU at import
-                    restart(f"{module}@{backend}")
+                restart(f"{module}@{backend}")
 
         return before_import
 
@@ -72,7 +71,11 @@ def _keras_backend(backend: str) -> Iterator[None]:
     before = os.environ.get("KERAS_BACKEND", "")
     os.environ["KERAS_BACKEND"] = backend or before
     try:
-        yield
+        with contextlib.ExitStack() as patches:
+            # On torch, Keras looks for a GPU at import, after which no forked job could use one.
+            for probe in ("torch.cuda", "torch.backends.mps") if backend == "torch" else ():
+                patches.enter_context(importlib.import_module("unittest.mock").patch(f"{probe}.is_available", bool))
+            yield
     finally:
         os.environ["KERAS_BACKEND"] = before
 
