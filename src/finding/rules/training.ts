@@ -6,7 +6,7 @@ export const trainingRules = {
     summary: "A loss broadcasts predictions against targets, so each prediction is compared with every target.",
     explanation:
       "`[N, 1]` against `[N]` gives `[N, N]`, and the model learns the mean. Pairwise terms stay quiet when the model " +
-      "is on both sides or the statement spells out the new axis.",
+      "is on both sides or the statement says that they are pairwise.",
     example: { broken: "F.mse_loss(model(x), y)", fixed: "F.mse_loss(model(x).squeeze(-1), y)" },
   },
   "wrong-loss-input": {
@@ -86,8 +86,14 @@ export const trainingRules = {
   "dropout-in-eval": {
     severity: "warning",
     summary: "Dropout stays on when the model is evaluated.",
-    explanation: "To keep it on deliberately, pass `training=True`.",
+    explanation: "To keep it on deliberately, pass `training=True` and say in a comment that it stays on in eval mode.",
     example: { broken: "F.dropout(x, 0.1)", fixed: "F.dropout(x, 0.1, training=self.training)" },
+  },
+  "left-in-eval-mode": {
+    severity: "warning",
+    summary: "A training loop evaluates the model and never switches it back to training mode.",
+    explanation: "From the second turn on, dropout is off and batch statistics are frozen.",
+    example: { broken: "model.eval()\nvalidate(model)", fixed: "model.eval()\nvalidate(model)\nmodel.train()" },
   },
   "non-finite": {
     severity: "warning",

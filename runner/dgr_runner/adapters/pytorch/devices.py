@@ -92,9 +92,9 @@ class GpuPlacement(Placement):
             args = (args[0],) if op == "cuda" else (args[0].cpu(), *args[1:])
         if "device" in kwargs:
             kwargs = {**kwargs, "device": _our_gpu(kwargs["device"])}
-        if op == "empty" and self._recorder.building and kwargs.get("device") is None:
-            if function(*args, **{**kwargs, "device": "meta"}).numel() > LARGEST_HOST_WEIGHT:
-                kwargs = {**kwargs, "device": "cuda"}
+        is_weight = op == "empty" and self._recorder.building and kwargs.get("device") is None
+        if is_weight and function(*args, **{**kwargs, "device": "meta"}).numel() > LARGEST_HOST_WEIGHT:
+            kwargs = {**kwargs, "device": "cuda"}
         try:
             check_indices(op, args, kwargs, operands)
             return function(*args, **kwargs)

@@ -129,7 +129,8 @@ class Tracer(TorchFunctionMode):
                 vars(output)["_dgr_output"] = True
         if self._probe:
             note_placement(op, args, kwargs, operands, result)
-        if is_step and outputs and self._audience.watchers:
+        if self._audience.watchers and (outputs if is_step else self._training.concerns_loss(op, operands)):
+            site = site or recorder.importer.project.here()
             seen = Operation(op.strip("_"), args, kwargs, operands, result, site, self._modules.running)
             self._audience.tell("operation", seen)
         # A counter that a layer keeps is no step of the data's.

@@ -1,7 +1,17 @@
 import { argumentsOf } from "../../../python/call-arguments.ts";
 import type { PlainNode } from "../../../python/plain-tree.ts";
 import { COST, type Strategy } from "../../strategy.ts";
-import { appended, faultOf, keywordOf, nodesAt, only, replace } from "./syntax.ts";
+import {
+  appended,
+  faultOf,
+  indentOf,
+  keywordOf,
+  nodesAt,
+  only,
+  removedStatement,
+  replace,
+  statementOf,
+} from "./syntax.ts";
 
 const namesWeights = (node: PlainNode | undefined): boolean => !!node?.text.includes("parameters()");
 
@@ -22,6 +32,13 @@ export const addToOptimizer: Strategy = async (situation) => {
   const [weights] = given;
   if (!weights) return [];
   const { path, node } = weights;
+  const [layer] = await nodesAt(situation, defined, "assignment");
+  const made = statementOf(node);
+  // A layer that is set after the optimizer was made has to come first.
+  if (layer && statementOf(layer.node).parent === made.parent && layer.node.start > made.start) {
+    const earlier = replace(path, made, `${layer.node.text}\n${indentOf(made)}${made.text}`);
+    return [{ splices: [earlier, removedStatement(path, layer.node)], cost: COST.carries }];
+  }
   const model = /(\w+)(\.\w+)*\.parameters\(\)/.exec(node.text)?.[1];
   const variable = only(await nodesAt(situation, defined, "assignment"))?.node.child("left")?.text;
   const missing = parts.length

@@ -1,9 +1,11 @@
 import { argumentsOf } from "../../../python/call-arguments.ts";
 import type { PlainNode } from "../../../python/plain-tree.ts";
 import { COST, type Strategy } from "../../strategy.ts";
-import { faultOf, lossCallAt, nodesAt, suffixed } from "./syntax.ts";
+import { faultOf, lossCallAt, nodesAt, replace, suffixed } from "./syntax.ts";
 
 const OPERATORS: Record<string, string> = { sub: "-", mul: "*", div: "/", truediv: "/", add: "+", eq: "==" };
+
+const ADDS_AXIS = /(\.unsqueeze\((dim=)?-?1\)|\.(view|reshape)\(-1, 1\)|\[(:|\.\.\.), None\])$/;
 
 const operatorOf = ({ children: [left, right], source }: PlainNode): string =>
   source.slice(left?.end, right?.start).trim();
@@ -26,6 +28,12 @@ export const alignLossShapes: Strategy = async (situation) => {
   const squeeze = `.squeeze(${spare === long.length - 1 ? -1 : spare})`;
   return pairs.flatMap((pair) => {
     const operand = pair[side];
-    return operand ? [{ splices: [suffixed(site.path, operand, squeeze)], cost: COST.mends }] : [];
+    if (!operand) return [];
+    const isAdded = /^(call|subscript)$/.test(operand.type) && ADDS_AXIS.test(operand.text);
+    const without = isAdded ? [replace(site.path, operand, operand.text.replace(ADDS_AXIS, ""))] : [];
+    return [...without, suffixed(site.path, operand, squeeze)].map((splice, index) => ({
+      splices: [splice],
+      cost: COST.mends + index,
+    }));
   });
 };

@@ -17,6 +17,8 @@ import { moveOffBatchAxis } from "./move-off-batch-axis.ts";
 import { permuteInstead } from "./permute-instead.ts";
 import { reconnectGradient } from "./reconnect-gradient.ts";
 import { registerWeights } from "./register-weights.ts";
+import { restoreSafeguard } from "./restore-safeguard.ts";
+import { resumeTrainingMode } from "./resume-training-mode.ts";
 import { setBatchFirst } from "./set-batch-first.ts";
 
 export const TRAINING_STRATEGIES: readonly Strategy[] = [
@@ -38,5 +40,7 @@ export const TRAINING_STRATEGIES: readonly Strategy[] = [
   permuteInstead,
   reconnectGradient,
   registerWeights,
+  restoreSafeguard,
+  resumeTrainingMode,
   setBatchFirst,
 ];

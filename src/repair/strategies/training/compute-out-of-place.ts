@@ -1,7 +1,7 @@
 import type { PlainNode } from "../../../python/plain-tree.ts";
 import { lineAt } from "../../../python/plain-tree.ts";
 import { COST, type FileSplice, type Strategy } from "../../strategy.ts";
-import { calledName, errorOf, keywordOf, operandsOf, replace, statementOf } from "./syntax.ts";
+import { calledName, errorOf, indentOf, keywordOf, operandsOf, replace, statementOf } from "./syntax.ts";
 
 function outOfPlace(path: string, node: PlainNode): FileSplice | undefined {
   const [left, right] = [node.child("left"), node.child("right")];
@@ -10,6 +10,9 @@ function outOfPlace(path: string, node: PlainNode): FileSplice | undefined {
     const isLoose = operator !== "+" && /operator|conditional/.test(right.type);
     return replace(path, node, `${left.text} = ${left.text} ${operator} ${isLoose ? `(${right.text})` : right.text}`);
   }
+  const whole = /assignment$/.test(node.type) && left?.type === "subscript" ? left.child("value") : undefined;
+  if (whole?.type === "identifier")
+    return replace(path, node, `${whole.text} = ${whole.text}.clone()\n${indentOf(node)}${node.text}`);
   if (node.type !== "call") return undefined;
   const flag = keywordOf(node, "inplace");
   if (flag?.text === "True") return replace(path, flag, "False");

@@ -31,7 +31,11 @@ export const detachState: Strategy = async (situation) => {
       .flatMap((node) => carriedBy(node).map((name) => ({ path, node, name }))),
   );
   return carried
-    .filter(({ name }) => /hid|state|mem|carry|cache|prev|last|context|running|\bh[xc0]?\b|\bc\b/i.test(name))
+    .filter(({ name }) =>
+      /hid|state|mem|carry|cache|prev|last|context|running|ema|avg|mean|cent[er]|queue|bank|\bh[xc0]?\b|\bc\b/i.test(
+        name,
+      ),
+    )
     .flatMap(({ path, node, name }) =>
       [`${name}.detach()`, `tuple(part.detach() for part in ${name})`].map((value, index) => ({
         splices: [insertedAfter(path, node, `${name} = ${value}`)],

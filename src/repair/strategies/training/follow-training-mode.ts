@@ -8,6 +8,8 @@ function mended({ path, node }: Found): FileSplice[] {
   const isFunction = /dropout(\dd)?$/.test(name) && /^(F|.*functional)\./.test(node.text);
   if (isFunction && positional.length < 3 && !keywordOf(node, "training"))
     return [withKeyword({ path, node }, "training", "self.training")];
+  const forced = isFunction ? keywordOf(node, "training") : undefined;
+  if (forced?.text === "True") return [replace(path, forced, "self.training")];
   const rate = name === "scaled_dot_product_attention" && (keywordOf(node, "dropout_p") ?? positional[4]);
   if (rate && !rate.text.includes("training")) return [replace(path, rate, `${rate.text} if self.training else 0.0`)];
   if (!/^Dropout(\dd)?$/.test(name)) return [];
@@ -22,7 +24,14 @@ function mended({ path, node }: Found): FileSplice[] {
 
 /** Makes dropout obey `self.training`, everywhere in the method where it was seen. */
 export const followTrainingMode: Strategy = async (situation) => {
-  const fault = faultOf(situation, "dropout-function", "dropout-attention", "dropout-layer", "dropout-draw");
+  const fault = faultOf(
+    situation,
+    "dropout-function",
+    "dropout-attention",
+    "dropout-layer",
+    "dropout-draw",
+    "dropout-forced",
+  );
   const [seen] = await nodesAt(situation, fault?.sites[0], "call");
   const method = seen?.node.above("function_definition");
   if (!seen || !method || method.child("name")?.text === "__init__") return [];

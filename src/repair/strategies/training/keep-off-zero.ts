@@ -21,7 +21,9 @@ export const keepOffZero: Strategy = async (situation) => {
     const { tensor, rest } = operandsOf(node);
     return (side ? rest[0] : tensor) ?? [];
   });
-  const splices = [...operators, ...calls].map((operand) => suffixed(site.path, operand, ".clamp_min(1e-12)"));
+  const splices = [...operators, ...calls].map((operand) =>
+    suffixed(site.path, operand, `.clamp_min(${side ? "1e-6" : "1e-12"})`),
+  );
   const choices = [...splices.map((splice) => [splice]), ...(splices.length === 2 ? [splices] : [])];
   return choices.map((each) => ({ splices: each, cost: COST.mends + each.length }));
 };

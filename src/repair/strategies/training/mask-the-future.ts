@@ -10,10 +10,12 @@ async function causalAttention(situation: Situation, { site }: Fault): Promise<C
   const mask = keywordOf(call.node, "attn_mask") ?? argumentsOf(call.node).positional[3];
   if (!mask || mask.text === "None") return [{ splices: [withKeyword(call, "is_causal", "True")], cost: COST.mends }];
   // Here True means "attend", the opposite of what `masked_fill` and `MultiheadAttention` take.
-  const inverse = mask.text.startsWith("~")
-    ? mask.text.slice(1)
-    : `~${mask.type === "comparison_operator" ? `(${mask.text})` : mask.text}`;
-  return [{ splices: [replace(call.path, mask, inverse)], cost: COST.mends }];
+  const nodes = call.node.above("function_definition")?.descendants() ?? [];
+  const joins = nodes.filter((node) => /assignment$/.test(node.type) && node.child("left")?.text === mask.text);
+  // Parts joined by `&` already say what to attend to, so only the triangle is the wrong way round.
+  if (joins.some(({ text }) => text.includes("&"))) return [];
+  const negated = mask.type === "comparison_operator" ? `~(${mask.text})` : `~${mask.text}`;
+  return [{ splices: [replace(call.path, mask, negated.replace(/^~~/, ""))], cost: COST.mends }];
 }
 
 /** A triangle on a changed line that is the wrong one, or one diagonal too wide. */
@@ -26,7 +28,8 @@ async function triangles(situation: Situation): Promise<Candidate[]> {
     const name = call.node.child("function")?.child("attribute");
     const offset = Number(diagonal?.text ?? 0);
     const narrowed = diagonal && offset > Number(isUpper) ? [replace(call.path, diagonal, isUpper ? "1" : "0")] : [];
-    const flipped = name && isUpper && offset === 0 ? [replace(call.path, name, "tril")] : [];
+    const lower = `${call.node.source.slice(call.node.start, name?.start)}tril(${/^torch\.triu/.test(call.node.text) ? operandsOf(call.node).tensor?.text : ""})`;
+    const flipped = name && isUpper && offset <= 1 ? [replace(call.path, call.node, lower)] : [];
     return [...narrowed, ...flipped].map((splice) => ({ splices: [splice], cost: COST.mends + 1 }));
   });
 }

@@ -3,7 +3,11 @@ import { callsAt, faultOf, nodesAt, only, operandsOf, replace, statementOf } fro
 
 async function withoutCut(situation: Situation): Promise<FileSplice[]> {
   const { op, site } = faultOf(situation, "cut") ?? {};
-  const calls = await callsAt(situation, site, op === "detach" ? /^detach$/ : /^(as_)?tensor$/);
+  const calls = await callsAt(
+    situation,
+    site,
+    /^(detach|item)$/.test(op ?? "") ? new RegExp(`^${op}$`) : /^(as_)?tensor$/,
+  );
   const reads = (await nodesAt(situation, site, "attribute")).filter(({ node }) => node.text.endsWith(".data"));
   return (op === "data" ? reads : calls).flatMap(({ path, node }) => {
     const kept = op === "data" ? node.child("object") : operandsOf(node).tensor;

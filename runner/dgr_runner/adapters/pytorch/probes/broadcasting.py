@@ -11,11 +11,11 @@ from dgr_runner.adapters.pytorch.probes import graph
 from dgr_runner.adapters.pytorch.probes.source import says
 from dgr_runner.adapters.pytorch.probes.watching import Log, Operation, Watcher
 from dgr_runner.adapters.pytorch.tensors import shape_of
-from dgr_runner.protocol import Site
 
 LOSSES = {"mse_loss", "l1_loss", "smooth_l1_loss", "huber_loss", "poisson_nll_loss", "margin_ranking_loss", "kl_div"}
 ARITHMETIC = {"sub", "rsub", "mul", "rmul", "div", "truediv", "add", "radd", "eq"}
-ON_PURPOSE = r"pair|outer|broadcast|None\s*[,\]]|unsqueeze|newaxis"
+ON_PURPOSE = r"pair|outer|broadcast|matrix|cost"
+NEW_AXIS = r"None\s*[,\]]|newaxis"
 
 
 class Broadcasting(Watcher):
@@ -35,16 +35,18 @@ class Broadcasting(Watcher):
         if is_loss:
             spread = math.prod(torch.broadcast_shapes(prediction.shape, target.shape)) > prediction.numel() > 1
         else:
-            spread = self._column_against_row(prediction, target, operation.site)
+            spread = self._column_against_row(operation, prediction, target)
         if spread:
             self._report(operation, prediction, target)
 
-    def _column_against_row(self, prediction: Any, target: Any, site: Site | None) -> bool:
+    def _column_against_row(self, operation: Operation, prediction: Any, target: Any) -> bool:
         row, column = sorted((shape_of(prediction), shape_of(target)), key=len)
         if len(row) != 1 or column != [*row, 1] or row[0] < 2 or row[0] not in self._batches:
             return False
-        # Distances within a batch have the model on both sides, or spell the new axis out.
-        return not _is_computed(target) and not says(ON_PURPOSE, self.log.source.statement(site))
+        # Distances within a batch have the model on both sides, and outer products spell the new axis out.
+        statement = self.log.source.statement(operation.site)
+        is_outer = "sub" not in operation.name and says(NEW_AXIS, statement)
+        return not _is_computed(target) and not is_outer and not says(ON_PURPOSE, statement)
 
     def _report(self, operation: Operation, prediction: Any, target: Any) -> None:
         shapes = [shape_of(prediction), shape_of(target)]

@@ -69,15 +69,5 @@ class Clearing(Watcher):
         return not type(optimizer).__module__.startswith("torch.") or type(optimizer).__name__ == "LBFGS"
 
     def _report(self, rule: str, subject: str, message: str, step: Site | None, backward: Site | None) -> None:
-        sites = [*self._clearing_near(step), step, backward]
+        sites = [self.log.source.nearby(step, "zero_grad"), step, backward]
         self.log.report(rule, subject, message, sites, kind=rule, step=step)
-
-    def _clearing_near(self, site: Site | None) -> list[Site | None]:
-        source = self.log.source
-        around = [node for node in source.enclosing(site) if hasattr(node, "body")]
-        if not site or not around:
-            return []
-        lines = source.project.source(site["path"]).split("\n")
-        span = range(around[0].lineno, (around[0].end_lineno or 0) + 1)
-        found = sorted((line for line in span if "zero_grad" in lines[line - 1]), key=lambda n: abs(n - site["line"]))
-        return [{"path": site["path"], "line": line} for line in found[:1]]

@@ -32,9 +32,10 @@ def moves(op: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> bool:
 
 def note_placement(op: str, args: tuple[Any, ...], kwargs: dict[str, Any], operands: list[Any], result: Any) -> None:
     """Called for every operation, since constructors and scripts place constants too."""
-    if isinstance(result, torch.Tensor):
-        if moves(op, args, kwargs) or any("_dgr_placed" in vars(operand) for operand in operands):
-            vars(result)["_dgr_placed"] = True
+    if not isinstance(result, torch.Tensor):
+        return
+    if moves(op, args, kwargs) or any("_dgr_placed" in vars(operand) for operand in operands):
+        vars(result)["_dgr_placed"] = True
 
 
 @dataclass

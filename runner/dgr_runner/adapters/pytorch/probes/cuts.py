@@ -23,6 +23,12 @@ class Cut:
     source: Any  # the tensor that still had its history
 
 
+def concerns_a_cut(op: str, operands: list[Any]) -> bool:
+    """A penalty on the weights is no part of a model's call, and is still worth following."""
+    is_cutting = op in ("data", "detach") and isinstance(operands[0], torch.nn.Parameter)
+    return torch.is_grad_enabled() and (is_cutting or any("_dgr_cut" in vars(operand) for operand in operands))
+
+
 class Cuts(Watcher):
     def __init__(self, log: Log) -> None:
         super().__init__(log)
@@ -33,8 +39,8 @@ class Cuts(Watcher):
         dead = [vars(t)["_dgr_cut"] for t in operation.operands if not t.requires_grad and "_dgr_cut" in vars(t)]
         for output in operation.outputs[:4]:
             if output.requires_grad:
-                if dead and operation.name in SUMS and all(t.dim() == 0 for t in operation.operands) and output.grad_fn:
-                    output.grad_fn.metadata["dgr_dead_term"] = (dead[0], operation.site)
+                if operation.name in SUMS and output.dim() == 0 and output.grad_fn:
+                    self._note_sum(operation, dead)
             elif live and (operation.name in CUTTING or not torch.is_grad_enabled()):
                 cut = Cut(operation.name if torch.is_grad_enabled() else "no_grad", operation.site, live[0])
                 self.cuts += [cut] if len(self.cuts) < 200 else []
@@ -42,6 +48,13 @@ class Cuts(Watcher):
                     vars(output)["_dgr_cut"] = (cut.op, cut.site)
             elif dead and output.is_floating_point():
                 vars(output)["_dgr_cut"] = dead[0]
+
+    def _note_sum(self, operation: Operation, dead: list[tuple[str, Site | None]]) -> None:
+        adds_number = len(operation.operands) == 1 and any(type(value) is float for value in operation.args)
+        if adds_number and ".item()" in self.log.source.statement(operation.site):
+            dead = [("item", operation.site)]
+        if dead:
+            operation.result.grad_fn.metadata["dgr_dead_term"] = (dead[0], operation.site)
 
     def before_backward(self, loss: Any, site: Site | None) -> None:
         self.cuts.clear()

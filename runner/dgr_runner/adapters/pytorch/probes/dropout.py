@@ -4,18 +4,15 @@ from __future__ import annotations
 
 from typing import Any
 
-import torch
-
 from dgr_runner.adapters.pytorch.probes.source import says
 from dgr_runner.adapters.pytorch.probes.watching import Log, Operation, Watcher
-from dgr_runner.protocol import Site
 
 DRAWS = {"bernoulli", "rand", "rand_like", "uniform", "stochastic_depth"}
+NOISE = {"randn", "randn_like", "normal"}
 ON_PURPOSE = (
-    r"monte|\bmc\b|mc_|mcdrop|uncertain|bayes|on purpose|deliberate|intention"
+    r"prenet|monte|\bmc\b|mc_|mcdrop|uncertain|bayes|on purpose|deliberate|intention"
     r"|\b(even|also|always|stays?|keeps?|kept)\b.*\b(eval|infer|test)"
 )
-EVALUATING = r"eval|valid|test|predict"
 
 
 def rate_of(operation: Operation) -> float:
@@ -36,60 +33,44 @@ class DropoutInEval(Watcher):
 
     def operation(self, operation: Operation) -> None:
         source, site = self.log.source, operation.site
+        obedient = f"dropout follows the mode in {source.scope(site)}"
         if rate_of(operation):
             kind = "attention" if "attention" in operation.name else "layer" if operation.built else "function"
         elif operation.name in DRAWS and says("drop", source.scope(site), source.statement(site)):
             kind = "draw"
+        elif operation.name in NOISE and says(r"augment|jitter|regulari[sz]", source.function(site)):
+            kind = "noise"
         else:
+            if "dropout" in operation.name:
+                self.log.sound(obedient)
             return
         if kind == "layer" and id(operation.module) in self._registered:
             return  # something put it back in training mode
-        if kind != "layer" and says(r"\btrain(ing)?\b|,\s*True\s*[,)]", _code(source.statement(site))):
+        code = _code(source.statement(site))
+        if kind == "function" and says(r"training\s*=\s*True", code):
+            kind = "forced"  # a decision, unless it silently replaces dropout that followed the mode
+        elif kind != "layer" and says(r"\btrain(ing)?\b|,\s*True\s*[,)]", code):
             return  # the author chose when it is on
         if says(ON_PURPOSE, source.scope(site), source.function(site)):
             return
         why = {
             "function": f"`{operation.name}` drops values unless it is given `training=self.training`",
+            "forced": "it is called with `training=True`",
+            "noise": "the noise is drawn whatever `self.training` says",
             "attention": "`scaled_dot_product_attention` applies `dropout_p` in every mode",
             "layer": "the layer is not registered in the model, so `eval()` does not reach it",
             "draw": "the mask is drawn whatever `self.training` says",
         }
-        message = f"dropout stays on in eval mode: {why[kind]}"
-        self.log.report("dropout-in-eval", source.scope(site), message, [operation.built, site], kind=f"dropout-{kind}")
-
-
-class EvaluationMode(Watcher):
-    """Watches a script for an evaluation that leaves the model in training mode."""
-
-    def __init__(self, log: Log) -> None:
-        super().__init__(log)
-        self._seen: set[str] = set()
-
-    def operation(self, operation: Operation) -> None:
-        is_norm = operation.name == "batch_norm" and operation.argument(1, "running_mean") is not None
-        if torch.is_grad_enabled() or operation.built is None or not (is_norm or "dropout" in operation.name):
-            return
-        source = self.log.source
-        caller = next((s for s in source.callers() if says(EVALUATING, source.scope(s).split(".")[-1])), None)
-        scope = source.scope(caller)
-        if caller is None or scope in self._seen:
-            return
-        self._seen.add(scope)
-        if not operation.module.training:
-            self.log.sound("evaluation in eval mode")
-        elif (is_norm or rate_of(operation)) and not says(rf"{ON_PURPOSE}|\.train\(\)", _before(source, caller)):
-            active = "batch statistics" if is_norm else "dropout"
-            message = f"`{scope}` evaluates the model in training mode, with {active} on"
-            self.log.report(
-                "dropout-in-eval", scope, message, [caller], "evaluation in eval mode", alone=False, kind="no-eval"
-            )
+        self.log.report(
+            "dropout-in-eval",
+            source.scope(site),
+            f"{'noise' if kind == 'noise' else 'dropout'} stays on in eval mode: {why[kind]}",
+            [operation.built, site],
+            requires=obedient if kind == "forced" else None,
+            alone=kind not in ("forced", "noise"),
+            kind=f"dropout-{kind}",
+        )
 
 
 def _code(statement: str) -> str:
     return "\n".join(line.partition("#")[0] for line in statement.split("\n"))
-
-
-def _before(source: Any, site: Site) -> str:
-    """The function's text up to that line."""
-    text: str = source.function(site)
-    return text.partition(source.statement(site))[0]

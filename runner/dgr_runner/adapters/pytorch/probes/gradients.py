@@ -10,7 +10,7 @@ import torch
 from dgr_runner.adapters.pytorch.probes import graph
 from dgr_runner.adapters.pytorch.probes.cuts import Cuts
 from dgr_runner.adapters.pytorch.probes.source import says
-from dgr_runner.adapters.pytorch.probes.trial import Part, Trial, general, part_of
+from dgr_runner.adapters.pytorch.probes.trial import Part, Trial, general, part_of, site_of
 from dgr_runner.adapters.pytorch.probes.watching import Log, Operation, Watcher, listed
 from dgr_runner.adapters.pytorch.tensors import tensors_in
 from dgr_runner.protocol import Site
@@ -71,13 +71,13 @@ def _report(trial: Trial, names: list[str], part: Part, parameter: Any, uses: Us
         "no-gradient",
         f"{trial.name} {names[-1]}",
         f"no gradient reaches {listed(names)} of `{trial.name}`: {why[kind]}",
-        [cut.site if cut else None, used, trial.site_of(part)],
+        [cut.site if cut else None, used, site_of(part, trial.log.source)],
         alone=kind != "unused",
         kind=kind,
         op=cut.op if cut else "",
         site=cut.site if cut else used,
         name=part.attribute,
-        defined=trial.site_of(part),
+        defined=site_of(part, trial.log.source),
     )
 
 
@@ -99,7 +99,11 @@ def _is_forgotten(trial: Trial, name: str) -> bool:
     for path in {*homes, *source.files()}:
         if part.attribute in source.project.source(path):
             for node in ast.walk(source.project.syntax(path)):
-                if isinstance(node, ast.Attribute) and node.attr == part.attribute and _may_use(trial, part, node, path):
+                if (
+                    isinstance(node, ast.Attribute)
+                    and node.attr == part.attribute
+                    and _may_use(trial, part, node, path)
+                ):
                     return False
     return True
 

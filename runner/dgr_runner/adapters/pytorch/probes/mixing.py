@@ -49,17 +49,16 @@ def _mixes(plain: list[Any], other: list[Any], data: Any, axis: int, index: int)
 
 def _report(trial: Trial, data: Any, requires: str, may_be_alone: bool) -> None:
     steps, *others = leak_origin.record(trial, trial.altered(data, 0, 0), trial.altered(data, 0, 1))
-    for index, (step, first, second) in enumerate(zip(steps, *others)):
-        by_first, by_second = leak_origin.changed(step, first), leak_origin.changed(step, second)
-        if by_first is not None and by_second is not None and bool((by_first & by_second).any()):
-            break
-    else:
+    index = next((n for n, runs in enumerate(zip(steps, *others)) if _depends_on_both(*runs)), None)
+    if index is None:
         # No value depends on two samples: they only end up in each other's rows.
         index = _first_misplaced(steps, others[0], data.shape[0])
-    if index < 0:
+    if index is None:
         return
     step, source = steps[index], trial.log.source
-    if step.name == "batch_norm" or says(ON_PURPOSE, source.scope(step.site), source.function(step.site)):
+    if (step.name == "batch_norm" and step.built) or says(
+        ON_PURPOSE, source.scope(step.site), source.function(step.site)
+    ):
         return
     trial.log.report(
         "batch-mixing",
@@ -77,10 +76,14 @@ def _report(trial: Trial, data: Any, requires: str, may_be_alone: bool) -> None:
     )
 
 
-def _first_misplaced(steps: list[leak_origin.Taken], altered: list[leak_origin.Taken], batch: int) -> int:
+def _depends_on_both(step: leak_origin.Taken, *others: leak_origin.Taken) -> bool:
+    first, second = (leak_origin.changed(step, other) for other in others)
+    return first is not None and second is not None and bool((first & second).any())
+
+
+def _first_misplaced(steps: list[leak_origin.Taken], altered: list[leak_origin.Taken], batch: int) -> int | None:
     for index, (step, other) in enumerate(zip(steps, altered)):
-        moved = leak_origin.changed(step, other)
-        if moved is not None and step.name in leak_origin.LAYOUT and moved.dim() and len(moved) == batch:
-            if bool(moved[1:].any()):
-                return index
-    return -1
+        moved = leak_origin.changed(step, other) if step.name in leak_origin.LAYOUT else None
+        if moved is not None and shape_of(moved)[:1] == [batch] and bool(moved[1:].any()):
+            return index
+    return None

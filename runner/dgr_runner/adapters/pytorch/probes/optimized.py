@@ -7,7 +7,7 @@ from typing import Any
 
 from dgr_runner.adapters.pytorch.probes import graph
 from dgr_runner.adapters.pytorch.probes.source import says
-from dgr_runner.adapters.pytorch.probes.trial import general, part_of
+from dgr_runner.adapters.pytorch.probes.trial import general, part_of, site_of
 from dgr_runner.adapters.pytorch.probes.watching import Log, Operation, Watcher, listed
 from dgr_runner.protocol import Site
 
@@ -73,7 +73,7 @@ class Optimized(Watcher):
         if names and not any(says(PARTLY_TRAINED, source.statement(site)) for _, site in self._optimizers):
             first = parts[names[0]]
             message = f"no optimizer holds {listed(names)} of `{type(model).__name__}`, so training never updates it"
-            defined = source.assignment(first.owner, first.attribute)
+            defined = site_of(first, source)
             self._report(f"{type(model).__name__} {names[0]}", message, defined, parts=_largest_parts(model, missing))
 
     def _report(self, subject: str, message: str, defined: Site | None, **hint: Any) -> None:

@@ -20,19 +20,20 @@ class Scrambling(Watcher):
             return
         before, after = shape_of(operation.operands[0]), shape_of(operation.result)
         source = self.log.source
-        if moves_an_axis(before, after) and not says(ON_PURPOSE, source.scope(operation.site)):
-            if not says(ON_PURPOSE, source.statement(operation.site)):
-                self.log.report(
-                    "axes-scrambled",
-                    source.scope(operation.site),
-                    f"`{operation.name}` turns {before} into {after} without moving any value, "
-                    "so the axes are scrambled, not swapped",
-                    [operation.site],
-                    alone=sorted(before) == sorted(after),
-                    kind="reshape",
-                    before=before,
-                    after=after,
-                )
+        if moves_an_axis(before, after) and not says(
+            ON_PURPOSE, source.scope(operation.site), source.statement(operation.site)
+        ):
+            self.log.report(
+                "axes-scrambled",
+                source.scope(operation.site),
+                f"`{operation.name}` turns {before} into {after} without moving any value, "
+                "so the axes are scrambled, not swapped",
+                [operation.site],
+                alone=sorted(before) == sorted(after),
+                kind="reshape",
+                before=before,
+                after=after,
+            )
 
 
 def moves_an_axis(before: list[int], after: list[int]) -> bool:

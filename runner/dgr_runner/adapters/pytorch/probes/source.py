@@ -76,6 +76,15 @@ class Source:
                         return {"path": symbol["path"], "line": min(lines)}
         return None
 
+    def nearby(self, site: Site | None, text: str) -> Site | None:
+        """The nearest line with that text, in the same outermost statement."""
+        outermost = next(iter(self.enclosing(site)), None)
+        if not site or not outermost:
+            return None
+        lines = self.project.source(site["path"]).split("\n")
+        found = [n for n in range(outermost.lineno, (outermost.end_lineno or 0) + 1) if text in lines[n - 1]]
+        return {"path": site["path"], "line": min(found, key=lambda n: abs(n - site["line"]))} if found else None
+
     def callers(self) -> list[Site]:
         """The project's lines that are running, innermost first."""
         sites: list[Site] = []

@@ -16,11 +16,12 @@ from dgr_runner.adapters.pytorch.probes.clearing import Clearing
 from dgr_runner.adapters.pytorch.probes.costs import Costs, peak_bytes
 from dgr_runner.adapters.pytorch.probes.cpu_tensors import CpuTensors
 from dgr_runner.adapters.pytorch.probes.cuts import Cuts
-from dgr_runner.adapters.pytorch.probes.dropout import DropoutInEval, EvaluationMode
+from dgr_runner.adapters.pytorch.probes.dropout import DropoutInEval
 from dgr_runner.adapters.pytorch.probes.gradients import Uses, check_gradients
 from dgr_runner.adapters.pytorch.probes.loss_inputs import LossInputs
 from dgr_runner.adapters.pytorch.probes.made_up_step import MadeUpStep
 from dgr_runner.adapters.pytorch.probes.mixing import check_mixing
+from dgr_runner.adapters.pytorch.probes.modes import Modes
 from dgr_runner.adapters.pytorch.probes.non_finite import NonFinite, is_spoilt
 from dgr_runner.adapters.pytorch.probes.optimized import Optimized
 from dgr_runner.adapters.pytorch.probes.registration import Makers, check_registration
@@ -49,7 +50,7 @@ class Suite:
         self._made_up = MadeUpStep(log)
         self._audience.watchers = [
             *(kind(log) for kind in (graph.NodeMarks, Broadcasting, LossInputs, Cuts, Clearing)),
-            *(EvaluationMode(log), UnsafeUnderAutocast(log), NonFinite(log, certain=True), self._optimized),
+            *(Modes(log), UnsafeUnderAutocast(log), NonFinite(log, certain=True), self._optimized),
             self._made_up,
         ]
 
@@ -71,14 +72,12 @@ class Suite:
         log = Log(self._source)
         trial = Trial(model, inputs, self._audience, log, self._is_abstract)
         profile: Profile = {}
-        with untraced():
-            with _attempt(log, "training mode"):
-                profile = self._in_training(trial)
+        with untraced(), _attempt(log, "training mode"):
+            profile = self._in_training(trial)
         if own_step:
             log.add(self._in_own_step(own_step))
-        with untraced():
-            with _attempt(log, "eval mode"):
-                profile.update(self._in_evaluation(trial, profile.get("flops", 0)))
+        with untraced(), _attempt(log, "eval mode"):
+            profile.update(self._in_evaluation(trial, profile.get("flops", 0)))
         self._recorder.take_steps()
         return {**log.result(), "profile": profile}
 

@@ -8,6 +8,7 @@ from typing import Any, Callable
 
 import torch
 
+from dgr_runner.adapters.pytorch.probes.source import Source
 from dgr_runner.adapters.pytorch.probes.watching import Audience, Log, Watcher
 from dgr_runner.adapters.pytorch.tensors import map_tensors, set_mode, tensors_in
 from dgr_runner.protocol import Site
@@ -72,10 +73,13 @@ class Trial:
             part.copy_(torch.where(part == 0, part, tokens[following]))
         return map_tensors(self.inputs, lambda other: changed if other is tensor else other)
 
-    def site_of(self, part: Part) -> Site | None:
-        value = getattr(part.owner, part.attribute, None)
-        built = vars(value).get("_dgr_built") if isinstance(value, torch.nn.Module) else None
-        return self.log.source.assignment(part.owner, part.attribute) or built
+
+def site_of(part: Part, source: Source) -> Site | None:
+    """Where it was set: by its owner's class, unless a script has replaced it."""
+    value = getattr(part.owner, part.attribute, None)
+    built = vars(value).get("_dgr_built") if isinstance(value, torch.nn.Module) else None
+    is_replaced = built and not source.scope(built).endswith("__init__") and part.attribute in source.statement(built)
+    return built if is_replaced else source.assignment(part.owner, part.attribute) or built
 
 
 def part_of(model: Any, parameter_name: str) -> Part:

@@ -52,7 +52,7 @@ class Progress:
         calls, passes, steps = recorder.calls, self.passes, recorder.backward_passes
         for index, batch in enumerate(batches):
             is_accumulating = self.passes > passes and recorder.backward_passes - steps < BATCHES
-            if BATCHES <= index and recorder.calls > calls and not is_accumulating:
+            if index >= BATCHES and recorder.calls > calls and not is_accumulating:
                 recorder.cut_short = True
                 return
             yield batch

@@ -10,6 +10,7 @@ import torch
 from dgr_runner.adapters.pytorch.devices import GpuPlacement
 from dgr_runner.adapters.pytorch.modules import ModuleWatcher
 from dgr_runner.adapters.pytorch.placement import Placement
+from dgr_runner.adapters.pytorch.probes.cuts import concerns_a_cut
 from dgr_runner.adapters.pytorch.probes.watching import Audience
 from dgr_runner.adapters.pytorch.tensors import untraced
 from dgr_runner.adapters.pytorch.training import by_hand
@@ -35,6 +36,9 @@ class TrainingSteps:
         self.batches.install()
         self._watch_optimizers()
         libraries.patch("numpy", functools.partial(replace_token_files, recorder=self._recorder))
+
+    def concerns_loss(self, op: str, operands: list[Any]) -> bool:
+        return self.progress.has_optimizer and not self._recorder.building and concerns_a_cut(op, operands)
 
     def explain(self, error: BaseException) -> None:
         if isinstance(self._placement, GpuPlacement) and isinstance(error, RuntimeError):
