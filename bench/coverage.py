@@ -43,7 +43,7 @@ def reason_in(reply: dict[str, Any]) -> str:
             return f"{failure['phase']}{place}: {failure['type']}: {failure['message'][:200]}"
         if "skipped" in trace:
             return str(trace["skipped"])
-    return "it was never called"
+    return "the model ran without calling it"
 
 
 def measure(census: Census, jobs: Jobs, modules: list[Module], verbose: bool) -> dict[Module, str]:

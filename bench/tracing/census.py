@@ -51,7 +51,9 @@ class Census:
         folder = module.path.rpartition("/")[0]
         users = [path for path, source in self._sources.items() if module.name in source]
         neighbours = [path for path in self._sources if path.rpartition("/")[0] == folder]
-        found = [module.path, *_nearest(users, module.path)[:6], *neighbours[:6], *_nearest(self._configs, module.path)]
+        entries = [path for path in self._sources if re.search(r"(^|/)(main|train|data)[^/]*$", path)]
+        found = [module.path, *_nearest(entries, module.path)[:2], *_nearest(users, module.path)[:4], *neighbours[:4]]
+        found += _nearest(self._configs, module.path)
         return list(dict.fromkeys(found))[:MOST_RELATED]
 
     def hosts(self, module: Module) -> list[Build]:
@@ -68,6 +70,7 @@ class Census:
             nodes = {own: node for own, node, _ in uses}
             classes = [name for name in reached[1:] if isinstance(nodes[name], ast.ClassDef)]
             factories = [name for name in reached[1:] if _is_factory(nodes[name])]
+            factories.sort(key=lambda name: _needs_arguments(nodes[name]))
             builds += [{"path": path, "name": name} for name in [*factories[:2], *classes[:2]]]
             if "__main__" in self._sources[path] or "parse_args" in self._sources[path]:
                 scripts.append({"path": path})
@@ -106,5 +109,8 @@ def _names_in(node: ast.stmt) -> set[str]:
 def _is_factory(node: ast.stmt) -> bool:
     if not isinstance(node, ast.FunctionDef) or node.name.startswith("_") or node.name == "main":
         return False
-    returns = any(isinstance(inner, ast.Return) and inner.value for inner in ast.walk(node))
-    return returns and len(node.args.args) == len(node.args.defaults)
+    return any(isinstance(inner, ast.Return) and inner.value for inner in ast.walk(node))
+
+
+def _needs_arguments(node: ast.stmt) -> bool:
+    return isinstance(node, ast.FunctionDef) and len(node.args.args) > len(node.args.defaults)

@@ -1,5 +1,5 @@
 /** Questions about a pair of traces, from which the verdicts follow. */
-import { type Failure, passed, type Step, type Trace } from "../trace/protocol.ts";
+import { type Build, type Failure, passed, type Step, type Trace } from "../trace/protocol.ts";
 import type { ChangedLines } from "./changed-lines.ts";
 import { ancestry, dependsOn, type Mismatch, type Size } from "./sizes.ts";
 
@@ -37,6 +37,13 @@ function lacksTranspose({ steps, failure }: Trace, { expected, actual }: Mismatc
 }
 
 export const isFlattened = (size: Size): boolean => ancestry(size).some(({ label }) => label === "merged axes");
+
+/** Whether we chose a block, a layer or a configuration file for the model. Their sizes look like the project's own. */
+export function restsOnOurParts({ args = {} }: Build): boolean {
+  return Object.values(args).some(
+    (recipe) => recipe.guessed && ("file" in recipe || "items" in recipe || ("symbol" in recipe && !recipe.shallow)),
+  );
+}
 
 /** Whether no input and no other choice of ours could have made the model work. */
 export function provesABug(trace: Trace, mismatch: Mismatch | undefined): boolean {

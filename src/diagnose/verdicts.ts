@@ -16,7 +16,15 @@ import {
 } from "../trace/protocol.ts";
 import { NOT_NOW, OUR_FAULT, type Tracer } from "../trace/tracer.ts";
 import type { ChangedLines } from "./changed-lines.ts";
-import { editedInputSize, failsTheSameWay, hangsOnFreeAxes, losesBatch, outputsText, provesABug } from "./evidence.ts";
+import {
+  editedInputSize,
+  failsTheSameWay,
+  hangsOnFreeAxes,
+  losesBatch,
+  outputsText,
+  provesABug,
+  restsOnOurParts,
+} from "./evidence.ts";
 import { silentProblems } from "./observations.ts";
 import type { Problem } from "./problem.ts";
 import { ancestry, dependsOn, mismatchOf } from "./sizes.ts";
@@ -102,7 +110,8 @@ class Judge {
       head.stated &&
       this.comparison.target.kind !== "class" &&
       !(isDeliberate && !mismatch && this.comparison.target.kind === "factory");
-    const isProven = provesABug(head, mismatch);
+    const isProven =
+      provesABug(head, mismatch) && (failure.type === "NameError" || !restsOnOurParts(this.comparison.head.build));
 
     if (failure.phase === "caller" && !this.blamesCaller(head, base, source)) return undefined;
     if (failsTheSameWay(base?.failure, failure))

@@ -102,6 +102,26 @@ def test_makes_up_inputs(project, inputs, forward, shapes):
     assert project.trace("net.py", "Net").shapes("inputs") == shapes
 
 
+def test_fills_the_projects_own_container_and_the_keys_read_from_kwargs(project):
+    box = "class Padded:\n    def __init__(self, tensors, mask):\n        self.tensors, self.mask = tensors, mask\n"
+    forward = "return self.conv(images.tensors) * images.mask[:, None], kwargs['labels'] + 1"
+    project.write("net.py", box + model("", "self.conv = nn.Conv2d(3, 5, 1)", "images: Padded, **kwargs", forward))
+    assert project.trace("net.py", "Net").shapes("outputs") == [[3, 5, 32, 32], [3]]
+
+
+def test_a_default_is_not_traded_for_a_size_that_hides_a_fault(project):
+    build = "self.a = nn.Linear(dim, hidden); self.b = nn.Linear(64, 2)"
+    project.write("net.py", model("dim, hidden=128", build, "x", "return self.b(self.a(x))"))
+    assert "mismatch" in project.trace("net.py", "Net").problems[0]
+
+
+def test_a_factory_that_needs_an_optional_argument_states_nothing(project):
+    factory = "def make(table=None):\n    return Net(table.rows.first())\n"
+    project.write("net.py", model("dim", LINEAR, "x", "return self.fc(x)") + factory)
+    build = project.trace("net.py", "make").run["traces"][0]
+    assert not build["stated"]
+
+
 def test_takes_the_example_that_a_model_carries(project):
     project.write(
         "net.py", model("", LINEAR + "; self.example_input_array = torch.rand(1, 5, 7)", "x", "return self.fc(x)")

@@ -64,10 +64,11 @@ class ArgumentSource:
     def _instead_of_default(self, parameter: inspect.Parameter, owner: Any, usage: Usage) -> list[Value]:
         default = parameter.default
         if isinstance(default, bool):
-            return guesses(not default)
+            return []
         if default is None or (isinstance(default, (int, tuple, list, str)) and not default):
             return self._for(parameter, owner, usage)[:4] if parameter.name not in ("device", "dtype") else []
-        return guesses(guess_by_name(parameter.name)["value"]) if isinstance(default, int) else []
+        # A size that the author chose gives way only where it has to suit sizes that we chose.
+        return guesses(guess_by_name(parameter.name)["value"]) if isinstance(default, int) and required(owner) else []
 
     def _for(self, parameter: inspect.Parameter, owner: Any, usage: Usage) -> list[Value]:
         name = parameter.name
@@ -164,7 +165,7 @@ class ArgumentSource:
 
 
 def _numbers(usual: int) -> list[Value]:
-    return guesses(*dict.fromkeys([usual, WIDTH, 1, 2, 8, 4 * WIDTH]))
+    return guesses(*dict.fromkeys([usual, 2, 1, 8, WIDTH, 4 * WIDTH]))
 
 
 def _repeated(item: Value, length: int, as_tuple: bool) -> Value:

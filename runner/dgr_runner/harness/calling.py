@@ -13,7 +13,7 @@ from dgr_runner.harness.inputs import BATCH, InputSource
 from dgr_runner.harness.refine import refine_inputs
 from dgr_runner.harness.search import LEFT_OUT, Choice, search, search_seconds
 from dgr_runner.harness.shape_notes import shape_notes
-from dgr_runner.harness.signatures import gathers, parameters_of
+from dgr_runner.harness.signatures import alternatives, gathers, is_name, keywords_name, parameters_of
 from dgr_runner.harness.suspects import Suspects
 from dgr_runner.harness.usage import Usage, usages_in
 from dgr_runner.harness.values import realise_all
@@ -120,7 +120,12 @@ class Caller:
             yield {"key": key, "subject": call["subject"], "inputs": inputs, "source": source, "varied": True}, outcome
 
     def _parameters(self, model: Any) -> dict[str, inspect.Parameter]:
-        return parameters_of(self._adapter.entry_point(model))
+        """With the keys that it looks up in its `**kwargs`."""
+        entry = self._adapter.entry_point(model)
+        name = keywords_name(entry)
+        keys = usages_in(entry, self._project).get(name, Usage()).keys if name else []
+        optional = {k: inspect.Parameter(k, inspect.Parameter.KEYWORD_ONLY, default=None) for k in keys if is_name(k)}
+        return {**parameters_of(entry), **{k: p for k, p in optional.items() if k not in parameters_of(entry)}}
 
     def _needed(self, model: Any) -> list[inspect.Parameter]:
         parameters = self._parameters(model)
@@ -156,6 +161,7 @@ class Caller:
             values = source.candidates(
                 parameter, parameter in needed[:1], usages.get(name, Usage()), notes.get(name, [])
             )
+            values[:0] = source.objects(alternatives(parameter.annotation, type(model)), self._project)
             candidates[name] = values if parameter in wanted else [LEFT_OUT, *values]
         if intake.declared and not stated:
             # Sizes that the model leaves open stay as they were, and it has the say on the rest.

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import time
 from typing import Any, Callable
 
@@ -19,6 +20,7 @@ from dgr_runner.recording.recorder import Recorder
 
 MOST_ATTEMPTS = 80
 MOST_MODELS_CALLED = 8  # each takes a search for inputs
+LACKS = re.compile(r"None|missing \d+ required")
 NO_WEIGHTS = {"pretrained": False, "pretrained_backbone": False, "weights": None, "weights_backbone": None}
 
 
@@ -103,4 +105,7 @@ def construct(
     choice, _ = search(candidates, attempt, refine, suspects, MOST_ATTEMPTS, may_go_on)
     if last[0][0] != choice:
         attempt(choice)
-    return {**build, "args": choice}, last[0][1]
+    built = last[0][1]
+    is_open = gathers(target) or any(parameter.default is None for parameter in accepted.values())
+    built.wanted_more = is_open and (isinstance(built.error, LookupError) or bool(LACKS.search(str(built.error))))
+    return {**build, "args": choice}, built

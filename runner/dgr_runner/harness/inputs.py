@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import inspect
 import re
+from typing import Any
 
 from dgr_runner.adapters.base import Intake
 from dgr_runner.harness.shape_notes import ShapeNote, axis_role
-from dgr_runner.harness.signatures import annotation_text
+from dgr_runner.harness.signatures import annotation_text, required
 from dgr_runner.harness.usage import Usage
+from dgr_runner.harness.values import recipe_for
+from dgr_runner.loading.project import Project
 from dgr_runner.protocol import Value
 
 BATCH = 3
@@ -62,10 +65,10 @@ class InputSource:
             return self._dictionaries(usage.keys, tensors)
         if (fields := self._fields(usage)) and not annotation:
             return [*tensors[:1], fields, *tensors[1:]]
-        if LABELS.search(name) and re.search(r"list\[dict", annotation):
+        if LABELS.search(name) and ("list[dict" in annotation or (usage.sequence and not usage.attributes)):
             objects: Value = {"fields": {key: self._tensors(key, False)[0] for key in ("boxes", "labels")}}
             objects["fields"]["labels"] = {"shape": [BATCH], "dtype": "int64", "high": 2}
-            return [{"items": [objects] * count} for count in (2, BATCH)]
+            return [*({"items": [objects] * count} for count in (2, BATCH)), *tensors[:3]]
         lists = self._lists(name, tensors, usage, annotation)
         if SEQUENCE.match(annotation):
             return [*lists, *tensors[:3]]
@@ -74,6 +77,22 @@ class InputSource:
         optional: list[Value] = [] if is_first or parameter.default is None else [{"value": None}]
         numbers: list[Value] = [] if is_first or annotation else [{"value": 1}]
         return [*tensors[:2], *optional, *tensors[2:], *lists[:2], *numbers]
+
+    def objects(self, types: list[Any], project: Project) -> list[Value]:
+        """For an input annotated with one of the project's own containers, that container around made-up tensors."""
+        cls = types[0] if len(types) == 1 and isinstance(types[0], type) and project.symbol(types[0]) else None
+        symbol, fields = recipe_for(cls), required(cls) if cls else []
+        if not symbol or not fields:
+            return []
+        found: list[Value] = []
+        for first in self.candidates(fields[0], True, Usage(), [])[:3]:
+            others = {field.name: self.candidates(field, False, Usage(), [])[0] for field in fields[1:]}
+            if len(shape := first.get("shape", [])) == 4:
+                pixels: Value = {"shape": [BATCH, *shape[2:]], "dtype": "bool", "fill": "padding"}
+                others.update({name: pixels for name in others if MASK.search(name)})
+                others.update({name: {"value": [shape[2:]] * BATCH} for name in others if name.endswith("sizes")})
+            found.append({**symbol, "args": {fields[0].name: first, **others}})
+        return found
 
     def _plain(self, name: str, annotation: str, usage: Usage, is_first: bool) -> list[Value]:
         """Candidates for an input that is no tensor."""

@@ -9,13 +9,13 @@ from typing import Any
 
 from dgr_runner.harness.guesses import guess_by_name, guesses
 from dgr_runner.harness.inputs import BATCH, LENGTHS, SAMPLES
+from dgr_runner.harness.layout_faults import misaligns_batch
 from dgr_runner.harness.search import Choice
 from dgr_runner.harness.shrinking import parts_of
 from dgr_runner.harness.values import GuessedSection, is_unset
 from dgr_runner.protocol import Value
 from dgr_runner.provenance.sizes import Origin, Size
 from dgr_runner.recording.outcome import Outcome
-from dgr_runner.recording.recorder import blame
 
 LARGEST_AXIS = 20000
 LARGEST_SIDE = 640
@@ -35,7 +35,7 @@ def _elements(value: Value) -> int:
 
 def _other_sizes(choice: Choice, outcome: Outcome, sides: list[int]) -> Iterator[Choice]:
     sizes = outcome.disagreement
-    if sizes and _is_on_another_axis(sizes.expected.value, outcome):
+    if sizes and misaligns_batch(outcome):
         return
     for ours, theirs in ((sizes.actual, sizes.expected), (sizes.expected, sizes.actual)) if sizes else ():
         axes = [origin for origin in ours.ancestry() if origin.kind == "input" and not origin.label.endswith(":0")]
@@ -59,18 +59,6 @@ def _other_sizes(choice: Choice, outcome: Outcome, sides: list[int]) -> Iterator
             elif len(shape) == 3 and shape[1] <= max(LENGTHS) and "dtype" not in value:
                 axis = [Origin("input", shape[1], label=f"{name}:1")]
                 yield from (_resized(choice, axis, length, alike=True) for length in PATCH_COUNTS)
-
-
-def _is_on_another_axis(expected: int, outcome: Outcome) -> bool:
-    """A convolution that gets an embedding's width on its last axis lacks a transpose. No length should excuse that."""
-    step = blame(outcome.error).step if outcome.error else None
-    operand = step.get("inputs", [[]])[0] if step and step.get("inputs") else []
-    before = [earlier["op"] for earlier in outcome.steps if earlier.get("parameters")]
-    if not step or len(operand) != 3 or not before:
-        return False
-    if step["op"] in ("conv1d", "batch_norm"):
-        return before[-1] in ("embedding", "lstm", "gru") and operand[2] == expected != operand[1]
-    return before[-1] in ("conv1d", "batch_norm") and operand[1] == expected != operand[2]
 
 
 def refine_arguments(choice: Choice, outcome: Outcome, suspects: list[str], made: dict[str, Any]) -> Iterator[Choice]:

@@ -8,6 +8,7 @@ import json
 from collections.abc import Iterable
 from typing import Callable
 
+from dgr_runner.harness.layout_faults import lacks_transpose
 from dgr_runner.harness.suspects import Suspects
 from dgr_runner.protocol import Limits, Value
 from dgr_runner.recording.outcome import Outcome
@@ -48,7 +49,7 @@ def search(
         outcome = attempt(choice)
         if outcome.passed or (outcome.skipped and "StandIn" not in str(outcome.error)):
             return choice, outcome
-        if best is None and _is_settled(outcome):
+        if (best is None and _is_settled(outcome)) or lacks_transpose(outcome):
             return choice, outcome
         distance = (-outcome.progress, *(-line for line in suspects.place(outcome.error)), 0)
         if best is None or distance < best[0]:
@@ -61,8 +62,10 @@ def search(
         for refined in refine(choice, outcome):
             heapq.heappush(queue, (distance, 0, next(order), refined))
         named = [word for word in suspects.of(outcome.error) if word in candidates]
+        # Leaving a default because two sizes differ could hide a fault of the model's own.
+        sizes_differ = outcome.disagreement is not None and outcome.disagreement.relation == "equal"
         for name, values in candidates.items():
-            if name in named or name in choice:
+            if name in choice or (name in named and not sizes_differ):
                 delay = named.index(name) / 2 if name in named else 4
                 for rank, value in enumerate(values):
                     heapq.heappush(queue, (distance, 1 + delay + rank, next(order), {**choice, name: value}))

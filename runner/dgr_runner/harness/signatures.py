@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import inspect
+import keyword
 import sys
 import typing
 from typing import Any
@@ -31,6 +32,15 @@ def required(target: Any) -> list[inspect.Parameter]:
 def gathers(target: Any) -> bool:
     """Whether it takes `*args` or `**kwargs`."""
     return any(parameter.kind in GATHERING for parameter in _all_parameters(target))
+
+
+def keywords_name(target: Any) -> str | None:
+    """What it calls its `**kwargs`."""
+    return next((p.name for p in _all_parameters(target) if p.kind is p.VAR_KEYWORD), None)
+
+
+def is_name(text: str) -> bool:
+    return text.isidentifier() and not keyword.iskeyword(text)
 
 
 def inherited_parameters(target: Any) -> dict[str, inspect.Parameter]:

@@ -28,6 +28,7 @@ class Outcome:
     error: BaseException | None = None
     phase: Phase = "forward"  # for an error that does not know its own
     skipped: str | None = None
+    wanted_more: bool = False  # it may have failed for lack of an argument that its signature calls optional
     classes: set[type] = field(default_factory=set)  # those that were called without failing
 
     @property
