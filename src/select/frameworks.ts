@@ -62,7 +62,9 @@ export function frameworksIn({ imports, text }: Outline): Framework[] {
 export function frameworkOfBase(written: string, outline: Outline): Framework | undefined {
   const full = fullName(written, outline.imports);
   const candidates = frameworksIn(outline);
-  return candidates.find(({ base }) => base.test(full)) ?? candidates.find(({ base }) => base.test(written));
+  // A bare name that the file imports from elsewhere, such as a database's `Model`, is not the framework's.
+  const asWritten = ({ base }: Framework): boolean => written.includes(".") && base.test(written);
+  return candidates.find(({ base }) => base.test(full)) ?? candidates.find(asWritten);
 }
 
 export function fullName(written: string, imports: readonly Import[]): string {

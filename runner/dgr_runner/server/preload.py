@@ -71,11 +71,7 @@ def _keras_backend(backend: str) -> Iterator[None]:
     before = os.environ.get("KERAS_BACKEND", "")
     os.environ["KERAS_BACKEND"] = backend or before
     try:
-        with contextlib.ExitStack() as patches:
-            # On torch, Keras looks for a GPU at import, after which no forked job could use one.
-            for probe in ("torch.cuda", "torch.backends.mps") if backend == "torch" else ():
-                patches.enter_context(importlib.import_module("unittest.mock").patch(f"{probe}.is_available", bool))
-            yield
+        yield
     finally:
         os.environ["KERAS_BACKEND"] = before
 
@@ -90,4 +86,5 @@ def prepare_environment() -> None:
     # Both would otherwise reserve a GPU's memory, and log a page at start-up.
     os.environ.update(JAX_PLATFORMS="cpu", TF_FORCE_GPU_ALLOW_GROWTH="true", TF_CPP_MIN_LOG_LEVEL="3")
     os.environ.update(TF_ENABLE_ONEDNN_OPTS="0", TF_NUM_INTRAOP_THREADS="1", TF_NUM_INTEROP_THREADS="1")
+    os.environ.update(KERAS_TORCH_DEVICE="cpu")  # or Keras looks for a GPU at import, which spoils later forks
     sys.dont_write_bytecode = True

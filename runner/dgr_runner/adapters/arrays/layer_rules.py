@@ -116,10 +116,11 @@ class Layer:
                 Origin("unknown", int(index[1]) + 1)
             ]
             return Disagreement(origin_of(self.settings["input_dim"]), needed[-1], "bounds")
+        is_cell = self.kind.endswith("Cell")
         pairs = [(made[self._channel], given[self._channel]) for made, given in zip(self.made_for, sources)]
         if stated := list(numbers_in(self._values(INPUT_WIDTHS))):
             # A recurrent cell takes its state first.
-            pairs.append((origin_of(stated[-1]), sources[-1 if "hidden_features" in self.settings else 0][-1]))
-        if "hidden_features" in self.settings and len(sources) > 1:
+            pairs.append((origin_of(stated[-1]), sources[-1 if is_cell else 0][-1]))
+        if is_cell and "hidden_features" in self.settings and len(sources) > 1:
             pairs.append((origin_of(self.settings["hidden_features"]), data[-1]))
         return first_unequal(pair for pair in pairs if {pair[0].value, pair[1].value} & quoted)

@@ -153,8 +153,9 @@ def _settings(module: Any) -> dict[str, Any]:
     fields = {
         field.name: vars(module).get(field.name) for field in dataclasses.fields(module) if field.name != "parent"
     }
-    held = fields.get("cell") or fields.get("config")
-    return {**(getattr(held, "__dict__", None) or {}), **fields}
+    held = fields.get("cell") or fields.get("forward_rnn") or fields.get("config")
+    inner = _settings(held) if isinstance(held, linen.Module) else getattr(held, "__dict__", None)
+    return {**(inner or {}), **fields}
 
 
 @functools.cache

@@ -16,6 +16,8 @@ from dgr_runner.adapters.arrays.layer_rules import Layer
 from dgr_runner.adapters.base import AdjustArguments
 from dgr_runner.adapters.constructors import register, watch_constructor, watch_subclasses
 from dgr_runner.adapters.jax.calls import Calls
+from dgr_runner.adapters.jax.operations import trace_initialisers
+from dgr_runner.adapters.jax.values import SAMPLERS
 from dgr_runner.protocol import Site
 
 ARRAY_FUNCTIONS = {
@@ -56,6 +58,8 @@ class Nnx:
         nnx.Module.__new__ = new
         watch_subclasses(nnx.Module, self._recorder, watch)
         interception.methods(nnx.Variable)
+        interception.methods(nnx.Rngs, SAMPLERS)
+        trace_initialisers(interception, nnx.initializers)
         interception.functions(nnx, lambda name: name in ARRAY_FUNCTIONS or hasattr(jax.nn, name))
 
     def entry_point(self, model: Any) -> Callable[..., Any] | None:
@@ -98,7 +102,7 @@ class Nnx:
         if not leaf and id(owner) in self._built:
             self._calls.capture(owner, args, kwargs, batched=True)
         name, built = self._places.get(id(module), (type(module).__name__, None))
-        layer = Layer(type(module).__name__, name, leaf, built, settings=vars(module))
+        layer = Layer(type(module).__name__, name, leaf, built, settings=_settings(module))
         result = self._calls.run(owner, layer, lambda: real(module, *args, **kwargs), args, kwargs)
         self._recorder.classes.update(classes_run_by(type(module), "__call__"))
         return result
@@ -134,6 +138,11 @@ def _modules(model: Any) -> list[tuple[str, Any]]:
 
 def _outline(model: Any) -> list[Any]:
     return [getattr(leaf, "shape", None) for leaf in jax.tree_util.tree_leaves(nnx.state(model, nnx.Param))]
+
+
+def _settings(module: Any) -> dict[str, Any]:
+    held = vars(module).get("cell", vars(module).get("forward_rnn"))
+    return {**(_settings(held) if isinstance(held, nnx.Module) else {}), **vars(module)}
 
 
 def _kind(module: Any) -> str:

@@ -33,7 +33,7 @@ def trace_operations(interception: Interception, transforms: Transforms) -> None
         interception.functions(module)
     interception.substitute(jax.lax, lax)
     interception.substitute(jax.random, random)
-    interception.substitute(jax.nn.initializers, lambda name, value: _initialiser(interception, name, value))
+    trace_initialisers(interception, jax.nn.initializers)
     for cls in (jax.core.Tracer, importlib.import_module("jax._src.array").ArrayImpl):
         interception.methods(cls)
         interception.shapes(cls)
@@ -45,6 +45,10 @@ def trace_losses(interception: Interception, optax: Any) -> None:
     for module in (optax, getattr(optax, "losses", None)):
         if module:
             interception.functions(module, LOSSES.search)
+
+
+def trace_initialisers(interception: Interception, module: Any) -> None:
+    interception.substitute(module, lambda name, value: _initialiser(interception, name, value))
 
 
 def _initialiser(interception: Interception, name: str, value: Any) -> Any:

@@ -8,8 +8,9 @@ from typing import Any, Callable
 
 from dgr_runner.adapters.arrays.functions import class_for, names_in
 from dgr_runner.adapters.base import AdjustArguments
+from dgr_runner.adapters.keras.assembly import Variable
 from dgr_runner.adapters.keras.library import keras
-from dgr_runner.recording.outcome import note_failed_check
+from dgr_runner.recording.outcome import class_of, note_failed_check
 from dgr_runner.recording.recorder import Recorder, blame
 
 ASSEMBLY = {"Model", "Sequential"}
@@ -51,5 +52,5 @@ class BuilderWatcher:
         return build
 
     def _is_named(self, model: Any) -> bool:
-        own = self._recorder.importer.project.symbol(type(model))
-        return bool(own) or "_dgr_class" in getattr(model, "__dict__", ())
+        cls = class_of(model)
+        return not issubclass(cls, Variable) and self._recorder.importer.project.symbol(cls) is not None

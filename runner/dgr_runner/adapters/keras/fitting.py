@@ -11,6 +11,7 @@ import numpy as np
 
 from dgr_runner.adapters.arrays.functions import classes_run_by
 from dgr_runner.adapters.arrays.tracer import Tracer, refuse_absent
+from dgr_runner.adapters.constructors import watch_subclasses
 from dgr_runner.adapters.keras.batches import SHRUNK_BATCH, FirstBatch, rows_in
 from dgr_runner.adapters.keras.errors import first_blamed
 from dgr_runner.adapters.keras.library import BACKEND, graph_of, keras
@@ -22,6 +23,7 @@ from dgr_runner.recording.recorder import blame
 
 DATA = ("x", "y", "sample_weight")
 LEFT_OUT = ("callbacks", "initial_epoch", "validation_batch_size", "validation_freq", "workers", "use_multiprocessing")
+STEPS = ("compute_loss", "compute_metrics", "train_step", "test_step")
 LARGEST_COPY = 20_000_000
 
 
@@ -37,11 +39,17 @@ class FitWatcher:
         model.compile = self._compiling(model.compile)
         for name in ("fit", "evaluate", "predict"):
             setattr(model, name, self._shortened(name, getattr(model, name)))
-        for name in ("compute_loss", "compute_metrics", "train_step", "test_step"):
+        for name in STEPS:
             setattr(model, name, self._blaming(name, getattr(model, name)))
+        watch_subclasses(model, self._recorder, self._watch_steps)
         keras.losses.Loss.__call__ = self._loss(keras.losses.Loss.__call__)
         optimizer = keras.optimizers.Optimizer
         optimizer.apply_gradients = self._counting(optimizer.apply_gradients)
+
+    def _watch_steps(self, cls: type) -> None:
+        for name in STEPS:
+            if inspect.isfunction(vars(cls).get(name)):
+                setattr(cls, name, self._blaming(name, vars(cls)[name]))
 
     def _compiling(self, real: Callable[..., Any]) -> Callable[..., Any]:
         @functools.wraps(real)
@@ -127,12 +135,15 @@ class FitWatcher:
     def _blaming(self, op: str, real: Callable[..., Any]) -> Callable[..., Any]:
         @functools.wraps(real)
         def run(*args: Any, **kwargs: Any) -> Any:
+            self._recorder.calling += 1  # so that a script is not carried past a failure halfway through a step
             try:
                 return real(*args, **kwargs)
             except Exception as error:
                 if blame(first_blamed(error)).step is None:
                     blame(error).step = self._tracer.step(op, [], self._site() or self._tracer.project.here())
                 raise
+            finally:
+                self._recorder.calling -= 1
 
         vars(run)["__signature__"] = inspect.signature(real)
         return run

@@ -4,9 +4,7 @@ from __future__ import annotations
 
 import functools
 import inspect
-import sys
 from collections import Counter
-from dataclasses import dataclass, field
 from typing import Any, Callable
 
 from dgr_runner.adapters.arrays.functions import classes_run_by
@@ -16,7 +14,8 @@ from dgr_runner.adapters.arrays.numpy_data import make_array
 from dgr_runner.adapters.arrays.table import shape_of
 from dgr_runner.adapters.arrays.tracer import Tracer, refuse_absent
 from dgr_runner.adapters.base import AdjustArguments
-from dgr_runner.adapters.constructors import register, watch_constructor, watch_subclasses
+from dgr_runner.adapters.constructors import watch_constructor, watch_subclasses
+from dgr_runner.adapters.keras.assembly import AssemblyWatcher
 from dgr_runner.adapters.keras.errors import first_blamed
 from dgr_runner.adapters.keras.library import (
     BACKEND,
@@ -25,40 +24,11 @@ from dgr_runner.adapters.keras.library import (
     engine,
     graph_of,
     keras,
-    parts_of,
     to_numpy,
 )
-from dgr_runner.protocol import Site, Step
-from dgr_runner.provenance.axes import Axes, first_unequal, origins_in
+from dgr_runner.adapters.keras.records import record_of, settings_of
+from dgr_runner.provenance.axes import first_unequal, origins_in
 from dgr_runner.recording.recorder import Capture, blame
-
-
-@dataclass
-class Record:
-    """What we know of one layer."""
-
-    built: Site | None = None
-    name: str = ""
-    applied: Site | None = None  # where it joined a graph
-    made_for: list[Axes] = field(default_factory=list)
-    steps: list[Step] = field(default_factory=list)  # those of a Sequential's latest build
-
-    arguments: dict[str, Any] = field(default_factory=dict)  # Keras makes plain integers of some
-
-    def __deepcopy__(self, memo: object) -> Record:
-        return Record(self.built, self.name, self.applied)
-
-
-def record_of(layer: Any) -> Record:
-    record: Record = vars(layer).setdefault("_dgr_record", Record())
-    return record
-
-
-def settings_of(layer: Any) -> dict[str, Any]:
-    """A wrapper's or a recurrent layer's sizes are those of what it holds."""
-    held = next((getattr(layer, name) for name in ("layer", "forward_layer", "cell") if hasattr(layer, name)), None)
-    inner = settings_of(held) if isinstance(held, keras.layers.Layer) else {}
-    return {**inner, **vars(layer), **record_of(layer).arguments}
 
 
 class LayerWatcher:
@@ -71,7 +41,7 @@ class LayerWatcher:
         self._parents: list[Any] = []
 
     def install(self, adjust: AdjustArguments) -> None:
-        base = keras.layers.Layer
+        base, assembly = keras.layers.Layer, AssemblyWatcher(self._tracer, self._parents)
         real_init, real_call, real_build = base.__init__, base.__call__, base._maybe_build
 
         @functools.wraps(real_init)
@@ -94,7 +64,7 @@ class LayerWatcher:
             del self._recorder.steps[count:]
 
         def watch(cls: Any) -> None:
-            watch_constructor(cls, self._recorder, adjust, self._built)
+            watch_constructor(cls, self._recorder, adjust, assembly.built)
             if inspect.isfunction(vars(cls).get("build")) and self._recorder.job["explain"]:
                 cls.build = self._with_measured_shape(cls.build)
 
@@ -105,10 +75,7 @@ class LayerWatcher:
         base.__call__ = lambda layer, /, *args, **kwargs: self._call(real_call, layer, args, kwargs)
         watch_subclasses(base, self._recorder, watch)
         self._interception.methods(base, ["add_weight"])
-        for cls in (Functional, keras.Sequential):
-            cls.__init__ = self._assembling(cls.__init__)
-        if hasattr(keras.Sequential, "_maybe_rebuild"):
-            keras.Sequential._maybe_rebuild = self._rebuilding(keras.Sequential._maybe_rebuild)
+        assembly.install()
 
     def call_symbolically(self, model: Any, inputs: Any) -> Any:
         """Passes symbolic tensors through each layer of a graph, which Keras itself would skip."""
@@ -133,39 +100,6 @@ class LayerWatcher:
         if not given and not self._tracer.in_leaf:
             self.numbering[record.name] += 1
             record.name += f"_{count - 1}" if (count := self.numbering[record.name]) > 1 else ""
-
-    def _built(self, model: Any) -> None:
-        if isinstance(model, keras.Model):
-            register(self._recorder, model, parts_of(model))
-
-    def _assembling(self, real: Callable[..., None]) -> Callable[..., None]:
-        @functools.wraps(real)
-        def init(model: Any, *args: Any, **kwargs: Any) -> None:
-            if self._recorder.inside_model or not self._interception.in_project(sys._getframe(1)):
-                return real(model, *args, **kwargs)
-            refuse_absent(*args, *kwargs.values())
-            with self._tracer.blaming("build", model):
-                real(model, *args, **kwargs)
-            self._built(model)
-
-        vars(init)["__signature__"] = inspect.signature(real)
-        return init
-
-    def _rebuilding(self, real: Callable[[Any], None]) -> Callable[[Any], None]:
-        def rebuild(model: Any) -> None:
-            # Each `add` calls all the layers again.
-            steps, record = self._recorder.steps, record_of(model)
-            stale = set(map(id, record.steps))
-            steps[:] = [step for step in steps if id(step) not in stale]
-            count = len(steps)
-            self._parents.append(model)
-            try:
-                real(model)
-            finally:
-                self._parents.pop()
-                record.steps = steps[count:]
-
-        return rebuild
 
     def _with_measured_shape(self, real: Callable[..., Any]) -> Callable[..., Any]:
         @functools.wraps(real)

@@ -17,9 +17,10 @@ from dgr_runner.adapters.base import AdjustArguments, Intake
 from dgr_runner.adapters.keras import library
 from dgr_runner.adapters.keras.builders import BuilderWatcher
 from dgr_runner.adapters.keras.fitting import FitWatcher
-from dgr_runner.adapters.keras.layers import LayerWatcher, settings_of
+from dgr_runner.adapters.keras.layers import LayerWatcher
 from dgr_runner.adapters.keras.library import BACKEND, IS_KERAS_3, Functional, engine, graph_of, keras, parts_of
 from dgr_runner.adapters.keras.operations import trace_operations
+from dgr_runner.adapters.keras.records import settings_of
 from dgr_runner.adapters.keras.stand_ins import skip_weights
 from dgr_runner.harness.inputs import BATCH
 from dgr_runner.loading.libraries import Libraries

@@ -13,6 +13,7 @@ from dgr_runner.adapters.arrays.tracer import Tracer, refuse_absent
 from dgr_runner.adapters.keras.library import BACKEND, IS_KERAS_3, KerasTensor, engine, keras, tensor_classes
 from dgr_runner.adapters.keras.stand_ins import stand_in
 from dgr_runner.provenance.sizes import Origin, origin_of
+from dgr_runner.recording.recorder import blame
 
 NOT_STEPS = {"function", "custom_gradient", "recompute_grad", "py_function", "numpy_function", "device", "print"}
 DATA_HELPERS = {"to_categorical", "pad_sequences"}
@@ -30,6 +31,8 @@ def trace_operations(tracer: Tracer, interception: Interception) -> None:
         return measure if tracer.recorder.job["explain"] else real
 
     def change(all_functions: bool, name: str, value: Any) -> Any:
+        if isinstance(value, type) and issubclass(value, keras.layers.Layer) and not issubclass(value, keras.Model):
+            _blame_settings(value)
         if not inspect.isfunction(value) or name in NOT_STEPS:
             return value
         if name == "shape":
@@ -57,6 +60,24 @@ def trace_operations(tracer: Tracer, interception: Interception) -> None:
         interception.functions(engine.numpy)
         interception.shapes(engine.core.Tracer)
     _follow_inputs(tracer)
+
+
+@functools.cache
+def _blame_settings(cls: Any) -> None:
+    """A layer that refuses its settings is a model that cannot be built, and not a stumble of the script."""
+    real = vars(cls).get("__init__")
+
+    def init(*args: Any, **kwargs: Any) -> None:
+        try:
+            real(*args, **kwargs)
+        except (TypeError, ValueError) as error:
+            refuse_absent(*args, *kwargs.values())
+            blame(error).phase = "build"
+            raise
+
+    if real:
+        cls.__init__ = functools.wraps(real)(init)
+        vars(init)["__signature__"] = inspect.signature(real)
 
 
 def _same_kind(shape: Any, sizes: tuple[Any, ...]) -> Any:
