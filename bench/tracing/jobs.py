@@ -13,8 +13,6 @@ from dgr_runner.protocol import Build, Call, Job
 from dgr_runner.server.child import Child, Work
 from dgr_runner.server.preload import Preloader, prepare_environment
 
-QUICK: Any = {"realShare": 0.05, "searchShare": 0.25}
-
 
 class Jobs:
     def __init__(self, root: Path, scratch: Path, cache: Path, seconds: float = 60, quick: bool = False) -> None:
@@ -29,7 +27,7 @@ class Jobs:
             "scratch": str(scratch),
             "cache": str(cache),
             "device": "cpu",
-            "limits": {"seconds": seconds, "memoryMb": 4096, **(QUICK if quick else {})},
+            "limits": {"seconds": seconds, "memoryMb": 4096},
             "build": {},
             "calls": [],
             "search": True,
@@ -39,6 +37,9 @@ class Jobs:
             "watch": {},
             "related": [],
         }
+
+        if quick:
+            self._job["limits"].update({"realShare": 0.05, "searchShare": 0.25})
 
     def import_once(self, paths: list[str]) -> None:
         """A library takes longer to import than its models take to run, so jobs start from where that is done."""

@@ -154,7 +154,8 @@ class ArgumentSource:
         ][:2]
         own = [self._instances(cls)[0] if constructed else recipe_for(cls) for cls in alike if recipe_for(cls)]
         stock = stock_layers(self._framework, name, constructed)
-        return [*stock[:-1], *({**recipe, "guessed": True} for recipe in own if recipe), *stock[-1:]]
+        chosen: list[Value] = [{**recipe, "guessed": True} for recipe in own if recipe]
+        return [*stock[:-1], *chosen, *stock[-1:]]
 
     def _instances(self, cls: type) -> list[Value]:
         symbol = recipe_for(cls)

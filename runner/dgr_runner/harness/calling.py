@@ -17,7 +17,7 @@ from dgr_runner.harness.signatures import alternatives, gathers, is_name, keywor
 from dgr_runner.harness.suspects import Suspects
 from dgr_runner.harness.usage import Usage, usages_in
 from dgr_runner.harness.values import realise_all
-from dgr_runner.protocol import Call, DeclaredSize
+from dgr_runner.protocol import Call, DeclaredSize, Value
 from dgr_runner.recording.outcome import Outcome
 from dgr_runner.recording.recorder import Capture, Recorder
 
@@ -147,7 +147,7 @@ class Caller:
         source = InputSource(intake, list(self._hints), [parameter.name for parameter in needed])
         if not needed and gathers(entry):
             needed = [inspect.Parameter("input", inspect.Parameter.POSITIONAL_ONLY)]
-        first = next(iter(known.values()), {}).get("shape", [])
+        first = next(iter(known.values()), Value()).get("shape", [])
         if len(first) in (2, 3):
             source.length = first[1]
         wanted = [p for p in needed if p.default is p.empty or not known] + extra

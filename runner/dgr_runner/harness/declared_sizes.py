@@ -59,7 +59,7 @@ def _settings(source: str) -> Iterator[tuple[str, int, int, bool]]:
 
 def bind(inputs: Choice, sizes: list[DeclaredSize]) -> list[DeclaredSize]:
     """For each kind of axis of the first input, the size that sets it, with the axes of all inputs that follow."""
-    first = next(iter(inputs.values()), {})
+    first: Value = next(iter(inputs.values()), Value())
     bound: dict[str, DeclaredSize] = {}
     for size in sizes:
         axis = _axis_for(first, size)

@@ -68,7 +68,7 @@ class InputSource:
         if LABELS.search(name) and ("list[dict" in annotation or (usage.sequence and not usage.attributes)):
             objects: Value = {"fields": {key: self._tensors(key, False)[0] for key in ("boxes", "labels")}}
             objects["fields"]["labels"] = {"shape": [BATCH], "dtype": "int64", "high": 2}
-            return [*({"items": [objects] * count} for count in (2, BATCH)), *tensors[:3]]
+            return [{"items": [objects] * 2}, {"items": [objects] * BATCH}, *tensors[:3]]
         lists = self._lists(name, tensors, usage, annotation)
         if SEQUENCE.match(annotation):
             return [*lists, *tensors[:3]]
@@ -175,7 +175,8 @@ class InputSource:
             return [{"shape": [2, length], "dtype": "int64", "high": BATCH}]
         if STATE.match(name) and not is_first and (width := self.intake.named.get("hidden_size")):
             layers = self.intake.named.get("num_layers", 1)
-            return [{"shape": [*lead, width]} for lead in ([layers, BATCH], [layers, length], [BATCH])] + floats
+            states: list[Value] = [{"shape": [*lead, width]} for lead in ([layers, BATCH], [layers, length], [BATCH])]
+            return states + floats
         if PICTURES.search(name):
             floats.sort(key=lambda value: len(value["shape"]) < 4)
             return floats + tokens

@@ -53,9 +53,9 @@ def _other_sizes(choice: Choice, outcome: Outcome, sides: list[int]) -> Iterator
             shape = value.get("shape", [])
             if len(shape) == 4 and shape[2] == shape[3] and "dtype" not in value:
                 named = [side for side in quoted if side in sides]
-                yield from ({**choice, name: {**value, "shape": [*shape[:2], s, s]}} for s in [*named, *sides[:4]])
+                yield from (_reshaped(choice, name, [*shape[:2], side, side]) for side in [*named, *sides[:4]])
             elif len(shape) == 3 and shape[2] in SAMPLES and "dtype" not in value:
-                yield from ({**choice, name: {**value, "shape": [*shape[:2], size]}} for size in SAMPLES)
+                yield from (_reshaped(choice, name, [*shape[:2], size]) for size in SAMPLES)
             elif len(shape) == 3 and shape[1] <= max(LENGTHS) and "dtype" not in value:
                 axis = [Origin("input", shape[1], label=f"{name}:1")]
                 yield from (_resized(choice, axis, length, alike=True) for length in PATCH_COUNTS)
@@ -103,6 +103,12 @@ def _with_quoted_sizes(choice: Choice, outcome: Outcome, suspects: list[str], ma
             if isinstance(fields, dict) and isinstance(fields.get(word), Size):
                 for guess in guesses(*(quoted[:4] if fields[word] in quoted else []), 2, [fields[word]] * 2):
                     yield {**choice, name: {**recipe, "fields": {**recipe.get("fields", {}), word: guess}}}
+
+
+def _reshaped(choice: Choice, name: str, shape: list[int]) -> Choice:
+    value = choice[name].copy()
+    value["shape"] = shape
+    return {**choice, name: value}
 
 
 def _copied_from(origin: Origin) -> Origin:

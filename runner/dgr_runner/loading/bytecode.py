@@ -30,7 +30,7 @@ class BytecodeCache:
             checksum, payload = file.read(DIGEST_SIZE), file.read()
             if hashlib.sha256(payload).digest() == checksum:
                 cached: CodeType = marshal.loads(payload)
-                _imp._fix_co_filename(cached, filename)
+                vars(_imp)["_fix_co_filename"](cached, filename)
                 return cached
         code = compile_anew()
         payload = marshal.dumps(code)

@@ -11,7 +11,7 @@ class _Bar:
         self._iterable = iterable
 
     def __iter__(self) -> Iterator[Any]:
-        return iter(self._iterable)
+        yield from self._iterable
 
     def __len__(self) -> int:
         return len(self._iterable)

@@ -35,7 +35,7 @@ class ModuleWatcher:
             real_init(module, *args, **kwargs)
             vars(module)["_dgr_built"] = self._project.here()
 
-        def init_subclass(cls: Any, **kwargs: Any) -> None:
+        def init_subclass(cls: Any, /, **kwargs: Any) -> None:
             super(nn.Module, cls).__init_subclass__(**kwargs)
             if inspect.isfunction(vars(cls).get("__init__")) and self._project.symbol(cls):
                 cls.__init__ = self._constructor(cls, cls.__init__, adjust)
@@ -120,7 +120,7 @@ class ModuleWatcher:
                 recorder.calling -= 1
         if isinstance(result, Absent):
             raise Unavailable(cause_of(result))
-        recorder.classes.update(_classes_run_by(type(module)))
+        recorder.classes.update(_classes_run_by(module.__class__))
         return result
 
     def _enter(self, module: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:

@@ -67,7 +67,8 @@ def _fill_absent_folders(folder: Any, recorder: Recorder) -> None:
     def init(dataset: Any, root: Any, *args: Any, **kwargs: Any) -> None:
         if isinstance(root, (str, os.PathLike)) and os.path.isdir(root):
             with contextlib.suppress(FileNotFoundError):
-                return real_init(dataset, root, *args, **kwargs)
+                real_init(dataset, root, *args, **kwargs)
+                return
         settings = {**dict(zip(("transform", "target_transform"), args)), **kwargs}
         dataset.root, dataset.transforms = str(root), None
         dataset.transform, dataset.target_transform = settings.get("transform"), settings.get("target_transform")
@@ -79,7 +80,6 @@ def _fill_absent_folders(folder: Any, recorder: Recorder) -> None:
         dataset.loader = lambda path: _noise("RGB", PHOTO_SIDE, PHOTO_SIDE, path)
         if not _settles_size(dataset.transform):
             recorder.guessed = True
-        return None
 
     folder.__init__ = init
 
