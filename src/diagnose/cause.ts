@@ -11,6 +11,8 @@ import { ancestry, batchMismatchOf, mismatchOf, placeOf, type Size } from "./siz
 import type { Case } from "./verdicts.ts";
 
 type Suspect = ChangedLine | RemovedLine;
+const ABOUT_TYPES = /dtype|\b(Long|Double|double)\b/;
+const SETS_A_TYPE = /\b(long|double|dtype|astype|from_numpy|np\.array|(float|int)(32|64))\b|^float | float$/;
 const MOST_REVERSALS = 8;
 
 /** How much each sign counts towards a changed line being the cause. */
@@ -24,6 +26,7 @@ const WEIGHT = {
   raises: 2,
   mended: 6,
   observed: 5,
+  retypes: 6,
 };
 
 /** Weighs the changed lines by where the two sizes came from, where the traces part, and what undoing them does. */
@@ -90,6 +93,12 @@ export class Suspects {
     if (mismatch && !observation) {
       await this.weighSizes(mismatch.actual, mismatch.expected);
       await this.weighSizes(mismatch.expected, mismatch.actual);
+    }
+    if (ABOUT_TYPES.test(head.failure?.message ?? observation?.hint.error ?? "")) {
+      for (const line of this.facts.changes.lines) {
+        if (line.pieces.some(({ text, old }) => SETS_A_TYPE.test(`${text} ${old}`)))
+          this.weigh(line, "type", WEIGHT.retypes);
+      }
     }
     const difference = observation ? undefined : firstDifference(base, head);
     const novel = observation ? undefined : strangeOperand(base, head);

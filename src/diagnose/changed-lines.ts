@@ -26,6 +26,7 @@ export interface RemovedLine extends Site {
   hunk: Hunk;
 }
 
+const HAS_CODE = /^\s*(?!(else|try|finally):|""")[^\s#]/;
 const LARGEST_PAIRING = 40_000;
 const tokensOf = (line: string): string[] => line.match(/\d+\.\d*|\w+|\s+|\/\/|./g) ?? [];
 
@@ -109,11 +110,11 @@ export class ChangedLines {
         // A line that only moved is its own old form.
         const old = olds[pairs.get(index) ?? -1] ?? (gone.has(text) ? text : undefined);
         const pieces = old === undefined ? [{ column: 0, endColumn: text.length, text, old: "" }] : piecesOf(old, text);
-        if (/^\s*[^\s#]/.test(text)) this.lines.push({ path, line: hunk.headStart + index, text, old, pieces, hunk });
+        if (HAS_CODE.test(text)) this.lines.push({ path, line: hunk.headStart + index, text, old, pieces, hunk });
       }
       const kept = new Map([...pairs].map(([to, from]) => [from, to]));
       for (const [index, old] of olds.entries()) {
-        if (kept.has(index) || !/^\s*[^\s#]/.test(old)) continue;
+        if (kept.has(index) || !HAS_CODE.test(old)) continue;
         const next = [...kept].filter(([from]) => from > index).map(([, to]) => to);
         this.removed.push({ path, line: hunk.headStart + Math.min(...next, news.length), old, hunk });
       }

@@ -103,6 +103,11 @@ export async function failingExpression(
   const op = step.op.replace(/^[ir](?=add|sub|mul|and|or)/, "");
   const names = step.leaf ? (step.layer?.split(".") ?? []) : [op];
   const nodes = await situation.draft.nodesOn(site);
+  // A layer of a list is called by the name of a loop's variable.
+  const loops =
+    step.leaf && /\.\d+$/.test(step.layer ?? "") ? (nodes[0]?.above("function_definition")?.descendants() ?? []) : [];
+  for (const loop of loops.filter(({ type }) => type.startsWith("for_")))
+    names.push(...(loop.child("left")?.text.match(/\w+/g) ?? []));
   const isCallee = (node: PlainNode): boolean =>
     names.includes(calleeOf(node)) || (/loss|entropy/.test(op) && /loss|crit/i.test(calleeOf(node)));
   return nodes.flatMap((node) => {

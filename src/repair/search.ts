@@ -1,10 +1,11 @@
 import { ChangedLines } from "../diagnose/changed-lines.ts";
 import type { Problem } from "../diagnose/problem.ts";
 import { advance } from "../diagnose/progress.ts";
-import { ancestry, batchMismatchOf, type Mismatch, mismatchOf, rowMismatch } from "../diagnose/sizes.ts";
+import { batchMismatchOf, copiedFrom, type Mismatch, mismatchOf, rowMismatch } from "../diagnose/sizes.ts";
 import type { Case } from "../diagnose/verdicts.ts";
 import type { Trace } from "../trace/protocol.ts";
 import { Draft } from "./draft.ts";
+import { factorsOf } from "./size-slots.ts";
 import { STRATEGIES } from "./strategies/all.ts";
 import type { Candidate } from "./strategy.ts";
 import type { Verifier } from "./verify.ts";
@@ -31,7 +32,9 @@ export interface Repair {
 
 /** `heads * (width // heads)` falls short of `width` where the heads do not divide it. */
 function lostRemainder({ expected, actual }: Mismatch): Mismatch | undefined {
-  const quotients = [expected, actual].flatMap(ancestry).filter(({ kind, label }) => kind === "//" && !label);
+  const quotients = [expected, actual]
+    .flatMap((size) => factorsOf(copiedFrom(size)).map(copiedFrom))
+    .filter(({ kind, label }) => kind === "//" && !label);
   const [dividend, divisor] =
     quotients.find(
       ({ parents: [a, b] }) =>

@@ -101,6 +101,8 @@ const run = z.object({
 const reply = z.object({
   version: z.literal(PROTOCOL_VERSION),
   id: z.int(),
+  /** No answer yet: the job starts or stops waiting for a library's import. */
+  importing: z.boolean().optional(),
   run: run.optional(),
   /** It read nothing but its snapshot and the installed packages. */
   selfContained: z.boolean().optional(),

@@ -81,11 +81,13 @@ async function candidatesFor(situation: Situation, way: Way, other: Size, cost: 
     const isExplained =
       !way.isFactor || way.slots.every(({ size, wanted }) => known.has(wanted) && !known.has(size.value));
     const penalty = (isCarried ? 0.7 : isExplained ? 1.2 : way.slots.length > 1 ? 2.2 : 3.5) + way.depth / 100;
+    // A value in a configuration file is there to be set, and the code that reads it should stay.
+    const bonus = slot.size.kind === "config" && !way.isFactor ? 1.5 : 0;
     const splices = ranges.map((range, index) => ({ ...range, text: String(way.slots[index]?.wanted) }));
-    return [{ splices, cost: cost + penalty }];
+    return [{ splices, cost: cost + penalty - bonus }];
   }
   const node = slot.size.span && (await draft.nodeAt(slot.size.span));
-  if (!node || !ranges[0]) return [];
+  if (!node || !ranges[0] || dependsOn(slot.size, "input")) return [];
   const wordings = [
     ...(await directionsWording(situation, slot, other)),
     ...wordingsFor(node, slot.size, slot.wanted, other),

@@ -93,21 +93,23 @@ function isLayoutNew({ problem, trace }: Situation): boolean {
 
 export const mendAxis: Strategy = async (situation) => {
   if (situation.problem.observation || situation.trace.failure?.phase === "build") return [];
-  const candidates = (await nodesOnTheWay(situation)).flatMap((found): Candidate[] => {
-    const name = calleeOf(found.node);
+  const candidates = (await nodesOnTheWay(situation)).flatMap((found, position): Candidate[] => {
+    const isOwnLayer = found.node.child("function")?.child("object")?.text === "self";
+    const name = isOwnLayer ? "" : calleeOf(found.node);
+    const namesAxis = found.node.type === "call" && isInteger(argumentOf(found.node, ["dim", "axis"]));
     if (!found.isChanged && !isLayoutNew(situation)) return [];
     const step = found.steps.find(({ op }) => op === name) ?? found.steps[0];
-    const rank = step?.inputs[0]?.length ?? 3;
+    const rank = (step?.op === name || !step?.output ? step?.inputs[0] : step.output.shape)?.length ?? 3;
     const isOrder = /^(transpose|swapaxes|permute)$/.test(name);
     const options =
       found.node.type === "subscript"
         ? otherSubscript(found)
         : isOrder
           ? otherOrders(found, rank)
-          : TAKES_AXES.test(name)
+          : namesAxis || TAKES_AXES.test(name)
             ? otherAxes(found, rank)
             : [];
-    const cost = COST.mends + (found.isChanged ? 0 : 3) + Number(name === "size");
+    const cost = COST.mends + (found.isChanged ? 0 : 3) + Number(name === "size") + position / 200;
     return options
       .filter((splices) => splices.length > 0)
       .map((splices, index) => ({ splices, cost: cost + index * 0.4, isGuess: true }));

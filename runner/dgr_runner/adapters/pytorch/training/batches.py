@@ -15,7 +15,13 @@ from dgr_runner.adapters.pytorch.modules import ModuleWatcher
 from dgr_runner.adapters.pytorch.probes.source import Source
 from dgr_runner.adapters.pytorch.probes.watching import Audience
 from dgr_runner.adapters.pytorch.tensors import map_tensors, tensors_in, untraced
-from dgr_runner.adapters.pytorch.training.placeholder import Placeholder, placeholders_in, takes_target, target_for
+from dgr_runner.adapters.pytorch.training.placeholder import (
+    CLASS_LOSSES,
+    Placeholder,
+    placeholders_in,
+    takes_target,
+    target_for,
+)
 from dgr_runner.adapters.pytorch.training.progress import Progress
 from dgr_runner.loading.absent import Absent, Unavailable, cause_of, what_is_lacking
 from dgr_runner.recording.recorder import Recorder
@@ -33,6 +39,7 @@ class MadeUpBatches:
         self._progress = progress
         self._source = Source(recorder)
         self._inputs: dict[int, Any] = {}
+        self.placeholders = 0
 
     def install(self) -> None:
         real_call = torch.nn.Module.__call__
@@ -41,7 +48,12 @@ class MadeUpBatches:
 
     def placeholder(self, cause: BaseException) -> Placeholder:
         self._recorder.made_up_data = True
+        self.placeholders += 1
         return Placeholder(cause)
+
+    def first_input(self) -> Any:
+        """The first tensor that was made up for a model, if any was."""
+        return next(iter(tensors_in(list(self._inputs.values()), 5)), None)
 
     def _stands_for_data(self, value: Any) -> bool:
         is_training = self._progress.has_optimizer and not self._recorder.importer.importing
@@ -66,7 +78,9 @@ class MadeUpBatches:
         if not operands or not takes_target(name) or "_dgr_output" not in vars(operands[0]):
             return found[0]
         self._audience.tell("target_made_up", name, operands[0], self._source.project.here())
-        target = target_for(name, operands[0])
+        # An autoencoder's target is its input.
+        fed = found[0]._fed if name not in CLASS_LOSSES and operands[0].dim() > 2 else None
+        target = fed if fed is not None and fed.is_floating_point() else target_for(name, operands[0])
         return (
             tuple(target if isinstance(value, Placeholder) else value for value in values),
             {key: target if isinstance(value, Placeholder) else value for key, value in named.items()},
@@ -99,6 +113,8 @@ class MadeUpBatches:
             raise Unavailable(placeholder._cause)
         with untraced():
             solved_args, solved = map_tensors(self._inputs[id(module)], lambda tensor: tensor.detach().clone())
+        if args and args[0] is placeholder and len(placeholders_in((args, kwargs))) == 1:
+            placeholder._fed = next(iter(tensors_in((solved_args, solved))), None)
         parameters = inspect.signature(module.forward).parameters
         given = {name: value for name, value in [*zip(parameters, args), *kwargs.items()] if name in parameters}
         if solved_args:

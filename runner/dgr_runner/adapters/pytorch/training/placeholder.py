@@ -20,23 +20,26 @@ ELEMENTWISE = {"sub", "rsub", "mul", "eq", "ne", "add", "view_as", "kl_div"}
 class Placeholder:
     def __init__(self, cause: BaseException) -> None:
         self._cause = cause
+        self._fed: Any = None  # the tensor that a model got in its place
 
     def _same(self, *_: Any, **__: Any) -> Placeholder:
-        return self
+        """Something made from it, which need not have its shape."""
+        return Placeholder(self._cause)
 
     def _refuse(self, *_: Any) -> NoReturn:
         raise Unavailable(self._cause)
 
-    def __getattr__(self, name: str) -> Placeholder:
+    def __getattr__(self, name: str) -> Any:
         if name.startswith("__"):
             raise AttributeError(name)
-        return self
+        return (lambda *_, **__: self) if name in ("to", "cuda", "float") else self._same()
 
     def __iter__(self) -> Iterator[Placeholder]:
         """As many parts as the statement unpacks."""
         frame = sys._getframe(1)
         running = next((i for i in dis.get_instructions(frame.f_code) if i.offset == frame.f_lasti), None)
-        return iter([self] * (running.argval if running and running.opname == "UNPACK_SEQUENCE" else 2))
+        count = running.argval if running and running.opname == "UNPACK_SEQUENCE" else 2
+        return iter([self._same() for _ in range(count)])
 
     def __len__(self) -> int:
         return BATCH
