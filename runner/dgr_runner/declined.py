@@ -10,4 +10,4 @@ class Declined(BaseException):
 
     def __init__(self, kind: Literal["refused", "busy", "stopped"], reason: str) -> None:
         super().__init__(reason)
-        self.reply = {kind: reason}
+        self.reply: dict[str, str] = {kind: reason}

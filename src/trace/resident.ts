@@ -46,12 +46,13 @@ const closed = (stream: Readable): Promise<string> =>
   new Promise((resolve) => stream.on("close", () => resolve("the resident process hung up")));
 
 /** The resident process ends a client's jobs when its requests end, and then hangs up. */
-function channelOver(requests: Writable, replies: Readable): Channel {
+function channelOver(requests: Writable, replies: Readable, address: string): Channel {
   const ended = closed(replies);
   return {
     requests,
     replies,
     ended,
+    shun: () => rmSync(address, { force: true }),
     async close({ hasJobs }) {
       requests.end();
       if (hasJobs) await Promise.race([ended, sleep(FAREWELL_MILLISECONDS, undefined, { ref: false })]);
@@ -70,12 +71,12 @@ function start(python: string, address: string): Channel {
     stdio: ["pipe", "ignore", "ignore", "pipe"],
   });
   const ended = endOf(child);
-  const channel = channelOver(child.stdin as Writable, child.stdio[3] as Readable);
+  const channel = channelOver(child.stdin as Writable, child.stdio[3] as Readable, address);
   return {
     ...channel,
     async close(state) {
       if (state.isInterrupted) {
-        rmSync(address, { force: true });
+        channel.shun?.();
         return terminate(child, ended, state.hasJobs);
       }
       await channel.close(state);
@@ -98,7 +99,7 @@ export async function joinResident(interpreter: Interpreter, frameworks: string[
   const variables = variablesIn(runnerEnvironment(), (name) => READ_AT_IMPORT.test(name));
   const name = `${place}-${digestOf([installationStamp(interpreter), variables]).slice(0, 14)}.sock`;
   const socket = await reach(join(folder, name));
-  if (socket) return channelOver(socket, socket);
+  if (socket) return channelOver(socket, socket, join(folder, name));
   // One that has lost its socket's name finishes its reviews and ends.
   for (const old of socketsIn(folder)) if (old.startsWith(place)) rmSync(join(folder, old), { force: true });
   return start(interpreter.path, join(folder, name));

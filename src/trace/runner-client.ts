@@ -14,6 +14,12 @@ export interface RunnerOptions {
   signal?: AbortSignal;
 }
 
+interface Question {
+  request: object;
+  answer: (answer: Answer) => void;
+  importing?: boolean;
+}
+
 /** How long past a job's own limit a resident process may stay silent, busy with imports, before it counts as hung. */
 const SILENCE_SECONDS = 90;
 
@@ -22,29 +28,36 @@ const SILENCE_SECONDS = 90;
  * If that dies, its jobs are stopped and the next one starts another.
  */
 export class RunnerClient {
-  /** Settles when the frameworks are imported. */
-  readonly ready: Promise<unknown>;
   private channel?: Promise<Channel>;
-  private readonly waiting = new Map<number, { request: object; answer: (answer: Answer) => void }>();
+  private readonly waiting = new Map<number, Question>();
   private nextId = 1;
   private closing?: Promise<void>;
   private wantsResident: boolean;
+  private hasCancelled = false;
+  private hasAnswered = false;
+  private silence?: NodeJS.Timeout;
   private readonly abort = (): void => void this.close();
 
   constructor(readonly options: RunnerOptions) {
     this.wantsResident = !options.confinement && mayBeResident();
     options.signal?.addEventListener("abort", this.abort);
-    this.ready = Promise.all(options.frameworks.map(({ preload }) => preload && this.ask({ preload })));
+    for (const { preload } of options.frameworks) if (preload) void this.ask({ preload });
+  }
+
+  /** Whether jobs are held up by the import of a framework or a library. */
+  get isImporting(): boolean {
+    return [...this.waiting.values()].some(({ request, importing }) => importing || "preload" in request);
   }
 
   /** `cancel` ends the job early. */
   run(job: object, cancel?: AbortSignal): Promise<Answer> {
     const id = this.nextId;
     const stop = (): void => {
+      this.hasCancelled = true;
       if (this.settle(id, { stopped: "it was cancelled" })) void this.write({ cancel: id });
     };
     cancel?.addEventListener("abort", stop);
-    return this.ask({ job }).finally(() => cancel?.removeEventListener("abort", stop));
+    return this.ask({ job, announceImports: true }).finally(() => cancel?.removeEventListener("abort", stop));
   }
 
   close(): Promise<void> {
@@ -55,8 +68,11 @@ export class RunnerClient {
   private async end(): Promise<void> {
     const { signal } = this.options;
     signal?.removeEventListener("abort", this.abort);
-    const hasJobs = [...this.waiting.values()].some(({ request }) => "job" in request);
-    await (await this.channel)?.close({ hasJobs, isInterrupted: signal?.aborted ?? false });
+    const hasJobs = this.hasCancelled || [...this.waiting.values()].some(({ request }) => "job" in request);
+    const channel = await this.channel;
+    // The hook's budget is shorter than our patience, so a hook would meet the same hung process at every commit.
+    if (this.hasCancelled && !this.hasAnswered && this.waiting.size > 0) channel?.shun?.();
+    await channel?.close({ hasJobs, isInterrupted: signal?.aborted ?? false });
     for (const id of this.waiting.keys()) this.settle(id, { stopped: "the review was stopped" });
   }
 
@@ -75,6 +91,7 @@ export class RunnerClient {
   private async write(message: object): Promise<void> {
     this.channel ??= this.open();
     (await this.channel).requests.write(lineOf(message));
+    this.silence?.refresh();
   }
 
   private async open(): Promise<Channel> {
@@ -86,14 +103,22 @@ export class RunnerClient {
     channel.requests.on("error", () => {}); // `ended` tells why
     resident?.requests.write(lineOf({ environment: runnerEnvironment() }));
     const patience = Math.min((limits.seconds + SILENCE_SECONDS) * 1000, 2 ** 31 - 1);
-    const leave = (): void => void resident?.close({ hasJobs: false, isInterrupted: false });
-    const silence = setTimeout(leave, patience).unref();
+    const silence = setTimeout(() => {
+      if (this.waiting.size === 0) return;
+      resident?.shun?.();
+      void resident?.close({ hasJobs: false, isInterrupted: false });
+    }, patience).unref();
+    this.silence = silence;
     createInterface({ input: channel.replies })
       .on("error", () => {})
       .on("line", (line) => {
         silence.refresh();
+        this.hasAnswered = true;
         const reply = parseReply(line);
-        if (reply) this.settle(reply.id, reply);
+        if (reply?.importing !== undefined) {
+          const question = this.waiting.get(reply.id);
+          if (question) question.importing = reply.importing;
+        } else if (reply) this.settle(reply.id, reply);
       });
     void channel.ended.then((reason) => {
       clearTimeout(silence);

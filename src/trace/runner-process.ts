@@ -11,6 +11,8 @@ export interface Channel {
   replies: Readable;
   /** Settles with why it ended. */
   ended: Promise<string>;
+  /** Keeps later reviews from a resident process that seems to hang. */
+  shun?(): void;
   /** Settles when its jobs are gone. */
   close(state: { hasJobs: boolean; isInterrupted: boolean }): Promise<void>;
 }

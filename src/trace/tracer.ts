@@ -1,7 +1,6 @@
 import { mkdirSync, mkdtempSync, realpathSync, rmSync } from "node:fs";
 import { availableParallelism, tmpdir, totalmem } from "node:os";
 import { join } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
 import pLimit from "p-limit";
 import type { Change } from "../change/change.ts";
 import type { Confine } from "../environment/interpreter.ts";
@@ -42,6 +41,7 @@ export class OutOfTime extends Error {}
 /** Writing fewer files than this costs no more than checking a kept copy of them. */
 const FILES_WORTH_KEEPING = 100;
 const LONGEST_IMPORT_MILLISECONDS = 20_000;
+const TICK_MILLISECONDS = 50;
 
 /** Runs models in base, in head, or in head with a patch. Close it, and nothing is left behind but caches. */
 export class Tracer {
@@ -98,19 +98,21 @@ export class Tracer {
   }
 
   /**
-   * Runs of the task that outlast the deadline throw `OutOfTime`. The wait for the framework's import is added to it,
-   * or a slow machine would never get to check anything.
+   * Runs of the task that outlast the deadline throw `OutOfTime`. The wait for imports is added to it, or a slow
+   * machine would never get to check anything.
    */
   async until<T>(deadline: number, task: () => Promise<T>): Promise<T> {
-    const left = deadline - Date.now();
-    if (!(left < 2 ** 31)) return task();
+    if (deadline === Infinity) return task();
     const controller = new AbortController();
-    const pause = (milliseconds: number) => sleep(milliseconds, undefined, { ref: false });
-    void Promise.race([this.client.ready, pause(LONGEST_IMPORT_MILLISECONDS)])
-      .then(() => pause(Math.max(0, left)))
-      .then(() => controller.abort(new OutOfTime()));
+    let [last, waited] = [Date.now(), 0];
+    const clock = setInterval(() => {
+      if (this.client.isImporting) waited += Date.now() - last;
+      last = Date.now();
+      if (last > deadline + Math.min(waited, LONGEST_IMPORT_MILLISECONDS)) controller.abort(new OutOfTime());
+    }, TICK_MILLISECONDS);
     this.cutoff = controller.signal;
     return task().finally(() => {
+      clearInterval(clock);
       this.cutoff = undefined;
     });
   }

@@ -2,10 +2,13 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { chmodSync, mkdirSync, readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { memoryTree } from "../../src/change/file-tree.ts";
+import { passed } from "../../src/trace/protocol.ts";
 import { runnerCommand } from "../../src/trace/runner-process.ts";
+import { Tracer } from "../../src/trace/tracer.ts";
 import { check, dgrHook, launcher } from "../support/command.ts";
-import { testPython } from "../support/python.ts";
+import { testInterpreter, testPython } from "../support/python.ts";
 import { gitEnvironment, TestRepository, temporaryFolder } from "../support/repository.ts";
 import { HANGS, net, Residents } from "./residents.ts";
 
@@ -51,9 +54,14 @@ test("one private process serves many reviews, each with its own variables, unti
   expect(report.models).toMatchObject([{ status: "skipped", reason: expect.stringContaining("left for CI") }]);
   expect(await residents.become(1)).toEqual(first);
 
+  // A review that loses it goes on by itself.
+  const slow = change(net("8 + 0 * sum(range(10**7))"));
+  const verdict = statusIn(slow, residents.env);
+  await residents.become(2);
   expect((await dgrHook(repository.root, ["daemon", "stop"], residents.env)).stdout).toContain("Stopped");
   expect(residents.sockets()).toEqual([]);
   await residents.become(0);
+  expect(await verdict).toBe("passed");
   expect((await dgrHook(repository.root, ["daemon", "stop"], residents.env)).stdout).toContain("No resident");
 });
 
@@ -79,6 +87,21 @@ test("it gives way to a project that replaces a library, and to another environm
   const ownTimm = change(net("timm.WIDTH + 0", "import timm"), { "timm/__init__.py": "WIDTH = 9\n" });
   expect(await statusIn(ownTimm, env)).toBe("failed");
   await residents.become(0);
+});
+
+test("a slow import is not taken from the hook's budget", async () => {
+  const site = join(temporaryFolder(), "site-packages");
+  new TestRepository(site).write({ "timm/__init__.py": "import time\ntime.sleep(6)\n" });
+  const base = memoryTree({ "net.py": net("8", "import timm") });
+  vi.stubEnv("PYTHONPATH", site);
+  onTestFinished(() => void vi.unstubAllEnvs());
+  const options = { interpreter: await testInterpreter(), device: "cpu", limits: { seconds: 120, memoryMb: 4096 } };
+  const tracer = new Tracer({ base, head: base, files: [], everything: false }, [], options);
+  onTestFinished(() => tracer.close());
+  await tracer.run("head", { build: { framework: "pytorch", path: "absent.py" } });
+  const request = { build: { framework: "pytorch", path: "net.py", name: "Net" } };
+  const run = await tracer.until(Date.now() + 5000, () => tracer.run("head", request));
+  expect(run.traces.map(passed)).toEqual([true]);
 });
 
 test("Ctrl-C ends the process that the review had just started", async () => {

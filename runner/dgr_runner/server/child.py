@@ -30,6 +30,7 @@ class Child:
         self.request = request
         self.job: Job = request["job"]
         self.deadline = time.monotonic() + self.job["limits"]["seconds"]
+        self.inherited_megabytes = 0.0
         self._received = bytearray()
         self.pipe, writing = os.pipe()
         with warnings.catch_warnings():
@@ -62,7 +63,7 @@ class Child:
         limits = self.job["limits"]
         if time.monotonic() > self.deadline:
             return self.stop(f"it passed the time limit of {limits['seconds']:g} s")
-        if _resident_megabytes(self.pid) > limits["memoryMb"]:
+        if resident_megabytes(self.pid) - self.inherited_megabytes > limits["memoryMb"]:
             return self.stop(f"it passed the memory limit of {limits['memoryMb']} MB")
         return None
 
@@ -102,7 +103,7 @@ def _work(job: Job, preloader: Preloader, pipe: int, run: Work) -> NoReturn:
         os._exit(1)
 
 
-def _resident_megabytes(pid: int) -> float:
+def resident_megabytes(pid: int) -> float:
     try:
         if sys.platform == "linux":
             with open(f"/proc/{pid}/statm", encoding="ascii") as status:

@@ -16,7 +16,7 @@ from typing import Any, Callable
 from dgr_runner.jobs import run_job
 from dgr_runner.protocol import VERSION, Job, Run
 from dgr_runner.server import leftovers
-from dgr_runner.server.child import Child
+from dgr_runner.server.child import Child, resident_megabytes
 from dgr_runner.server.client import Client
 from dgr_runner.server.preload import Preloader, prepare_environment
 
@@ -33,6 +33,7 @@ class Zygote:
         self.libraries: set[str] = set()  # top-level modules that only some projects need
         self.checked_out: set[str] = set()  # those that came along from someone's work tree
         self._children: dict[Child, Client] = {}
+        self._libraries_megabytes = 0.0
         self._preloader = Preloader()
         self._inherited = dict(os.environ)
 
@@ -90,7 +91,10 @@ class Zygote:
                 self.make_way_for(job, leftovers.shadowed_by(job, self.libraries))
                 return run_job(job, before_import)
 
-            self._children[Child(request, self._preloader, self.private_descriptors(), work)] = client
+            child = Child(request, self._preloader, self.private_descriptors(), work)
+            # Or a job's limit would depend on what other projects have asked for.
+            child.inherited_megabytes = self._libraries_megabytes
+            self._children[child] = client
 
     def make_way_for(self, job: Job, shadowed: set[str]) -> None:
         """Runs in the job's process."""
@@ -98,7 +102,10 @@ class Zygote:
 
     def finish(self, client: Client, request: dict[str, Any], reply: dict[str, Any]) -> None:
         if "preload" in reply:
+            announce = request.get("announceImports") and client.send(request, {"importing": True})
             self.preload(reply["preload"])
+            if announce:
+                client.send(request, {"importing": False})
             self.start(client, request)
         elif not client.send(request, reply):
             self.dismiss(client)
@@ -111,7 +118,7 @@ class Zygote:
 
     def preload(self, module: str) -> None:
         started, before = time.monotonic(), leftovers.top_level_modules()
-        name = module.partition("@")[0]
+        name, megabytes = module.partition("@")[0], resident_megabytes(os.getpid())
         gc.disable()  # collecting while thousands of modules load finds nothing, and slowly
         if _is_editable(name.partition(".")[0]):
             self._preloader.pass_over(name)
@@ -124,6 +131,7 @@ class Zygote:
         loaded = leftovers.top_level_modules() - before
         if name not in FRAMEWORKS:
             self.libraries |= loaded
+            self._libraries_megabytes += resident_megabytes(os.getpid()) - megabytes
         self.checked_out |= leftovers.checked_out(loaded)
         for child in self._children:
             child.deadline += time.monotonic() - started
