@@ -35,9 +35,11 @@ function inputsOf({ comparison, head }: Problem): Record<string, Recipe> {
   );
 }
 
-function isHuge(build: Build, traces: readonly (Trace | undefined)[]): boolean {
+/** Whether to try without memory. A configuration that may have been shrunk for tracing could be of any size. */
+function abstractions(build: Build, traces: readonly (Trace | undefined)[]): boolean[] {
   const weights = traces.map((trace) => trace?.steps.reduce((sum, { parameters = 0 }) => sum + parameters, 0) ?? 0);
-  return Math.max(...weights) > MOST_REAL_WEIGHTS || JSON.stringify(build).includes('"shallow":true');
+  if (Math.max(...weights) > MOST_REAL_WEIGHTS) return [true];
+  return JSON.stringify(build).includes('"shallow":true') ? [false, true] : [false];
 }
 
 /** A script keeps the arguments of its model to itself, so they are looked for as for a model that has no script. */
@@ -64,17 +66,18 @@ async function* candidates(change: Change, about: string, problem: Problem, opti
   const build = head.failure?.phase === "caller" ? undefined : await directBuild(change, problem, options);
   if (build?.name) {
     const overrides = Object.entries(comparison.build.overrides ?? {}).map(([name, value]) => [name, { value }]);
-    const call: Omit<ModelCall, "definitionsOnly"> = {
+    const call: Omit<ModelCall, "definitionsOnly" | "abstract"> = {
       ...{ framework: build.framework, path: build.path, name: build.name, inputs: inputsOf(problem) },
       args: { ...build.args, ...Object.fromEntries(overrides) },
       training: comparison.head.calls.find(({ key }) => key === head.key)?.training ?? true,
-      abstract: isHuge(build, [head, base]),
       backward: head.failure?.phase === "backward",
       checksBatch: !head.failure,
     };
     const isScript = kind === "script" && path === build.path;
-    for (const definitionsOnly of [isScript, !isScript])
-      yield modelScript(about, change.head, { ...call, definitionsOnly });
+    for (const definitionsOnly of [isScript, !isScript]) {
+      for (const abstract of abstractions(build, [head, base]))
+        yield modelScript(about, change.head, { ...call, definitionsOnly, abstract });
+    }
   }
   if (kind === "script" && head.failure) yield entry();
 }
