@@ -82,9 +82,23 @@ def root_cause(error: BaseException) -> BaseException:
             error = error.cause
         elif "Absent" in str(error) and Absent.last_used not in (None, error):
             error = Absent.last_used or error
+        elif given := _given_to_library(error):
+            error = given
         else:
             break
     return error
+
+
+def _given_to_library(error: BaseException) -> BaseException | None:
+    """The cause of an `Absent` that the library function which raised was working on."""
+    traceback = error.__traceback__
+    while traceback and traceback.tb_next:
+        traceback = traceback.tb_next
+    if not traceback or "site-packages" not in traceback.tb_frame.f_code.co_filename:
+        return None
+    values = traceback.tb_frame.f_locals.values()
+    parts = (part for value in values for part in (value[:8] if type(value) in (tuple, list) else [value]))
+    return next((cause_of(part) for part in parts if type(part) is Absent), None)
 
 
 def what_is_lacking(error: BaseException) -> str | None:
