@@ -13,7 +13,7 @@ from dgr_runner.harness.command_line import CommandLine
 from dgr_runner.harness.construction import construct
 from dgr_runner.harness.hints import image_sides
 from dgr_runner.harness.hooks import Hooks
-from dgr_runner.harness.made_up_inputs import inputs_for
+from dgr_runner.harness.made_up_data import inputs_for, rehearse_again
 from dgr_runner.harness.overrides import Overrides
 from dgr_runner.harness.rehearsal import rehearse
 from dgr_runner.harness.values import is_guessed
@@ -41,6 +41,7 @@ class Exploration:
         self._caller = Caller(recorder, adapter, image_sides(self._project, self._job["related"]))
         self._made: list[tuple[Call, Outcome]] = []
         recorder.make_up_inputs = lambda model: inputs_for(self._caller, self._job, model)
+        recorder.rehearse_again = lambda: rehearse_again(recorder, adapter, hooks)
 
     def run(self) -> Run:
         build = self._job["build"]

@@ -62,6 +62,7 @@ class Recorder:
     made_up_data: bool = False
     made_up_error: BaseException | None = None
     make_up_inputs: Callable[[Any], Any] = field(default=lambda model: None)
+    rehearse_again: Callable[[], BaseException | None] = field(default=lambda: None)
 
     @property
     def inside_model(self) -> bool:

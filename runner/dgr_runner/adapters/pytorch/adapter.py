@@ -108,7 +108,7 @@ class PyTorchAdapter:
             return tensors.map_tensors(inputs, lambda t: t.to(*dtypes) if t.dtype == torch.float32 else t)
 
     def probe_script(self) -> Probed:
-        return self._probes.conclude_training(self._recorder.made_up_error)
+        return self._probes.probe_script(self._training.runs_with_files())
 
     def probe_model(self, model: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Probed:
         if self._gpu and self._gpu.is_spoilt:

@@ -66,5 +66,18 @@ def _by_rule(
         needed = positions[-1] if positions else Origin("unknown", largest + 1)
         return Disagreement(rows, needed, "bounds") if largest >= rows.value else None
     if op in ("cross_entropy", "nll_loss") and len(sources[1]) == len(data) - 1:
-        return first_unequal(zip(sources[1], (data[0], *data[2:])))
+        return first_unequal(zip(sources[1], (data[0], *data[2:]))) or _missing_classes(data[1], operands[1])
     return None
+
+
+def _missing_classes(classes: Origin, labels: Any) -> Disagreement | None:
+    """Only where the labels are many, and run from 0 without a gap, do they tell how many classes there are."""
+    if labels.is_meta or labels.is_floating_point():
+        return None
+    seen = [label for label in labels.unique().tolist() if label >= 0]
+    is_complete = seen == list(range(len(seen))) and labels.numel() >= 20 * len(seen)
+    return (
+        Disagreement(classes, Origin("unknown", len(seen)), "bounds")
+        if is_complete and len(seen) > classes.value
+        else None
+    )

@@ -104,7 +104,7 @@ class CpuTensors(Watcher):
             "tensor-left-on-cpu",
             home.name if home.is_attribute else self.log.source.scope(home.site),
             f"{what} stays on the CPU when the model moves to a GPU, where `{operation.name}` will fail",
-            [home.site, operation.site],
+            [home.site or operation.site],
             requires="one device",
             alone=bool(self.log.source.mention("cuda")),
             kind="cpu-attribute" if home.is_attribute else "cpu-factory",

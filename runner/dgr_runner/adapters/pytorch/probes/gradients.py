@@ -10,12 +10,13 @@ import torch
 from dgr_runner.adapters.pytorch.probes import graph
 from dgr_runner.adapters.pytorch.probes.cuts import Cuts
 from dgr_runner.adapters.pytorch.probes.source import says
-from dgr_runner.adapters.pytorch.probes.trial import Part, Trial, general, part_of, site_of
+from dgr_runner.adapters.pytorch.probes.trial import Part, Trial, general, parts_of, site_of, widest_part
 from dgr_runner.adapters.pytorch.probes.watching import Log, Operation, Watcher, listed
 from dgr_runner.adapters.pytorch.tensors import tensors_in
 from dgr_runner.protocol import Site
 
 SEEDS = (1, 2)
+MOST_NAMED = 64
 NOT_TRAINED = r"teacher|target|ema\b|ema_|momentum|frozen|freeze|dummy|codebook|stop.?grad|linear.?prob"
 
 
@@ -41,13 +42,27 @@ def check_gradients(trial: Trial, outputs: list[Any], uses: Uses, cuts: Cuts, tr
     if not any(output.requires_grad for output in outputs) and not cuts.cuts:
         return
     left = {name: p for name, p in model.named_parameters() if p.requires_grad and p.grad is None}
+    forgotten: dict[tuple[type, str], bool] = {}
+
+    def is_forgotten(part: Part) -> bool:
+        key = (type(part.owner), part.attribute)
+        if key not in forgotten:
+            forgotten[key] = _is_forgotten(trial, part)
+        return forgotten[key]
+
     for seed in (0, *SEEDS):  # layers may be skipped at random
         reached = graph.leaves(*(trial.run(True, seed=seed) if seed else outputs), *_kept_by(model))
         left = {name: p for name, p in left.items() if id(p) not in {*reached, *trained, *uses.without_autograd}}
-        left = {name: p for name, p in left.items() if id(p) in uses.sites or _is_forgotten(trial, name)}
+        left = {
+            name: p for name, p in left.items() if id(p) in uses.sites or any(map(is_forgotten, parts_of(model, name)))
+        }
         if not left:
             return
-    parts = {general(part.name): (part, left[name]) for name in reversed(left) for part in [part_of(model, name)]}
+    parts = {
+        general(part.name): (part, left[name])
+        for name in list(left)[MOST_NAMED::-1]
+        for part in [widest_part(model, name, left)]
+    }
     by_cause: dict[str, list[str]] = {}
     for name, (_, parameter) in reversed(parts.items()):
         if not says(NOT_TRAINED, name):
@@ -87,11 +102,13 @@ def _kept_by(model: Any) -> list[Any]:
     return [tensor for value in values for tensor in tensors_in(value, 2) if tensor.grad_fn is not None]
 
 
-def _is_forgotten(trial: Trial, name: str) -> bool:
+def _is_forgotten(trial: Trial, part: Part) -> bool:
     """Whether no code reads the attribute. One that is read on a path that we did not take is in order."""
     source = trial.log.source
-    part = part_of(trial.model, name)
     if not source.project.symbol(type(part.owner)) or part.attribute.isdigit():
+        return False
+    # A subclass of a library's model leaves the calling to that library.
+    if not source.project.symbol(next(cls for cls in type(part.owner).__mro__ if "forward" in vars(cls))):
         return False
     if says(r"getattr\(\s*self|children\(|_modules\b", source.of_classes(part.owner)):
         return False

@@ -13,13 +13,16 @@ from dgr_runner.loading.absent import root_cause, what_is_lacking
 from dgr_runner.protocol import Site
 from dgr_runner.recording.recorder import blame
 
-PASSES = "a step on made-up data"
-RESHAPING = re.compile(r"squeeze|None ?[,\]]|reshape|view|flatten|\[\[|newaxis|expand_dims|ravel|stack|tensor\(")
+ABOUT_TYPES = re.compile(r"dtype|type \(|scalar type")
+RESHAPING = re.compile(
+    r"squeeze|None ?[,\]]|reshape|view|flatten|\[\[|newaxis|expand_dims|ravel|stack|tensor\(|\[.*:.*\]"
+)
 
 
 class MadeUpStep(Watcher):
-    def __init__(self, log: Log) -> None:
+    def __init__(self, log: Log, guess: str) -> None:
         super().__init__(log)
+        self.fact = f"a step with {guess}"
         self._passes = 0
 
     def after_backward(self, loss: Any, site: Site | None) -> None:
@@ -63,7 +66,10 @@ class MadeUpStep(Watcher):
         is_telling = error is not None and not what_is_lacking(error) and "Placeholder" not in str(error)
         if error is None or not is_telling or not (blame(error).step or blame(error).phase == "backward"):
             if self._passes:
-                self.log.sound(PASSES)
+                self.log.sound(self.fact)
+            return
+        # The files may have changed along with the model, so the sizes that it is first given prove nothing.
+        if blame(error).phase == "forward" and not self._passes and not ABOUT_TYPES.search(str(error)):
             return
         frames = self.log.source.project.frames(error.__traceback__)
         text = " ".join(str(error).split())[:300]
@@ -72,7 +78,7 @@ class MadeUpStep(Watcher):
             "step",
             f"the training step fails on made-up batches, which it took before: {type(error).__name__}: {text}",
             reversed(frames),
-            requires=PASSES,
+            requires=self.fact,
             alone=False,
             kind="failure",
             error=text,

@@ -3,22 +3,24 @@
 from __future__ import annotations
 
 import re
-from typing import Any
+from typing import Any, Callable
 
 from dgr_runner.adapters.pytorch.probes import graph
 from dgr_runner.adapters.pytorch.probes.source import says
-from dgr_runner.adapters.pytorch.probes.trial import general, part_of, site_of
+from dgr_runner.adapters.pytorch.probes.trial import general, site_of, widest_part
 from dgr_runner.adapters.pytorch.probes.watching import Log, Operation, Watcher, listed
 from dgr_runner.protocol import Site
 
+MOST_NAMED = 64
 NOT_TRAINED = r"teacher|target|ema\b|ema_|momentum|frozen|freeze|vgg|percept|lpips|pretrained|reference"
 PARTLY_TRAINED = r"frozen|freeze|fine.?tun|linear.?prob|\bonly\b"
 
 
 class Optimized(Watcher):
-    def __init__(self, log: Log, models: list[Any]) -> None:
+    def __init__(self, log: Log, models: Callable[[], list[Any]]) -> None:
         super().__init__(log)
         self._models = models
+        self._seen: list[Any] = []
         self._layers: dict[int, Any] = {}
         self._optimizers: list[tuple[Any, Site | None]] = []
         self.reached: dict[int, Any] = {}
@@ -30,6 +32,7 @@ class Optimized(Watcher):
         self._optimizers.append((optimizer, site))
 
     def after_backward(self, loss: Any, site: Site | None) -> None:
+        self._seen = self._models()
         self.reached.update(graph.leaves(loss))
 
     def conclude(self) -> None:
@@ -47,7 +50,7 @@ class Optimized(Watcher):
 
     def _outermost(self) -> list[Any]:
         """The project's models, and layers that the script uses on their own."""
-        candidates = {id(m): m for m in [*self._models, *self._layers.values()] if m is not None}
+        candidates = {id(m): m for m in [*self._seen, *self._layers.values()] if m is not None}
         inner = {id(part) for model in candidates.values() for part in model.modules() if part is not model}
         return [model for key, model in candidates.items() if key not in inner]
 
@@ -68,7 +71,9 @@ class Optimized(Watcher):
 
     def _report_parts(self, model: Any, missing: list[str]) -> None:
         source = self.log.source
-        parts = {general(part.name): part for part in (part_of(model, name) for name in missing)}
+        parts = {
+            general(part.name): part for part in (widest_part(model, name, missing) for name in missing[:MOST_NAMED])
+        }
         names = [name for name in parts if not says(NOT_TRAINED, name)]
         if names and not any(says(PARTLY_TRAINED, source.statement(site)) for _, site in self._optimizers):
             first = parts[names[0]]

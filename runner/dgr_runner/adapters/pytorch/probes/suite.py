@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any, Callable
 
 import torch
@@ -31,7 +31,7 @@ from dgr_runner.adapters.pytorch.probes.source import Source
 from dgr_runner.adapters.pytorch.probes.trial import Trial
 from dgr_runner.adapters.pytorch.probes.watching import Audience, Log, Watcher
 from dgr_runner.adapters.pytorch.tensors import tensors_in, untraced
-from dgr_runner.observations import Probed, Profile
+from dgr_runner.observations import Observation, Probed, Profile
 from dgr_runner.recording.recorder import Recorder
 
 
@@ -41,20 +41,34 @@ class Suite:
         self._audience = audience
         self._is_abstract = is_abstract
         self._source = Source(recorder)
-        self._trained: set[int] = set()
+        self._trained: dict[int, Any] = {}
         self.log = Log(self._source)
 
-    def watch_training(self) -> None:
+    def watch_training(self, guess: str = "made-up batches") -> None:
         log = self.log = Log(self._source)
-        self._optimized = Optimized(log, self._recorder.models)
-        self._made_up = MadeUpStep(log)
+        self._optimized = Optimized(log, lambda: self._recorder.models)
+        self._made_up = MadeUpStep(log, guess)
         self._audience.watchers = [
             *(kind(log) for kind in (graph.NodeMarks, Broadcasting, LossInputs, Cuts, Clearing)),
             *(Modes(log), UnsafeUnderAutocast(log), NonFinite(log, certain=True), self._optimized),
             self._made_up,
         ]
 
-    def conclude_training(self, error: BaseException | None) -> Probed:
+    def probe_script(self, reruns: Iterable[tuple[str, Callable[[], BaseException | None]]]) -> Probed:
+        """A run through the project's own data code, if one passes, knows better than one with made-up batches."""
+        first = self._conclude_training(self._recorder.made_up_error)
+        failures: list[Observation] = []
+        for guess, rerun in reruns:
+            self.watch_training(guess)
+            probed = self._conclude_training(rerun())
+            if self._made_up.fact in probed["sound"]:
+                for observation in probed["observations"]:
+                    observation.setdefault("requires", self._made_up.fact)
+                return {**probed, "sound": [*first["sound"], *probed["sound"]]}
+            failures += [found for found in probed["observations"] if found["rule"] == "training-step-fails"]
+        return {**first, "observations": [*first["observations"], *failures]}
+
+    def _conclude_training(self, error: BaseException | None) -> Probed:
         """`error` is what ended a step on made-up data."""
         self._made_up.ended(error)
         with untraced():
@@ -86,8 +100,8 @@ class Suite:
         try:
             step()
         except Exception as error:
-            return self.conclude_training(error)
-        return self.conclude_training(None)
+            return self._conclude_training(error)
+        return self._conclude_training(None)
 
     def _in_training(self, trial: Trial) -> Profile:
         log, model = trial.log, trial.model
@@ -106,7 +120,7 @@ class Suite:
         with _attempt(log, "registration"):
             check_registration(trial, outputs, known, uses, makers)
         with _attempt(log, "gradients"):
-            check_gradients(trial, outputs, uses, cuts, self._trained)
+            check_gradients(trial, outputs, uses, cuts, set(self._trained))
         return profile
 
     def _in_evaluation(self, trial: Trial, flops: int) -> Profile:

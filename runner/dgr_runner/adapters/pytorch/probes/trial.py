@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any, Callable
 
@@ -20,7 +20,7 @@ ROUNDING = 1e-5
 
 @dataclass
 class Part:
-    """The attribute that a parameter belongs to: the last one on its path that the project's code named."""
+    """An attribute that holds parameters."""
 
     name: str
     owner: Any
@@ -82,14 +82,21 @@ def site_of(part: Part, source: Source) -> Site | None:
     return built if is_replaced else source.assignment(part.owner, part.attribute) or built
 
 
-def part_of(model: Any, parameter_name: str) -> Part:
-    names, owner = parameter_name.split("."), model
-    part = Part(names[0], model, names[0])
+def parts_of(model: Any, parameter_name: str) -> list[Part]:
+    """The attributes on a parameter's path that the project's code named, outermost first."""
+    names, owner, parts = parameter_name.split("."), model, []
     for depth, name in enumerate(names):
-        if not type(owner).__module__.startswith("torch."):
-            part = Part(".".join(names[: depth + 1]), owner, name)
+        if not depth or not (type(owner).__module__.startswith("torch.") or name.isdigit()):
+            parts.append(Part(".".join(names[: depth + 1]), owner, name))
         owner = getattr(owner, name, None)
-    return part
+    return parts
+
+
+def widest_part(model: Any, parameter_name: str, affected: Collection[str]) -> Part:
+    """The outermost attribute in which every trainable parameter is affected."""
+    others = [name for name, p in model.named_parameters() if p.requires_grad and name not in affected]
+    parts = parts_of(model, parameter_name)
+    return next((part for part in parts if not any(name.startswith(f"{part.name}.") for name in others)), parts[-1])
 
 
 def general(name: str) -> str:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import functools
+from collections.abc import Iterator
 from typing import Any, Callable
 
 import torch
@@ -12,8 +12,9 @@ from dgr_runner.adapters.pytorch.modules import ModuleWatcher
 from dgr_runner.adapters.pytorch.placement import Placement
 from dgr_runner.adapters.pytorch.probes.cuts import concerns_a_cut
 from dgr_runner.adapters.pytorch.probes.watching import Audience
-from dgr_runner.adapters.pytorch.tensors import untraced
+from dgr_runner.adapters.pytorch.tensors import shape_of, untraced
 from dgr_runner.adapters.pytorch.training import by_hand
+from dgr_runner.adapters.pytorch.training.array_files import ArrayFiles
 from dgr_runner.adapters.pytorch.training.batches import MadeUpBatches
 from dgr_runner.adapters.pytorch.training.progress import Progress
 from dgr_runner.adapters.pytorch.training.token_files import replace_token_files
@@ -31,11 +32,28 @@ class TrainingSteps:
         self.batches = MadeUpBatches(recorder, modules, self.audience, self.progress)
         self._recorder = recorder
         self._placement = placement
+        self._files = ArrayFiles()
 
     def install(self, libraries: Libraries) -> None:
         self.batches.install()
         self._watch_optimizers()
-        libraries.patch("numpy", functools.partial(replace_token_files, recorder=self._recorder))
+        libraries.patch("numpy", self._replace_files)
+
+    def _replace_files(self, numpy: Any) -> None:
+        replace_token_files(numpy, self._recorder)
+        self._files.install(numpy)
+
+    def runs_with_files(self) -> Iterator[tuple[str, Callable[[], BaseException | None]]]:
+        """Further runs of a script that lacked NumPy files, each under another guess at them."""
+        example = self.batches.first_input()
+        if example is None or self._placement.abstract:
+            return
+        with untraced():
+            guesses = self._files.guesses(shape_of(example)[1:], example.is_floating_point())
+        placeholders = self.batches.placeholders
+        for index, self._files.guess in enumerate(guesses):
+            if self.batches.placeholders == placeholders:  # or else something more than those files is absent
+                yield f"files of kind {index}", self._recorder.rehearse_again
 
     def concerns_loss(self, op: str, operands: list[Any]) -> bool:
         return self.progress.has_optimizer and not self._recorder.building and concerns_a_cut(op, operands)

@@ -1,0 +1,92 @@
+"""Stands in for absent NumPy files, so that the project's own data code shapes and types the batches.
+
+What such a file holds is guessed from the input that the model was found to take.
+"""
+
+from __future__ import annotations
+
+import functools
+import os
+import re
+from dataclasses import dataclass
+from typing import Any, Callable
+
+ROWS = 96
+LABELS = re.compile(r"label|target|class|^y($|_)|_y$", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Guess:
+    """One sample, as it is stored."""
+
+    shape: tuple[int, ...]
+    dtype: str
+
+
+class ArrayFiles:
+    def __init__(self) -> None:
+        self.guess: Guess | None = None
+        self._wanted: set[str] = set()
+
+    def install(self, numpy: Any) -> None:
+        self._numpy = numpy
+        numpy.load = self._reader(numpy.load, "arrays", self._archive)
+        numpy.loadtxt = self._reader(numpy.loadtxt, "table", self._table)
+        numpy.genfromtxt = self._reader(numpy.genfromtxt, "table", self._table)
+
+    def guesses(self, shape: list[int], is_float: bool) -> list[Guess]:
+        """For a model whose first input has that shape for each sample."""
+        if not self._wanted or not shape:
+            return []
+        if "table" in self._wanted:
+            # The features, with a label, and perhaps an id before them.
+            return [Guess((shape[-1] + more,), "float64") for more in (1, 2, 0)]
+        as_it_is = Guess(tuple(shape), "float32" if is_float else "int64")
+        if len(shape) != 3:
+            return [as_it_is]
+        channels, *sides = shape
+        return [Guess((*sides, channels) if channels > 1 else tuple(sides), "uint8"), as_it_is]
+
+    def _reader(self, real: Callable[..., Any], kind: str, make: Callable[..., Any]) -> Callable[..., Any]:
+        @functools.wraps(real)
+        def read(*args: Any, **kwargs: Any) -> Any:
+            if args and isinstance(args[0], (str, os.PathLike)) and not os.path.exists(args[0]):
+                self._wanted.add(kind)
+                if self.guess:
+                    return make(self.guess, os.path.basename(args[0]), kwargs)
+            return real(*args, **kwargs)
+
+        return read
+
+    def _table(self, guess: Guess, name: str, settings: dict[str, Any]) -> Any:
+        columns = settings.get("usecols")
+        width = guess.shape[-1] if columns is None else self._numpy.size(columns)
+        # Any column can be a feature, a probability, the argument of a logarithm or, cut to an integer, a class.
+        table = self._numpy.random.default_rng(0).uniform(0.05, 1.5, (ROWS, width)).clip(max=1)
+        table = table.squeeze().astype(settings.get("dtype") or guess.dtype)
+        return table.T if settings.get("unpack") else table
+
+    def _archive(self, guess: Guess, name: str, settings: dict[str, Any]) -> Any:
+        stem, extension = os.path.splitext(name)
+        return _Archive(functools.partial(self._array, guess)) if extension == ".npz" else self._array(guess, stem)
+
+    def _array(self, guess: Guess, name: str) -> Any:
+        generator = self._numpy.random.default_rng(0)
+        if LABELS.search(name):
+            return generator.integers(2, size=ROWS)
+        values = generator.random((ROWS, *guess.shape)) * {"uint8": 256, "int64": 4}.get(guess.dtype, 1)
+        return values.astype(guess.dtype)
+
+
+class _Archive:
+    def __init__(self, array: Callable[[str], Any]) -> None:
+        self._array = array
+
+    def __getitem__(self, name: str) -> Any:
+        return self._array(name)
+
+    def __enter__(self) -> _Archive:
+        return self
+
+    def __exit__(self, *_: Any) -> None:
+        return None
