@@ -2,6 +2,7 @@ import type { ChangedLines } from "../diagnose/changed-lines.ts";
 import { shows } from "../diagnose/observations.ts";
 import type { Problem } from "../diagnose/problem.ts";
 import { stillWrong } from "../diagnose/progress.ts";
+import { mismatchOf } from "../diagnose/sizes.ts";
 import type { Case } from "../diagnose/verdicts.ts";
 import type { Comparison } from "../trace/compare.ts";
 import { passed, type Run, type Trace, traceOf } from "../trace/protocol.ts";
@@ -15,7 +16,13 @@ export type Verification =
   | { outcome: "rejected"; reason: string };
 
 /** Whether an output has base's shape, but for sizes that the change itself wrote. */
-function keepsShapes(base: Trace, patched: Trace, head: Trace | undefined, changes: ChangedLines): boolean {
+function keepsShapes(
+  base: Trace,
+  patched: Trace,
+  head: Trace | undefined,
+  changes: ChangedLines,
+  classes: readonly number[],
+): boolean {
   const written = new Set(
     changes.lines.flatMap(({ pieces }) => pieces.flatMap(({ text }) => text.match(/\d+/g) ?? [])).map(Number),
   );
@@ -26,7 +33,7 @@ function keepsShapes(base: Trace, patched: Trace, head: Trace | undefined, chang
     if (after?.join() === shape.join() || (passed(head) && after?.join() === head?.outputs[index]?.shape.join()))
       return true;
     const isMeant = (size: number, axis: number): boolean =>
-      size === shape[axis] || (axis > 0 && (written.has(size) || !inputsKept));
+      size === shape[axis] || (axis > 0 && (written.has(size) || classes.includes(size) || !inputsKept));
     return after?.length === shape.length && after.every(isMeant);
   });
 }
@@ -87,13 +94,18 @@ export class Verifier {
       const wrong = stillWrong(problem, runs[comparisons.indexOf(problem.comparison)] as Run);
       if (wrong) return { outcome: "unfinished", problem, trace: (await this.attempt(patch, problem)) ?? wrong };
     }
+    // A head may grow to the number of classes that the labels now have.
+    const classes = this.problems.flatMap(({ head }) => {
+      const mismatch = head.failure?.phase === "caller" ? mismatchOf(head) : undefined;
+      return mismatch?.relation === "bounds" ? [mismatch.actual.value] : [];
+    });
     let likeBase = 0;
     for (const [index, { base, head }] of comparisons.entries()) {
       for (const trace of runs[index]?.traces ?? []) {
         const [old, unpatched] = [traceOf(base, trace.key), traceOf(head, trace.key)];
         if (passed(unpatched) && !passed(trace))
           return { outcome: "rejected", reason: `it breaks ${trace.model?.name ?? trace.key}` };
-        if (old && passed(old) && passed(trace) && !keepsShapes(old, trace, unpatched, this.facts.changes)) {
+        if (old && passed(old) && passed(trace) && !keepsShapes(old, trace, unpatched, this.facts.changes, classes)) {
           return { outcome: "rejected", reason: "it changes the shape of an output" };
         }
         if (!passed(old) && !passed(unpatched) && multipliesRows(trace))
