@@ -11,7 +11,7 @@ from dgr_runner.harness.search import Choice
 from dgr_runner.loading.project import Project
 from dgr_runner.protocol import DeclaredSize, Value
 
-LARGEST = {"side": 320, "length": 1024, "width": 4096}
+LARGEST = {"side": 320, "length": 512, "width": 4096}
 # By the axis that they set. Where a script has several, the one whose pattern comes first decides.
 NAMES = [
     ("side", r"(\w+_)?crop(_?size)?|(Random|Center)\w*Crop"),
