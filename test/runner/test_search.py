@@ -57,6 +57,13 @@ def test_finds_the_configuration_file_that_has_the_fields_read(project):
     assert project.trace("net.py", "Net").shapes("outputs") == [[3, 5]]
 
 
+def test_takes_most_arguments_from_a_section_and_masks_a_signal(project):
+    project.write("base.json", '{"model": {"width": 6, "kernels": [[3, 5]], "pad": 2, "a": 0, "b": 0, "c": 0}}')
+    build = "self.conv = nn.Conv1d(bins, width, kernels[0][1], padding=pad)"
+    project.write("net.py", model("bins, width, kernels, pad", build, "x, x_mask", "return self.conv(x) * x_mask"))
+    assert project.trace("net.py", "Net").shapes("inputs") == [[3, 64, 160], [3, 1, 160]]
+
+
 def test_uses_the_projects_own_loader(project):
     project.write("config.py", "import types\ndef get_config():\n    return types.SimpleNamespace(width=11)")
     project.write("net.py", model("cfg", "self.fc = nn.Linear(cfg.width, 2)", "x", "return self.fc(x)"))

@@ -35,12 +35,19 @@ class ConfigSource:
         """The part of a configuration file whose keys are this constructor's parameters."""
         accepted = parameters_of(target)
         needed = {parameter.name for parameter in required(target)}
-        for path, keys, section in self._sections() if needed else ():
+        sections = self._sections() if needed else []
+        for path, keys, section in sections:
             shared = [key for key in section if key in accepted]
             named = str(section.get("_target_", "")).endswith(f".{target.__name__}")
             if named or (needed <= set(shared) and len(shared) >= max(2, len(section) - 2)):
                 return {key: {"file": path, "section": [*keys, key]} for key in shared}
-        return {}
+        # A section that has most of them probably belongs to a model that passes them down.
+        partial = [(len(needed.intersection(section)), path, keys) for path, keys, section in sections]
+        count, path, keys = max(partial, key=lambda found: found[0], default=(0, "", []))
+        if count < max(3, len(needed) / 2):
+            return {}
+        section = next(found for file, at, found in sections if (file, at) == (path, keys))
+        return {key: {"file": path, "section": [*keys, key], "guessed": True} for key in section if key in needed}
 
     def classes(self, owner: Any, usage: Usage) -> list[type]:
         """The configuration classes in sight: the declared one, those that have the fields read, the nearest named."""

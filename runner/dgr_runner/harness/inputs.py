@@ -39,8 +39,11 @@ class InputSource:
     def __init__(self, intake: Intake, hinted_sides: list[int], parameters: list[str]) -> None:
         self.intake = intake
         self.length = next((length for length in LENGTHS if length not in intake.sizes), LENGTHS[0])
-        if any(SIDE.match(name.lower()) or SIDE_PAIR.search(name) for name in parameters):
+        # Alone, `h` is more often a hidden state than a height.
+        self._takes_sides = sum(bool(SIDE.match(name.lower())) for name in parameters) > 1
+        if self._takes_sides or any(map(SIDE_PAIR.search, parameters)):
             self.length = GRID * GRID
+        self._takes_signals = any("samples" in layout for layout in intake.layouts[:1])
         own = [size for name, size in intake.named.items() if re.fullmatch(r"(im|img|image|input)_(size|res\w*)", name)]
         self.sides = list(dict.fromkeys([*(side for side in own if 4 <= side <= 1024), *hinted_sides, *SIDES]))
 
@@ -99,7 +102,7 @@ class InputSource:
         kind = re.sub(r"^optional\[(.*)\]$| \| none$", r"\1", annotation)
         unknown = not kind and not is_first and not usage.attributes
         values: list[object] = []
-        if kind == "int" or (unknown and SIDE.match(name)):
+        if kind == "int" or (unknown and self._takes_sides and SIDE.match(name)):
             values = [GRID, self.sides[0]] if SIDE.match(name) else [self.length, 1, 0]
         elif re.fullmatch(r"(tuple|list|sequence)\[int.*|(torch\.)?size", kind) or (unknown and SIDE_PAIR.search(name)):
             values = [[GRID, GRID], [self.sides[0]] * 2, [GRID] * 3, GRID]
@@ -161,7 +164,8 @@ class InputSource:
         if MASK.search(name) and not is_first:
             return self._masks("pad" in name) + floats[:1]
         if LENGTH.search(name) and not is_first:
-            return [{"shape": [BATCH], "dtype": "int64", "high": length, "fill": "lengths"}]
+            longest = [SAMPLES[0], length] if self._takes_signals else [length, SAMPLES[0]]
+            return [{"shape": [BATCH], "dtype": "int64", "high": high, "fill": "lengths"} for high in longest]
         if TIME.match(name) and not is_first:
             return [tokens[1], {"shape": [BATCH]}, {"shape": [BATCH, 1]}, *floats]
         if LABELS.search(name) and not is_first:
@@ -188,7 +192,10 @@ class InputSource:
 
     def _masks(self, marks_padding: bool) -> list[Value]:
         length = self.length
+        # Signals have their channels first, and are multiplied by their masks.
+        signal: list[Value] = [{"shape": [BATCH, 1, SAMPLES[0]], "fill": "padded"}] if self._takes_signals else []
         return [
+            *signal,
             {"shape": [BATCH, length], "dtype": "bool", "fill": "padding" if marks_padding else "padded"},
             {"shape": [length, length], "dtype": "bool", "fill": "causal"},
             {"shape": [BATCH, 1, 1, length], "dtype": "bool", "fill": "padded"},
