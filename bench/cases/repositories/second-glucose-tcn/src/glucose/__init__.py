@@ -1,0 +1,1 @@
+"""Predicts each next reading of a glucose monitor from the readings so far."""

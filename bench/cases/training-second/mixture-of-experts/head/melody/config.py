@@ -1,0 +1,12 @@
+from dataclasses import dataclass
+
+
+@dataclass
+class MelodyConfig:
+    pitches: int = 40
+    max_notes: int = 14
+    width: int = 24
+    heads: int = 4
+    depth: int = 2
+    experts: int = 5
+    dropout: float = 0.1
