@@ -15,7 +15,7 @@ def watch_subclasses(base: Any, recorder: Recorder, watch: Callable[[Any], None]
     """Calls `watch` with each subclass that the project defines from now on."""
     own = vars(base).get("__init_subclass__")
 
-    def init_subclass(cls: Any, **kwargs: Any) -> None:
+    def init_subclass(cls: Any, /, **kwargs: Any) -> None:
         own.__func__(cls, **kwargs) if own else super(base, cls).__init_subclass__(**kwargs)
         if recorder.importer.project.symbol(cls):
             watch(cls)

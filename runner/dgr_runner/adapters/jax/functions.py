@@ -91,7 +91,8 @@ class Functions:
         self, function: Callable[..., Any], watched: Callable[..., Any], position: int, name: str
     ) -> FunctionModel:
         if function not in self._models:
-            model = self._models[function] = object.__new__(class_for(function, FunctionModel))
+            model: FunctionModel = object.__new__(class_for(function, FunctionModel))
+            self._models[function] = model
             model.function, model.position, model.name = watched, position, name
         return self._models[function]
 

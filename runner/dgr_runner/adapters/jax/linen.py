@@ -72,7 +72,8 @@ class Linen:
 
     def layers(self, model: Any) -> list[tuple[str, dict[str, Any]]]:
         """A module makes its layers as it runs, so beforehand only its source tells what they are."""
-        project, found = self._tracer.project, [type(model)]
+        project = self._tracer.project
+        found: list[Any] = [type(model)]
         for cls in found:
             scope = vars(inspect.getmodule(cls) or cls)
             named = (scope.get(word) for word in _source(cls).replace("(", " ").replace(",", " ").split())

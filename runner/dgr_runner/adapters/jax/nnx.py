@@ -150,7 +150,7 @@ def _kind(module: Any) -> str:
     return f"Conv{len(module.kernel_size)}D" if is_convolution else type(module).__name__
 
 
-def _subclasses(cls: type) -> Iterator[type]:
+def _subclasses(cls: Any) -> Iterator[Any]:
     for subclass in cls.__subclasses__():
         yield subclass
         yield from _subclasses(subclass)

@@ -37,11 +37,11 @@ class FirstBatch:
         """`data` is the inputs, labels and weights, or a single data set. What we cannot read stays as it is."""
         if rows := rows_in(data):
             return list(self._taken(data, self._telling_rows(data, rows)))
-        source = data[0] if len(data) == 1 else None
+        source: Any = data[0] if len(data) == 1 else None
         if hasattr(source, "element_spec") and hasattr(source, "take"):
-            return [type(source).from_tensors(self._shrunk(next(iter(source))))]  # type: ignore[union-attr]
+            return [type(source).from_tensors(self._shrunk(next(iter(source))))]
         if hasattr(source, "on_epoch_end"):
-            return [_forever(self._shrunk(source[0]))]  # type: ignore[index]
+            return [_forever(self._shrunk(source[0]))]
         if isinstance(source, Iterator):
             return [_forever(self._shrunk(next(source)))]
         return data

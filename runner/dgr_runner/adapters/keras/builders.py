@@ -46,7 +46,7 @@ class BuilderWatcher:
             self._recorder.classes.add(cls)
             for model in result if isinstance(result, (tuple, list)) else [result]:
                 if isinstance(model, keras.Model) and not self._is_named(model):
-                    vars(model)["_dgr_class"] = cls
+                    object.__setattr__(model, "_dgr_class", cls)
             return result
 
         return build

@@ -89,7 +89,7 @@ def _same_kind(shape: Any, sizes: tuple[Any, ...]) -> Any:
 
 
 def _follow_inputs(tracer: Tracer) -> None:
-    """The sizes of an `Input` are written in the code, so they are never ours to choose."""
+    """The sizes of an `Input` are the code's own, unless they come from an argument that we made up."""
     real = keras.layers.InputLayer.__init__
 
     @functools.wraps(real)
@@ -102,7 +102,10 @@ def _follow_inputs(tracer: Tracer) -> None:
             return
         axes = [Origin("input", size, label=f"input0:{axis}") for axis, size in enumerate(shape_of(tensor))]
         for axis, size in zip(range(len(axes) - 1, 0, -1), written[::-1]):
-            axes[axis] = origin_of(size) if isinstance(size, int) else axes[axis]
+            if isinstance(size, int):
+                given = origin_of(size)
+                is_ours = any(origin.kind == "guess" for origin in given.ancestry())
+                axes[axis] = Origin("input", given.value, (given,), axes[axis].label) if is_ours else given
         if not tracer.stack:
             tracer.arrays.set_axes(tensor, axes, from_model=True)
             tracer.recorder.steps.append({"op": "input", "layer": "input0", "output": tracer.arrays.describe(tensor)})
