@@ -1,0 +1,15 @@
+import keras
+from keras import layers
+
+
+def build_reader(height, width, filters, symbols):
+    """Reads a strip of dial digits column by column."""
+    strip = keras.Input((width, height, 1), name="strip")
+    x = strip
+    for count in filters:
+        x = layers.Conv2D(count, 3, padding="same", activation="relu")(x)
+        x = layers.MaxPooling2D()(x)
+    columns = layers.Reshape((width // 8, (height // 8) * filters[-1]))(x)
+    columns = layers.Conv1D(16, 3, padding="same", activation="relu")(columns)
+    columns = layers.Dropout(0.1)(columns)
+    return keras.Model(strip, layers.Dense(symbols)(columns), name="reader")

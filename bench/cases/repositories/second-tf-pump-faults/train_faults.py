@@ -1,0 +1,21 @@
+import argparse
+
+import tensorflow as tf
+
+from pumps import BANDS, load_spectra
+
+parser = argparse.ArgumentParser()
+parser.add_argument("--epochs", type=int, default=500)
+parser.add_argument("--pumps", type=int, default=256)
+args = parser.parse_args()
+
+spectra, labels = load_spectra(args.pumps)
+model = tf.keras.Sequential(
+    [
+        tf.keras.Input(shape=(BANDS,)),
+        tf.keras.layers.Dense(14, activation="relu"),
+        tf.keras.layers.Dense(4, activation="sigmoid"),
+    ]
+)
+model.compile(optimizer="adam", loss="binary_crossentropy")
+model.fit(spectra, labels, epochs=args.epochs, batch_size=16, verbose=2)
