@@ -5,7 +5,7 @@ import { join, resolve } from "node:path";
 import type { Report } from "../src/finding/report.ts";
 import { packageRoot } from "../src/support/locations.ts";
 import { type Cost, measure, median } from "./speed/cost.ts";
-import { Repository, resnet } from "./speed/repository.ts";
+import { Repository, resnet, TRAINING_SCRIPT } from "./speed/repository.ts";
 
 const FILES = 200;
 const python = resolve(process.argv[2] ?? join(packageRoot, ".venv/bin/python"));
@@ -21,6 +21,8 @@ process.on("exit", () => {
 
 const small = new Repository(join(home, "small"), FILES);
 const large = new Repository(join(home, "large"), 10 * FILES);
+const trained = new Repository(join(home, "trained"), FILES);
+trained.stage("train.py", TRAINING_SCRIPT);
 let edits = 0;
 const freshDropout = (): number => (1000 + ++edits) / 10_000;
 
@@ -35,7 +37,8 @@ function check(repository: Repository, edit: "harmless" | "breaking"): Cost {
   const { findings, models }: Report = JSON.parse(cost.output);
   const isPatched = JSON.stringify(findings[0]?.fix?.edits ?? []).includes("640");
   const hasPassed = models.some(({ name, status }) => name === "ResNet" && status === "passed");
-  if (!(edit === "breaking" ? isPatched : hasPassed && findings.length === 0)) throw new Error(cost.output);
+  if (!(edit === "breaking" ? isPatched : hasPassed && findings.every(({ severity }) => severity === "note")))
+    throw new Error(cost.output);
   return cost;
 }
 
@@ -55,14 +58,19 @@ const runs = {
   warm: () => check(small, "harmless"),
   "warm, with a patch": () => check(small, "breaking"),
   "warm, ten times the files": () => check(large, "harmless"),
+  "warm, with a training script": () => {
+    check(trained, "harmless"); // has the resident process import what the `meta` device needs
+    return check(trained, "harmless");
+  },
 };
 type Name = keyof typeof runs;
-const TABLE: [Name, number, Name][] = [
+const TABLE: [Name, number | undefined, Name][] = [
   ["no deep-learning code", 2, "node -e 0"],
   ["cold", 2.5, "import torch"],
   ["warm", 1, "import torch"],
   ["warm, with a patch", 2, "import torch"],
   ["warm, ten times the files", 1.5, "warm"],
+  ["warm, with a training script", undefined, "import torch"],
 ];
 
 // Once unmeasured, which builds the bundle and fills the system's file cache. Then in turns, so that load hits all alike.
@@ -77,6 +85,8 @@ for (const [name, limit, yardstick] of TABLE) {
   const [own, other] = [costOf(name), costOf(yardstick)];
   const seconds = ({ wall, cpu }: Cost): string[] => [wall.toFixed(3), cpu.toFixed(3)];
   const ratios = [own.wall / other.wall, own.cpu / other.cpu].map((ratio) => ratio.toFixed(2));
-  console.log(`| ${[name, ...seconds(own), yardstick, ...seconds(other), ...ratios, limit].join(" | ")} |`);
-  if (own.wall > limit * other.wall) process.exitCode = 1;
+  console.log(
+    `| ${[name, ...seconds(own), yardstick, ...seconds(other), ...ratios, limit ?? "no limit"].join(" | ")} |`,
+  );
+  if (limit && own.wall > limit * other.wall) process.exitCode = 1;
 }

@@ -44,6 +44,28 @@ class ResNet(nn.Module):
 `;
 }
 
+/** With this, the check rehearses training on images of full size. */
+export const TRAINING_SCRIPT = `import torch
+from torch import nn
+
+from models.resnet import ResNet
+
+
+def main():
+    model = ResNet()
+    optimizer = torch.optim.SGD(model.parameters(), lr=0.1, momentum=0.9)
+    data = torch.utils.data.TensorDataset(torch.randn(32, 3, 224, 224), torch.randint(1000, (32,)))
+    for epoch in range(10):
+        for images, labels in torch.utils.data.DataLoader(data, batch_size=16):
+            optimizer.zero_grad()
+            nn.functional.cross_entropy(model(images), labels).backward()
+            optimizer.step()
+
+
+if __name__ == "__main__":
+    main()
+`;
+
 /** About 4 kB of Python that has nothing to do with the model. */
 function unrelated(index: number): string {
   const helper = (name: number): string =>
