@@ -113,7 +113,7 @@ class ArgumentSource:
             fixed = origin is tuple and parts and parts[-1] is not Ellipsis
             kinds = alternatives(parts[0], owner) if parts else [int]
             items = self._of_type(name, kinds[0], owner, Usage()) if kinds else []
-            lengths = [len(parts)] if fixed else [usage.length] * (usage.length > 2) + [2, 4, 3, 1]
+            lengths = [len(parts)] if fixed else [usage.length] * (usage.length > 2) + [2, 4, 3, 5, 1]
             return [_repeated(item, length, origin is tuple) for item in items[:2] for length in lengths]
         if origin in (dict, collections.abc.Mapping):
             return [{"fields": {}, "guessed": True}]
@@ -138,7 +138,7 @@ class ArgumentSource:
         if {"shape", "size", "clone", "dim"}.intersection(usage.attributes):
             return [{"shape": shape, "guessed": True} for shape in ([WIDTH, WIDTH], [WIDTH])]
         if usage.sequence or IS_PLURAL.search(name):
-            return [*self._of_type(name, list[type(usual)], owner, usage)[:4], *guesses(usual)]  # type: ignore[misc]
+            return [*self._of_type(name, list[type(usual)], owner, usage)[:5], *guesses(usual)]  # type: ignore[misc]
         if IS_LAYER_CLASS.search(name) or (IS_LAYER.search(name) and usual == WIDTH) or usage.attributes:
             return [*self._layers(name, owner, constructed=not IS_LAYER_CLASS.search(name)), *guesses(usual)]
         return [*_numbers(usual), *guesses([usual] * 2, [usual] * 4)] if type(usual) is int else guesses(usual)

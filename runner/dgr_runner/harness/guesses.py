@@ -23,7 +23,7 @@ BY_NAME: list[tuple[str, Any]] = [
     (r"patch|window", 4),
     (r"head_?(dim|size)|(dim|d)_head", 16),
     (r"heads?$", 4),
-    (r"layers?$|depth|blocks$|repeats?$|stages$|levels$", 2),
+    (r"layers?$|depth|blocks$|repeats?$|stages$|stacks$|^stack_num|levels$", 2),
     (r"vocab|tokens?$|words|embeddings$|users|items", 96),
     (r"class|labels|actions", 10),
     (r"(img|image)_(size|res)|resolution", 32),

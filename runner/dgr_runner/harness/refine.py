@@ -19,7 +19,8 @@ from dgr_runner.recording.outcome import Outcome
 
 LARGEST_AXIS = 20000
 LARGEST_SIDE = 640
-MOST_ELEMENTS = 4_000_000
+MOST_ELEMENTS = 8_000_000
+CLIPS = ((16, 224, 224), (32, 32, 32), (64, 64, 64))  # of video, and volumes
 PATCH_COUNTS = (196, 197)  # a square, without and with a class token
 
 
@@ -53,7 +54,11 @@ def _other_sizes(choice: Choice, outcome: Outcome, sides: list[int]) -> Iterator
             shape = value.get("shape", [])
             if len(shape) == 4 and shape[2] == shape[3] and "dtype" not in value:
                 named = [side for side in quoted if side in sides]
-                yield from (_reshaped(choice, name, [*shape[:2], side, side]) for side in [*named, *sides[:4]])
+                yield from (
+                    _reshaped(choice, name, [*shape[:2], side, side]) for side in [*named, *sides[:4], 224, 128]
+                )
+            elif len(shape) == 5 and "dtype" not in value:
+                yield from (_reshaped(choice, name, [*shape[:2], *clip]) for clip in CLIPS)
             elif len(shape) == 3 and shape[2] in SAMPLES and "dtype" not in value:
                 yield from (_reshaped(choice, name, [*shape[:2], size]) for size in SAMPLES)
             elif len(shape) == 3 and shape[1] <= max(LENGTHS) and "dtype" not in value:
@@ -106,9 +111,12 @@ def _with_quoted_sizes(choice: Choice, outcome: Outcome, suspects: list[str], ma
 
 
 def _reshaped(choice: Choice, name: str, shape: list[int]) -> Choice:
-    value = choice[name].copy()
-    value["shape"] = shape
-    return {**choice, name: value}
+    """Inputs that had the same shape, such as a pair of frames, keep having it."""
+    refined = {key: value.copy() for key, value in choice.items()}
+    for value in refined.values():
+        if value.get("shape") == choice[name]["shape"]:
+            value["shape"] = shape
+    return refined
 
 
 def _copied_from(origin: Origin) -> Origin:
