@@ -3,7 +3,7 @@ import type { Problem } from "../diagnose/problem.ts";
 import { advance } from "../diagnose/progress.ts";
 import { batchMismatchOf, copiedFrom, type Mismatch, mismatchOf, rowMismatch } from "../diagnose/sizes.ts";
 import type { Case } from "../diagnose/verdicts.ts";
-import type { Trace } from "../trace/protocol.ts";
+import { type Trace, traceOf } from "../trace/protocol.ts";
 import { Draft } from "./draft.ts";
 import { factorsOf } from "./size-slots.ts";
 import { STRATEGIES } from "./strategies/all.ts";
@@ -15,6 +15,9 @@ const MOST_STEPS = 14;
 const MOST_CANDIDATES = 22;
 /** After a wrong first edit, every one of these is a wasted run. */
 const MOST_LATER_CANDIDATES = 5;
+/** Once a guess has worked, this many of about its cost may still beat it. */
+const MOST_RIVALS = 4;
+const RIVAL_COST = 3;
 
 /** A failure that was met on the way, and the edits that were in place then. */
 export interface Stage {
@@ -83,29 +86,34 @@ export class RuleSearch {
       .flat()
       .sort((a, b) => a.cost - b.cost)
       .slice(0, stages.length === 1 ? MOST_CANDIDATES : MOST_LATER_CANDIDATES);
+    // Among guesses, only equal outputs can single one out, and those need equal weights.
+    const isComparable = !!problem.comparison.base?.traces.some(({ digest }) => digest.length > 0);
+    let guesses = 0;
     let best: { repair: Repair; candidate: Candidate } | undefined;
     for (const candidate of candidates) {
-      if (best && !candidate.isGuess) continue;
+      if (best && (!candidate.isGuess || candidate.cost > best.candidate.cost + RIVAL_COST || guesses++ >= MOST_RIVALS))
+        continue;
       const repair = await this.follow(stages, candidate);
       if (repair && (!best || repair.likeBase > best.repair.likeBase)) best = { repair, candidate };
-      if (best && (!best.candidate.isGuess || best.repair.likeBase > 0 || !problem.base)) break;
+      if (best && (!best.candidate.isGuess || best.repair.likeBase > 0 || !isComparable)) break;
     }
     return best?.repair;
   }
 
-  private async follow(stages: Stage[], { splices, isGuess }: Candidate): Promise<Repair | undefined> {
+  private async follow(stages: Stage[], { splices, isGuess, isConsumer }: Candidate): Promise<Repair | undefined> {
     const stage = stages.at(-1) as Stage;
     const draft = await stage.draft.with(splices);
     const key = JSON.stringify([...(draft?.patch ?? [])].sort());
     if (!draft || this.tried.has(key) || this.runs >= MOST_RUNS || Date.now() > this.deadline) return undefined;
     this.tried.add(key);
     this.runs++;
-    if (process.env.DGR_DEBUG)
-      console.error(
-        `trying, at step ${stages.length}:`,
-        (await draft.edits()).flatMap(({ after }) => after.map((line) => line.trim())).join(" | "),
-      );
-    let next = { problem: stage.problem, trace: await this.verifier.attempt(draft.patch, stage.problem) };
+    if (process.env.DGR_DEBUG) {
+      const lines = (await draft.edits()).flatMap(({ after }) => after.map((line) => line.trim()));
+      process.stderr.write(`trying, at step ${stages.length}: ${lines.join(" | ")}\n`);
+    }
+    const { run, wrong } = await this.verifier.attempt(draft.patch, stage.problem);
+    if (isConsumer && resizesEarlierLayers(stage.trace, traceOf(run, stage.trace.key))) return undefined;
+    let next = { problem: stage.problem, trace: wrong };
     if (!next.trace) {
       const result = await this.verifier.verify(draft.patch);
       if (result.outcome === "verified") return { ...result, draft, stages };
@@ -121,13 +129,24 @@ export class RuleSearch {
   }
 }
 
+function resizesEarlierLayers(before: Trace, after: Trace | undefined): boolean {
+  return before.steps.some(({ parameters, output }, index) => {
+    const now = after?.steps[index]?.output;
+    return parameters && now && now.shape.join() !== output?.shape.join();
+  });
+}
+
 function goesOn(before: Trace, after: Trace, isGuess: boolean): boolean {
   const gain = advance(before, after);
   // A wrong axis followed by layers resized to fit it would run, and compute nonsense.
   if (isGuess) return gain > 0 && after.steps.length > before.steps.length + 2 && !after.failure?.mismatch;
   const [old, now] = [mismatchOf(before), mismatchOf(after)];
   const isOtherPair =
-    !!old && !!now && now.actual.value !== old.actual.value && now.expected.value !== old.expected.value;
+    !resizesEarlierLayers(before, after) &&
+    !!old &&
+    !!now &&
+    now.actual.value !== old.actual.value &&
+    now.expected.value !== old.expected.value;
   return (
     gain > 0 ||
     (gain === 0 && isOtherPair) ||

@@ -68,6 +68,13 @@ export function wordingsFor(node: PlainNode, size: Size, wanted: number, other: 
     add(value === wanted, text, 0);
     for (const part of parts.length > 1 ? parts : [])
       add(evaluate(node, size.scope, [part, value]) === wanted, replacing(node, part, text), 0.5);
+    for (const part of parts.length > 1 ? parts : []) {
+      add(
+        part.type === "integer" && evaluate(node, size.scope, [part, value ** 2]) === wanted,
+        replacing(node, part, `${text}**2`),
+        0.8,
+      );
+    }
     add(size.value + value === wanted && value !== size.value, `${node.text} + ${text}`, terms ? 0.6 : 3);
     add(
       wanted % value === 0 && wanted > value && wanted / value <= LARGEST_MULTIPLE,

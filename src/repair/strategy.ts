@@ -39,6 +39,8 @@ export interface Candidate {
    * candidates are then run, and the one that behaves most like base wins.
    */
   isGuess?: boolean;
+  /** Set where the edit is meant for the failing layer alone: it is dropped if it resizes an earlier one. */
+  isConsumer?: boolean;
 }
 
 /** Proposes edits. It need not be right: nothing is offered until it has been run. */

@@ -26,6 +26,9 @@ function keepsShapes(
   const written = new Set(
     changes.lines.flatMap(({ pieces }) => pieces.flatMap(({ text }) => text.match(/\d+/g) ?? [])).map(Number),
   );
+  const ratios = changes.lines
+    .flatMap(({ pieces }) => pieces.map(({ old, text }) => Number(text) / Number(old || Number.NaN)))
+    .filter(Number.isFinite);
   const inputsKept =
     base.inputs.map(({ shape }) => shape).join(";") === patched.inputs.map(({ shape }) => shape).join(";");
   return base.outputs.slice(0, patched.outputs.length || 1).every(({ shape }, index) => {
@@ -33,7 +36,9 @@ function keepsShapes(
     if (after?.join() === shape.join() || (passed(head) && after?.join() === head?.outputs[index]?.shape.join()))
       return true;
     const isMeant = (size: number, axis: number): boolean =>
-      size === shape[axis] || (axis > 0 && (written.has(size) || classes.includes(size) || !inputsKept));
+      size === shape[axis] ||
+      (axis > 0 &&
+        (written.has(size) || ratios.includes(size / (shape[axis] ?? 0)) || classes.includes(size) || !inputsKept));
     return after?.length === shape.length && after.every(isMeant);
   });
 }
@@ -78,21 +83,27 @@ export class Verifier {
   ) {}
 
   /** A quick look at one problem, with the origins of sizes for the next step. */
-  async attempt(patch: Patch, problem: Problem): Promise<Trace | undefined> {
+  async attempt(patch: Patch, problem: Problem): Promise<{ run: Run; wrong?: Trace }> {
     const run = await this.rerun(patch, problem.comparison, {
       explain: !problem.observation,
       probe: !!problem.observation,
     });
-    return stillWrong(problem, run);
+    return { run, wrong: stillWrong(problem, run) };
   }
 
   async verify(patch: Patch): Promise<Verification> {
     const broken = this.problems.map(({ comparison }) => comparison);
     const comparisons = [...new Set([...broken, ...(await this.bystanders.of(patch))])];
-    const runs = await Promise.all(comparisons.map((comparison) => this.rerun(patch, comparison, { probe: true })));
+    // Probes cost several runs, so a crash that breaks many models is probed in the first.
+    const probed = this.problems
+      .filter(({ observation }, index) => observation || index === 0)
+      .map(({ comparison }) => comparison);
+    const runs = await Promise.all(
+      comparisons.map((each) => this.rerun(patch, each, { probe: probed.includes(each) })),
+    );
     for (const problem of this.problems) {
       const wrong = stillWrong(problem, runs[comparisons.indexOf(problem.comparison)] as Run);
-      if (wrong) return { outcome: "unfinished", problem, trace: (await this.attempt(patch, problem)) ?? wrong };
+      if (wrong) return { outcome: "unfinished", problem, trace: (await this.attempt(patch, problem)).wrong ?? wrong };
     }
     // A head may grow to the number of classes that the labels now have.
     const classes = this.problems.flatMap(({ head }) => {

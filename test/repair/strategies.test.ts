@@ -61,6 +61,24 @@ const REPAIRS: Record<string, [string, [string, string][], ...string[]]> = {
     "return self.conv(x.reshape(len(x), -1).view(x.shape)).amax(dim=2)",
   ],
   divides_whole_numbers: [MLP, [["6, width // 2", "6, width / 2"]], "self.first = nn.Linear(6, width // 2)"],
+  mends_the_reshape_and_not_the_widths: [
+    net(
+      "self.seed = nn.Linear(5, wide * 4)\nself.up = nn.Conv1d(wide, narrow, 1)",
+      "return self.up(self.seed(x).view(-1, 24, 4))",
+      { parameters: "wide=24, narrow=12" },
+    ),
+    [["-1, 24, 4", "-1, 12, 4"]],
+    "return self.up(self.seed(x).view(-1, 24, 4))",
+  ],
+  follows_a_pixel_shuffle: [
+    net(
+      "self.expand = nn.Conv2d(3, 5 * 4, 1)\nself.shuffle = nn.PixelShuffle(scale)\nself.out = nn.Conv2d(5, 3, 1)",
+      "return self.out(self.shuffle(self.expand(x))).mean(dim=(2, 3))",
+      { parameters: "scale=2" },
+    ),
+    [["scale=2", "scale=3"]],
+    "self.expand = nn.Conv2d(3, 5 * scale**2, 1)",
+  ],
   leaves_a_generated_file: [
     `# This file was automatically generated. Do not edit.\n${CNN}`,
     [["(3, 4, 3", "(3, 6, 3"]],

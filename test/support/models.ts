@@ -48,11 +48,14 @@ export async function reviewOf(base: Files, changed: Files, everything = false):
   return review(change, { settings, interpreter: await testInterpreter(), trace: true, device: "cpu" });
 }
 
-/** What a report says of one file: rule, severity and cause of each finding, and the status of each model. */
+/**
+ * What a report says of one file: rule, severity and cause of each finding, and the status of each model. The notes
+ * on what a change costs are left out.
+ */
 export function verdictsIn(report: Report, path: string): string[] {
   return [
     ...report.findings
-      .filter(({ cause }) => cause.path === path)
+      .filter(({ cause, rule }) => cause.path === path && rule !== "model-effects" && rule !== "checkpoint-changed")
       .map((each) => `${each.severity} ${each.rule}: ${each.cause.source?.trim()}`),
     ...report.models.filter((model) => model.path === path).map(({ name, status }) => `${name} ${status}`),
   ];

@@ -107,7 +107,9 @@ export const mendGeometry: Strategy = async (situation) => {
   const history = mismatch ? [mismatch.expected, mismatch.actual].flatMap(ancestry) : [];
   const isSpatial =
     history.some(({ label }) => /conv|pool/.test(label ?? "")) ||
-    /too small|Kernel size/.test(trace.failure?.message ?? "");
+    /too small|Kernel size|[Tt]arget size|must match the size/.test(
+      trace.failure?.message ?? problem.observation?.message ?? "",
+    );
   if (!isSpatial) return [];
   const steps = stepsOf(situation);
   const before = counterparts(problem.base?.steps ?? [], steps);

@@ -57,6 +57,8 @@ def _by_rule(
         return reshape_disagreement(data, requested_shape(op, args, kwargs), site)
     if op in ("cat", "concat", "concatenate"):
         return join_disagreement(sources, argument(args, kwargs, 1, "dim", 0))
+    if op == "pixel_shuffle":
+        return Disagreement(product([origin_of(args[1])] * 2, site), data[-3], "divides")
     if op == "multi_head_attention_forward":
         return first_unequal([(origin_of(args[3]), data[-1])])
     if op == "embedding" and not operands[0].is_meta:
