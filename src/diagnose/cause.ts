@@ -95,7 +95,8 @@ export class Suspects {
       await this.weighSizes(mismatch.expected, mismatch.actual);
     }
     if (ABOUT_TYPES.test(head.failure?.message ?? observation?.hint.error ?? "")) {
-      for (const line of this.facts.changes.lines) {
+      const ran = new Set(this.problem.comparison.head.reached.map(({ path }) => path));
+      for (const line of this.facts.changes.lines.filter(({ path }) => ran.has(path))) {
         if (line.pieces.some(({ text, old }) => SETS_A_TYPE.test(`${text} ${old}`)))
           this.weigh(line, "type", WEIGHT.retypes);
       }

@@ -8,7 +8,7 @@ import type { ChangedLines } from "./changed-lines.ts";
 import { inputsText } from "./evidence.ts";
 import { nameOf } from "./problem.ts";
 
-const MOST_MODELS = 3;
+const MOST_MODELS = 4;
 const MOST_KEYS = 4;
 /** Reordered sums differ by less than this share of the largest value. */
 const ROUNDING = 1e-3;
@@ -127,7 +127,10 @@ export function effectNotes(comparisons: readonly Comparison[], changes: Changed
     .toSorted((a, b) => +(b.target.kind === "script") - +(a.target.kind === "script"))
     .flatMap(pairsIn);
   const notes = pairs
-    .filter((pair) => pairs.find(({ name }) => name === pair.name) === pair)
+    .filter(
+      (pair) =>
+        pairs.find(({ name, head }) => name === pair.name && head.model?.path === pair.head.model?.path) === pair,
+    )
     .map((pair) => {
       const [anyLine] = [...changes.lines, ...changes.removed];
       const isAltered = costChanges(pair).length + checkpointChanges(pair).length > 0;
