@@ -16,25 +16,29 @@ BOTH_WAYS = r"(non|not|no longer).?causal|bidirectional|both directions|offline"
 SHORTEST = 4
 
 
-def check_causality(trial: Trial, plain: list[Any]) -> None:
-    output = next((tensor for tensor in plain if tensor.is_floating_point() and tensor.dim() in (2, 3)), None)
-    if output is None:
+def check_causality(trial: Trial, plain: list[Any], follows_base: bool) -> None:
+    """A model that does not say that it is causal is tried only after base, which may have said so."""
+    index = next((n for n, tensor in enumerate(plain) if tensor.is_floating_point() and tensor.dim() in (2, 3)), None)
+    if index is None:
         return
-    text = trial.log.source.of_classes(trial.model)
+    output, text = plain[index], trial.log.source.of_classes(trial.model)
     for number, data in enumerate(trial.data()[:2]):
-        axes = _time_axes(data, output)
-        if axes is None:
+        predicts_tokens = not data.is_floating_point() and _has_vocabulary(trial.model, output.shape[-1])
+        axes = _time_axes(trial.model, data, output)
+        if axes is None or not (predicts_tokens or follows_base or says(CAUSAL, text)):
             continue
         axis, output_axis = axes
-        predicts_tokens = not data.is_floating_point() and _has_vocabulary(trial.model, output.shape[-1])
-        position = data.shape[axis] // 2 + 1
+        position = data.shape[axis] // 2
         altered = trial.altered(data, axis, position)
-        other = trial.run(False, inputs=altered)[next(n for n, tensor in enumerate(plain) if tensor is output)]
+        other = trial.run(False, inputs=altered)[index]
         if other.shape != output.shape:
             continue
         so_far = [tensor.narrow(output_axis, 0, position + 1) for tensor in (output, other)]
         verdict, fact = leaks(so_far[0], so_far[1], output_axis, position), f"causal in input {number}"
-        if verdict is False and (predicts_tokens or says(CAUSAL, text)):
+        # One that treats each position alone is causal only by accident.
+        if verdict is False and (
+            predicts_tokens or (says(CAUSAL, text) and leaks(output, other, output_axis, position))
+        ):
             trial.log.sound(fact)
         elif verdict and (predicts_tokens or not says(BOTH_WAYS, text)) and trial.repeats(plain):
             # An encoder beside a decoder rightly sees its whole input.
@@ -42,14 +46,14 @@ def check_causality(trial: Trial, plain: list[Any]) -> None:
             _report(trial, altered, data.shape[axis], position, fact, alone)
 
 
-def _time_axes(data: Any, output: Any) -> tuple[int, int] | None:
+def _time_axes(model: Any, data: Any, output: Any) -> tuple[int, int] | None:
     """In the input and in the output: [batch, time, ...] or [batch, channels, time]."""
+    first = next((part for part in model.modules() if isinstance(part, torch.nn.Conv1d)), None)
+    is_channels_first = data.dim() == 3 and first is not None and first.in_channels == data.shape[1]
     sizes = shape_of(output)
-    for axis in range(1, data.dim()) if data.dim() <= 3 else ():
+    for axis in [2] if is_channels_first else range(1, data.dim()) if data.dim() <= 3 else ():
         places = [place for place in (axis, 1, 2) if sizes[place : place + 1] == [data.shape[axis]]]
         if places and data.shape[axis] >= SHORTEST:
-            if axis == 1 and data.dim() == 3 and sizes[1:] == shape_of(data)[1:] and sizes[2] > 2 * sizes[1] < 16:
-                continue  # a few channels of a long signal
             return axis, places[0]
     return None
 

@@ -139,7 +139,7 @@ class Suite:
             check_mixing(trial, plain, any(capture.model is trial.model for capture in self._recorder.captures))
         if not any(found["rule"] == "batch-mixing" for found in log.result()["observations"]):
             with _attempt(log, "causality"):
-                check_causality(trial, plain)
+                check_causality(trial, plain, follows_base=bool(self._recorder.job["calls"]))
         return {"inputSample": sample(tensors_in(trial.inputs)), "outputSample": sample(plain)}
 
 
