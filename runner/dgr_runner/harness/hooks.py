@@ -21,6 +21,7 @@ from dgr_runner.recording.recorder import Recorder, blame
 TRAINING_STEPS = 2
 CALLS_IN_A_LOOP = 24
 SECONDS_IN_A_LOOP = 3
+SECONDS_CALLING_IN_A_LOOP = 0.6  # a big model has shown its shapes after one call
 MOST_STUMBLES = 300
 
 
@@ -64,6 +65,7 @@ class Hooks:
             return False
         steps, calls, errors, seconds = (now - then for now, then in zip(self._counts(), start))
         leave = steps >= TRAINING_STEPS or calls >= CALLS_IN_A_LOOP or errors >= 3 or seconds > SECONDS_IN_A_LOOP
+        leave |= calls > 0 and seconds > SECONDS_CALLING_IN_A_LOOP
         self._recorder.cut_short |= leave
         return leave
 
@@ -72,6 +74,11 @@ class Hooks:
 
     def tolerate(self) -> Absent:
         return self._absent(sys._getframe(1))
+
+    def lost_field(self) -> None:
+        """`args.classes = len(data)` leaves no stand-in behind, so what is built next may lack it."""
+        self._absent(sys._getframe(1))
+        self._recorder.guessed |= not self._recorder.calls
 
     def lost_names(self) -> str | None:
         """What kept `import *` from binding its names, unless that is the project's own fault."""
