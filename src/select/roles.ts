@@ -82,6 +82,8 @@ export class Roles {
         const frameworks = await this.frameworksOf(definition.path);
         return frameworks.find(({ hasHolders, assembly }) => hasHolders && assembly.test(node.text));
       }
+      // A function that trains through another and returns the model is a script's body, and no way to build one.
+      if (/^(main|train|fit)$/.test(definition.name)) return undefined;
       if (definition.kind !== "function" || TRAINS.test(node.text) || isTestFile(definition.path)) return undefined;
       const results = returnedBy(node);
       const frameworks = await this.frameworksOf(definition.path);

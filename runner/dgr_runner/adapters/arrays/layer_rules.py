@@ -109,8 +109,8 @@ class Layer:
         quoted = set(map(int, re.findall(r"\d+", message)))
         if ABOUT_DIVISION.search(message) and (divisors := list(numbers_in(self._values(DIVISORS)))):
             widths = [*map(origin_of, numbers_in(self._values(("qkv_features", *OUTPUT_WIDTHS)))), data[self._channel]]
-            width = next(iter([width for width in widths if width.value % int(divisors[0])]), None)
-            return Disagreement(origin_of(divisors[0]), width, "divides") if width else None
+            if width := next((width for width in widths if width.value % int(divisors[0])), None):
+                return Disagreement(origin_of(divisors[0]), width, "divides")
         if "input_dim" in self.settings and (index := re.search(r"= (\d+) is not in", message)):
             needed = [axis for axis in data if axis.value == int(index[1]) + 1] or [
                 Origin("unknown", int(index[1]) + 1)

@@ -1,13 +1,17 @@
-/** Strategies for layers that size their own weights and are configured by keyword, as those of Keras and Flax are. */
+/** Strategies for layers that are configured by keyword and for code that is traced, as in Keras and JAX. */
 import type { Strategy } from "../../strategy.ts";
 import { collapseAxes } from "./collapse-axes.ts";
+import { makeStatic } from "./make-static.ts";
+import { mapArguments } from "./map-arguments.ts";
 import { matchLabels } from "./match-labels.ts";
 import { matchLogits } from "./match-logits.ts";
 import { padSame } from "./pad-same.ts";
 import { passSetting } from "./pass-setting.ts";
 import { projectShortcut } from "./project-shortcut.ts";
 import { returnSequences } from "./return-sequences.ts";
+import { updateByCopy } from "./update-by-copy.ts";
 import { useSymbolicOps } from "./use-symbolic-ops.ts";
+import { useTracedOps } from "./use-traced-ops.ts";
 
 export const LAYER_STRATEGIES: readonly Strategy[] = [
   matchLabels,
@@ -17,5 +21,9 @@ export const LAYER_STRATEGIES: readonly Strategy[] = [
   collapseAxes,
   projectShortcut,
   passSetting,
+  mapArguments,
   useSymbolicOps,
+  useTracedOps,
+  updateByCopy,
+  makeStatic,
 ];

@@ -1,0 +1,43 @@
+import type { Finding } from "../../src/finding/finding.ts";
+import type { Report } from "../../src/finding/report.ts";
+import { check } from "../support/command.ts";
+import { TestRepository } from "../support/repository.ts";
+
+/** A file as it was, and the replacements that the change and then its repair make. */
+export interface Story {
+  base: string;
+  change: [string, string];
+  repair?: [string, string];
+}
+
+export const changed = ({ base, change }: Story): string => base.replace(...change);
+export const repaired = (story: Story): string => changed(story).replace(...(story.repair ?? ["", ""]));
+export const lineOf = (text: string, part: string): number => text.split("\n").findIndex((l) => l.includes(part)) + 1;
+
+export interface Reviewed {
+  report: Report;
+  stderr: string;
+  /** The files after `--fix`. */
+  fixed: Record<string, string>;
+  alarmsIn(path: string): Finding[];
+}
+
+/** Reviews all the stories as one change, since starting a framework takes longer than tracing them. */
+export async function reviewed(stories: Record<string, Story>): Promise<Reviewed> {
+  const files = (text: (story: Story) => string): Record<string, string> =>
+    Object.fromEntries(Object.entries(stories).map(([path, story]) => [path, text(story)]));
+  const repository = TestRepository.create(
+    files(({ base }) => base),
+    files(changed),
+  );
+  const { report, stderr } = await check(repository.root, ["--fix"]);
+  return {
+    report,
+    stderr,
+    fixed: Object.fromEntries(Object.keys(stories).map((path) => [path, repository.read(path)])),
+    alarmsIn: (path) => report.findings.filter(({ cause, severity }) => cause.path === path && severity !== "note"),
+  };
+}
+
+export const expectedFiles = (stories: Record<string, Story>): Record<string, string> =>
+  Object.fromEntries(Object.entries(stories).map(([path, story]) => [path, repaired(story)]));
