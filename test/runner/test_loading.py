@@ -78,6 +78,13 @@ def test_a_global_that_only_the_script_sets_is_no_fault_but_a_misspelt_one_is(pr
     assert project.trace("unset.py", "Net").problems[0]["type"] == "NameError"
 
 
+def test_a_script_that_could_not_set_a_field_states_nothing(project):
+    setup = "import not_installed, types\nconfig = types.SimpleNamespace()\nconfig.width = len(not_installed.words)"
+    project.write("train.py", setup + NET.replace("WIDTH", "config.width") + "\nNet()\n")
+    build = project.trace("train.py").run["traces"][0]
+    assert (build["failure"]["type"], build["stated"]) == ("AttributeError", False)
+
+
 def test_hydra_composes_and_instantiates(project):
     project.write("net.py", NET.replace("(self):", "(self, WIDTH):"))
     project.write("conf/config.yaml", "defaults:\n  - model: small\nfeatures: 9\n")

@@ -49,6 +49,7 @@ class Exploration:
         if "name" in build:
             build, built = construct(build, self._recorder, self._adapter, self._call_all)
             stated = not any(map(is_guessed, build["args"].values())) if "args" in build else True
+            stated = stated and not self._recorder.guessed
             stated = stated and not (built.error and built.wanted_more and not build.get("stated"))
         else:
             built = rehearse(build, self._recorder, self._adapter, self._hooks)

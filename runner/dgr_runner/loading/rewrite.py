@@ -122,6 +122,8 @@ def _handler(statement: ast.stmt) -> str:
     names = sorted(names_bound_by(statement) - {"*"})
     if isinstance(statement, ast.ImportFrom) and not names:
         return "_dgr_star_import = __dgr__.lost_names()"
+    if isinstance(statement, ast.Assign) and not names:
+        return "__dgr__.lost_field()"
     if not names:
         return "__dgr__.tolerate()"
     partly_run = isinstance(statement, (ast.If, ast.For, ast.While, ast.With, ast.Try))
