@@ -115,7 +115,7 @@ test("asks three times at most", async () => {
     ["a", "b", "c", patchOf(PATH, [14, MENDED])].map((text) => says(text)),
   );
   expect(outcome).not.toHaveProperty("fix");
-  expect(requests).toHaveLength(3);
+  expect(requests.map(({ body }) => body.messages.length)).toEqual([2, 4, 4]);
 });
 
 test("does not wait twice for a server that stalls", async () => {

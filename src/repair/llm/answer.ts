@@ -22,7 +22,13 @@ export function schemaFor(excerpts: Excerpts): Record<string, unknown> {
   });
   const line = { type: "integer" };
   const path = { type: "string", enum: [...excerpts.keys()] };
-  return object({ edits: { type: "array", items: object({ path, line, endLine: line, code: { type: "string" } }) } });
+  return object({
+    edits: {
+      type: "array",
+      maxItems: MOST_EDITS,
+      items: object({ path, line, endLine: line, code: { type: "string" } }),
+    },
+  });
 }
 
 /** Without a schema, models put thoughts, prose or a fence around the JSON. */

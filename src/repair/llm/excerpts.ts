@@ -1,7 +1,8 @@
 /** The diagnosed code: all that the language model sees of the repository, and all that it may edit. */
+
+import type { Case } from "../../diagnose/case.ts";
 import type { Problem } from "../../diagnose/problem.ts";
 import { ancestry, batchMismatchOf, mismatchOf, placeOf } from "../../diagnose/sizes.ts";
-import type { Case } from "../../diagnose/verdicts.ts";
 import type { Finding } from "../../finding/finding.ts";
 import { lineAt, type PlainNode } from "../../python/plain-tree.ts";
 import { splitLines } from "../../source/hunks.ts";

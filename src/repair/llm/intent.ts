@@ -2,9 +2,10 @@
  * The shortest way to make a model run again is to take the change back, or to silence the error. Rules know which
  * edits are slips; a language model's word for it is not taken, so its patch must leave every edit in place.
  */
+
+import type { Case } from "../../diagnose/case.ts";
 import { ChangedLines, type Piece } from "../../diagnose/changed-lines.ts";
 import type { Problem } from "../../diagnose/problem.ts";
-import type { Case } from "../../diagnose/verdicts.ts";
 import type { Run, Step } from "../../trace/protocol.ts";
 import type { Draft } from "../draft.ts";
 

@@ -1,8 +1,8 @@
 /** Everything that is sent is put together here. docs/llm.md lists it, and must stay in step. */
 import { signaturesOf, similarMigrations } from "../../api/lookup.ts";
+import type { Case } from "../../diagnose/case.ts";
 import { shapeText, stepName } from "../../diagnose/evidence.ts";
 import type { Problem } from "../../diagnose/problem.ts";
-import type { Case } from "../../diagnose/verdicts.ts";
 import type { Finding } from "../../finding/finding.ts";
 import { fullName } from "../../select/frameworks.ts";
 import { ProjectIndex } from "../../select/project-index.ts";

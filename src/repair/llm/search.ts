@@ -1,7 +1,7 @@
 import { takeKey } from "../../config/llm-key.ts";
 import type { LlmSetting } from "../../config/settings.ts";
+import type { Case } from "../../diagnose/case.ts";
 import type { Problem } from "../../diagnose/problem.ts";
-import type { Case } from "../../diagnose/verdicts.ts";
 import type { Finding, Fix } from "../../finding/finding.ts";
 import type { Trace } from "../../trace/protocol.ts";
 import type { Verifier } from "../verify.ts";
@@ -59,7 +59,8 @@ export class LlmSearch {
 
   private async converse(diagnosis: Diagnosis, verifier: Verifier): Promise<Outcome> {
     const { seconds, installed } = this.options;
-    const messages: Message[] = await firstMessages(this.facts, diagnosis, installed);
+    const opening = await firstMessages(this.facts, diagnosis, installed);
+    let messages = opening;
     const schema = schemaFor(diagnosis.excerpts);
     const seen = new Set<string | undefined>();
     let left = seconds * 1000;
@@ -73,10 +74,12 @@ export class LlmSearch {
       const outcome = await this.judge(text, diagnosis, verifier);
       if ("fix" in outcome) return outcome;
       reason = outcome.reason;
-      messages.push(
+      // Only the last exchange is kept, since local servers have little context.
+      messages = [
+        ...opening,
         { role: "assistant", content: (text ?? "…").slice(0, LONGEST_ECHO) },
         feedback(reason, outcome.trace),
-      );
+      ];
     }
     return { reason: `its last answer was dropped, since ${reason}` };
   }
