@@ -1,4 +1,4 @@
-import { type Finding, SEVERITIES } from "../finding/finding.ts";
+import { type Finding, reaches } from "../finding/finding.ts";
 import type { Report } from "../finding/report.ts";
 import { statusOf } from "../github/client.ts";
 import type { PullRequest } from "../github/pull-request.ts";
@@ -27,12 +27,6 @@ async function obtainReport(inputs: Inputs, context: Context, signal: AbortSigna
   return { ...checked, pulls: number ? [{ repository: context.repository, number, head: checked.head }] : [] };
 }
 
-function fails(findings: readonly Finding[], failOn: Inputs["fail-on"]): boolean {
-  return (
-    failOn !== "never" && findings.some(({ severity }) => SEVERITIES.indexOf(severity) <= SEVERITIES.indexOf(failOn))
-  );
-}
-
 async function run(signal: AbortSignal): Promise<number> {
   const inputs = readInputs(process.env);
   const context = readContext(process.env);
@@ -57,7 +51,7 @@ async function run(signal: AbortSignal): Promise<number> {
     showFindings(report, findings, head);
   }
   if (refusal) throw new UserError(`no model was traced: ${refusal}`);
-  return fails(findings, inputs["fail-on"]) ? 1 : 0;
+  return reaches(findings, inputs["fail-on"]) ? 1 : 0;
 }
 
 /** The step of action.yml. Returns the exit status. */

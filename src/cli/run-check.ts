@@ -6,8 +6,7 @@ import { takeKey } from "../config/llm-key.ts";
 import { loadSettings, savedFiles } from "../config/load-settings.ts";
 import type { LlmSetting } from "../config/settings.ts";
 import { findInterpreter } from "../environment/find-interpreter.ts";
-import { SEVERITIES } from "../finding/finding.ts";
-import type { Report } from "../finding/report.ts";
+import { reaches } from "../finding/finding.ts";
 import { counted, placeOf } from "../report/plain-text.ts";
 import { applyFixes, type FixOutcome } from "../review/apply-fixes.ts";
 import { review } from "../review/review.ts";
@@ -61,12 +60,6 @@ function fixMessages(outcomes: readonly FixOutcome[]): string[] {
     : refused;
 }
 
-function fails({ findings }: Report, failOn: CheckFlags["failOn"]): boolean {
-  return (
-    failOn !== "never" && findings.some(({ severity }) => SEVERITIES.indexOf(severity) <= SEVERITIES.indexOf(failOn))
-  );
-}
-
 /** Returns the exit status. */
 export async function runCheck(typedPaths: string[], flags: CheckFlags): Promise<number> {
   const signal = interruptionSignal();
@@ -97,5 +90,5 @@ export async function runCheck(typedPaths: string[], flags: CheckFlags): Promise
   }
   if (reproduced) say(reproduced);
   for (const message of messages) say(message);
-  return fails(report, flags.failOn) ? 1 : 0;
+  return reaches(report.findings, flags.failOn) ? 1 : 0;
 }

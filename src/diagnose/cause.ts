@@ -3,12 +3,12 @@ import { lineAt, type PlainNode, parsePlain } from "../python/plain-tree.ts";
 import { isPythonPath } from "../source/file-kinds.ts";
 import { type Hunk, splitLines } from "../source/hunks.ts";
 import type { Site } from "../trace/protocol.ts";
+import type { Case } from "./case.ts";
 import type { ChangedLine, RemovedLine } from "./changed-lines.ts";
 import { firstDifference, inputsText, strangeOperand } from "./evidence.ts";
 import type { Problem } from "./problem.ts";
 import { advance, stillWrong } from "./progress.ts";
 import { ancestry, batchMismatchOf, mismatchOf, placeOf, type Size } from "./sizes.ts";
-import type { Case } from "./verdicts.ts";
 
 type Suspect = ChangedLine | RemovedLine;
 const ABOUT_TYPES = /dtype|\b(Long|Double|double)\b/;

@@ -1,47 +1,15 @@
-/** The verdict table of docs/verdicts.md. A false alarm costs more than a miss, so an error needs proof. */
-import type { Change } from "../change/change.ts";
 import type { Severity } from "../finding/finding.ts";
 import { splitLines } from "../source/hunks.ts";
-import { type Comparison, inBase } from "../trace/compare.ts";
-import {
-  BUILD_KEY,
-  type Call,
-  type Failure,
-  isGuessed,
-  passed,
-  type Run,
-  type Site,
-  type Trace,
-  traceOf,
-} from "../trace/protocol.ts";
-import { NOT_NOW, OUR_FAULT, type Tracer } from "../trace/tracer.ts";
-import type { ChangedLines } from "./changed-lines.ts";
-import {
-  editedInputSize,
-  failsTheSameWay,
-  hangsOnFreeAxes,
-  losesBatch,
-  outputsText,
-  provesABug,
-  restsOnOurParts,
-} from "./evidence.ts";
+import type { Comparison } from "../trace/compare.ts";
+import { BUILD_KEY, type Failure, passed, type Run, type Trace, traceOf } from "../trace/protocol.ts";
+import { NOT_NOW, OUR_FAULT } from "../trace/tracer.ts";
+import type { Case, Judgement } from "./case.ts";
+import { failsTheSameWay, losesBatch, outputsText, provesABug, restsOnOurParts } from "./evidence.ts";
 import { silentProblems } from "./observations.ts";
 import type { Problem } from "./problem.ts";
-import { ancestry, dependsOn, mismatchOf } from "./sizes.ts";
+import { withFullBatches, withOtherGuesses } from "./second-look.ts";
+import { dependsOn, mismatchOf } from "./sizes.ts";
 
-export interface Case {
-  change: Change;
-  changes: ChangedLines;
-  tracer: Tracer;
-}
-
-export interface Judgement {
-  /** With head's run replaced, where a second look found a fairer one. */
-  comparison: Comparison;
-  problems: Problem[];
-}
-
-const RESIZES = /resize|crop|interpolate|\bpad|reshape|pool|\[.*::\d/i;
 const ABOUT_SHAPES = /size|shape|dimension|channels|broadcast|permute|dim\b|\b\dD\b/i;
 
 /** What can be held against one side of a comparison. It runs the model again where the first runs leave doubt. */
@@ -61,7 +29,7 @@ class Judge {
       const subject = comparison.head.calls.find(({ key }) => key === trace.key)?.subject ?? BUILD_KEY;
       if (decided.has(subject)) continue;
       const verdict = await this.verdictOn(trace);
-      if (verdict && "comparison" in verdict && "problems" in verdict) return verdict;
+      if (verdict && "problems" in verdict) return verdict;
       if (verdict) problems.push(verdict);
       if (verdict?.severity === "error" && subject === BUILD_KEY) break;
       if (verdict || (trace.key === subject && !passed(trace))) decided.add(subject);
@@ -119,11 +87,11 @@ class Judge {
     // We flipped a switch, and the code may rightly refuse the combination or want another input with it.
     if (this.isVariant && !mismatch && (isDeliberate || /None|Absent|required|missing/.test(failure.message)))
       return undefined;
-    const withFullBatches = await this.confirmWithFullBatches(head);
-    if (withFullBatches) return withFullBatches;
+    const fairer = await withFullBatches(this.facts, this.comparison, head);
+    if (fairer) return fairer;
     if (isStated || isProven || (!base && this.refusesDeclaredImages(head))) return this.problem(rule, "error", head);
     if (!passed(base)) return undefined;
-    return (await this.reconsider(head)) ?? this.problem(rule, "error", head);
+    return (await withOtherGuesses(this.facts, this.comparison, head)) ?? this.problem(rule, "error", head);
   }
 
   /** A script's own failure counts where it is in a tensor operation, or follows from an output that changed. */
@@ -140,49 +108,6 @@ class Judge {
     return !!failure?.step || outputsChanged || failure?.type === "NameError";
   }
 
-  /** We made the script's batches smaller, which its code may not expect. */
-  private async confirmWithFullBatches(head: Trace): Promise<Judgement | undefined> {
-    const { head: run, base, target } = this.comparison;
-    const mismatch = mismatchOf(head);
-    const sizes = mismatch ? [mismatch.expected, mismatch.actual].flatMap(ancestry) : [];
-    const mayBeOurs =
-      !mismatch || sizes.some(({ kind, label }) => kind === "unknown" || (kind === "input" && label?.endsWith(":0")));
-    if (!run.shrunkBatches || head.key !== BUILD_KEY || head.failure?.phase === "build" || !mayBeOurs) return undefined;
-    const full = await this.facts.tracer.run("head", { build: { ...run.build, fullBatches: true }, calls: [] });
-    if (!passed(full.traces[0])) return undefined;
-    const fair = { ...run, build: full.build, calls: [], traces: full.traces, classes: full.classes };
-    return { comparison: { target, build: full.build, base, head: fair }, problems: [] };
-  }
-
-  /** Base passes and head fails with arguments or inputs of our own making. Were they still fair to head? */
-  private async reconsider(head: Trace): Promise<Judgement | undefined> {
-    const { tracer, changes } = this.facts;
-    const { target, build, base, head: run } = this.comparison;
-    const call = run.calls.find(({ key }) => key === head.key);
-    const mismatch = mismatchOf(head);
-    const onGuess =
-      isGuessed(run.build) &&
-      (!mismatch || [mismatch.expected, mismatch.actual].some((size) => dependsOn(size, "guess")));
-    const isSolved = call?.inputs !== undefined && !call.stated && call.key === call.subject;
-    const isResized = isSolved && editedInputSize(head, mismatch, changes);
-    const onFreeAxes = isSolved && hangsOnFreeAxes(mismatch) && !call.source?.includes("sized as");
-    if (!onGuess && !isResized && !onFreeAxes) return undefined;
-    const isDeclared = !!call?.declared?.length && !this.reshapesData(call.declared);
-
-    const again = await tracer.run("head", { build: { ...build, undeclared: true }, search: true });
-    const retried = traceOf(again, call?.subject ?? BUILD_KEY);
-    if (!retried || !passed(retried) || !again.calls.some(({ key }) => passed(traceOf(again, key)))) return undefined;
-    if (call && isDeclared && contradictsDeclaration(call, again)) return undefined;
-    const comparison = { target, build, head: again };
-    if (onGuess && JSON.stringify(again.build.args) !== JSON.stringify(run.build.args))
-      return { comparison, problems: [] };
-    if (isResized) return { comparison, problems: [{ ...this.problem("input-changed", "note", retried), comparison }] };
-    // Where base takes the new input too, the old one was only our choice.
-    const accepted = base && (await tracer.run("base", { build: inBase(target, base.build), calls: again.calls }));
-    const isFree = onFreeAxes && passed(traceOf(accepted, retried.key)) && keepsWidths(head, retried);
-    return isFree ? { comparison: { ...comparison, base: accepted }, problems: [] } : undefined;
-  }
-
   /** A new model that fails on the size of image that its script declares. */
   private refusesDeclaredImages(head: Trace): boolean {
     const mismatch = mismatchOf(head);
@@ -194,21 +119,6 @@ class Judge {
       !dependsOn(mismatch.actual, "input") ||
       [mismatch.expected, mismatch.actual].some((size) => dependsOn(size, "guess"));
     return isDeclared && !isOurs && head.inputs.length === 1 && head.inputs[0]?.shape.length === 4;
-  }
-
-  /** The data code may have been changed in a way that we cannot read. */
-  private reshapesData(declared: readonly Site[]): boolean {
-    const models = new Set(
-      [this.comparison.base, this.comparison.head].flatMap((run) => run?.classes.map(({ path }) => path) ?? []),
-    );
-    const { changes } = this.facts;
-    const isRead = declared.some((site) => changes.at(site));
-    return (
-      !isRead &&
-      [...changes.lines, ...changes.removed].some(
-        (line) => !models.has(line.path) && RESIZES.test("text" in line ? line.text : line.old),
-      )
-    );
   }
 
   private get isVariant(): boolean {
@@ -233,21 +143,6 @@ class Judge {
   private problem(rule: Problem["rule"], severity: Severity, head: Trace): Problem {
     return { rule, severity, comparison: this.comparison, head, base: traceOf(this.comparison.base, head.key) };
   }
-}
-
-/** Whether head runs only on data of another size than its script declares, which is no new input but a bug. */
-function contradictsDeclaration({ key, declared = [] }: Call, again: Run): boolean {
-  const inputs = again.calls.find((call) => call.key === key)?.inputs ?? {};
-  return declared.some(({ value, axes }) =>
-    axes.some(([name, axis]) => (inputs[name]?.shape?.[axis] ?? value) !== value),
-  );
-}
-
-/** An input that fits only because two of its axes were made equal proves nothing. */
-function keepsWidths(failed: Trace, retried: Trace): boolean {
-  const repeats = ({ inputs }: Trace): number =>
-    inputs.reduce((sum, { shape }) => sum + shape.length - new Set(shape).size, 0);
-  return repeats(retried) <= repeats(failed);
 }
 
 export function judge(facts: Case, comparison: Comparison): Promise<Judgement> {

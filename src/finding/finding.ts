@@ -3,6 +3,14 @@ import type { RuleName } from "./rules.ts";
 export const SEVERITIES = ["error", "warning", "note"] as const;
 export type Severity = (typeof SEVERITIES)[number];
 
+/** Whether any finding is as serious as the threshold. */
+export function reaches(findings: readonly Finding[], threshold: Severity | "never"): boolean {
+  return (
+    threshold !== "never" &&
+    findings.some(({ severity }) => SEVERITIES.indexOf(severity) <= SEVERITIES.indexOf(threshold))
+  );
+}
+
 /** Lines of a file in the head tree. Paths are relative to the repository; lines count from 1 and include the last. */
 export interface Location {
   path: string;

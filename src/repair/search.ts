@@ -1,8 +1,8 @@
+import type { Case } from "../diagnose/case.ts";
 import { ChangedLines } from "../diagnose/changed-lines.ts";
 import type { Problem } from "../diagnose/problem.ts";
 import { advance } from "../diagnose/progress.ts";
 import { batchMismatchOf, copiedFrom, type Mismatch, mismatchOf, rowMismatch } from "../diagnose/sizes.ts";
-import type { Case } from "../diagnose/verdicts.ts";
 import { type Trace, traceOf } from "../trace/protocol.ts";
 import { Draft } from "./draft.ts";
 import { factorsOf } from "./size-slots.ts";

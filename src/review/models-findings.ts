@@ -1,7 +1,7 @@
+import type { Case, Judgement } from "../diagnose/case.ts";
 import { Suspects } from "../diagnose/cause.ts";
 import { describe } from "../diagnose/describe.ts";
 import { nameOf, type Problem } from "../diagnose/problem.ts";
-import type { Case, Judgement } from "../diagnose/verdicts.ts";
 import type { Finding, Fix, Location } from "../finding/finding.ts";
 import { Bystanders } from "../repair/bystanders.ts";
 import { type Repair, RuleSearch } from "../repair/search.ts";

@@ -1,5 +1,5 @@
+import type { Case } from "../diagnose/case.ts";
 import type { Problem } from "../diagnose/problem.ts";
-import type { Case } from "../diagnose/verdicts.ts";
 import type { Finding } from "../finding/finding.ts";
 import type { LlmSearch } from "../repair/llm/search.ts";
 import type { Verifier } from "../repair/verify.ts";

@@ -1,6 +1,6 @@
+import type { Judgement } from "../diagnose/case.ts";
 import { inputsText } from "../diagnose/evidence.ts";
 import { nameOf } from "../diagnose/problem.ts";
-import type { Judgement } from "../diagnose/verdicts.ts";
 import type { ModelResult } from "../finding/report.ts";
 import type { ModelClass, Target } from "../select/plan.ts";
 import type { Comparison } from "../trace/compare.ts";
