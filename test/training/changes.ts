@@ -342,6 +342,15 @@ export const IN_STEPS: Sample[] = [
     clean: [["torch.randint(2, (4,))", "torch.rand(4, 2).softmax(1)"]],
   },
   {
+    name: "more_classes",
+    rule: "shape-mismatch",
+    base: script(TWO_LAYERS, STEP, "data = [(torch.randn(90, 7), torch.arange(90) % 2)] * 4"),
+    broken: [["% 2", "% 4"]],
+    cause: "% 4",
+    patch: ["self.head = nn.Linear(6, 4)"],
+    clean: [["% 2", "% 1"]],
+  },
+  {
     name: "from_numpy",
     rule: "runtime-error",
     base: `import numpy as np\n${script(TWO_LAYERS)}`,

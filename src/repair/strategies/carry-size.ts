@@ -129,7 +129,8 @@ function isStatedInput(size: Size): boolean {
 
 /** Whether a layer gets a free axis of the input where, on base, it got the same shape in another order. */
 function isMisplacedAxis(actual: Size, { trace, problem, mismatch }: Situation): boolean {
-  if (isFlattened(actual)) return false;
+  const countsLabels = trace.failure?.phase === "caller" && trace.failure.mismatch?.relation === "bounds";
+  if (countsLabels || isFlattened(actual)) return false;
   const given = trace.failure?.step?.inputs[0] ?? [];
   const fitsElsewhere = given.slice(1).includes(mismatch?.expected.value ?? -1);
   const isFree = dependsOn(actual, "input") && !isStatedInput(actual);
