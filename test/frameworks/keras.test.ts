@@ -59,6 +59,8 @@ const largerInput: Story = {
   change: ["(8, 8, 1)", "(12, 12, 1)"],
 };
 
+const otherOptimizer: Story = { base: labels.base, change: ['"sgd"', '"rmsprop"'] };
+
 test("Keras models get the cause and a verified patch, and a sound change gets neither", async () => {
   const stories = {
     "train_labels.py": labels,
@@ -67,6 +69,7 @@ test("Keras models get the cause and a verified patch, and a sound change gets n
     "skip.py": skip,
     "stacked.py": stacked,
     "classifier.py": largerInput,
+    "train_optimizer.py": otherOptimizer,
   };
   const { report, stderr, fixed, alarmsIn } = await reviewed(stories);
 
@@ -77,7 +80,7 @@ test("Keras models get the cause and a verified patch, and a sound change gets n
     { cause: { line: lineOf(decoder.base, "Dense") }, symptom: { line: lineOf(decoder.base, "Reshape") } },
   ]);
   expect(alarmsIn("skip.py")).toMatchObject([{ cause: { line: lineOf(changed(skip), "(4, 5)") } }]);
-  expect(alarmsIn("classifier.py")).toEqual([]);
+  expect([...alarmsIn("classifier.py"), ...alarmsIn("train_optimizer.py")]).toEqual([]);
   expect(report.models).toContainEqual(expect.objectContaining({ name: "build_classifier", status: "passed" }));
   expect(stderr).not.toMatch(/tensorflow|oneDNN|cuda/i);
 });

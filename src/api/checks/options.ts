@@ -33,7 +33,10 @@ export function checkOptions(evaluator: Evaluator, call: LibraryCall): Fault[] {
     const known = evaluator.value(file, argument);
     if (!argument || known?.kind !== "constant" || typeof known.value !== "string") return [];
     const word = caseless ? known.value.toLowerCase() : known.value;
-    if (values.includes(word)) return [];
+    // Keras lists its optimizers by class, and takes `rmsprop` and `adam_w` for them too.
+    const namesClass = (value: string): boolean =>
+      /^[A-Z]/.test(value) && value.toLowerCase() === word.replaceAll("_", "");
+    if (values.includes(word) || values.some(namesClass)) return [];
     const common = faultOfCall(call);
     const history = evaluator.api.history(common.library, (other) =>
       Boolean(other.entry(called.scope, called.member)?.options?.[parameter]?.values.includes(word)),
