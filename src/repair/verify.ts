@@ -99,7 +99,7 @@ export class Verifier {
       .filter(({ observation }, index) => observation || index === 0)
       .map(({ comparison }) => comparison);
     const runs = await Promise.all(
-      comparisons.map((each) => this.rerun(patch, each, { probe: probed.includes(each) })),
+      comparisons.map((each) => this.rerun(patch, each, { probe: probed.includes(each) && !each.isUnprobed })),
     );
     for (const problem of this.problems) {
       const wrong = stillWrong(problem, runs[comparisons.indexOf(problem.comparison)] as Run);

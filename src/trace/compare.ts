@@ -10,6 +10,8 @@ export interface Comparison {
   build: Build;
   base?: Run;
   head: Run;
+  /** Probes are spared on a factory that only gives other sizes to classes that were probed. */
+  isUnprobed?: boolean;
 }
 
 export function buildOf({ kind, framework, path, name, setting }: Target): Build {
@@ -36,9 +38,9 @@ function provenCalls(run: Run): Call[] {
 }
 
 /** Head gets the arguments and inputs that worked on base: searching afresh would find ones that hide the fault. */
-export async function compare(tracer: Tracer, target: Target, build: Build): Promise<Comparison> {
+export async function compare(tracer: Tracer, target: Target, build: Build, probe = true): Promise<Comparison> {
   const stated = statedCalls(target.setting);
-  const options = { search: true, probe: true };
+  const options = { search: true, probe };
   let base = target.basePath
     ? await tracer.run("base", { ...options, build: inBase(target, build), calls: stated })
     : undefined;
@@ -55,5 +57,5 @@ export async function compare(tracer: Tracer, target: Target, build: Build): Pro
     const same = more.calls.filter((call) => names(call) === names(untried.find(({ key }) => key === call.key)));
     base = { ...base, traces: [...base.traces, ...same.flatMap(({ key }) => traceOf(more, key) ?? [])] };
   }
-  return { target, build, base, head };
+  return { target, build, base, head, isUnprobed: !probe };
 }

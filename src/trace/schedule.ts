@@ -6,6 +6,8 @@ import { OutOfTime, type Tracer } from "./tracer.ts";
 
 /** Factories differ in their constants, so this many run even when they show no new class or line. */
 const FACTORIES_FOR_VARIETY = 5;
+/** Enough to show whether a patch fits more than one set of constants. */
+const FACTORIES_ONCE_BROKEN = 2;
 const MOST_CHANGED_FACTORIES = 16;
 const ATTEMPTS_AT_A_CLASS = 3;
 const MOST_VARIANTS = 12;
@@ -34,6 +36,8 @@ export class Schedule {
   private readonly settled = new Set<string>();
   private readonly attempts = new Map<string, number>();
   private readonly builds = new Set<string>();
+  private readonly probed = new Set<string>();
+  private isBroken = false;
   private factories = 0;
   private variants = 0;
 
@@ -89,8 +93,10 @@ export class Schedule {
     if (target.kind !== "factory") return true;
     const open = target.reaches.map(keyOf).filter((key) => !this.settled.has(key));
     const promising = open.filter((key) => (this.attempts.get(key) ?? 0) < ATTEMPTS_AT_A_CLASS);
-    const allowance = target.changed && !this.options.everything ? MOST_CHANGED_FACTORIES : FACTORIES_FOR_VARIETY;
-    const wantsLines = this.factories < MOST_CHANGED_FACTORIES && unreachedIn(this.comparisons).length > 0;
+    const variety = this.isBroken && !this.options.everything ? FACTORIES_ONCE_BROKEN : FACTORIES_FOR_VARIETY;
+    const allowance = target.changed && !this.options.everything ? MOST_CHANGED_FACTORIES : variety;
+    const wantsLines =
+      !this.isBroken && this.factories < MOST_CHANGED_FACTORIES && unreachedIn(this.comparisons).length > 0;
     const forVariety = target.needsArguments
       ? target.reaches.length === 0 && wantsLines
       : this.factories < allowance || wantsLines;
@@ -117,7 +123,13 @@ export class Schedule {
       return;
     }
     this.options.onProgress?.(`tracing ${target.kind === "script" ? target.path : target.name}`);
-    const comparison = await compare(this.tracer, target, build).catch((error) => {
+    const isRepeat =
+      target.kind === "factory" &&
+      !target.changed &&
+      !build.overrides &&
+      target.reaches.length > 0 &&
+      target.reaches.every((each) => this.probed.has(keyOf(each)));
+    const comparison = await compare(this.tracer, target, build, !isRepeat).catch((error) => {
       if (!(error instanceof OutOfTime)) throw error;
       this.late.push(target);
     });
@@ -130,6 +142,8 @@ export class Schedule {
       const wasFine = passed(base?.traces.find((each) => each.key === key));
       return failure && failure.phase !== "caller" && (wasFine || (stated && key === BUILD_KEY));
     });
+    this.isBroken ||= broke;
+    for (const ran of [...head.classes, ...(base?.classes ?? [])]) this.probed.add(keyOf(ran));
     const owners = [...(base?.classes ?? []), ...head.traces.flatMap(({ model }) => model ?? [])];
     for (const model of broke ? owners : []) this.settled.add(keyOf(model));
   }
