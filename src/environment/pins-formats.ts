@@ -71,7 +71,9 @@ async function tomlLock(text: string): Promise<Requirement[]> {
 }
 
 async function condaEnvironment(text: string): Promise<Requirement[]> {
-  const dependencies = Object.values(table((await import("yaml")).parse(text), "dependencies"));
+  // Once bundled, a CommonJS package that is loaded late has only its default export.
+  const { default: yaml } = await import("yaml");
+  const dependencies = Object.values(table(yaml.parse(text, { logLevel: "error" }), "dependencies"));
   return dependencies.flatMap((item) =>
     typeof item === "string" ? condaRequirement(item) : strings(item).flatMap(pipRequirement),
   );

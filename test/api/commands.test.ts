@@ -36,3 +36,18 @@ test("`apidb sync` teaches the check another library", async () => {
   const missing = await dgrHook(root, ["apidb", "sync", "no_such_module", "--python", testPython], env);
   expect(missing).toMatchObject({ status: 2, stderr: expect.stringContaining("No module named") });
 });
+
+// The readers of these formats are loaded late, which only the bundled command puts to the test.
+test.each([
+  ["environment.yml", "dependencies:\n  - numpy=VERSION\n"],
+  ["pyproject.toml", '[project]\ndependencies = ["numpy==VERSION"]\n'],
+])("the command sees a pin move in %s", async (path, text) => {
+  const pinned = (version: string) => ({ [path]: text.replace("VERSION", version) });
+  const { root } = TestRepository.create(
+    { ...pinned("1.26.4"), "a.py": "import numpy as np\nnp.NaN\n" },
+    pinned("2.4.6"),
+  );
+  expect((await check(root, ["--no-trace"])).report.findings).toMatchObject([
+    { rule: "removed-api", cause: { path: "a.py", line: 2 } },
+  ]);
+});
