@@ -12,16 +12,34 @@ const GUARD = new RegExp(
   "i",
 );
 // A flag that another file computes.
-const IMPORTED_FLAG = /^_*(has|have|supports?)_/i;
+const IMPORTED_FLAG = /^_*(has|have|supports?|((is|uses?)_)?(old|new|legacy|modern))_/i;
+const LIBRARY_MODULE = new RegExp(`^(pytorch_lightning|optax|${LIBRARY})\\b`);
+const ASKS_KIND = /^(callable|isinstance|issubclass|type|vars|(inspect\.)?is(module|class|function|builtin|routine))$/;
+const INNER_FIELD = /^__(dict|all|code|doc|defaults|kwdefaults|annotations|module|class)__$/;
 const CATCHES = /\b(Base)?Exception\b|(Import|ModuleNotFound|Attribute|Type|Value|NotImplemented)Error/;
 const EXPECTS_FAILURE = /\b(suppress|raises|assertRaises\w*)\(/;
 const LEAVES = /^(return|raise|continue|break)_statement$/;
 
+/** `callable(torch.fft)` or `np.__dict__`: a question about the library itself, and not about the program's values. */
+function inspectsLibrary(file: SourceFile, node: PlainNode): boolean {
+  let asked: PlainNode | undefined;
+  if (node.type === "call" && ASKS_KIND.test(node.child("function")?.text ?? "")) {
+    asked = node.child("arguments")?.children[0];
+  } else if (node.type === "attribute" && INNER_FIELD.test(node.child("attribute")?.text ?? "")) {
+    asked = node;
+  }
+  while (asked?.type === "attribute") asked = asked.child("object");
+  const bindings = asked?.type === "identifier" ? file.scopes.reaching(asked.text, asked) : [];
+  return bindings.some(({ kind, module }) => kind === "import" && LIBRARY_MODULE.test(module ?? ""));
+}
+
 function isGuard(file: SourceFile, condition: PlainNode | undefined, depth = 0): boolean {
   if (!condition) return false;
   if (GUARD.test(condition.text)) return true;
+  const nodes = condition.descendants();
+  if (nodes.some((node) => inspectsLibrary(file, node))) return true;
   if (depth > 2) return false;
-  return condition.descendants().some((node) => {
+  return nodes.some((node) => {
     if (node.type !== "identifier") return false;
     if (node.field === "attribute") {
       const stores = file.scopes.attributeStores.get(node.text) ?? [];
@@ -33,7 +51,7 @@ function isGuard(file: SourceFile, condition: PlainNode | undefined, depth = 0):
           IMPORTED_FLAG.test(node.text) || (binding.member !== undefined && /compat|version/.test(binding.module ?? ""))
         );
       if (binding.kind === "definition")
-        return binding.node.type === "function_definition" && GUARD.test(binding.node.text);
+        return binding.node.type === "function_definition" && isGuard(file, binding.node, 3);
       const isFlag = /^(true|false|none)$/.test(binding.value?.type ?? "") && binding.kind === "assignment";
       if (isFlag) return isUnderGuard(file, binding.node, depth + 1);
       return binding.kind === "assignment" && isGuard(file, binding.node.child("right"), depth + 1);
@@ -67,6 +85,8 @@ function shields(file: SourceFile, parent: PlainNode, child: PlainNode, depth: n
   switch (parent.type) {
     case "if_statement":
       return child.field !== "condition" && conditionsOf(parent, child).some((each) => isGuard(file, each, depth));
+    case "match_statement":
+      return child.field === "body" && isGuard(file, parent.child("subject"), depth);
     case "conditional_expression":
       return child !== parent.children[1] && isGuard(file, parent.children[1], depth);
     case "boolean_operator":

@@ -66,6 +66,9 @@ const FAULTS: [rule: string, broken: string, fixed?: string][] = [
     "class Mine(transformers.Trainer):\n    def compute_loss(self, model, inputs, return_outputs=False): ...",
     "class Mine(transformers.Trainer):\n    def compute_loss(self, model, inputs, return_outputs=False, num_items_in_batch=None): ...",
   ],
+  ["unknown-option", "F.nll_loss(x, y, reduction='batchmean')", "F.nll_loss(x, y, reduction='mean')"],
+  ["not-callable", "torch.fft(x, dim=-1)", "torch.fft.fft(x, dim=-1)"],
+  ["not-callable", "torch.fft(x, 3)"],
   ["unknown-option", "nn.MSELoss(reduction='average')", "nn.MSELoss(reduction='mean')"],
   [
     "unknown-option",
@@ -142,6 +145,13 @@ const CORRECT: string[] = [
   "if hasattr(np, 'trapz'):\n    np.trapz([1])",
   "f = np.trapezoid if hasattr(np, 'trapezoid') else np.trapz",
   "OLD = np.__version__ < '2'\nif OLD:\n    np.NaN",
+  "OLD = callable(torch.fft)\ndef f(x):\n    if OLD:\n        return torch.rfft(x, 1)",
+  "from types import ModuleType\nf = torch.fft.rfft if isinstance(torch.fft, ModuleType) else torch.rfft",
+  "import inspect\ndef modern():\n    return inspect.ismodule(torch.fft)\nif not modern():\n    torch.rfft(x, 1)",
+  "if 'trapz' in np.__dict__:\n    np.trapz([1])",
+  "if 'trapz' in vars(np):\n    np.trapz([1])",
+  "from .flags import USE_OLD_FFT\nif USE_OLD_FFT:\n    torch.rfft(x, 1)",
+  "match np.__version__[0]:\n    case '1':\n        np.NaN",
   "def f():\n    if np.__version__ >= '2':\n        return np.nan\n    return np.NaN",
   "def old():\n    return np.NaN\nvalue = old() if np.__version__ < '2' else 0",
   "try:\n    from transformers import AdamW\nexcept ImportError:\n    from torch.optim import AdamW",
@@ -169,6 +179,11 @@ test.each(CORRECT)("stays quiet on %s", async (code) => {
 test("a handler for another kind of error is no guard", async () => {
   expect(await alarmsIn("try:\n    np.NaN\nexcept KeyboardInterrupt:\n    pass")).toHaveLength(1);
   expect(await alarmsIn("if torch.cuda.is_available():\n    np.NaN")).toHaveLength(1);
+});
+
+test("a question about the program's own values is no guard", async () => {
+  expect(await alarmsIn("def f(act):\n    if callable(act):\n        np.NaN")).toHaveLength(1);
+  expect(await alarmsIn("def f(x):\n    if isinstance(x, np.ndarray):\n        np.NaN")).toHaveLength(1);
 });
 
 test("follows the project's re-exports, and leaves its own modules alone", async () => {
