@@ -43,7 +43,8 @@ function median(costs: Cost[]): Cost {
 function repository(files: number): string {
   const root = mkdtempSync(join(tmpdir(), "dgr-bench-"));
   process.on("exit", () => rmSync(root, { recursive: true, force: true }));
-  for (let index = 0; index < files; index++) writeFileSync(join(root, `model${index}.py`), model);
+  // The texts differ, since equal ones are parsed only once.
+  for (let index = 0; index < files; index++) writeFileSync(join(root, `model${index}.py`), `${model}# ${index}\n`);
   execFileSync("git", ["init", "--quiet"], { cwd: root });
   execFileSync("git", ["add", "."], { cwd: root });
   return root;
@@ -58,10 +59,10 @@ const subjects: [string, string, string[]][] = [
   ["dgr-hook, 10 files", repository(10), dgrHook],
   ["dgr-hook, 100 files", repository(100), dgrHook],
 ];
-// The subjects take turns, so that a change in the machine's load falls on all of them. The first round warms caches.
-const rounds = Array.from({ length: RUNS + 1 }, () =>
-  subjects.map(([, root, command]) => measure(root, command)),
-).slice(1);
+// The first run may build the bundle. The median leaves out pyright's coldest run.
+measure(one, dgrHook);
+// The subjects take turns, so that a change in the machine's load falls on all of them.
+const rounds = Array.from({ length: RUNS }, () => subjects.map(([, root, command]) => measure(root, command)));
 const costs = subjects.map((_, index) => median(rounds.map((round) => round[index] as Cost)));
 
 function ratio(slower: number, faster: number): string {

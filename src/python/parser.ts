@@ -1,5 +1,6 @@
 import { createRequire } from "node:module";
 import { join } from "node:path";
+import { setFlagsFromString } from "node:v8";
 import { Language, type Node, Parser } from "web-tree-sitter";
 import { packageRoot } from "../support/locations.ts";
 
@@ -8,6 +9,9 @@ export type SyntaxNode = Node;
 let parser: Promise<Parser> | undefined;
 
 async function startParser(): Promise<Parser> {
+  // Optimising the parser's WebAssembly costs more than it saves, unless megabytes are read.
+  setFlagsFromString("--no-wasm-dynamic-tiering");
+  setFlagsFromString("--no-wasm-tier-up");
   const { resolve } = createRequire(join(packageRoot, "package.json"));
   await Parser.init({ locateFile: () => resolve("web-tree-sitter/web-tree-sitter.wasm") });
   return new Parser().setLanguage(await Language.load(resolve("tree-sitter-python/tree-sitter-python.wasm")));

@@ -1,3 +1,4 @@
+import QuickLRU from "quick-lru";
 import { parsePython } from "./parser.ts";
 
 /** A named syntax node copied out of the parser: cheap to revisit, usable as a key, and freed like any object. */
@@ -47,8 +48,7 @@ export class PlainNode {
 
 const LEFT_OUT = new Set(["comment", "line_continuation", "string_start", "string_content", "string_end"]);
 
-/** The module node; nothing if the text has a syntax error. */
-export async function parsePlain(text: string): Promise<PlainNode | undefined> {
+async function copyTree(text: string): Promise<PlainNode | undefined> {
   const parsed = await parsePython(text);
   const cursor = parsed.walk();
   try {
@@ -82,6 +82,16 @@ export async function parsePlain(text: string): Promise<PlainNode | undefined> {
     cursor.delete();
     parsed.tree.delete();
   }
+}
+
+// Each stage of a review reads the changed files again.
+const recent = new QuickLRU<string, Promise<PlainNode | undefined>>({ maxSize: 8 });
+
+/** The module node, which callers share; nothing if the text has a syntax error. */
+export function parsePlain(text: string): Promise<PlainNode | undefined> {
+  const module = recent.get(text) ?? copyTree(text);
+  recent.set(text, module);
+  return module;
 }
 
 /** The line of an offset, counting from 1. */
