@@ -72,7 +72,7 @@ def test_fit_takes_its_step_on_the_backend_that_the_script_chooses(trace, backen
 def test_a_file_that_fits_at_import_does_not_train(trace):
     source = """
         import os
-        os.environ["KERAS_BACKEND"] = "torch"
+        os.environ["KERAS_BACKEND"] = "jax"
         import keras, numpy as np
         def build():
             return keras.Sequential([keras.Input((6,)), keras.layers.Dense(2)])

@@ -111,5 +111,6 @@ def _integers(text: str, value: Any, depth: int) -> Iterator[tuple[str, int]]:
                 yield from _integers(f'{text}["{key}"]', item, depth - 1)
     elif depth and not issubclass(kind, (type, type(sys))):
         for name, item in list(getattr(value, "__dict__", {}).items())[:64]:
-            if isinstance(name, str) and not name.startswith("_"):
+            # Nobody writes `self.first.out_features` where the size itself is at hand.
+            if isinstance(name, str) and not name.startswith("_") and not callable(item):
                 yield from _integers(f"{text}.{name}", item, depth - 1)
