@@ -36,7 +36,7 @@ class Value(TypedDict, total=False):
     shape: list[int]
     dtype: str
     high: int
-    fill: Literal["padded", "padding", "lengths", "causal", "boxes"]
+    fill: Literal["padded", "padding", "lengths", "causal", "boxes", "grid"]
     value: Any
     items: list[Value]
     fields: dict[str, Value]

@@ -129,6 +129,12 @@ def test_a_factory_that_needs_an_optional_argument_states_nothing(project):
     assert not build["stated"]
 
 
+def test_gives_flattened_patches_with_their_grid(project):
+    forward = "t, h, w = grid_thw[0].tolist(); return self.conv(x.view(-1, 3, 2, 4, 4)).view(t * h * w, 5)"
+    project.write("net.py", model("", "self.conv = nn.Conv3d(3, 5, (2, 4, 4))", "x, grid_thw", forward))
+    assert project.trace("net.py", "Net").shapes("inputs") == [[144, 96], [1, 3]]
+
+
 def test_takes_the_example_that_a_model_carries(project):
     project.write(
         "net.py", model("", LINEAR + "; self.example_input_array = torch.rand(1, 5, 7)", "x", "return self.fc(x)")

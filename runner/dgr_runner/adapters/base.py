@@ -23,6 +23,7 @@ class Intake:
     vocabulary: int | None  # the rows of its smallest embedding table
     takes_tokens: bool  # whether such a table comes first
     sizes: set[int]  # a free axis should have none of these
+    patch: int | None = None  # the values that its first convolution takes in at each step
     named: dict[str, int] = field(default_factory=dict)  # sizes that it or its configuration keeps, by name
     declared: list[Value] = field(default_factory=list)  # its only input, where the model itself says what that is
 

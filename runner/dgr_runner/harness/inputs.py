@@ -26,7 +26,7 @@ TOKENS = re.compile(r"ids?$|idx|index|indices|tokens?$|words|text|^(src|tgt|trg|
 LABELS = re.compile(r"labels?$|targets?$|^y$|class")
 TIME = re.compile(r"^(t|time|timesteps?|steps?|sigmas?)$")
 SIDE = re.compile(r"^([hw]|height|width)$")
-SIDE_PAIR = re.compile(r"(size|shape|resolution|hw)$")
+SIDE_PAIR = re.compile(r"(size|shape|resolution|(?<!t)hw)$")
 SWITCH = re.compile(r"^(use|is|return|output|need|with|do)_|^(training|train|inference|reverse|causal)$")
 STATE = re.compile(r"^(hidden|state|states|hx|hc|h0|h_0)$")
 ADJACENCY = re.compile(r"^adj|^a$")
@@ -39,6 +39,7 @@ class InputSource:
     def __init__(self, intake: Intake, hinted_sides: list[int], parameters: list[str]) -> None:
         self.intake = intake
         self.length = next((length for length in LENGTHS if length not in intake.sizes), LENGTHS[0])
+        self._takes_grid = any(name.endswith("_thw") for name in parameters)
         # Alone, `h` is more often a hidden state than a height.
         self._takes_sides = sum(bool(SIDE.match(name.lower())) for name in parameters) > 1
         if self._takes_sides or any(map(SIDE_PAIR.search, parameters)):
@@ -173,6 +174,11 @@ class InputSource:
             return (labels if self.intake.takes_tokens else labels[::-1]) + floats
         if ADJACENCY.search(name) and not is_first:
             return [{"shape": [BATCH, BATCH]}, {"shape": [BATCH, length, length]}, *floats]
+        if name.endswith("_thw") and not is_first:
+            return [{"shape": [1, 3], "dtype": "int64", "high": GRID, "fill": "grid"}]
+        if is_first and self._takes_grid:  # the patches of that grid, one to a row
+            widths = [axis for layout in self.intake.layouts[:1] for axis in layout if isinstance(axis, int)]
+            return [{"shape": [GRID * GRID, self.intake.patch or next(iter(widths), 64)]}, *floats]
         if name.endswith("boxes"):
             return [{"shape": [*lead, 4], "fill": "boxes"} for lead in ([BATCH], [BATCH, length])]
         if name == "edge_index":

@@ -19,6 +19,12 @@ WITHHELD = (
 )
 
 
+def _is_loaded(name: str) -> bool:
+    """Where the library is the project, its own imports come by while it is half loaded."""
+    module = sys.modules.get(name)
+    return module is not None and not getattr(getattr(module, "__spec__", None), "_initializing", False)
+
+
 class Libraries:
     def __init__(self, project: Project) -> None:
         self._project = project
@@ -47,7 +53,7 @@ class Libraries:
                 absent = Absent(Refused(f"it needs `{name}`, which a review does not load"))
                 return absent if fromlist or package not in sys.modules else sys.modules[package]
             module = real_import(name, globals, locals, fromlist, level)
-            for ready in [name for name in self._patches if name in sys.modules]:
+            for ready in [name for name in self._patches if _is_loaded(name)]:
                 self._patches.pop(ready)(sys.modules[ready])
             return module
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 from typing import Any
 
@@ -47,6 +48,7 @@ def intake_of(model: Any) -> Intake:
         sizes={size for parameter in model.parameters() for size in shape_of(parameter)}
         | {int(value) for layer in layers for value in vars(layer).values() if isinstance(value, int)},
         named=named,
+        patch=math.prod(shape_of(first.weight)[1:]) if first is not None and isinstance(first, nn.Conv3d) else None,
     )
 
 

@@ -66,6 +66,8 @@ def make_tensor(recipe: Value) -> Any:
     dtype = getattr(torch, recipe.get("dtype", "float32"))
     if fill == "lengths":
         return (recipe["high"] - torch.arange(shape[0])).clamp(min=1)
+    if fill == "grid":
+        return torch.tensor([[1, recipe["high"], recipe["high"]]])
     if fill == "boxes":
         return torch.rand(shape) * 8 + torch.tensor([0, 0, 16, 16])
     if fill == "causal":
