@@ -59,6 +59,7 @@ class Build(TypedDict, total=False):
     test: str
     options: dict[str, Any]  # command-line options of the script
     overrides: dict[str, Any]  # constructor arguments or configuration fields set against the project's choice
+    decisive: bool  # a variant worth running even when every changed line has run
     fullBatches: bool
     undeclared: bool  # solve the inputs without the sizes that the script declares
     stated: bool

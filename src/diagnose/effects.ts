@@ -93,7 +93,7 @@ function notesOn(pair: Pair, cause: Location): Finding[] {
       ? [
           note(
             "checkpoint-changed",
-            `the \`state_dict\` of \`${name}\` changed, so old checkpoints will not load`,
+            `the \`state_dict\` of \`${name}\` changed, so old checkpoints will not load unless a hook converts them`,
             keys,
           ),
         ]

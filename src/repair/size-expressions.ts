@@ -88,11 +88,12 @@ export function wordingsFor(node: PlainNode, size: Size, wanted: number, other: 
   }
   if (!isNumeric) {
     const multiple = wanted / size.value;
+    const isRepeated = !!terms?.every((term) => term === size.value);
     const isScaled = parts.length > 1 && parts.some(({ type }) => type === "integer");
     add(
       Number.isInteger(multiple) && multiple <= LARGEST_MULTIPLE,
       `${multiple} * ${asOperand(node)}`,
-      isScaled ? 4 : 2,
+      isRepeated ? 0.4 : isScaled ? 4 : 2,
     );
     add(Number.isInteger(1 / multiple) && 1 / multiple <= LARGEST_MULTIPLE, `${asOperand(node)} // ${1 / multiple}`, 4);
     for (const part of node.type === "binary_operator" ? node.children : [])

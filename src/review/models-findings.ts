@@ -28,7 +28,10 @@ function isKnown({ head }: Problem, known: readonly Finding[]): boolean {
   const isUnparsed =
     head.failure?.type.match(/^(Syntax|Indentation|Tab)Error$/) && errors.some(({ rule }) => rule === "syntax-error");
   const places = errors.flatMap(({ cause, symptom }) => (symptom ? [cause, symptom] : [cause]));
-  return !!isUnparsed || (head.failure?.frames ?? []).some((site) => places.some((place) => covers(place, site)));
+  const { frames = [], step, mismatch } = head.failure ?? {};
+  // A layer may take its arguments and refuse them only when it is called.
+  const sites = step?.leaf && step.built && !mismatch ? [...frames, step.built] : frames;
+  return !!isUnparsed || sites.some((site) => places.some((place) => covers(place, site)));
 }
 
 /** One cause gives one finding, however many models it breaks. */

@@ -20,6 +20,7 @@ const build = z.looseObject({
   test: z.string().optional(),
   options: z.record(z.string(), z.unknown()).optional(),
   overrides: z.record(z.string(), z.unknown()).optional(),
+  decisive: z.boolean().optional(),
   fullBatches: z.boolean().optional(),
   stated: z.boolean().optional(),
 });

@@ -111,7 +111,8 @@ export class Schedule {
     const namesFile = Object.values(build.options ?? {}).some((value) => /\.(ya?ml|json|toml)$/.test(String(value)));
     // A change to a script or its data reaches every model that the script can choose.
     const choosesModel = typeof Object.values(build.options ?? {})[0] === "string" && isFedAnew;
-    const isWanted = ((namesFile || choosesModel) && !build.overrides) || unreachedIn(this.comparisons).length > 0;
+    const isWanted =
+      !!build.decisive || ((namesFile || choosesModel) && !build.overrides) || unreachedIn(this.comparisons).length > 0;
     this.variants += Number(isWanted);
     return isWanted;
   }

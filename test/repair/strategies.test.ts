@@ -79,6 +79,11 @@ const REPAIRS: Record<string, [string, [string, string][], ...string[]]> = {
     [["scale=2", "scale=3"]],
     "self.expand = nn.Conv2d(3, 5 * scale**2, 1)",
   ],
+  tells_the_sides_of_a_square_layer: [
+    net("self.first = nn.Linear(6, 12)\nself.last = nn.Linear(12, 12)", "return self.last(self.first(x))"),
+    [["(6, 12)", "(6, 14)"]],
+    "self.last = nn.Linear(14, 12)",
+  ],
   leaves_a_generated_file: [
     `# This file was automatically generated. Do not edit.\n${CNN}`,
     [["(3, 4, 3", "(3, 6, 3"]],
@@ -90,7 +95,7 @@ describe("repair by rules", () => {
   const reports = new Map<string, Report>();
 
   beforeAll(async () => {
-    for (const group of [rows.slice(0, 6), rows.slice(6)]) {
+    for (const group of [rows.slice(0, 7), rows.slice(7)]) {
       const base = Object.fromEntries(group.map(([name, [model]]) => [`${name}.py`, model]));
       const head = Object.fromEntries(group.map(([name, [model, change]]) => [`${name}.py`, edited(model, ...change)]));
       const report = await reviewOf(base, head);

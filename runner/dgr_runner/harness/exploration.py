@@ -140,7 +140,9 @@ class Exploration:
     def _variants(self, build: Build, conditions: list[ast.expr]) -> list[Build]:
         written = variants.values_written(self._project, self._recorder.importer.loaded[:200], conditions)
         flags = variants.variants_of(build, conditions, self._overrides.settings, written, self._command_line)
-        return variants.with_other_configs(build, self._command_line) + (flags if self._unreached_here() else [])
+        read = variants.with_flags_read(self._project, build, self._job["watch"], self._overrides.settings)
+        flags = [flag for flag in flags if self._unreached_here() and {**flag, "decisive": True} not in read]
+        return variants.with_other_configs(build, self._command_line) + read + flags
 
     def _build_trace(self, outcome: Outcome, stated: bool) -> Trace:
         trace = as_trace("build", outcome, self._adapter, self._project)

@@ -12,6 +12,8 @@ from dgr_runner.loading.project import Project
 from dgr_runner.protocol import Build, Site
 
 MOST_VARIANTS = 8
+MOST_FLAGS_READ = 2
+SETS_NO_SIZE = ("bias", "pretrained", "inplace")
 CHOOSES_MODEL = re.compile(r"arch|model|net|backbone")
 
 
@@ -104,6 +106,26 @@ def variants_of(
         options.sort(key=lambda option: option[1] not in words)
         found[:0] = [{**build, "options": {name: value}} for name, value in options]
     return [variant for index, variant in enumerate(found) if variant not in found[:index]][:MOST_VARIANTS]
+
+
+def with_flags_read(
+    project: Project, build: Build, watch: dict[str, list[int]], settings: dict[str, Any]
+) -> list[Build]:
+    """A changed line that runs either way may still be wrong for one value of a switch that it reads."""
+    flags: list[str] = []
+    for path, lines in watch.items() if not build.get("overrides") and not build.get("options") else ():
+        nodes = list(ast.walk(project.syntax(path)))
+        simple = (ast.Assign, ast.Expr, ast.Return)
+        read = {word for node in nodes if isinstance(node, simple) and _holds(node, lines) for word in words_in(node)}
+        for node in nodes:
+            # As in `factor = 2 if bilinear else 1`.
+            if isinstance(node, ast.Assign) and isinstance(node.value, ast.IfExp) and read & words_in(node.targets[0]):
+                read |= words_in(node.value.test)
+        switches = {word for node in nodes if isinstance(node, (ast.If, ast.IfExp)) for word in words_in(node.test)}
+        flags += sorted(
+            name for name in read & switches if isinstance(settings.get(name), bool) and name not in SETS_NO_SIZE
+        )
+    return [{**build, "overrides": {name: not settings[name]}, "decisive": True} for name in flags[:MOST_FLAGS_READ]]
 
 
 def with_other_configs(build: Build, command_line: CommandLine) -> list[Build]:

@@ -131,7 +131,8 @@ export const trainingRules = {
   },
   "checkpoint-changed": {
     severity: "note",
-    summary: "Keys or shapes of a model's `state_dict` changed, so old checkpoints will not load.",
+    summary:
+      "Keys or shapes of a model's `state_dict` changed, so old checkpoints will not load unless a hook converts them.",
     explanation: "The note lists the keys that were added, removed and reshaped.",
   },
 } satisfies Record<string, Rule>;

@@ -1,8 +1,8 @@
 /** Makes two sizes agree by editing the one that the change forgot, where it is written. */
 import type { ChangedLines } from "../../diagnose/changed-lines.ts";
-import { isFlattened } from "../../diagnose/evidence.ts";
+import { counterparts, isFlattened } from "../../diagnose/evidence.ts";
 import { ancestry, dependsOn, type Mismatch, type Size } from "../../diagnose/sizes.ts";
-import { calleeOf } from "../calls.ts";
+import { calleeOf, stepsOf } from "../calls.ts";
 import { candidatesFor } from "../size-edits.ts";
 import { type Way, waysToSet } from "../size-slots.ts";
 import { type Candidate, COST, type Situation, type Strategy } from "../strategy.ts";
@@ -128,14 +128,19 @@ function isStatedInput(size: Size): boolean {
 }
 
 /** Whether a layer gets a free axis of the input where, on base, it got the same shape in another order. */
-function isMisplacedAxis(actual: Size, { trace, problem, mismatch }: Situation): boolean {
+function isMisplacedAxis(actual: Size, situation: Situation): boolean {
+  const { trace, problem, mismatch } = situation;
   const countsLabels = trace.failure?.phase === "caller" && trace.failure.mismatch?.relation === "bounds";
   if (countsLabels || isFlattened(actual)) return false;
   const given = trace.failure?.step?.inputs[0] ?? [];
-  const fitsElsewhere = given.slice(1).includes(mismatch?.expected.value ?? -1);
+  const steps = stepsOf(situation);
+  const before = counterparts(problem.base?.steps ?? [], steps).at(-1)?.inputs[0];
+  const isRearranged =
+    !before || (before.join() !== given.join() && before.toSorted().join() === given.toSorted().join());
+  const fitsElsewhere = isRearranged && given.slice(1).includes(mismatch?.expected.value ?? -1);
   const isFree = dependsOn(actual, "input") && !isStatedInput(actual);
   return (
-    (fitsElsewhere && given.length > 2 && (dependsOn(actual, "input") || !!problem.base)) ||
+    (fitsElsewhere && given.length > 2 && (dependsOn(actual, "input") || !!before)) ||
     (isFree && !!trace.failure?.step?.leaf)
   );
 }

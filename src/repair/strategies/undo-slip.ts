@@ -10,7 +10,11 @@ const RESHAPES = /transpose|permute|view|reshape|flatten|squeeze|Flatten|\[/;
 const sortedWords = (text: string): string => (text.match(/\w+/g) ?? []).sort().join();
 
 /** The cost of taking back these tokens; nothing where they may be the point of the change. */
-async function costOf({ draft }: Situation, line: ChangedLine, pieces: readonly Piece[]): Promise<number | undefined> {
+async function costOf(
+  { draft, trace, mismatch }: Situation,
+  line: ChangedLine,
+  pieces: readonly Piece[],
+): Promise<number | undefined> {
   const [old, text] = [pieces.map((piece) => piece.old).join(" "), pieces.map((piece) => piece.text).join(" ")];
   const at = await draft.offset(line, pieces[0]?.column);
   const calls = (await draft.nodesOn(line)).filter(
@@ -23,6 +27,12 @@ async function costOf({ draft }: Situation, line: ChangedLine, pieces: readonly 
   if (sortedWords(old) === sortedWords(text) && /\w/.test(old)) return COST.carries - 1;
   if (/^(view|reshape)$/.test(callee)) return COST.mends - 1;
   if (text === "" && RESHAPES.test(old)) return COST.mends - 1;
+  // A number that its own call refuses has no consumer to be carried to.
+  const { step, frames = [], message = "" } = trace.failure ?? {};
+  const raised = step?.leaf ? step.built : frames.at(-1);
+  const isRefused =
+    !mismatch && raised?.path === line.path && raised.line === line.line && !/tuple|float/.test(message);
+  if (isRefused && /^\d+$/.test(old) && /^\d+$/.test(text)) return COST.undoes - 5;
   const isOperator = /^[-+*/@ ]+$/.test(old + text);
   const isName = /^[a-z_]\w*$/.test(old) && /^[a-z_]\w*$/.test(text);
   return isOperator || isName ? COST.undoes - 5 : undefined;

@@ -11,7 +11,7 @@ from dgr_runner.adapters.pytorch.tensors import shape_of
 from dgr_runner.protocol import Site
 from dgr_runner.provenance.axes import Axes, argument, inherited_axes, joined_axes, numbers_in, origins_in
 from dgr_runner.provenance.reshapes import reshaped_axes
-from dgr_runner.provenance.sizes import Origin, combined, origin_of
+from dgr_runner.provenance.sizes import Origin, Size, combined, origin_of
 
 ADAPTIVE_POOLS = {"adaptive_avg_pool1d", "adaptive_avg_pool2d", "adaptive_max_pool2d"}
 RESHAPES = {"view", "reshape", "flatten", "unflatten"}
@@ -55,6 +55,10 @@ def _by_rule(
     op: str, args: Sequence[Any], kwargs: dict[str, Any], sources: list[Axes], shape: list[int], site: Site | None
 ) -> Sequence[Origin | None]:
     """The axes of operations in which equal sizes would mislead."""
+    if not sources:
+        return [
+            number.origin if isinstance(number, Size) else None for number in numbers_in((args, kwargs.get("size")))
+        ]
     data = sources[0]
     if op == "linear":
         return (*data[:-1], sources[1][0])
