@@ -69,11 +69,13 @@ export async function withOtherGuesses(facts: Case, first: Comparison, head: Tra
 function reshapesData(facts: Case, first: Comparison, declared: readonly Site[]): boolean {
   const models = new Set([first.base, first.head].flatMap((run) => run?.classes.map(({ path }) => path) ?? []));
   const { changes } = facts;
+  const folder = first.target.path.replace(/[^/]*$/, "");
   const isRead = declared.some((site) => changes.at(site));
   return (
     !isRead &&
     [...changes.lines, ...changes.removed].some(
-      (line) => !models.has(line.path) && RESIZES.test("text" in line ? line.text : line.old),
+      (line) =>
+        line.path.startsWith(folder) && !models.has(line.path) && RESIZES.test("text" in line ? line.text : line.old),
     )
   );
 }
