@@ -1,5 +1,10 @@
 import { defineConfig } from "vitest/config";
 
 export default defineConfig({
-  test: { include: ["test/**/*.test.ts"], testTimeout: 180_000, hookTimeout: 300_000, setupFiles: ["test/support/no-daemon.ts"] },
+  test: {
+    include: ["test/**/*.test.ts"],
+    testTimeout: 180_000,
+    hookTimeout: 300_000,
+    setupFiles: ["test/support/no-daemon.ts"],
+  },
 });

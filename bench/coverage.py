@@ -28,10 +28,10 @@ HERE = Path(__file__).resolve().parent
 # This folder must leave the path, or this file would pass for the `coverage` package.
 sys.path[:1] = [str(HERE.parent), str(HERE.parent / "runner")]
 
-from dgr_runner.protocol import Build  # noqa: E402
-
 from bench.tracing.census import Census, Module  # noqa: E402
 from bench.tracing.jobs import Jobs  # noqa: E402
+
+from dgr_runner.protocol import Build  # noqa: E402
 
 
 def reason_in(reply: dict[str, Any]) -> str:

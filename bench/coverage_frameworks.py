@@ -25,11 +25,11 @@ from typing import Any
 HERE = Path(__file__).resolve().parent
 sys.path[:1] = [str(HERE.parent), str(HERE.parent / "runner")]
 
-from dgr_runner.protocol import Build  # noqa: E402
-
 from bench.coverage import measure  # noqa: E402
 from bench.tracing.census import Census, Module  # noqa: E402
 from bench.tracing.jobs import Jobs  # noqa: E402
+
+from dgr_runner.protocol import Build  # noqa: E402
 
 APPLICATIONS = "keras.applications"
 ENTRY = {"keras": "call", "jax": "__call__"}

@@ -25,8 +25,9 @@ _UNREAD = re.compile(
     | transformers\.(models\.(?!(auto|bert|gpt2|llama|t5|vit)\b)\w+|(integrations|quantizers|pipelines)\.\w+
         |kernels|agents|tools|sagemaker|.*dummy_\w+|.*_(tf|flax)_\w+|onnx|exporters)$
     | lightning\.(app|data|store)$
-    | tensorflow\.(v2|python|core|compiler|tools|tsl|include|security|dtensor|estimator|raw_ops|lite\.(?!experimental)\w+
-        |compat\.v2|compat\.v1\.(compat|keras|estimator|raw_ops|layers|nn\.rnn_cell|lite|flags|app))$
+    | tensorflow\.(v2|python|core|compiler|tools|tsl|include|security|dtensor|estimator|raw_ops
+        |lite\.(?!experimental)\w+|compat\.v2
+        |compat\.v1\.(compat|keras|estimator|raw_ops|layers|nn\.rnn_cell|lite|flags|app))$
     | keras\.(src|api|protobuf)$
     | jax\.(experimental\.\w+|extend|interpreters\.\w+|lib\.\w+|tools|collect_profile)$
     """,

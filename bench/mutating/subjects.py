@@ -10,7 +10,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import tomllib
-
 from bench.score import GIT
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 import torch
+
 from dgr_runner.adapters.pytorch.devices import LEAST_FREE_BYTES, check_indices, first_with_room
 
 

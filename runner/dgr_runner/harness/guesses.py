@@ -25,6 +25,7 @@ BY_NAME: list[tuple[str, Any]] = [
     (r"heads?$", 4),
     (r"layers?$|depth|blocks$|repeats?$|stages$|stacks$|^stack_num|levels$", 2),
     (r"vocab|tokens?$|words|embeddings$|users|items", 96),
+    (r"^output_(dim|size)$", 16),  # unlike the hidden width, so that mixing the two up shows
     (r"class|labels|actions", 10),
     (r"(img|image)_(size|res)|resolution", 32),
     (r"^(in_chans|nc|(img|image)_channels)$", 3),

@@ -35,6 +35,8 @@ async function costOf(
   if (isRefused && /^\d+$/.test(old) && /^\d+$/.test(text)) return COST.undoes - 5;
   const isOperator = /^[-+*/@ ]+$/.test(old + text);
   const isName = /^[a-z_]\w*$/.test(old) && /^[a-z_]\w*$/.test(text);
+  // The wrong name in the failing layer's own arguments, once carrying it further has been tried.
+  if (isName && step?.leaf && raised?.path === line.path && raised.line === line.line) return COST.mends - 2;
   return isOperator || isName ? COST.undoes - 5 : undefined;
 }
 
