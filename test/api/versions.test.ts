@@ -139,3 +139,23 @@ describe("what a change introduced", () => {
     ]);
   });
 });
+
+test.each([
+  ["torch", "from torch.fx import Graph\nGraph().placeholder('x')"],
+  ["torch", "from torch.nn.utils.weight_norm import WeightNorm"],
+  ["tensorflow", "tf.einsum('ij,jk->ik', a, b)"],
+  ["keras", "keras.Sequential().parameters()"],
+])("no release of %s in the database refuses %s", async (library, code) => {
+  // Keras 2 had no torch backend.
+  const releases = new Database().library(library)?.releases.filter((each) => library !== "keras" || each >= "3") ?? [];
+  expect(releases.length).toBeGreaterThan(1);
+  for (const release of releases) {
+    const found = await summary({}, { "a.py": withImports(code) }, { [library]: release });
+    expect
+      .soft(
+        found.filter((finding) => !finding.startsWith("note")),
+        release,
+      )
+      .toEqual([]);
+  }
+});
