@@ -5,6 +5,8 @@ export default defineConfig({
     include: ["test/**/*.test.ts"],
     testTimeout: 180_000,
     hookTimeout: 300_000,
+    // The default leaves one core idle, which on a small runner is half of them.
+    maxWorkers: "100%",
     setupFiles: ["test/support/no-daemon.ts"],
   },
 });

@@ -108,7 +108,7 @@ def a_device_side_assert_has_its_line_and_spares_the_next_model(runner: Runner, 
 
 def running_out_of_memory_has_its_line_and_spares_the_next_model(runner: Runner, folder: Path) -> None:
     reply = runner.trace("self.body(x) + x.new_zeros(1 << 42).sum()")
-    assert f"net.py:{FORWARD_LINE}" in reply.get("stopped", reply.get("busy", "")), reply
+    assert f"net.py:{FORWARD_LINE}" in str(reply.get("stopped") or reply.get("busy")), reply
     assert "failure" not in call_in(runner.trace())
 
 
