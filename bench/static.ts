@@ -56,8 +56,8 @@ const one = repository(1);
 const subjects: [string, string, string[]][] = [
   ["pyright, 1 file", one, pyright],
   ["dgr-hook, 1 file", one, dgrHook],
-  ["dgr-hook, 10 files", repository(10), dgrHook],
-  ["dgr-hook, 100 files", repository(100), dgrHook],
+  ["dgr-hook, 5 files", repository(5), dgrHook],
+  ["dgr-hook, 50 files", repository(50), dgrHook],
 ];
 // The first run may build the bundle. The median leaves out pyright's coldest run.
 measure(one, dgrHook);
@@ -73,6 +73,4 @@ function ratio(slower: number, faster: number): string {
 for (const [index, { wall, cpu }] of costs.entries()) {
   console.log(`${subjects[index]?.[0].padEnd(20)} ${wall.toFixed(2)} s, ${cpu.toFixed(2)} s of CPU`);
 }
-console.log(
-  `pyright / dgr-hook:  ${ratio(0, 1)}\n10 files / 1 file:   ${ratio(2, 1)}\n100 / 10 files:      ${ratio(3, 2)}`,
-);
+console.log(`pyright / dgr-hook:  ${ratio(0, 1)}\n50 / 5 files:        ${ratio(3, 2)}`);
