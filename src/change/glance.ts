@@ -1,7 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { isConfigPath, isPythonPath } from "../source/file-kinds.ts";
 
-const FRAMEWORKS = "torch|keras|tensorflow|jax|flax|lightning|transformers|timm";
+const FRAMEWORKS = "torch|keras|tensorflow|jax|flax|lightning|transformers|timm|numpy|optax";
 
 /** git's exit status and output. Called directly: most commits end here, and simple-git takes longer to load than git to run. */
 function git(args: string[]): { status: number | null; output: string } {

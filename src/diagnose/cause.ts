@@ -8,7 +8,7 @@ import type { ChangedLine, RemovedLine } from "./changed-lines.ts";
 import { firstDifference, inputsText, strangeOperand } from "./evidence.ts";
 import type { Problem } from "./problem.ts";
 import { advance, stillWrong } from "./progress.ts";
-import { ancestry, batchMismatchOf, mismatchOf, placeOf, type Size } from "./sizes.ts";
+import { ancestry, batchMismatchOf, dependsOn, mismatchOf, placeOf, type Size } from "./sizes.ts";
 
 type Suspect = ChangedLine | RemovedLine;
 const ABOUT_TYPES = /dtype|\b(Long|Double|double)\b/;
@@ -103,7 +103,11 @@ export class Suspects {
     }
     const difference = observation ? undefined : firstDifference(base, head);
     const novel = observation ? undefined : strangeOperand(base, head);
-    const isFed = !observation && inputsText(head) !== inputsText(base ?? head);
+    const isFed =
+      !observation &&
+      !!mismatch &&
+      [mismatch.actual, mismatch.expected].some((size) => dependsOn(size, "input", "unknown")) &&
+      inputsText(head) !== inputsText(base ?? head);
     const failed = head.failure?.step;
     const signs: [string, number, (Site | undefined)[]][] = [
       ["differs", WEIGHT.differs, [difference?.leaf ? difference.built : undefined, difference?.site]],

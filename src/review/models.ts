@@ -25,6 +25,8 @@ export async function checkModels(
   options: ReviewOptions,
   known: readonly Finding[],
 ): Promise<StageResult> {
+  // Listing every model of a large repository as skipped would take longer than checking its calls.
+  if (!options.trace && change.everything) return { skipped: [{ check: "tracing", reason: "tracing is turned off" }] };
   const started = Date.now();
   const plan = await planFor(change, options.settings.models);
   const share = shareOf(plan, options);

@@ -103,9 +103,9 @@ export async function affectedBy(change: Change, index: ProjectIndex, baseIndex:
       }
       read.add(path);
       const { definitions, imports } = await index.outline(path);
-      const words = [...names, ...imports.filter(({ name }) => name && names.has(name)).map(({ alias }) => alias)];
+      const aliases = imports.filter(({ name }) => name && names.has(name)).map(({ alias }) => alias);
       for (const user of definitions) {
-        for (const word of words.filter((each) => user.uses.has(each))) {
+        for (const word of [...user.uses].filter((each) => names.has(each) || aliases.includes(each))) {
           const used = await index.lookUp(path, word);
           if (used === user || !(used ? uses.has(used) : lost.includes(word))) continue;
           if (!uses.has(user)) fresh.push(user);

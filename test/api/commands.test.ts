@@ -44,7 +44,7 @@ test.each([
 ])("the command sees a pin move in %s", async (path, text) => {
   const pinned = (version: string) => ({ [path]: text.replace("VERSION", version) });
   const { root } = TestRepository.create(
-    { ...pinned("1.26.4"), "a.py": "import numpy as np, torch\nnp.NaN\n" },
+    { ...pinned("1.26.4"), "a.py": "import numpy as np\nnp.NaN\n" },
     pinned("2.4.6"),
   );
   expect((await check(root, ["--no-trace"])).report.findings).toMatchObject([
