@@ -33,6 +33,10 @@ export interface Repair {
   likeBase: number;
 }
 
+function debug(message: string): void {
+  if (process.env.DGR_DEBUG) process.stderr.write(`${message}\n`);
+}
+
 /** `heads * (width // heads)` falls short of `width` where the heads do not divide it. */
 function lostRemainder({ expected, actual }: Mismatch): Mismatch | undefined {
   const quotients = [expected, actual]
@@ -107,16 +111,14 @@ export class RuleSearch {
     if (!draft || this.tried.has(key) || this.runs >= MOST_RUNS || Date.now() > this.deadline) return undefined;
     this.tried.add(key);
     this.runs++;
-    if (process.env.DGR_DEBUG) {
-      const lines = (await draft.edits()).flatMap(({ after }) => after.map((line) => line.trim()));
-      process.stderr.write(`trying, at step ${stages.length}: ${lines.join(" | ")}\n`);
-    }
+    debug(`trying, at step ${stages.length}: ${splices.map(({ text }) => text).join(" | ")}`);
     const { run, wrong } = await this.verifier.attempt(draft.patch, stage.problem);
     if (isConsumer && resizesEarlierLayers(stage.trace, traceOf(run, stage.trace.key))) return undefined;
     let next = { problem: stage.problem, trace: wrong };
     if (!next.trace) {
       const result = await this.verifier.verify(draft.patch);
       if (result.outcome === "verified") return { ...result, draft, stages };
+      debug(result.outcome === "rejected" ? `rejected: ${result.reason}` : `unfinished: ${result.trace.key}`);
       // An edit that mends one model by breaking the one before it goes round in circles.
       if (result.outcome === "rejected" || stages.some(({ problem }) => problem === result.problem)) return undefined;
       next = result;

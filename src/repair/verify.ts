@@ -1,6 +1,6 @@
 import type { Case } from "../diagnose/case.ts";
 import type { ChangedLines } from "../diagnose/changed-lines.ts";
-import { shows } from "../diagnose/observations.ts";
+import { shows, silentProblems } from "../diagnose/observations.ts";
 import type { Problem } from "../diagnose/problem.ts";
 import { stillWrong } from "../diagnose/progress.ts";
 import { mismatchOf } from "../diagnose/sizes.ts";
@@ -111,7 +111,13 @@ export class Verifier {
       return mismatch?.relation === "bounds" ? [mismatch.actual.value] : [];
     });
     let likeBase = 0;
-    for (const [index, { base, head }] of comparisons.entries()) {
+    for (const [index, comparison] of comparisons.entries()) {
+      const { base, head } = comparison;
+      const warnings = silentProblems({ ...comparison, head: runs[index] as Run }).flatMap(
+        ({ observation }) => observation ?? [],
+      );
+      const fresh = warnings.find((observation) => !shows(head, observation));
+      if (fresh) return { outcome: "rejected", reason: fresh.message };
       for (const trace of runs[index]?.traces ?? []) {
         const [old, unpatched] = [traceOf(base, trace.key), traceOf(head, trace.key)];
         if (passed(unpatched) && !passed(trace))
@@ -121,8 +127,6 @@ export class Verifier {
         }
         if (!passed(old) && !passed(unpatched) && multipliesRows(trace))
           return { outcome: "rejected", reason: "it loses the batch axis" };
-        const fresh = trace.probed?.observations.find((each) => !shows(base, each) && !shows(head, each));
-        if (fresh) return { outcome: "rejected", reason: fresh.message };
         likeBase += Number(computesTheSame(old, trace));
       }
     }
