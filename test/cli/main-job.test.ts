@@ -12,7 +12,9 @@ test("the demo finds the cause, mends it, and then passes", async () => {
     DGR_TEST_PYTHON: testPython,
   });
   expect(status, stderr).toBe(0);
-  expect(stdout).toMatch(/error\[shape-mismatch\].*\n +--> models\/net.py:12 [\s\S]*no findings; 1 model passed$/);
+  expect(stdout).toMatch(
+    /error\[shape-mismatch\].*\n +--> models\/net.py:12 [\s\S]*dgr-hook: 2 notes; 1 model passed$/,
+  );
 });
 
 test("--fix mends a file as Windows saves it, keeps its unstaged edit, and leaves the index alone", async () => {
