@@ -1,7 +1,7 @@
 import type { Severity } from "../finding/finding.ts";
 import { splitLines } from "../source/hunks.ts";
 import type { Comparison } from "../trace/compare.ts";
-import { BUILD_KEY, type Failure, passed, type Run, type Trace, traceOf } from "../trace/protocol.ts";
+import { BUILD_KEY, type Failure, namesConfigFile, passed, type Run, type Trace, traceOf } from "../trace/protocol.ts";
 import { NOT_NOW, OUR_FAULT } from "../trace/tracer.ts";
 import type { Case, Judgement } from "./case.ts";
 import { failsTheSameWay, losesBatch, outputsText, provesABug, restsOnOurParts } from "./evidence.ts";
@@ -123,7 +123,7 @@ class Judge {
 
   private get isVariant(): boolean {
     const { overrides, options = {} } = this.comparison.build;
-    return !!overrides || Object.values(options).some((value) => !/\.(ya?ml|json|toml)$/.test(String(value)));
+    return !!overrides || !Object.values(options).every(namesConfigFile);
   }
 
   /** The same trace with the origins of its sizes, unless following them changed how it ends. */

@@ -1,12 +1,13 @@
-/** Finding and editing the calls that a trace went through. */
+/** Finding the calls that a trace went through. */
+
 import { argumentsOf } from "../python/call-arguments.ts";
+import { operatorOf } from "../python/constants.ts";
 import type { PlainNode } from "../python/plain-tree.ts";
 import type { Site, Step } from "../trace/protocol.ts";
-import type { FileSplice, Situation } from "./strategy.ts";
+import type { Situation } from "./strategy.ts";
+import { calleeOf, type FileNode } from "./syntax.ts";
 
-export interface Found {
-  path: string;
-  node: PlainNode;
+export interface Found extends FileNode {
   /** The steps taken on its line, the failing one included. */
   steps: Step[];
   isChanged: boolean;
@@ -14,36 +15,6 @@ export interface Found {
 
 const MOST_LINES = 8;
 const sameLine = (a: Site | undefined, b: Site): boolean => a?.path === b.path && a.line === b.line;
-
-/** The last name in what a call calls: `view` in `x.view(…)`. */
-export function calleeOf(call: PlainNode): string {
-  const callee = call.type === "call" ? call.child("function") : undefined;
-  return (callee?.child("attribute") ?? callee)?.text ?? "";
-}
-
-export function replace(path: string, { start, end }: PlainNode, text: string): FileSplice {
-  return { path, start, end, text };
-}
-
-/** Appends a method call or a subscript, with brackets where the expression needs them. */
-export function suffixed(path: string, node: PlainNode, suffix: string): FileSplice {
-  const isAtom = /^(identifier|attribute|call|subscript|parenthesized_expression)$/.test(node.type);
-  return replace(path, node, (isAtom ? node.text : `(${node.text})`) + suffix);
-}
-
-export function argumentOf(call: PlainNode, names: readonly string[], position = -1): PlainNode | undefined {
-  const { positional, keywords } = argumentsOf(call);
-  return keywords.find(({ name }) => names.includes(name))?.value ?? positional[position];
-}
-
-/** Sets an argument where it is given, or else adds it by keyword. */
-export function withArgument(path: string, call: PlainNode, name: string, position: number, text: string): FileSplice {
-  const given = argumentOf(call, [name], position);
-  if (given) return replace(path, given, text);
-  const last = call.child("arguments")?.children.at(-1);
-  const at = last?.end ?? call.end - 1;
-  return { path, start: at, end: at, text: `${last ? ", " : ""}${name}=${text}` };
-}
 
 export function stepsOf({ trace }: Situation): Step[] {
   return trace.failure?.step ? [...trace.steps, trace.failure.step] : trace.steps;
@@ -111,9 +82,8 @@ export async function failingExpression(
   const isCallee = (node: PlainNode): boolean =>
     names.includes(calleeOf(node)) || (/loss|entropy/.test(op) && /loss|crit/i.test(calleeOf(node)));
   return nodes.flatMap((node) => {
-    const [left, right] = node.children;
-    const between = left && right ? node.source.slice(left.end, right.start).trim().replace(/=$/, "") : "";
-    if (/^(binary_operator|augmented_assignment)$/.test(node.type) && between === OPERATORS[op] && !step.leaf) {
+    const isOperator = /^(binary_operator|augmented_assignment)$/.test(node.type);
+    if (isOperator && operatorOf(node).replace(/=$/, "") === OPERATORS[op] && !step.leaf) {
       return [{ path: site.path, node, operands: node.children }];
     }
     if (!isCallee(node)) return [];
@@ -125,14 +95,4 @@ export async function failingExpression(
     );
     return [{ path: site.path, node, operands: isMethod ? [receiver, ...given] : given }];
   });
-}
-
-/** How the file can name `torch.nn.functional`, or `torch.nn`. */
-export function spellingOf(module: "nn" | "functional", text: string): string | undefined {
-  const nn = /^(import torch\.nn as nn|from torch import .*\bnn\b)/m.test(text)
-    ? "nn"
-    : /^import torch$/m.test(text)
-      ? "torch.nn"
-      : undefined;
-  return module === "nn" ? nn : (/functional as (\w+)/.exec(text)?.[1] ?? (nn && `${nn}.functional`));
 }

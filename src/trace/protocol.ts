@@ -156,6 +156,11 @@ export function isGuessed(of: Build): boolean {
   return JSON.stringify(of.args ?? {}).includes('"guessed":true');
 }
 
+/** Whether the value of a script's option is a configuration file, and so a model that the project states. */
+export function namesConfigFile(value: unknown): boolean {
+  return /\.(ya?ml|json|toml)$/.test(String(value));
+}
+
 export function traceOf(of: Run | undefined, key: string): Trace | undefined {
   return of?.traces.find((each) => each.key === key);
 }

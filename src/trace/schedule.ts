@@ -1,7 +1,7 @@
 import pLimit from "p-limit";
 import type { ModelClass, Target } from "../select/plan.ts";
 import { buildOf, type Comparison, compare } from "./compare.ts";
-import { BUILD_KEY, type Build, passed, type Run, type Site } from "./protocol.ts";
+import { BUILD_KEY, type Build, namesConfigFile, passed, type Run, type Site } from "./protocol.ts";
 import { OutOfTime, type Tracer } from "./tracer.ts";
 
 /** Factories differ in their constants, so this many run even when they show no new class or line. */
@@ -108,7 +108,7 @@ export class Schedule {
 
   private isWorthwhile(build: Build, isFedAnew: boolean): boolean {
     if (this.builds.has(JSON.stringify(build)) || this.variants >= MOST_VARIANTS) return false;
-    const namesFile = Object.values(build.options ?? {}).some((value) => /\.(ya?ml|json|toml)$/.test(String(value)));
+    const namesFile = Object.values(build.options ?? {}).some(namesConfigFile);
     // A change to a script or its data reaches every model that the script can choose.
     const choosesModel = typeof Object.values(build.options ?? {})[0] === "string" && isFedAnew;
     const isWanted =

@@ -1,7 +1,8 @@
 /** Rearranges an operand that has the right sizes on the wrong axes. */
 import type { PlainNode } from "../../python/plain-tree.ts";
-import { failingExpression, replace, suffixed } from "../calls.ts";
+import { failingExpression } from "../calls.ts";
 import { type Candidate, COST, type Strategy } from "../strategy.ts";
+import { replace, suffixed } from "../syntax.ts";
 
 const product = (sizes: readonly number[]): number => sizes.reduce((total, size) => total * size, 1);
 

@@ -1,7 +1,8 @@
 /** Gives a residual connection a projection, where its branch now changes the width or the stride. */
 import type { PlainNode } from "../../python/plain-tree.ts";
-import { argumentOf, constructionOf, failingExpression, replace, spellingOf } from "../calls.ts";
+import { constructionOf, failingExpression } from "../calls.ts";
 import { type Candidate, COST, type Situation, type Strategy } from "../strategy.ts";
+import { argumentOf, replace, spellingOf } from "../syntax.ts";
 
 const WEIGHTED = /^(Conv\dd|Linear)$/;
 

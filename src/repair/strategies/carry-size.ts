@@ -2,10 +2,11 @@
 import type { ChangedLines } from "../../diagnose/changed-lines.ts";
 import { counterparts, isFlattened } from "../../diagnose/evidence.ts";
 import { ancestry, dependsOn, type Mismatch, type Size } from "../../diagnose/sizes.ts";
-import { calleeOf, stepsOf } from "../calls.ts";
+import { stepsOf } from "../calls.ts";
 import { candidatesFor } from "../size-edits.ts";
 import { type Way, waysToSet } from "../size-slots.ts";
 import { type Candidate, COST, type Situation, type Strategy } from "../strategy.ts";
+import { calleeOf } from "../syntax.ts";
 
 const LARGE_DIVISOR = 4;
 const MOST_CANDIDATES = 8;

@@ -3,8 +3,9 @@ import { counterparts } from "../../diagnose/evidence.ts";
 import { argumentsOf } from "../../python/call-arguments.ts";
 import type { PlainNode } from "../../python/plain-tree.ts";
 import { passed } from "../../trace/protocol.ts";
-import { argumentOf, calleeOf, type Found, nodesOnTheWay, replace, suffixed, withArgument } from "../calls.ts";
+import { type Found, nodesOnTheWay } from "../calls.ts";
 import { type Candidate, COST, type FileSplice, type Situation, type Strategy } from "../strategy.ts";
+import { argumentOf, calleeOf, replace, suffixed, withArgument } from "../syntax.ts";
 
 const REDUCES = /^(mean|sum|max|min|amax|amin|std|var|norm|argmax|logsumexp|prod|reduce_\w+)$/;
 const JOINS = /^(cat|concat|concatenate|stack|Concatenate)$/;

@@ -3,9 +3,10 @@ import { counterparts } from "../../diagnose/evidence.ts";
 import { ancestry } from "../../diagnose/sizes.ts";
 import { lineAt, type PlainNode } from "../../python/plain-tree.ts";
 import type { Step } from "../../trace/protocol.ts";
-import { argumentOf, calleeOf, constructionOf, replace, stepsOf, withArgument } from "../calls.ts";
+import { constructionOf, stepsOf } from "../calls.ts";
 import { asOperand } from "../size-expressions.ts";
 import { type Candidate, COST, type FileSplice, type Situation, type Strategy } from "../strategy.ts";
+import { argumentOf, calleeOf, replace, withArgument } from "../syntax.ts";
 
 const LAYER = /^(Conv(Transpose)?|(Max|Avg)Pool)\dd$/;
 const POSITIONS: [RegExp, string[]][] = [

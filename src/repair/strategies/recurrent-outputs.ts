@@ -1,6 +1,8 @@
 /** Takes the right part of what a recurrent or attention layer returns. */
-import { calleeOf, type Found, nodesOnTheWay, replace, suffixed } from "../calls.ts";
+
+import { type Found, nodesOnTheWay } from "../calls.ts";
 import { type Candidate, COST, type Situation, type Strategy } from "../strategy.ts";
+import { calleeOf, replace, suffixed } from "../syntax.ts";
 
 const RETURNS_A_PAIR = /^(lstm|gru|rnn_\w+|multi_head_attention_forward|max|min)$/;
 

@@ -1,6 +1,7 @@
 /** Brings a dense prediction back to its input's resolution, where a new stride left it smaller. */
-import { replace, spellingOf } from "../calls.ts";
+
 import { COST, type Strategy } from "../strategy.ts";
+import { replace, spellingOf } from "../syntax.ts";
 
 export const resizeOutput: Strategy = async ({ problem, trace, draft }) => {
   const last = problem.comparison.base?.traces.find(({ outputs }) => outputs.length > 0);

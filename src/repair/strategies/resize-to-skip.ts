@@ -1,6 +1,7 @@
 /** Resizes an upsampled map to its skip connection, where halving an odd size lost a row. */
-import { failingExpression, replace, spellingOf } from "../calls.ts";
+import { failingExpression } from "../calls.ts";
 import { COST, type Strategy } from "../strategy.ts";
+import { replace, spellingOf } from "../syntax.ts";
 
 export const resizeToSkip: Strategy = async (situation) => {
   const step = situation.trace.failure?.step;

@@ -1,7 +1,7 @@
 /** Takes back an edit only where it has the marks of a slip: an axis, an order, a name, a dropped reshape. */
 import type { ChangedLine, Piece } from "../../diagnose/changed-lines.ts";
-import { calleeOf } from "../calls.ts";
 import { type Candidate, COST, type Situation, type Strategy } from "../strategy.ts";
+import { calleeOf } from "../syntax.ts";
 import { TAKES_AXES } from "./mend-axis.ts";
 
 const RESHAPING_LINE = /^\s*(\w+) = (\1\.|torch\.|\1\[)/;

@@ -1,6 +1,7 @@
 /** `view` cannot follow a transpose; `reshape` copies where it has to. */
-import { failingExpression, replace } from "../calls.ts";
+import { failingExpression } from "../calls.ts";
 import { COST, type Strategy } from "../strategy.ts";
+import { replace } from "../syntax.ts";
 
 export const viewToReshape: Strategy = async (situation) => {
   if (!situation.trace.failure?.message.includes("view size is not compatible")) return [];

@@ -1,8 +1,8 @@
 /** Keeps a size an integer: `//` for `/`, and `int(…)` around a ratio. */
 import { operatorOf } from "../../python/constants.ts";
 import type { PlainNode } from "../../python/plain-tree.ts";
-import { replace } from "../calls.ts";
 import { type Candidate, COST, type FileSplice, type Strategy } from "../strategy.ts";
+import { replace } from "../syntax.ts";
 
 function floored(path: string, node: PlainNode): FileSplice {
   const at = node.source.indexOf("/", node.children[0]?.end);

@@ -1,8 +1,8 @@
 /** Flattens or pools before the dense layers at the end of a model, which otherwise predict for every position. */
 import { argumentsOf } from "../../../python/call-arguments.ts";
-import { calleeOf, constructionOf, replace } from "../../calls.ts";
+import { constructionOf } from "../../calls.ts";
 import { COST, type FileSplice, type Strategy } from "../../strategy.ts";
-import { indentOf, statementOf } from "../training/syntax.ts";
+import { calleeOf, indentOf, replace, statementOf } from "../../syntax.ts";
 import { besides, LOSS, lastCall } from "./syntax.ts";
 
 const COLLAPSES = /Flatten\(|Global\w+Pool/;

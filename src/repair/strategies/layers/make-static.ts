@@ -1,7 +1,7 @@
 /** Marks as static the argument of a compiled function on which Python code branches. */
 import type { PlainNode } from "../../../python/plain-tree.ts";
-import { argumentOf, replace, withArgument } from "../../calls.ts";
 import { COST, type FileSplice, type Strategy } from "../../strategy.ts";
+import { argumentOf, replace, withArgument } from "../../syntax.ts";
 
 const JIT = /^((jax|nnx)\.)?jit$/;
 

@@ -2,8 +2,8 @@
 import { argumentsOf } from "../../../python/call-arguments.ts";
 import type { PlainNode } from "../../../python/plain-tree.ts";
 import { passed } from "../../../trace/protocol.ts";
-import { argumentOf, calleeOf, replace, withArgument } from "../../calls.ts";
 import { type Candidate, COST, type Strategy } from "../../strategy.ts";
+import { argumentOf, calleeOf, replace, withArgument } from "../../syntax.ts";
 
 const MOST_CANDIDATES = 6;
 

@@ -2,8 +2,8 @@
 import { argumentsOf } from "../../../python/call-arguments.ts";
 import type { PlainNode } from "../../../python/plain-tree.ts";
 import { passed } from "../../../trace/protocol.ts";
-import { argumentOf, calleeOf, replace } from "../../calls.ts";
 import { type Candidate, COST, type FileSplice, type Situation, type Strategy } from "../../strategy.ts";
+import { argumentOf, calleeOf, replace } from "../../syntax.ts";
 import { kerasIn, lastCall, rewrote, statementAt } from "./syntax.ts";
 
 type Encoding = "integers" | "one-hot" | "binary";

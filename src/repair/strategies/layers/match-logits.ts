@@ -1,7 +1,8 @@
 /** Makes a loss's `from_logits` and the last layer's activation agree. The one that the change chose is kept. */
-import { argumentOf, calleeOf, replace, withArgument } from "../../calls.ts";
+
+import { faultOf } from "../../faults.ts";
 import { COST, type Strategy } from "../../strategy.ts";
-import { faultOf } from "../training/syntax.ts";
+import { argumentOf, calleeOf, replace, withArgument } from "../../syntax.ts";
 import { kerasIn, rewrote, statementAt } from "./syntax.ts";
 
 const LOSS_CLASSES: Record<string, string> = {

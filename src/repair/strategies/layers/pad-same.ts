@@ -2,8 +2,9 @@
 import { counterparts } from "../../../diagnose/evidence.ts";
 import { ancestry } from "../../../diagnose/sizes.ts";
 import type { PlainNode } from "../../../python/plain-tree.ts";
-import { argumentOf, calleeOf, constructionOf, withArgument } from "../../calls.ts";
+import { constructionOf } from "../../calls.ts";
 import { type Candidate, COST, type FileSplice, type Strategy } from "../../strategy.ts";
+import { argumentOf, calleeOf, withArgument } from "../../syntax.ts";
 import { lastCall } from "./syntax.ts";
 
 const SLIDES = /^(\w*Conv(\dD)?(Transpose)?|(Max|Average|Avg)Pool(ing)?\dD)$/;

@@ -1,6 +1,8 @@
 /** Gives a new layer the random streams or the mode that the function around it already receives. */
-import { argumentOf, constructionOf, withArgument } from "../../calls.ts";
+
+import { constructionOf } from "../../calls.ts";
 import { COST, type Strategy } from "../../strategy.ts";
+import { argumentOf, withArgument } from "../../syntax.ts";
 
 const SETTINGS = ["rngs", "deterministic", "use_running_average"];
 

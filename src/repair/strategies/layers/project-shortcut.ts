@@ -1,8 +1,9 @@
 /** Projects a residual connection whose branch changes the width or the stride, where layers are made as they are used. */
 import { argumentsOf } from "../../../python/call-arguments.ts";
 import type { PlainNode } from "../../../python/plain-tree.ts";
-import { argumentOf, calleeOf, constructionOf, replace } from "../../calls.ts";
+import { constructionOf } from "../../calls.ts";
 import { COST, type Strategy } from "../../strategy.ts";
+import { argumentOf, calleeOf, replace } from "../../syntax.ts";
 import { lastCall, statementAt } from "./syntax.ts";
 
 const WEIGHTED = /^(Conv(\dD)?|Dense)$/;

@@ -1,6 +1,8 @@
 /** Has a recurrent layer return its whole sequence where the next layer needs one, and only its last state elsewhere. */
-import { argumentOf, constructionOf, withArgument } from "../../calls.ts";
+
+import { constructionOf } from "../../calls.ts";
 import { COST, type Strategy } from "../../strategy.ts";
+import { argumentOf, withArgument } from "../../syntax.ts";
 import { LOSS, lastCall, rewrote } from "./syntax.ts";
 
 const RECURRENT = /^(LSTM|GRU|SimpleRNN|RNN|ConvLSTM\dD)$/;

@@ -1,8 +1,9 @@
 /** What the strategies for layers share. */
 import type { PlainNode } from "../../../python/plain-tree.ts";
 import type { Site, Step } from "../../../trace/protocol.ts";
-import { calleeOf, stepsOf } from "../../calls.ts";
+import { stepsOf } from "../../calls.ts";
 import type { Situation } from "../../strategy.ts";
+import { calleeOf } from "../../syntax.ts";
 
 export const LOSS = /entropy|loss|error|hinge|divergence|huber|^(mse|mae)$/i;
 

@@ -1,6 +1,7 @@
 /** Turns an assignment into an immutable array into the copy that `.at` makes. */
-import { replace } from "../../calls.ts";
+
 import { COST, type Strategy } from "../../strategy.ts";
+import { replace } from "../../syntax.ts";
 import { statementAt } from "./syntax.ts";
 
 const METHODS: Record<string, string> = { "=": "set", "+=": "add", "-=": "subtract", "*=": "multiply", "/=": "divide" };

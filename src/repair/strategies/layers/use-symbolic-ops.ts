@@ -1,8 +1,8 @@
 /** Replaces a backend's function, which cannot take a symbolic tensor, by the one of `keras.ops` or by a layer. */
 import { argumentsOf } from "../../../python/call-arguments.ts";
 import type { PlainNode } from "../../../python/plain-tree.ts";
-import { calleeOf, replace } from "../../calls.ts";
 import { type Candidate, COST, type Strategy } from "../../strategy.ts";
+import { calleeOf, replace } from "../../syntax.ts";
 import { kerasIn, statementAt } from "./syntax.ts";
 
 /** Functions that `keras.ops` has with the same meaning and the same leading arguments. */

@@ -1,6 +1,7 @@
 /** Replaces NumPy's function, which cannot take a traced array, by that of `jax.numpy`. */
-import { replace } from "../../calls.ts";
+
 import { COST, type Strategy } from "../../strategy.ts";
+import { replace } from "../../syntax.ts";
 import { statementAt } from "./syntax.ts";
 
 export const useTracedOps: Strategy = async (situation) => {

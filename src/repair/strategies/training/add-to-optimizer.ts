@@ -1,17 +1,8 @@
 import { argumentsOf } from "../../../python/call-arguments.ts";
 import type { PlainNode } from "../../../python/plain-tree.ts";
+import { faultOf, nodesAt } from "../../faults.ts";
 import { COST, type Strategy } from "../../strategy.ts";
-import {
-  appended,
-  faultOf,
-  indentOf,
-  keywordOf,
-  nodesAt,
-  only,
-  removedStatement,
-  replace,
-  statementOf,
-} from "./syntax.ts";
+import { appended, indentOf, keywordOf, only, removedStatement, replace, statementOf } from "../../syntax.ts";
 
 const namesWeights = (node: PlainNode | undefined): boolean => !!node?.text.includes("parameters()");
 

@@ -1,14 +1,13 @@
 import { argumentsOf } from "../../../python/call-arguments.ts";
-import type { PlainNode } from "../../../python/plain-tree.ts";
+import { operatorOf } from "../../../python/constants.ts";
+
+import { faultOf, lossCallAt, nodesAt } from "../../faults.ts";
 import { COST, type Strategy } from "../../strategy.ts";
-import { faultOf, lossCallAt, nodesAt, replace, suffixed } from "./syntax.ts";
+import { replace, suffixed } from "../../syntax.ts";
 
 const OPERATORS: Record<string, string> = { sub: "-", mul: "*", div: "/", truediv: "/", add: "+", eq: "==" };
 
 const ADDS_AXIS = /(\.unsqueeze\((dim=)?-?1\)|\.(view|reshape)\(-1, 1\)|\[(:|\.\.\.), None\])$/;
-
-const operatorOf = ({ children: [left, right], source }: PlainNode): string =>
-  source.slice(left?.end, right?.start).trim();
 
 /** Drops the spare axis where the two meet, so that the model and the data keep the shapes that they were given. */
 export const alignLossShapes: Strategy = async (situation) => {

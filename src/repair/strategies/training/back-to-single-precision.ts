@@ -1,6 +1,7 @@
 import { lineAt } from "../../../python/plain-tree.ts";
+import { errorOf } from "../../faults.ts";
 import { COST, type Strategy } from "../../strategy.ts";
-import { calledName, errorOf, keywordOf, suffixed } from "./syntax.ts";
+import { calleeOf, keywordOf, suffixed } from "../../syntax.ts";
 
 const MOST_FILES = 12;
 
@@ -21,7 +22,7 @@ export const backToSinglePrecision: Strategy = async (situation) => {
           !keywordOf(node, "dtype") &&
           !(
             node.parent?.parent?.type === "call" &&
-            /^(float|long|double|to|type|int|bool)$/.test(calledName(node.parent.parent))
+            /^(float|long|double|to|type|int|bool)$/.test(calleeOf(node.parent.parent))
           ),
       );
       const changed = changes.lines.filter((line) => line.path === path).map(({ line }) => line);

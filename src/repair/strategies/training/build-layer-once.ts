@@ -1,6 +1,7 @@
 import type { PlainNode } from "../../../python/plain-tree.ts";
+import { callsAt, faultOf } from "../../faults.ts";
 import { COST, type Strategy } from "../../strategy.ts";
-import { calledName, callsAt, faultOf, insertedAfter, only, removedStatement, replace } from "./syntax.ts";
+import { calleeOf, insertedAfter, only, removedStatement, replace } from "../../syntax.ts";
 
 function constructorOf(node: PlainNode): PlainNode | undefined {
   const members = node.above("class_definition")?.child("body")?.children ?? [];
@@ -14,12 +15,12 @@ export const buildLayerOnce: Strategy = async (situation) => {
   if (!layer || !last) return [];
   const { path, node } = layer;
   // `.to(x.device)` is the model's job from now on.
-  const moved = node.parent?.parent?.type === "call" && /^(to|cuda)$/.test(calledName(node.parent.parent));
+  const moved = node.parent?.parent?.type === "call" && /^(to|cuda)$/.test(calleeOf(node.parent.parent));
   const whole = moved ? (node.parent?.parent as PlainNode) : node;
   const target = whole.parent?.type === "assignment" ? whole.parent.child("left")?.text : undefined;
   const name = `self.${
     target?.replace(/^self\./, "") ??
-    calledName(node)
+    calleeOf(node)
       .replace(/(?<=[a-z])(?=[A-Z])/g, "_")
       .toLowerCase()
   }`;

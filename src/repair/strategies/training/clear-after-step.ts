@@ -1,6 +1,7 @@
 import { argumentsOf } from "../../../python/call-arguments.ts";
+import { callsAt, faultOf } from "../../faults.ts";
 import { COST, type Strategy } from "../../strategy.ts";
-import { callsAt, faultOf, insertedAfter, only, removedStatement, replace, statementOf } from "./syntax.ts";
+import { insertedAfter, only, removedStatement, replace, statementOf } from "../../syntax.ts";
 
 /** Clears gradients right after the step, which is right with and without accumulation. */
 export const clearAfterStep: Strategy = async (situation) => {

@@ -1,12 +1,14 @@
+import { operatorOf } from "../../../python/constants.ts";
 import type { PlainNode } from "../../../python/plain-tree.ts";
 import { lineAt } from "../../../python/plain-tree.ts";
+import { errorOf } from "../../faults.ts";
 import { COST, type FileSplice, type Strategy } from "../../strategy.ts";
-import { calledName, errorOf, indentOf, keywordOf, operandsOf, replace, statementOf } from "./syntax.ts";
+import { calleeOf, indentOf, keywordOf, operandsOf, replace, statementOf } from "../../syntax.ts";
 
 function outOfPlace(path: string, node: PlainNode): FileSplice | undefined {
   const [left, right] = [node.child("left"), node.child("right")];
   if (node.type === "augmented_assignment" && left?.type === "identifier" && right) {
-    const operator = node.source.slice(left.end, right.start).trim().slice(0, -1);
+    const operator = operatorOf(node).slice(0, -1);
     const isLoose = operator !== "+" && /operator|conditional/.test(right.type);
     return replace(path, node, `${left.text} = ${left.text} ${operator} ${isLoose ? `(${right.text})` : right.text}`);
   }
@@ -17,7 +19,7 @@ function outOfPlace(path: string, node: PlainNode): FileSplice | undefined {
   const flag = keywordOf(node, "inplace");
   if (flag?.text === "True") return replace(path, flag, "False");
   const name = node.child("function")?.child("attribute");
-  if (!name || !/^[a-z]\w*[a-z]_$/.test(calledName(node))) return undefined;
+  if (!name || !/^[a-z]\w*[a-z]_$/.test(calleeOf(node))) return undefined;
   const copy = `${node.source.slice(node.start, name.end - 1)}${node.source.slice(name.end, node.end)}`;
   const isBare = statementOf(node).text === node.text;
   const target = operandsOf(node).tensor;

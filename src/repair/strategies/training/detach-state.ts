@@ -1,6 +1,7 @@
 import type { PlainNode } from "../../../python/plain-tree.ts";
+import { errorOf } from "../../faults.ts";
 import { COST, type Strategy } from "../../strategy.ts";
-import { errorOf, insertedAfter } from "./syntax.ts";
+import { insertedAfter } from "../../syntax.ts";
 
 /** The names that an assignment sets, if a later turn of the loop or call of the method reads them again. */
 function carriedBy(assignment: PlainNode): string[] {

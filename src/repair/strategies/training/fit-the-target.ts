@@ -1,6 +1,7 @@
 import { argumentsOf } from "../../../python/call-arguments.ts";
+import { errorOf, lossCallAt } from "../../faults.ts";
 import { COST, type Strategy } from "../../strategy.ts";
-import { errorOf, lossCallAt, suffixed } from "./syntax.ts";
+import { suffixed } from "../../syntax.ts";
 
 const ABOUT_TARGETS =
   /Long|Float|Double|dtype|target size|multi-target|spatial targets|Expected target|floating point/i;

@@ -1,6 +1,7 @@
 import type { PlainNode } from "../../../python/plain-tree.ts";
+import { faultOf, nodesAt } from "../../faults.ts";
 import { COST, type Strategy } from "../../strategy.ts";
-import { calledName, faultOf, keywordOf, nodesAt, only, replace, withKeyword } from "./syntax.ts";
+import { calleeOf, keywordOf, only, replace, withKeyword } from "../../syntax.ts";
 
 function firstInputOf(node: PlainNode): string | undefined {
   const parameters = node.above("function_definition")?.child("parameters")?.children ?? [];
@@ -20,7 +21,7 @@ export const followTheDevice: Strategy = async (situation) => {
   const input = seen && firstInputOf(seen.node);
   if (!seen || !input) return [];
   const isFactory = (node: PlainNode): boolean =>
-    node.type === "call" && node.child("function")?.text === `torch.${calledName(node)}` && calledName(node) === name;
+    node.type === "call" && node.child("function")?.text === `torch.${calleeOf(node)}` && calleeOf(node) === name;
   const calls = (seen.node.above("function_definition")?.descendants() ?? []).filter(isFactory);
   const splices = calls
     .filter((node) => !keywordOf(node, "device"))

@@ -1,9 +1,10 @@
 import { argumentsOf } from "../../../python/call-arguments.ts";
+import { faultOf, nodesAt } from "../../faults.ts";
 import { COST, type FileSplice, type Strategy } from "../../strategy.ts";
-import { calledName, type Found, faultOf, fromNn, keywordOf, nodesAt, replace, withKeyword } from "./syntax.ts";
+import { calleeOf, type FileNode, keywordOf, replace, spellingOf, withKeyword } from "../../syntax.ts";
 
-function mended({ path, node }: Found): FileSplice[] {
-  const name = calledName(node);
+function mended({ path, node }: FileNode): FileSplice[] {
+  const name = calleeOf(node);
   const { positional } = argumentsOf(node);
   const isFunction = /dropout(\dd)?$/.test(name) && /^(F|.*functional)\./.test(node.text);
   if (isFunction && positional.length < 3 && !keywordOf(node, "training"))
@@ -18,7 +19,7 @@ function mended({ path, node }: Found): FileSplice[] {
   const operands = [...argumentsOf(use).positional, ...(node.child("arguments")?.children ?? [])].map(
     ({ text }) => text,
   );
-  const call = `${fromNn(node, "functional")}.${name.toLowerCase()}(${operands.join(", ")}, training=self.training)`;
+  const call = `${spellingOf("functional", node.source) ?? "torch.nn.functional"}.${name.toLowerCase()}(${operands.join(", ")}, training=self.training)`;
   return [replace(path, use, call)];
 }
 

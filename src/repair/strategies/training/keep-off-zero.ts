@@ -1,5 +1,7 @@
+import { operatorOf } from "../../../python/constants.ts";
+import { callsAt, faultOf, nodesAt } from "../../faults.ts";
 import { COST, type Strategy } from "../../strategy.ts";
-import { callsAt, faultOf, nodesAt, operandsOf, suffixed } from "./syntax.ts";
+import { operandsOf, suffixed } from "../../syntax.ts";
 
 const OPERATORS: Record<string, RegExp> = {
   pow: /^\*\*$/,
@@ -14,8 +16,8 @@ export const keepOffZero: Strategy = async (situation) => {
   const { op = "", atZero, sites: [site] = [] } = faultOf(situation, "non-finite") ?? {};
   if (!atZero || !site) return [];
   const side = op.includes("div") ? 1 : 0;
-  const operators = (await nodesAt(situation, site, "binary_operator")).flatMap(({ node: { children, source } }) =>
-    OPERATORS[op]?.test(source.slice(children[0]?.end, children[1]?.start).trim()) ? (children[side] ?? []) : [],
+  const operators = (await nodesAt(situation, site, "binary_operator")).flatMap(({ node }) =>
+    OPERATORS[op]?.test(operatorOf(node)) ? (node.children[side] ?? []) : [],
   );
   const calls = (await callsAt(situation, site, new RegExp(`^${op}$`))).flatMap(({ node }) => {
     const { tensor, rest } = operandsOf(node);

@@ -1,6 +1,7 @@
 import { argumentsOf } from "../../../python/call-arguments.ts";
+import { callsAt, faultOf, nodesAt } from "../../faults.ts";
 import { type Candidate, COST, type Situation, type Strategy } from "../../strategy.ts";
-import { calledName, callsAt, faultOf, keywordOf, nodesAt, only, operandsOf, replace, withKeyword } from "./syntax.ts";
+import { calleeOf, keywordOf, only, operandsOf, replace, withKeyword } from "../../syntax.ts";
 
 type Fault = NonNullable<ReturnType<typeof faultOf>>;
 
@@ -23,7 +24,7 @@ async function triangles(situation: Situation): Promise<Candidate[]> {
   const lines = situation.changes.lines.filter(({ text }) => /\btri[lu]\(/.test(text));
   const calls = (await Promise.all(lines.map((line) => callsAt(situation, line, /^tri[lu]$/)))).flat();
   return calls.flatMap((call) => {
-    const isUpper = calledName(call.node) === "triu";
+    const isUpper = calleeOf(call.node) === "triu";
     const diagonal = keywordOf(call.node, "diagonal") ?? operandsOf(call.node).rest[0];
     const name = call.node.child("function")?.child("attribute");
     const offset = Number(diagonal?.text ?? 0);

@@ -1,5 +1,6 @@
+import { callsAt, errorOf, faultOf } from "../../faults.ts";
 import { COST, type Strategy } from "../../strategy.ts";
-import { callsAt, errorOf, faultOf, operandsOf, replace } from "./syntax.ts";
+import { operandsOf, replace } from "../../syntax.ts";
 
 /** Fills masked scores with the lowest value of their own type: it fits half precision, and an empty row stays finite. */
 export const maskWithinRange: Strategy = async (situation) => {

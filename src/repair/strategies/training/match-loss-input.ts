@@ -1,18 +1,8 @@
 import { argumentsOf } from "../../../python/call-arguments.ts";
 import type { Site } from "../../../trace/protocol.ts";
+import { callsAt, faultOf, lossCallAt } from "../../faults.ts";
 import { type Candidate, COST, type FileSplice, type Situation, type Strategy } from "../../strategy.ts";
-import {
-  calledName,
-  callsAt,
-  type Found,
-  faultOf,
-  lossCallAt,
-  only,
-  operandsOf,
-  removedStatement,
-  replace,
-  suffixed,
-} from "./syntax.ts";
+import { calleeOf, type FileNode, only, operandsOf, removedStatement, replace, suffixed } from "../../syntax.ts";
 
 /** The same loss for the other kind of input, as a function and as a class. */
 const COUNTERPARTS: Record<string, Record<string, string>> = {
@@ -25,14 +15,14 @@ const BACK_TO_SCORES: Record<string, string> = {
   logits: ".log_softmax(1)",
 };
 
-function renamed({ path, node }: Found, name: string): FileSplice[] {
+function renamed({ path, node }: FileNode, name: string): FileSplice[] {
   const callee = node.child("function")?.child("attribute");
   return callee ? [replace(path, callee, name)] : [];
 }
 
 /** Takes an activation out of an expression or a list of layers. */
-function withoutActivation({ path, node }: Found): FileSplice[] {
-  if (/^[A-Z]/.test(calledName(node))) {
+function withoutActivation({ path, node }: FileNode): FileSplice[] {
+  if (/^[A-Z]/.test(calleeOf(node))) {
     const siblings = node.parent?.type === "argument_list" ? node.parent.children : [];
     const previous = siblings[siblings.indexOf(node) - 1];
     return previous ? [{ path, start: previous.end, end: node.end, text: "" }] : [];
@@ -42,7 +32,7 @@ function withoutActivation({ path, node }: Found): FileSplice[] {
   return !tensor ? [] : [isNoOp ? removedStatement(path, node) : replace(path, node, tensor.text)];
 }
 
-async function activationAt(situation: Situation, sites: readonly Site[], name: string): Promise<Found | undefined> {
+async function activationAt(situation: Situation, sites: readonly Site[], name: string): Promise<FileNode | undefined> {
   const found = await Promise.all(sites.map((site) => callsAt(situation, site, new RegExp(`^${name}$`, "i"))));
   return only(found.findLast((calls) => calls.length > 0) ?? []);
 }
@@ -76,7 +66,7 @@ export const matchLossInput: Strategy = async (situation) => {
     return propose(spare ? withoutActivation(spare) : [], COST.carries);
   }
   if (activation && (isBeside || (isLossNew && !isActivationNew))) {
-    const asLog = /^[A-Z]/.test(calledName(activation.node)) ? "LogSoftmax" : "log_softmax";
+    const asLog = /^[A-Z]/.test(calleeOf(activation.node)) ? "LogSoftmax" : "log_softmax";
     if (wantsLogs) return propose(madeBy === "softmax" ? renamed(activation, asLog) : [], COST.carries);
     return propose(withoutActivation(activation), COST.carries);
   }
@@ -86,7 +76,7 @@ export const matchLossInput: Strategy = async (situation) => {
   const loss = await lossCallAt(situation, site);
   const scores = loss && argumentsOf(loss.node).positional[0];
   return [
-    ...propose(named && !isLossNew ? renamed(named, names[calledName(named.node)] ?? "") : [], COST.carries),
+    ...propose(named && !isLossNew ? renamed(named, names[calleeOf(named.node)] ?? "") : [], COST.carries),
     ...propose(
       scores && op !== "ctc_loss" ? [suffixed(loss.path, scores, BACK_TO_SCORES[madeBy] ?? "")] : [],
       COST.mends,

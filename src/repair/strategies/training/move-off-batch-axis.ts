@@ -1,5 +1,6 @@
+import { callsAt, faultOf } from "../../faults.ts";
 import { COST, type Strategy } from "../../strategy.ts";
-import { callsAt, faultOf, keywordOf, only, operandsOf, replace, withKeyword } from "./syntax.ts";
+import { keywordOf, only, operandsOf, replace, withKeyword } from "../../syntax.ts";
 
 /** Moves a softmax or a normalisation off the batch axis, where only one other axis can be meant. */
 export const moveOffBatchAxis: Strategy = async (situation) => {

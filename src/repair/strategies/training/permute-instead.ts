@@ -1,5 +1,6 @@
+import { callsAt, faultOf } from "../../faults.ts";
 import { COST, type Strategy } from "../../strategy.ts";
-import { calledName, callsAt, faultOf, only, operandsOf, replace, suffixed } from "./syntax.ts";
+import { calleeOf, only, operandsOf, replace, suffixed } from "../../syntax.ts";
 
 /** Every order of axes in which one axis has moved, or two have changed places. */
 function reorderings(rank: number): number[][] {
@@ -55,7 +56,7 @@ export const permuteInstead: Strategy = async (situation) => {
     const start = suffixed(path, tensor, "").text.replace(/\.contiguous\(\)$/, "");
     const back = order.map((_, axis) => order.indexOf(axis));
     const text = !isMerge
-      ? `${tensor.text}.${calledName(node)}(${order.map((axis) => sizes[axis]).join(", ")})${reorder(back)}${ending}`
+      ? `${tensor.text}.${calleeOf(node)}(${order.map((axis) => sizes[axis]).join(", ")})${reorder(back)}${ending}`
       : `${start}${reorder(order)}${before.length > after.length ? `.reshape(${sizes.join(", ")})` : ending}`;
     return [replace(path, node, text)];
   };

@@ -1,5 +1,6 @@
+import { callsAt, faultOf, nodesAt } from "../../faults.ts";
 import { type Candidate, COST, type FileSplice, type Situation, type Strategy } from "../../strategy.ts";
-import { callsAt, faultOf, nodesAt, only, operandsOf, replace, statementOf } from "./syntax.ts";
+import { only, operandsOf, replace, statementOf } from "../../syntax.ts";
 
 async function withoutCut(situation: Situation): Promise<FileSplice[]> {
   const { op, site } = faultOf(situation, "cut") ?? {};

@@ -1,10 +1,11 @@
 import type { PlainNode } from "../../../python/plain-tree.ts";
+import { faultOf, nodesAt } from "../../faults.ts";
 import { COST, type Strategy } from "../../strategy.ts";
-import { calledName, faultOf, fromNn, nodesAt, only, operandsOf, replace } from "./syntax.ts";
+import { calleeOf, only, operandsOf, replace, spellingOf } from "../../syntax.ts";
 
 /** The same expression with `Parameter` and `requires_grad` taken out. */
 function plain(value: PlainNode): string {
-  const inner = value.descendants().find((node) => node.type === "call" && calledName(node) === "Parameter");
+  const inner = value.descendants().find((node) => node.type === "call" && calleeOf(node) === "Parameter");
   const text = inner ? value.text.replace(inner.text, () => operandsOf(inner).tensor?.text ?? "") : value.text;
   return text.replace(/,\s*requires_grad=True|\.requires_grad_\((True)?\)/, "");
 }
@@ -17,6 +18,6 @@ export const registerWeights: Strategy = async (situation) => {
   if (!holder || !assignment || !value) return [];
   const content =
     holder === "Parameter" ? plain(value) : value.type === "expression_list" ? `[${value.text}]` : value.text;
-  const text = `${fromNn(value, holder)}(${/^(\[\]|\{\})$/.test(content) ? "" : content})`;
+  const text = `${spellingOf("nn", value.source) ?? "torch.nn"}.${holder}(${/^(\[\]|\{\})$/.test(content) ? "" : content})`;
   return [{ splices: [replace(assignment.path, value, text)], cost: COST.mends }];
 };

@@ -1,5 +1,5 @@
+import { faultOf } from "../../faults.ts";
 import { type Candidate, COST, type Strategy } from "../../strategy.ts";
-import { faultOf } from "./syntax.ts";
 
 /** For each fault, the words of what used to prevent it. */
 const SAFEGUARDS: Record<string, RegExp> = {

@@ -1,6 +1,7 @@
 import { lineAt } from "../../../python/plain-tree.ts";
+import { faultOf } from "../../faults.ts";
 import { COST, type Strategy } from "../../strategy.ts";
-import { faultOf, indentOf } from "./syntax.ts";
+import { indentOf } from "../../syntax.ts";
 
 /** Starts each turn of the loop in training mode. */
 export const resumeTrainingMode: Strategy = async (situation) => {

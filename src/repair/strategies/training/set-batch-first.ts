@@ -1,5 +1,6 @@
+import { callsAt, faultOf } from "../../faults.ts";
 import { COST, type Strategy } from "../../strategy.ts";
-import { callsAt, faultOf, keywordOf, only, withKeyword } from "./syntax.ts";
+import { keywordOf, only, withKeyword } from "../../syntax.ts";
 
 const SEQUENCE_LAYER = /^(LSTM|GRU|RNN|MultiheadAttention|Transformer\w*Layer|Transformer)$/;
 
