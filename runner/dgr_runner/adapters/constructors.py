@@ -50,9 +50,9 @@ def watch_constructor(cls: Any, recorder: Recorder, adjust: AdjustArguments, bui
     cls.__init__ = construct
 
 
-def register(recorder: Recorder, model: Any, parts: list[Any]) -> None:
-    """A model takes the place of those that it is made of."""
+def register(recorder: Recorder, model: Any, parts: list[Any], counts: bool = True) -> None:
+    """A model takes the place of those that it is made of. Unless it `counts`, that place stays empty."""
     inside = set(map(id, [model, *parts]))
     recorder.models[:] = [known for known in recorder.models if id(known) not in inside]
-    if not recorder.importer.importing:
+    if counts and not recorder.importer.importing:
         recorder.models.append(model)

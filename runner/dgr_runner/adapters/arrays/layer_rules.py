@@ -6,18 +6,9 @@ import re
 from dataclasses import dataclass, field
 from typing import Any
 
-from dgr_runner.adapters.arrays.rules import MISREAD
+from dgr_runner.adapters.arrays.misreading import ruled_axes, ruled_disagreement
 from dgr_runner.protocol import Site
-from dgr_runner.provenance.axes import (
-    Axes,
-    first_unequal,
-    inherited_axes,
-    join_disagreement,
-    joined_axes,
-    numbers_in,
-    origins_in,
-    quoted_disagreement,
-)
+from dgr_runner.provenance.axes import Axes, first_unequal, join_disagreement, joined_axes, numbers_in, origins_in
 from dgr_runner.provenance.reshapes import reshape_disagreement, reshaped_axes
 from dgr_runner.provenance.sizes import Disagreement, Origin, Size, origin_of
 
@@ -51,18 +42,11 @@ class Layer:
     made_for: list[Axes] = field(default_factory=list)
 
     def axes(self, sources: list[Axes], shape: list[int], site: Site | None) -> list[Origin]:
-        try:
-            exact = self._exact_axes(sources, shape, site)
-        except MISREAD:
-            exact = []
-        return inherited_axes(self.kind, sources, origins_in(self._values(GEOMETRY)), exact, shape, site)
+        sizes = origins_in(self._values(GEOMETRY))
+        return ruled_axes(lambda: self._exact_axes(sources, shape, site), self.kind, sources, sizes, shape, site)
 
     def disagreement(self, sources: list[Axes], error: BaseException, site: Site | None) -> Disagreement | None:
-        try:
-            found = self._by_rule(sources, str(error), site)
-        except MISREAD:
-            found = None
-        return found or (quoted_disagreement(sources, str(error)) if sources else None)
+        return ruled_disagreement(lambda: self._by_rule(sources, str(error), site), sources, str(error))
 
     @property
     def _channel(self) -> int:

@@ -7,17 +7,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from dgr_runner.adapters.arrays.misreading import ruled_axes, ruled_disagreement
 from dgr_runner.protocol import Site
 from dgr_runner.provenance.axes import (
     Axes,
     argument,
     first_unequal,
-    inherited_axes,
     join_disagreement,
     joined_axes,
     numbers_in,
     origins_in,
-    quoted_disagreement,
 )
 from dgr_runner.provenance.reshapes import product, reshape_disagreement, reshaped_axes
 from dgr_runner.provenance.sizes import Disagreement, Origin, origin_of
@@ -25,7 +24,6 @@ from dgr_runner.provenance.sizes import Disagreement, Origin, origin_of
 PRODUCTS = {"matmul", "dot"}
 JOINS = {"concatenate": 0, "concat": 0, "hstack": -1, "vstack": 0}  # with the axis that each takes by default
 NOT_ABOUT_SIZES = re.compile(r"same dtypes?|expected to be a \w+ tensor|does not match type")
-MISREAD = (IndexError, KeyError, TypeError, ValueError, ZeroDivisionError)
 
 
 @dataclass
@@ -38,22 +36,14 @@ class Operation:
     weight_leads: bool = False  # as in `w @ x`
 
     def axes(self, shape: list[int]) -> list[Origin]:
-        try:
-            exact = self._exact_axes(shape)
-        except MISREAD:
-            exact = []
         settings = {name: value for name, value in self.kwargs.items() if "axis" not in name and "axes" not in name}
         sizes = origins_in((tuple(self.args), tuple(settings.values())))
-        return inherited_axes(self.name, self.sources, sizes, exact, shape, self.site)
+        return ruled_axes(lambda: self._exact_axes(shape), self.name, self.sources, sizes, shape, self.site)
 
     def disagreement(self, error: BaseException) -> Disagreement | None:
         if not self.sources or NOT_ABOUT_SIZES.search(str(error)):
             return None
-        try:
-            found = self._by_rule()
-        except MISREAD:
-            found = None
-        return found or quoted_disagreement(self.sources, str(error))
+        return ruled_disagreement(self._by_rule, self.sources, str(error))
 
     def _exact_axes(self, shape: list[int]) -> Sequence[Origin | None]:
         """The axes of operations in which equal sizes would mislead."""

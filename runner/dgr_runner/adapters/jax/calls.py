@@ -12,6 +12,18 @@ from dgr_runner.adapters.jax.transforms import Transforms
 from dgr_runner.recording.recorder import Capture
 
 
+class Style:
+    """One way to write a model in JAX."""
+
+    def __init__(self, calls: Calls) -> None:
+        self._calls = calls
+        self._tracer = calls.tracer
+        self._recorder = calls.recorder
+
+    def entry_point(self, model: Any) -> Callable[..., Any] | None:
+        return model.__call__ if callable(model) else None
+
+
 class Calls:
     def __init__(self, tracer: Tracer, transforms: Transforms) -> None:
         self.tracer = tracer

@@ -12,7 +12,7 @@ import jax
 from dgr_runner.adapters.arrays.functions import class_for, names_in
 from dgr_runner.adapters.arrays.layer_rules import Layer
 from dgr_runner.adapters.arrays.layouts import without
-from dgr_runner.adapters.jax.calls import Calls
+from dgr_runner.adapters.jax.calls import Calls, Style
 from dgr_runner.adapters.jax.values import is_tracing
 from dgr_runner.recording.recorder import blame
 
@@ -31,13 +31,11 @@ class FunctionModel:
     weights: Any
 
 
-class Functions:
+class Functions(Style):
     base = FunctionModel
 
     def __init__(self, calls: Calls) -> None:
-        self._calls = calls
-        self._tracer = calls.tracer
-        self._recorder = calls.recorder
+        super().__init__(calls)
         self._models: dict[Callable[..., Any], FunctionModel] = {}
 
     def watch(self, function: Callable[..., Any]) -> Callable[..., Any]:

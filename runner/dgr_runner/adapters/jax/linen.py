@@ -17,19 +17,17 @@ from dgr_runner.adapters.arrays.layer_rules import Layer
 from dgr_runner.adapters.arrays.tracer import refuse_absent
 from dgr_runner.adapters.base import AdjustArguments
 from dgr_runner.adapters.constructors import register, watch_constructor, watch_subclasses
-from dgr_runner.adapters.jax.calls import Calls
+from dgr_runner.adapters.jax.calls import Calls, Style
 from dgr_runner.provenance.axes import Axes
 
 DECORATORS = {"compact", "nowrap", "compact_name_scope", "with_partitioning", "with_logical_partitioning"}
 
 
-class Linen:
+class Linen(Style):
     base = linen.Module
 
     def __init__(self, calls: Calls) -> None:
-        self._calls = calls
-        self._tracer = calls.tracer
-        self._recorder = calls.recorder
+        super().__init__(calls)
         self._roots: list[tuple[Any, bool]] = []  # each module that is being applied, and whether for the first time
         self._applied: set[int] = set()
         self._made_for: dict[tuple[int, str], list[Axes]] = {}
@@ -66,9 +64,6 @@ class Linen:
         interception.methods(module, ["param"])
         interception.functions(linen, lambda name: name not in DECORATORS)
         self._lasting.enter_context(linen.intercept_methods(self._intercept))
-
-    def entry_point(self, model: Any) -> Callable[..., Any] | None:
-        return model.__call__ if callable(model) else None
 
     def layers(self, model: Any) -> list[tuple[str, dict[str, Any]]]:
         """A module makes its layers as it runs, so beforehand only its source tells what they are."""

@@ -15,7 +15,7 @@ from dgr_runner.adapters.arrays.interception import Interception
 from dgr_runner.adapters.arrays.layer_rules import Layer
 from dgr_runner.adapters.base import AdjustArguments
 from dgr_runner.adapters.constructors import register, watch_constructor, watch_subclasses
-from dgr_runner.adapters.jax.calls import Calls
+from dgr_runner.adapters.jax.calls import Calls, Style
 from dgr_runner.adapters.jax.operations import trace_initialisers
 from dgr_runner.adapters.jax.values import SAMPLERS
 from dgr_runner.protocol import Site
@@ -30,13 +30,11 @@ ARRAY_FUNCTIONS = {
 }
 
 
-class Nnx:
+class Nnx(Style):
     base = nnx.Module
 
     def __init__(self, calls: Calls) -> None:
-        self._calls = calls
-        self._tracer = calls.tracer
-        self._recorder = calls.recorder
+        super().__init__(calls)
         # An attribute of ours would become part of the module's graph. The module is kept so that its id stays its own.
         self._built: dict[int, tuple[Any, Site | None]] = {}
         self._places: dict[int, tuple[str, Site | None]] = {}
@@ -61,9 +59,6 @@ class Nnx:
         interception.methods(nnx.Rngs, SAMPLERS)
         trace_initialisers(interception, nnx.initializers)
         interception.functions(nnx, lambda name: name in ARRAY_FUNCTIONS or hasattr(jax.nn, name))
-
-    def entry_point(self, model: Any) -> Callable[..., Any] | None:
-        return model.__call__ if callable(model) else None
 
     def layers(self, model: Any) -> list[tuple[str, dict[str, Any]]]:
         order = {key: index for index, key in enumerate(self._built)}

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import functools
-import inspect
 from typing import Any, Callable
 
 from torch import nn
 
 from dgr_runner.adapters.base import AdjustArguments
+from dgr_runner.adapters.constructors import register, watch_constructor, watch_subclasses
 from dgr_runner.adapters.pytorch.axes import axes_of, set_axes
 from dgr_runner.adapters.pytorch.placement import Placement
 from dgr_runner.adapters.pytorch.tensors import describe, tensors_in, untraced
@@ -35,10 +35,10 @@ class ModuleWatcher:
             real_init(module, *args, **kwargs)
             vars(module)["_dgr_built"] = self._project.here()
 
-        def init_subclass(cls: Any, /, **kwargs: Any) -> None:
-            super(nn.Module, cls).__init_subclass__(**kwargs)
-            if inspect.isfunction(vars(cls).get("__init__")) and self._project.symbol(cls):
-                cls.__init__ = self._constructor(cls, cls.__init__, adjust)
+        def start(cls: type, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+            if not self._recorder.inside_model:
+                self._placement.new_model()
+            return adjust(cls, args, kwargs)
 
         def new_parameter(cls: Any, data: Any = None, requires_grad: bool = True) -> Any:
             parameter = real_parameter(cls, data, requires_grad)
@@ -47,7 +47,9 @@ class ModuleWatcher:
             return parameter
 
         nn.Module.__init__ = init
-        nn.Module.__init_subclass__ = classmethod(init_subclass)
+        watch_subclasses(
+            nn.Module, self._recorder, lambda cls: watch_constructor(cls, self._recorder, start, self._built)
+        )
         nn.Module.__call__ = lambda module, /, *args, **kwargs: self._call(real_call, module, args, kwargs)
         nn.Parameter.__new__ = new_parameter
 
@@ -65,32 +67,8 @@ class ModuleWatcher:
             if built := vars(module).get("_dgr_built"):
                 step["built"] = built
 
-    def _constructor(self, cls: type, real: Callable[..., None], adjust: AdjustArguments) -> Callable[..., None]:
-        recorder = self._recorder
-
-        @functools.wraps(real)
-        def construct(*args: Any, **kwargs: Any) -> None:
-            outermost = not recorder.inside_model
-            if outermost:
-                self._placement.new_model()
-            args, kwargs = adjust(cls, args, kwargs)
-            recorder.building += 1
-            try:
-                real(*args, **kwargs)
-            except Exception as error:
-                note_failed_check(error)
-                if outermost:
-                    blame(error).phase, blame(error).model = "build", args[0]
-                raise
-            finally:
-                recorder.building -= 1
-            if outermost:
-                parts = {id(part) for part in args[0].modules()}
-                recorder.models[:] = [model for model in recorder.models if id(model) not in parts]
-                if not recorder.importer.importing and _has_weights(args[0]):
-                    recorder.models.append(args[0])
-
-        return construct
+    def _built(self, model: Any) -> None:
+        register(self._recorder, model, list(model.modules()), counts=_has_weights(model))
 
     def _call(self, real: Callable[..., Any], module: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         recorder = self._recorder
