@@ -12,8 +12,12 @@ export interface SourceFile {
   scopes: Scopes;
 }
 
-async function parseSource(path: string, text: string | undefined): Promise<SourceFile | undefined> {
-  const root = text === undefined ? undefined : await parsePlain(text);
+async function parseSource(
+  path: string,
+  text: string | undefined,
+  similar?: SourceFile,
+): Promise<SourceFile | undefined> {
+  const root = text === undefined ? undefined : await parsePlain(text, similar?.root);
   if (!root) return undefined;
   const nodes = root.descendants();
   return { path, text: root.source, root, nodes, scopes: new Scopes(root, nodes) };
@@ -39,8 +43,10 @@ export class Project {
 
   async file(path: string): Promise<SourceFile | undefined> {
     if (this.patched && !this.patched.texts.has(path)) return this.patched.original.file(path);
-    if (!this.parsed.has(path))
-      this.parsed.set(path, await parseSource(path, this.patched?.texts.get(path) ?? (await this.tree.text(path))));
+    if (!this.parsed.has(path)) {
+      const text = this.patched?.texts.get(path) ?? (await this.tree.text(path));
+      this.parsed.set(path, await parseSource(path, text, await this.patched?.original.file(path)));
+    }
     return this.parsed.get(path);
   }
 

@@ -48,26 +48,30 @@ export class PlainNode {
 
 const LEFT_OUT = new Set(["comment", "line_continuation", "string_start", "string_content", "string_end"]);
 
-async function copyTree(text: string): Promise<PlainNode | undefined> {
-  const parsed = await parsePython(text);
+/** Every step of the cursor crosses into WebAssembly, so it does not enter nodes that hold nothing to keep. */
+function mayHaveChildren({ type, source, start }: PlainNode): boolean {
+  return type === "string" ? !`"'`.includes(source.charAt(start)) : type !== "identifier";
+}
+
+/** Adds the statements between two offsets to the module. False if they have a syntax error. */
+async function addParsed(root: PlainNode, from: number, to: number): Promise<boolean> {
+  const parsed = await parsePython(root.source.slice(from, to));
+  const { language } = parsed.tree;
+  const keptTypes: string[] = [];
+  const keptType = (id: number): string =>
+    (keptTypes[id] ??=
+      language.nodeTypeIsNamed(id) && !LEFT_OUT.has(language.types[id] ?? "") ? (language.types[id] ?? "") : "");
   const cursor = parsed.walk();
   try {
-    if (parsed.hasError) return undefined;
-    const root = new PlainNode("module", null, 0, text.length, undefined, text);
+    if (parsed.hasError) return false;
     let parent: PlainNode | undefined = cursor.gotoFirstChild() ? root : undefined;
     while (parent) {
-      const type = cursor.nodeIsNamed ? cursor.nodeType : undefined;
-      if (type && !LEFT_OUT.has(type)) {
-        const node: PlainNode = new PlainNode(
-          type,
-          cursor.currentFieldName,
-          cursor.startIndex,
-          cursor.endIndex,
-          parent,
-          text,
-        );
+      const type = keptType(cursor.nodeTypeId);
+      if (type) {
+        const [start, end] = [from + cursor.startIndex, from + cursor.endIndex];
+        const node: PlainNode = new PlainNode(type, cursor.currentFieldName, start, end, parent, root.source);
         parent.children.push(node);
-        if (type !== "identifier" && cursor.gotoFirstChild()) {
+        if (mayHaveChildren(node) && cursor.gotoFirstChild()) {
           parent = node;
           continue;
         }
@@ -77,19 +81,61 @@ async function copyTree(text: string): Promise<PlainNode | undefined> {
         parent = parent.parent;
       }
     }
-    return root;
+    return true;
   } finally {
     cursor.delete();
     parsed.tree.delete();
   }
 }
 
+function addCopies(root: PlainNode, statements: readonly PlainNode[], shift: number): void {
+  const pending = [{ nodes: statements, parent: root }];
+  for (let next = pending.pop(); next; next = pending.pop()) {
+    for (const { type, field, start, end, children } of next.nodes) {
+      const copy = new PlainNode(type, field, start + shift, end + shift, next.parent, root.source);
+      next.parent.children.push(copy);
+      if (children.length > 0) pending.push({ nodes: children, parent: copy });
+    }
+  }
+}
+
+function emptyModule(text: string): PlainNode {
+  return new PlainNode("module", null, 0, text.length, undefined, text);
+}
+
+/** Parses only the top-level statements in which a text differs from another. Nothing if those do not stand alone. */
+async function derive(text: string, { source, children }: PlainNode): Promise<PlainNode | undefined> {
+  const shift = text.length - source.length;
+  const cuts = children.map(({ start }) => start).filter((start) => source[start - 1] === "\n");
+  // The line after the first cut is the same too, so what follows cannot continue the statement before it.
+  const from =
+    cuts.findLast((cut) => text.startsWith(source.slice(0, source.indexOf("\n", cut) + 1 || undefined))) ?? 0;
+  const to = cuts.find((cut) => cut + shift > from && text.endsWith(source.slice(cut - 1))) ?? source.length;
+  if (to + shift - from === text.length || text.slice(0, to + shift).endsWith("\\\n")) return undefined;
+  const root = emptyModule(text);
+  const [before, after] = [children.filter(({ start }) => start < from), children.filter(({ start }) => start >= to)];
+  addCopies(root, before, 0);
+  if (!(await addParsed(root, from, to + shift))) return undefined;
+  addCopies(root, after, shift);
+  return root;
+}
+
+async function parse(text: string, similar: PlainNode | undefined): Promise<PlainNode | undefined> {
+  const derived = similar && (await derive(text, similar));
+  if (derived) return derived;
+  const root = emptyModule(text);
+  return (await addParsed(root, 0, text.length)) ? root : undefined;
+}
+
 // Each stage of a review reads the changed files again.
 const recent = new QuickLRU<string, Promise<PlainNode | undefined>>({ maxSize: 8 });
 
-/** The module node, which callers share; nothing if the text has a syntax error. */
-export function parsePlain(text: string): Promise<PlainNode | undefined> {
-  const module = recent.get(text) ?? copyTree(text);
+/**
+ * The module node, which callers share; nothing if the text has a syntax error.
+ * `similar` is another version of the file, whose unchanged statements then need no parsing.
+ */
+export function parsePlain(text: string, similar?: PlainNode): Promise<PlainNode | undefined> {
+  const module = recent.get(text) ?? parse(text, similar);
   recent.set(text, module);
   return module;
 }

@@ -16,15 +16,23 @@ export function splitLines(text: string): string[] {
   return text === "" ? [] : text.replace(/\n$/, "").split("\n");
 }
 
+/** The lines between the common ends, if no line was added or removed. Most patches are such, and need no search. */
+function differingLines(before: string[], after: string[]): [first: number, before: string[], after: string[]] {
+  if (before.length !== after.length) return [1, before, after];
+  const differs = (line: string, index: number): boolean => line !== after[index];
+  const [start, end] = [Math.max(before.findIndex(differs), 0), before.findLastIndex(differs) + 1];
+  return [start + 1, before.slice(start, end), after.slice(start, end)];
+}
+
 export function hunksBetween(before: string, after: string): Hunk[] {
-  const [beforeLines, afterLines] = [splitLines(before), splitLines(after)];
+  const [first, beforeLines, afterLines] = differingLines(splitLines(before), splitLines(after));
   const end: Match = [beforeLines.length, afterLines.length];
   const hunks: Hunk[] = [];
-  let [baseStart, headStart] = [1, 1];
+  let [baseStart, headStart] = [first, first];
   for (const [baseIndex, headIndex] of [...matchLines(beforeLines, afterLines), end]) {
-    const [baseCount, headCount] = [baseIndex + 1 - baseStart, headIndex + 1 - headStart];
+    const [baseCount, headCount] = [baseIndex + first - baseStart, headIndex + first - headStart];
     if (baseCount + headCount > 0) hunks.push({ baseStart, baseCount, headStart, headCount });
-    [baseStart, headStart] = [baseIndex + 2, headIndex + 2];
+    [baseStart, headStart] = [baseIndex + first + 1, headIndex + first + 1];
   }
   return hunks;
 }
