@@ -20,6 +20,15 @@ def _dump(value: object) -> str:
     return json.dumps(value, sort_keys=True, separators=(",", ":"))
 
 
+def _lines(shard: dict[str, Any]) -> str:
+    """JSON in which each scope starts a line and each member has an indented one, which a reader can parse alone."""
+
+    def members(scope: dict[str, Any]) -> str:
+        return ",".join(f"\n {_dump(member)}:{_dump(scope[member])}" for member in sorted(scope))
+
+    return "{" + ",".join(f"\n{_dump(name)}:{{{members(scope)}\n}}" for name, scope in shard.items()) + "\n}"
+
+
 def _merge(snapshots: list[dict[str, Any]]) -> dict[str, Any]:
     """For each member of each scope, its variants, each with a bit for every release that has it."""
     masks: dict[str, dict[str, dict[str, int]]] = defaultdict(lambda: defaultdict(lambda: defaultdict(int)))
@@ -62,7 +71,7 @@ def write_database(snapshot_folder: Path, database: Path) -> None:
         shutil.rmtree(folder, ignore_errors=True)
         folder.mkdir(parents=True)
         for number, shard in enumerate(shards):
-            (folder / f"{number}.json.gz").write_bytes(gzip.compress(_dump(shard).encode(), mtime=0))
+            (folder / f"{number}.json.gz").write_bytes(gzip.compress(_lines(shard).encode(), mtime=0))
         releases = [snapshot["release"] for snapshot in snapshots]
         index = {"version": FORMAT_VERSION, "releases": releases, "shards": [min(shard) for shard in shards]}
         (folder / "index.json").write_text(json.dumps(index, indent=1) + "\n")

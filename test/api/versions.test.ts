@@ -1,9 +1,14 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { gzipSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
 import { Database } from "../../src/api/database/library.ts";
+import { Shard } from "../../src/api/database/shard.ts";
 import { lookUp, withoutLocalPart } from "../../src/api/targets.ts";
 import { verifyApis } from "../../src/api/verify.ts";
 import { memoryTree } from "../../src/change/file-tree.ts";
 import { ProjectPins } from "../../src/environment/pins.ts";
+import { packageRoot } from "../../src/support/locations.ts";
 import { changeOf } from "../support/change.ts";
 import type { Files } from "../support/repository.ts";
 import { installed, withImports } from "./support.ts";
@@ -157,5 +162,15 @@ test.each([
         release,
       )
       .toEqual([]);
+  }
+});
+
+test("a shard that was synced onto one line reads like a packaged one", () => {
+  const packaged = new Shard(readFileSync(join(packageRoot, "apidb/data/optax/0.json.gz")));
+  const oneLine = new Shard(gzipSync(JSON.stringify(packaged.all())));
+  for (const shard of [packaged, oneLine]) {
+    expect(shard.scope("optax")?.variants("adam")?.[0]?.[1].kind).toBe("function");
+    expect(shard.scope("optax")?.all()).toEqual(packaged.all().optax);
+    expect([shard.scope("constructor"), shard.scope("optax")?.variants("toString")]).toEqual([undefined, undefined]);
   }
 });

@@ -1,9 +1,9 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { gunzipSync } from "node:zlib";
 import { compareVersions } from "../../environment/pins-version.ts";
 import { cacheFolder, packageRoot } from "../../support/locations.ts";
 import { type Entry, FORMAT_VERSION, type StoredIndex, type StoredScope } from "./facts.ts";
+import { type Scope, Shard } from "./shard.ts";
 
 export function syncedFolder(): string {
   return join(cacheFolder(), `apidb-${FORMAT_VERSION}`);
@@ -19,9 +19,8 @@ function namesIn(folder: string): string[] {
 
 /** One folder of shards. */
 class Store {
-  private readonly shards = new Map<number, Record<string, StoredScope>>();
-
-  private readonly scopes = new Map<string, StoredScope | undefined>();
+  private readonly shards = new Map<number, Shard>();
+  private readonly scopes = new Map<string, Scope | undefined>();
 
   private constructor(
     private readonly folder: string,
@@ -38,25 +37,24 @@ class Store {
     }
   }
 
-  shard(number: number): Record<string, StoredScope> {
+  shard(number: number): Shard {
     let shard = this.shards.get(number);
     if (!shard) {
       try {
-        shard = JSON.parse(gunzipSync(readFileSync(join(this.folder, `${number}.json.gz`))).toString());
+        shard = new Shard(readFileSync(join(this.folder, `${number}.json.gz`)));
       } catch (error) {
         if (!this.folder.startsWith(syncedFolder())) throw error;
       }
-      shard ??= {};
+      shard ??= new Shard();
       this.shards.set(number, shard);
     }
     return shard;
   }
 
-  scope(name: string): StoredScope | undefined {
+  scope(name: string): Scope | undefined {
     if (!this.scopes.has(name)) {
       const number = this.index.shards.findLastIndex((first) => first <= name);
-      const shard = number < 0 ? {} : this.shard(number);
-      this.scopes.set(name, Object.hasOwn(shard, name) ? shard[name] : undefined);
+      this.scopes.set(name, number < 0 ? undefined : this.shard(number).scope(name));
     }
     return this.scopes.get(name);
   }
@@ -81,14 +79,13 @@ export class Library {
 
   entry(release: string, scope: string, member: string): Entry | undefined {
     const home = this.homes.get(release);
-    const stored = home?.store.scope(scope);
-    if (!home || !stored || !Object.hasOwn(stored, member)) return undefined;
-    return stored[member]?.find(([releases]) => releases & home.bit)?.[1];
+    const variants = home?.store.scope(scope)?.variants(member);
+    return home && variants?.find(([releases]) => releases & home.bit)?.[1];
   }
 
   members(release: string, scope: string): string[] {
     const home = this.homes.get(release);
-    const stored = Object.entries(home?.store.scope(scope) ?? {});
+    const stored = Object.entries(home?.store.scope(scope)?.all() ?? {});
     const present = stored.filter(([, variants]) => variants.some(([releases]) => releases & (home?.bit ?? 0)));
     return present.map(([member]) => member).filter((member) => /^[A-Za-z]/.test(member));
   }
@@ -96,7 +93,7 @@ export class Library {
   /** Every scope of every release. This loads all shards. */
   *scopes(): Generator<[string, StoredScope]> {
     for (const store of this.stores) {
-      for (const number of store.index.shards.keys()) yield* Object.entries(store.shard(number));
+      for (const number of store.index.shards.keys()) yield* Object.entries(store.shard(number).all());
     }
   }
 }
