@@ -1,4 +1,5 @@
 import { type ChildProcessByStdio, spawn } from "node:child_process";
+import type { Socket } from "node:net";
 import type { Readable, Writable } from "node:stream";
 import { UserError } from "../support/errors.ts";
 import type { Repository } from "./repository.ts";
@@ -9,7 +10,7 @@ interface Request {
   reject(error: Error): void;
 }
 
-const IDLE_MILLISECONDS = 20;
+const IDLE_MILLISECONDS = 1000;
 const NEWLINE = 0x0a;
 
 /** Reads blobs through one `git cat-file --batch`, which ends soon after the last read, so nothing needs closing. */
@@ -27,6 +28,7 @@ export class BlobReader {
   read(id: string): Promise<Buffer | undefined> {
     clearTimeout(this.idle);
     this.process ??= this.start();
+    this.holdNode("ref");
     this.process.stdin.write(`${id}\n`);
     return new Promise((resolve, reject) => this.waiting.push({ id, resolve, reject }));
   }
@@ -49,6 +51,12 @@ export class BlobReader {
     git.stdin.on("error", fail);
     git.stdout.on("data", (chunk: Buffer) => this.receive(chunk));
     return git;
+  }
+
+  /** An idle reader must not keep the command from exiting. */
+  private holdNode(verb: "ref" | "unref"): void {
+    this.process?.[verb]();
+    (this.process?.stdout as Socket | undefined)?.[verb]();
   }
 
   private stop(): void {
@@ -75,6 +83,8 @@ export class BlobReader {
     }
     this.chunks = [rest];
     this.buffered = rest.length;
-    if (this.answered === this.waiting.length) this.idle = setTimeout(() => this.stop(), IDLE_MILLISECONDS);
+    if (this.answered < this.waiting.length) return;
+    this.idle = setTimeout(() => this.stop(), IDLE_MILLISECONDS).unref();
+    this.holdNode("unref");
   }
 }

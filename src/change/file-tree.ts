@@ -16,6 +16,8 @@ export interface StoredFile {
 /** Lists the searchable Python files that hold any of these ASCII strings. */
 export type Search = (strings: string[]) => Promise<string[]>;
 
+/** Reading this many files, once, costs less than the several searches of a review. */
+const MOST_READ_TO_SEARCH = 20;
 const LFS_POINTER = "version https://git-lfs.github.com/spec/";
 
 /** The longest part of a string that has the same bytes in every source encoding, and inside a notebook's JSON. */
@@ -51,9 +53,10 @@ export function treeOf(files: ReadonlyMap<string, StoredFile>, search?: Search):
   async function mentioning(strings: readonly string[]): Promise<string[]> {
     if (strings.length === 0) return [];
     const parts = strings.map(plainPart);
-    const searched = parts.includes("") ? undefined : await search?.(parts);
-    const found = new Set(searched);
     const python = paths.filter(isPythonPath);
+    const isQuickToRead = python.filter((path) => !texts.has(path)).length <= MOST_READ_TO_SEARCH;
+    const searched = isQuickToRead || parts.includes("") ? undefined : await search?.(parts);
+    const found = new Set(searched);
     const unsearched = python.filter((path) => !searched || !files.get(path)?.searchable);
     await Promise.all(
       unsearched.map(async (path) => {

@@ -63,11 +63,11 @@ function narrowed(changed: ChangedPath[], wanted: Filter): ChangedPath[] {
   return changed.filter(({ path, basePath }) => wanted(path) || (basePath !== undefined && wanted(basePath)));
 }
 
-async function stagedChange(repository: Repository, last: string | undefined, wanted: Filter): Promise<Change> {
+async function stagedChange(repository: Repository, last: Promise<string | undefined>, wanted: Filter) {
   const [base, head, changed] = await Promise.all([
-    last ? commitTree(repository, last) : memoryTree(),
+    last.then((commit) => (commit ? commitTree(repository, commit) : memoryTree())),
     indexTree(repository),
-    last ? changedPaths(repository, "diff-index", ["--cached", last]) : undefined,
+    last.then((commit) => (commit ? changedPaths(repository, "diff-index", ["--cached", commit]) : undefined)),
   ]);
   return changeBetween(base, head, narrowed(changed ?? head.paths.map((path) => ({ path })), wanted));
 }
@@ -90,8 +90,8 @@ async function chooseChange(repository: Repository, request: ChangeRequest, want
     return changeSince(repository, await mergeBase(repository, request.base, request.head ?? "HEAD"), head, wanted);
   }
   if (!request.all && !head) {
-    const last = await findCommit(repository, "HEAD");
-    const staged = await stagedChange(repository, last, wanted);
+    const finding = findCommit(repository, "HEAD");
+    const [last, staged] = await Promise.all([finding, stagedChange(repository, finding, wanted)]);
     if (staged.files.length > 0 || !request.paths?.length) return staged;
     // Whoever names a file wants it checked: its unstaged edits if it has any, else all of it.
     const unstaged = last && (await changeSince(repository, last, undefined, wanted));

@@ -38,12 +38,12 @@ async function runStage(
 /** Each stage is loaded when it is reached, so a change without code waits for none of them. */
 async function runStages(change: Change, options: ReviewOptions): Promise<StageResult[]> {
   if (!change.files.some(({ path }) => isPythonPath(path) || isConfigPath(path))) return [];
+  const { verifyApis } = await import("../api/verify.ts");
   const syntax = await checkSyntax(change, options);
   const readable = without(change, syntax.unreadable);
-  const apis = await runStage("API calls", options, async () => {
-    const { verifyApis } = await import("../api/verify.ts");
-    return verifyApis(without(readable, syntax.broken), { installed: options.interpreter?.packages });
-  });
+  const apis = await runStage("API calls", options, () =>
+    verifyApis(without(readable, syntax.broken), { installed: options.interpreter?.packages }),
+  );
   const models = await runStage("models", options, async () => {
     const { checkModels } = await import("./models.ts");
     return checkModels(readable, options, findingsOf([syntax, apis]));

@@ -31,8 +31,10 @@ async function problemsIn(tree: Tree, paths: string[], options: ReviewOptions): 
     allowsAwait: isNotebookPath(path),
   });
   const { interpreter, signal } = options;
-  const compiled =
-    interpreter && (await compilerProblems(interpreter.path, await Promise.all(paths.map(sourceOf)), signal));
+  const compiling = interpreter && compilerProblems(interpreter.path, await Promise.all(paths.map(sourceOf)), signal);
+  // The later stages need the parser and this file's tree, which can be made while Python starts.
+  const { parsePlain } = await import("../python/plain-tree.ts");
+  const [compiled] = await Promise.all([compiling, parsePlain(await textOf(paths[0] ?? ""))]);
   signal?.throwIfAborted();
   const problems = compiled ?? (await Promise.all(paths.map(async (path) => grammarProblem(await textOf(path)))));
   return problems.map((problem) => problem && { ...problem, isConfirmed: compiled !== undefined });
