@@ -10,11 +10,35 @@ const KEPT_MILLISECONDS = 60 * 60 * 1000;
 const leaveInPlace = {
   name: "leave-in-place",
   setup(bundler) {
-    bundler.onResolve({ filter: /^(probot|openai|@octokit\/)/ }, async ({ path, kind, resolveDir, pluginData }) => {
+    const isModule = bundler.initialOptions.format === "esm";
+    bundler.onResolve({ filter: /^(probot|openai|@octokit\/)/ }, async ({ path, resolveDir, pluginData }) => {
       if (pluginData) return undefined;
+      const kind = isModule ? "import-statement" : "require-call";
       const found = await bundler.resolve(path, { kind, resolveDir, pluginData: true });
-      return found.errors.length > 0 ? found : { path: pathToFileURL(found.path).href, external: true };
+      if (found.errors.length > 0) return found;
+      return { path: isModule ? pathToFileURL(found.path).href : found.path, external: true };
     });
+  },
+};
+
+/** Libraries that most runs do without get files of their own, so that the main script is quick to load. */
+const SELDOM_USED = ["execa", "yaml"];
+const loadOnDemand = {
+  name: "load-on-demand",
+  setup(bundler) {
+    bundler.onResolve({ filter: new RegExp(`^(${SELDOM_USED.join("|")})$`) }, ({ path, kind }) =>
+      kind === "entry-point" ? undefined : { path: `./${path}.cjs`, external: true },
+    );
+  },
+};
+
+/** The launcher runs these commands from the ES module. */
+const leaveOutGitHub = {
+  name: "leave-out-github",
+  setup(bundler) {
+    bundler.onResolve({ filter: /\/(app\/\w+|action\/main)\.ts$/ }, ({ kind }) =>
+      kind === "dynamic-import" ? { external: true } : undefined,
+    );
   },
 };
 
@@ -30,8 +54,26 @@ async function bundleInto(packageRoot, outdir) {
     logLevel: "silent",
     define: { BUNDLED_PACKAGE_ROOT: JSON.stringify(packageRoot) },
   };
-  await build({ ...common, entryPoints: ["src/cli/shortcut.ts"], format: "cjs", outExtension: { ".js": ".cjs" } });
-  await build({
+  const script = {
+    ...common,
+    entryPoints: {
+      shortcut: "src/cli/shortcut.ts",
+      main: "src/cli/main.ts",
+      ...Object.fromEntries(SELDOM_USED.map((name) => [name, name])),
+    },
+    format: "cjs",
+    outExtension: { ".js": ".cjs" },
+    // A script that comes from the code cache cannot use `import`.
+    supported: { "dynamic-import": false },
+    define: { ...common.define, "import.meta.url": JSON.stringify(pathToFileURL(join(packageRoot, "bin/")).href) },
+    // Its ES module declares a `require` of its own.
+    alias: { "web-tree-sitter": require.resolve("web-tree-sitter") },
+    minifyWhitespace: true,
+    lineLimit: 200,
+    legalComments: "none",
+    plugins: [leaveInPlace, loadOnDemand, leaveOutGitHub],
+  };
+  const module = {
     ...common,
     entryPoints: ["src/cli/main.ts"],
     format: "esm",
@@ -42,7 +84,8 @@ async function bundleInto(packageRoot, outdir) {
       js: 'import { createRequire as makeRequire } from "node:module"; const require = makeRequire(import.meta.url);',
     },
     plugins: [leaveInPlace],
-  });
+  };
+  await Promise.all([build(script), build(module)]);
 }
 
 function removeOldBundles(folder) {

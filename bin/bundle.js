@@ -58,4 +58,4 @@ async function findBundle() {
   return folder;
 }
 
-module.exports = { findBundle };
+module.exports = { findBundle, shortHash };

@@ -2,10 +2,15 @@
 const { join } = require("node:path");
 const { findBundle } = require("./bundle.js");
 
+// The libraries of these commands exist only as ES modules.
+const GITHUB_COMMANDS = ["app", "action"];
+
 async function start(args) {
   const bundle = await findBundle();
-  if (require(join(bundle, "shortcut.cjs")).answerAtOnce(args)) return 0;
-  const { runCommandLine } = await import(require("node:url").pathToFileURL(join(bundle, "main.mjs")).href);
+  if (await require(join(bundle, "shortcut.cjs")).answerAtOnce(args)) return 0;
+  const { runCommandLine } = args.some((word) => GITHUB_COMMANDS.includes(word))
+    ? await import(require("node:url").pathToFileURL(join(bundle, "main.mjs")).href)
+    : require("./code-cache.js").requireCached(join(bundle, "main.cjs"), args);
   return runCommandLine(args);
 }
 

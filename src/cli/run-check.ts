@@ -8,7 +8,7 @@ import type { LlmSetting } from "../config/settings.ts";
 import { findInterpreter } from "../environment/find-interpreter.ts";
 import { reaches } from "../finding/finding.ts";
 import { counted, placeOf } from "../report/plain-text.ts";
-import { applyFixes, type FixOutcome } from "../review/apply-fixes.ts";
+import type { FixOutcome } from "../review/apply-fixes.ts";
 import { review } from "../review/review.ts";
 import { UserError } from "../support/errors.ts";
 import type { CheckFlags } from "./flags.ts";
@@ -84,7 +84,8 @@ export async function runCheck(typedPaths: string[], flags: CheckFlags): Promise
   signal.throwIfAborted();
 
   await printReport(report, flags);
-  const messages = flags.fix ? fixMessages(await applyFixes(root, change.head, report.findings)) : [];
+  const fixer = flags.fix ? await import("../review/apply-fixes.ts") : undefined;
+  const messages = fixMessages((await fixer?.applyFixes(root, change.head, report.findings)) ?? []);
   if (!flags.fix && flags.format === "text" && report.findings.some(({ fix }) => fix)) {
     messages.push(flags.hook ? "run `dgr-hook --fix` to apply the patches" : "add --fix to apply the patches");
   }

@@ -1,25 +1,32 @@
+import { existsSync, readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { join } from "node:path";
-import { setFlagsFromString } from "node:v8";
 import { Language, type Node, Parser } from "web-tree-sitter";
 import { packageRoot } from "../support/locations.ts";
+import { countParsed, tuneEngine } from "./engine-flags.ts";
 
 export type SyntaxNode = Node;
 
 let parser: Promise<Parser> | undefined;
 
-async function startParser(): Promise<Parser> {
-  // Optimising the parser's WebAssembly costs more than it saves, unless megabytes are read.
-  setFlagsFromString("--no-wasm-dynamic-tiering");
-  setFlagsFromString("--no-wasm-tier-up");
+/** Looks in the usual folders first, since resolving through a package's `exports` loads the ES module resolver. */
+function wasmOf(library: string): string {
   const { resolve } = createRequire(join(packageRoot, "package.json"));
-  await Parser.init({ locateFile: () => resolve("web-tree-sitter/web-tree-sitter.wasm") });
-  return new Parser().setLanguage(await Language.load(resolve("tree-sitter-python/tree-sitter-python.wasm")));
+  const file = `${library}/${library}.wasm`;
+  const candidates = (resolve.paths(library) ?? []).map((folder) => join(folder, file));
+  return candidates.find(existsSync) ?? resolve(file);
+}
+
+async function startParser(): Promise<Parser> {
+  tuneEngine();
+  await Parser.init({ locateFile: () => wasmOf("web-tree-sitter") });
+  return new Parser().setLanguage(await Language.load(readFileSync(wasmOf("tree-sitter-python"))));
 }
 
 /** The module node. Its offsets and columns are JavaScript string indices. `node.tree.delete()` frees it early. */
 export async function parsePython(text: string): Promise<SyntaxNode> {
   parser ??= startParser();
+  countParsed(text);
   const tree = (await parser).parse(text);
   if (!tree) throw new Error("the Python parser returned no tree");
   return tree.rootNode;

@@ -1,25 +1,5 @@
 import { type Command, Option } from "commander";
-import { nothingStagedMatters } from "../../change/glance.ts";
-import { REPORT_VERSION } from "../../finding/report.ts";
 import { type CheckFlags, choice, withReviewFlags } from "../flags.ts";
-import { printReport } from "../print-report.ts";
-
-/** Whether this is the staged change, with no flag that the full check would have to validate. */
-function isPlain(paths: string[], { base, all, hook, repro, llmModel, llmUrl }: CheckFlags): boolean {
-  return (
-    paths.length === 0 &&
-    [base, all, repro, llmModel, llmUrl].every((flag) => flag === undefined) &&
-    !(hook && process.env.PRE_COMMIT_TO_REF)
-  );
-}
-
-async function reportNothing(flags: CheckFlags): Promise<void> {
-  if (flags.python !== undefined) {
-    const { findInterpreter } = await import("../../environment/find-interpreter.ts");
-    await findInterpreter({ python: flags.python });
-  }
-  await printReport({ version: REPORT_VERSION, findings: [], models: [], unreached: [], skipped: [] }, flags);
-}
 
 export function addCheckCommand(program: Command): void {
   program
@@ -38,7 +18,6 @@ export function addCheckCommand(program: Command): void {
     .option("--llm-model <name>", "ask this language model when no rule finds a patch")
     .option("--llm-url <url>", "the base URL of its OpenAI-compatible server")
     .action(async (paths: string[], flags: CheckFlags) => {
-      if (isPlain(paths, flags) && nothingStagedMatters()) return reportNothing(flags);
       const { runCheck } = await import("../run-check.ts");
       process.exitCode = await runCheck(paths, flags);
     });
