@@ -1,0 +1,105 @@
+"""Scores pyright, mypy and Ruff on folders of cases: `python bench/other_tools.py bench/cases/api`.
+
+A tool flags a case if head has an error or warning that base does not have, wherever it stands and whatever it says.
+Run this with the interpreter that has the frameworks, mypy and Ruff.
+"""
+
+from __future__ import annotations
+
+import argparse
+import json
+import subprocess
+import sys
+import tempfile
+from collections import Counter
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from score import lay
+
+PYRIGHT = Path(__file__).resolve().parent.parent / "node_modules/pyright/index.js"
+
+Diagnostics = Iterator[tuple[Path, str]]  # a file and a message; lines move, so they are left out
+
+
+def output_of(command: list[str], folder: Path) -> str:
+    done = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
+    if done.returncode not in (0, 1):
+        raise SystemExit(f"{command[:3]} failed in {folder}:\n{done.stdout}{done.stderr}")
+    return done.stdout
+
+
+def pyright(work: Path, trees: list[Path]) -> Diagnostics:
+    # Separate execution environments would each read the frameworks anew. Without them, pyright looks for a module
+    # in the folders above the importing file, which finds each tree's own.
+    (work / "pyrightconfig.json").write_text(json.dumps({"include": [tree.name for tree in trees]}))
+    report = json.loads(output_of(["node", str(PYRIGHT), "--outputjson", "--pythonpath", sys.executable], work))
+    for found in report["generalDiagnostics"]:
+        if found["severity"] != "information":
+            yield Path(found["file"]), found["message"]
+
+
+def mypy(work: Path, trees: list[Path]) -> Diagnostics:
+    # By default mypy skips functions without annotations, which are most of these.
+    flags = ["--check-untyped-defs", "--ignore-missing-imports", "--output=json", f"--cache-dir={work / '.mypy'}"]
+    for tree in trees:
+        root = tree / "src" if (tree / "src").is_dir() else tree
+        # Absolute paths tell the shared cache that a module of the same name is another file.
+        command = [sys.executable, "-m", "mypy", *flags, "--explicit-package-bases", str(root)]
+        for line in output_of(command, root).splitlines():
+            found = json.loads(line) if line.startswith("{") else {}
+            if found.get("severity") == "error":
+                yield root / found["file"], found["message"]
+
+
+def ruff(work: Path, trees: list[Path]) -> Diagnostics:
+    # The rules that find faults, and not style: Pyflakes', Pylint's errors and NumPy's.
+    flags = ["--isolated", "--no-cache", "--select=F,PLE,NPY", "--ignore=NPY002", "--output-format=json"]
+    for found in json.loads(output_of([sys.executable, "-m", "ruff", "check", *flags, *map(str, trees)], work)):
+        yield Path(found["filename"]), found["message"]
+
+
+TOOLS: dict[str, Callable[[Path, list[Path]], Diagnostics]] = {"pyright": pyright, "mypy": mypy, "ruff": ruff}
+
+
+def lay_out(cases: list[Path], work: Path) -> dict[Path, tuple[Path, Path]]:
+    """Each case's base and head. Cases that share a repository share its base."""
+    bases: dict[Path, Path] = {}
+    sides = {}
+    for number, case in enumerate(cases):
+        base, head = bases.setdefault((case / "base").resolve(), work / f"base{number}"), work / f"head{number}"
+        lay(case, base, "base")
+        lay(case, head, "base", "head")
+        sides[case] = (base, head)
+    return sides
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("sets", nargs="+", type=Path)
+    parser.add_argument("--tool", action="append", choices=TOOLS, help="default: all")
+    parser.add_argument("--verbose", action="store_true", help="show each flagged case's first new diagnostic")
+    arguments = parser.parse_args()
+    cases = [found.parent for folder in arguments.sets for found in sorted(folder.glob("*/case.json"))]
+    kinds = {case: json.loads((case / "case.json").read_text())["kind"] for case in cases}
+    with tempfile.TemporaryDirectory() as temporary:
+        work = Path(temporary).resolve()
+        sides = lay_out(cases, work)
+        trees = sorted({tree for pair in sides.values() for tree in pair})
+        for tool in arguments.tool or TOOLS:
+            found: dict[Path, Counter[str]] = {tree: Counter() for tree in trees}
+            for path, message in TOOLS[tool](work, trees):
+                tree, *inside = path.relative_to(work).parts
+                found[work / tree][f"{'/'.join(inside)}: {message}"] += 1
+            flagged = {case: new for case, (base, head) in sides.items() if (new := found[head] - found[base])}
+            for case, new in flagged.items() if arguments.verbose else ():
+                print(f"  {kinds[case]} {case.name}: {next(iter(new)).splitlines()[0]}")
+            for folder in arguments.sets:
+                total = Counter(kinds[case] for case in cases if case.parent == folder)
+                hit = Counter(kinds[case] for case in flagged if case.parent == folder)
+                detected, alarms = (f"{hit[kind]}/{total[kind]}" for kind in ("bug", "clean"))
+                print(f"{tool} on {folder.name}: detected {detected}, false alarms {alarms}", flush=True)
+
+
+if __name__ == "__main__":
+    main()
