@@ -7,6 +7,15 @@ import type { Place } from "./values/value.ts";
 /** Splices of the faulty file, or of the one that `path` names. */
 export type Patch = (Splice & { path?: string })[];
 
+/** The number that stood where the change wrote another. */
+export interface BaseValue {
+  text: string;
+  /** Whether the change wrote the new number nowhere else in the file, so that nothing was made to match it. */
+  isAlone: boolean;
+}
+
+export type BaseValues = ReadonlyMap<PlainNode, BaseValue>;
+
 /** Source text that, anywhere in the project, would make a fault doubtful. The strings narrow the search. */
 export interface Excuse {
   strings: string[];
@@ -32,7 +41,7 @@ export interface Fault extends Place {
   origins?: Place[];
   details?(): string[];
   /** Best first. Each is checked before it is offered. */
-  patches?(): Patch[];
+  patches?(base: BaseValues): Patch[];
 }
 
 export function describeHistory(library: string, { before, after }: History, verb = "has it"): string[] {
@@ -42,8 +51,14 @@ export function describeHistory(library: string, { before, after }: History, ver
 
 /** The project gives something of this name to a library's module or object. */
 export function patchedByProject(name: string): Excuse {
-  const pattern = `(?<!\\bself)\\.${name}\\s*=(?!=)|(setattr\\(|modules\\[|modules\\.setdefault\\().*\\b${name}["']`;
-  return { strings: [name], pattern: new RegExp(pattern) };
+  const quoted = `["']${name}["']`;
+  const patterns = [
+    `(?<!\\bself)\\.${name}\\s*=(?!=)`,
+    `(setattr\\(|modules\\[|modules\\.setdefault\\(|\\.__dict__).*\\b${name}["']`,
+    // A loop that sets each of several names.
+    `^(?=[^]*${quoted})[^]*setattr\\(\\s*(np|numpy|torch|nn|F|jax|jnp|tf|keras|transformers)\\s*,\\s*\\w`,
+  ];
+  return { strings: [name], pattern: new RegExp(patterns.join("|")) };
 }
 
 /** One of the project's classes may have a member of this name. */

@@ -5,7 +5,7 @@ import { decoratorsOf, referencesTo } from "./values/functions.ts";
 const LIBRARY = "(torch|pt|tv|torchvision|np|numpy|tf|tensorflow|keras|jax|flax|pl|lightning|transformers)";
 const GUARD = new RegExp(
   [
-    "version|hasattr\\(|getattr\\(|\\bdir\\(|signature\\(|getfullargspec|find_spec|TYPE_CHECKING|\\bco_varnames",
+    "version|hasattr\\(|getattr\\(|\\bdir\\(|signature\\(|getfullargspec|find_spec|TYPE_CHECKING|\\bco_varnames|^False$",
     `(?<![a-z])${LIBRARY}\\w*?(_?v?\\d|_(ge|gt|le|lt|eq)\\b|greater|less|equal|older|newer|at_?least)`,
     `(old|new|legacy|modern)_${LIBRARY}|\\b(?!is_(torch|tf|flax|vision|torchvision)_available)\\w+(?<!\\.is)_available\\b`,
   ].join("|"),
@@ -14,9 +14,11 @@ const GUARD = new RegExp(
 // A flag that another file computes.
 const IMPORTED_FLAG = /^_*(has|have|supports?|((is|uses?)_)?(old|new|legacy|modern))_/i;
 const LIBRARY_MODULE = new RegExp(`^(pytorch_lightning|optax|${LIBRARY})\\b`);
-const ASKS_KIND = /^(callable|isinstance|issubclass|type|vars|(inspect\.)?is(module|class|function|builtin|routine))$/;
-const INNER_FIELD = /^__(dict|all|code|doc|defaults|kwdefaults|annotations|module|class)__$/;
+const ASKS_KIND =
+  /^(callable|isinstance|issubclass|type|vars|(dataclasses\.)?fields|(inspect\.)?is(module|class|function|builtin|routine))$/;
+const INNER_FIELD = /^__(dict|dataclass_fields|all|code|doc|defaults|kwdefaults|annotations|module|class)__$/;
 const CATCHES = /\b(Base)?Exception\b|(Import|ModuleNotFound|Attribute|Type|Value|NotImplemented)Error/;
+const LACKS_API = /(Import|ModuleNotFound|Attribute|Type)Error/;
 const EXPECTS_FAILURE = /\b(suppress|raises|assertRaises\w*)\(/;
 const LEAVES = /^(return|raise|continue|break)_statement$/;
 
@@ -75,6 +77,11 @@ function conditionsOf(statement: PlainNode, upTo: PlainNode): (PlainNode | undef
 }
 
 function leavesEarly(file: SourceFile, statement: PlainNode, depth: number): boolean {
+  if (statement.type === "try_statement") {
+    const returns = statement.child("body")?.children.at(-1)?.type === "return_statement";
+    const caught = statement.children.filter(({ type }) => type === "except_clause").map(({ children }) => children[0]);
+    return returns && caught.some((each) => each?.type !== "block" && LACKS_API.test(each?.text ?? ""));
+  }
   if (statement.type !== "if_statement") return false;
   const last = statement.child("consequence")?.children.at(-1);
   const leaves = LEAVES.test(last?.type ?? "") || /\b(skip\w*|exit)\(/.test(last?.text ?? "");
@@ -91,6 +98,8 @@ function shields(file: SourceFile, parent: PlainNode, child: PlainNode, depth: n
       return child !== parent.children[1] && isGuard(file, parent.children[1], depth);
     case "boolean_operator":
       return child.field === "right" && isGuard(file, parent.child("left"), depth);
+    case "subscript":
+      return child.type === "dictionary" && isGuard(file, parent.child("subscript"), depth);
     case "try_statement":
       return child.type !== "finally_clause" && hasFallback(parent);
     case "with_statement":

@@ -1,7 +1,10 @@
 import { describe, expect, test } from "vitest";
-import { alarmsIn, patched, withImports } from "./support.ts";
+import { verifyApis } from "../../src/api/verify.ts";
+import { changeOf } from "../support/change.ts";
+import { alarmsIn, installed, patched, withImports } from "./support.ts";
 
 const LAYER = "class Net(nn.Module):\n    def __init__(self):\n        super().__init__()\n";
+const MODULE = "class Net(pl.LightningModule):\n";
 
 /** The rule, the broken code, and the code after the patch; nothing where no patch may be offered. */
 const FAULTS: [rule: string, broken: string, fixed?: string][] = [
@@ -110,13 +113,44 @@ const FAULTS: [rule: string, broken: string, fixed?: string][] = [
     'keras.Sequential().save_weights("a.h5")',
     'keras.Sequential().save_weights("a.weights.h5")',
   ],
-  // These libraries need packages that the tests do not install, so their patches are compared as text.
+  ["not-callable", "from torch.utils import checkpoint\nblock = checkpoint(block)"],
+  ["not-callable", "np.random(2, 3)"],
+  ["not-callable", "with torch.no_grad:\n    pass", "with torch.no_grad():\n    pass"],
+  ["unknown-api", "nn.init.zeros(w)", "nn.init.zeros_(w)"],
+  ["unknown-api", "torch.uniform(0, 1, (2,))"],
+  ["unknown-api", "torchvision.transforms.ToImage()", "torchvision.transforms.v2.ToImage()"],
+  ["unknown-api", "keras.ops.random.normal((2,))", "keras.random.normal((2,))"],
+  ["wrong-arguments", "nn.Embedding(4, 2, pad_idx=0)", "nn.Embedding(4, 2, padding_idx=0)"],
+  ["wrong-arguments", "nn.BCELoss(pos_weight=w)"],
+  ["wrong-arguments", "keras.callbacks.TensorBoard(write_grads=True)"],
+  ["wrong-arguments", "torch.optim.lr_scheduler.MultiStepLR(o, step_size=3)"],
   [
     "wrong-arguments",
-    'transformers.TrainingArguments(evaluation_strategy="no")',
-    'transformers.TrainingArguments(eval_strategy="no")',
+    "def build(rngs):\n    flax.nnx.Linear(2, 2)",
+    "def build(rngs):\n    flax.nnx.Linear(2, 2, rngs=rngs)",
   ],
-  ["wrong-arguments", "transformers.Trainer(model, tokenizer=t)", "transformers.Trainer(model, processing_class=t)"],
+  [
+    "wrong-arguments",
+    `${MODULE}    def on_train_batch_end(self, outputs, batch, batch_idx, dataloader_idx): ...`,
+    `${MODULE}    def on_train_batch_end(self, outputs, batch, batch_idx): ...`,
+  ],
+  ["wrong-arguments", `${MODULE}    def setup(self): ...`, `${MODULE}    def setup(self, stage): ...`],
+  [
+    "wrong-arguments",
+    "class Log(pl.Callback):\n    def on_train_epoch_end(self, t, m, outputs):\n        print(outputs)",
+  ],
+  [
+    "unknown-api",
+    `${MODULE}    def __init__(self, h):\n        self.hparams = h`,
+    `${MODULE}    def __init__(self, h):\n        self.save_hyperparameters(h)`,
+  ],
+  // These patches need a download or an accelerator to run, so they are compared as text.
+  [
+    "conflicting-arguments",
+    'torchvision.models.vgg11(weights="imagenet")',
+    'torchvision.models.vgg11(weights="DEFAULT")',
+  ],
+  ["wrong-arguments", "pl.Trainer(tpu_cores=8)", 'pl.Trainer(accelerator="tpu", devices=8)'],
   ["wrong-arguments", "pl.Trainer(gpus=2)", 'pl.Trainer(accelerator="gpu", devices=2)'],
 ];
 
@@ -169,11 +203,68 @@ const CORRECT: string[] = [
   "def block(width, attend):\n    if attend:\n        nn.MultiheadAttention(width, 8)\nblock(36, False)",
   "keras.utils.get_custom_objects()['mine'] = f\nkeras.layers.Dense(1, activation='mine')",
   "keras.Sequential().parameters()",
+  'for name, kind in [("float", float)]:\n    setattr(np, name, kind)\nnp.float(1)',
+  'np.__dict__.setdefault("NaN", np.nan)\nnp.NaN',
+  '{"1": lambda: np.NaN, "2": lambda: np.nan}[np.__version__[0]]',
+  "def f(y):\n    try:\n        return np.trapezoid(y)\n    except AttributeError:\n        pass\n    return np.trapz(y)",
+  "if False:\n    np.NaN",
+  'if "no_cuda" in transformers.TrainingArguments.__dataclass_fields__:\n    transformers.TrainingArguments(no_cuda=True)',
+  "def f(model: nn.Module):\n    return model.device",
+  "from functools import partial\npartial(torch.linspace, 0, 1)",
+  `${MODULE}    def on_validation_batch_end(self, outputs, batch, batch_idx, dataloader_idx): ...`,
+  `${MODULE}    def on_train_batch_end(self, *args): ...\n    def setup(self, stage=None, more=1): ...`,
+  `${MODULE}    def on_my_event(self, a, b): ...`,
+  "torch.zeros(1, dtype=float).to('cuda:1')",
+  "torch.load(path, encoding='latin1')",
+  `${LAYER}        self.device = 'cpu'\nNet().device`,
   "state = torch.load(path)\nstate.items()",
 ];
 
 test.each(CORRECT)("stays quiet on %s", async (code) => {
   expect(await alarmsIn(code)).toEqual([]);
+});
+
+/** Each has its numbers before the change, after it, and after the patch. */
+test.each([
+  ["W = 64\nH = #\nnn.MultiheadAttention(W, H)", 8, 9, 16],
+  ["W = 64\nH = #\nnn.MultiheadAttention(W, H)", 8, 7, 4],
+  ["nn.MultiheadAttention(8, #)", 8, 12, 8],
+  ["nn.Conv2d(3, 64, 3, groups=#)", 1, 4, 1],
+  ["W = #\nH = 2\nnn.GroupNorm(2 * H, W)", 16, 22, 24],
+  ["nn.Dropout(#)", 0.1, 20, 0.1],
+])("%s, edited from %s to %s, gets %s", async (template, before, after, mended) => {
+  const text = (value: number): string => withImports(template.replace("#", `${value}`));
+  const { findings = [] } = await verifyApis(await changeOf({ "a.py": text(before) }, { "a.py": text(after) }), {
+    installed,
+  });
+  expect(findings.map(({ fix }) => fix !== undefined)).toEqual([true]);
+  const result = patched(text(after), findings);
+  expect(result).toBe(text(mended));
+});
+
+test("a size that the change wrote in several places is not put back in one", async () => {
+  const text = (width: number): string =>
+    withImports(`nn.Conv2d(8, ${width}, 1, groups=2 * 2)\nnn.BatchNorm2d(${width})`);
+  const { findings = [] } = await verifyApis(await changeOf({ "a.py": text(8) }, { "a.py": text(10) }), { installed });
+  expect(findings.map(({ fix }) => fix)).toEqual([undefined]);
+});
+
+test.each([
+  ["numpy", "1.26.4", "np.trapezoid([1])", "np.trapz([1])"],
+  ["numpy", "1.26.4", "np.bool(1)", "bool(1)"],
+  ["numpy", "1.26.4", "np.long(1)", "int(1)"],
+  ["torch", "2.1.2", "torch.amp.GradScaler()", "torch.cuda.amp.GradScaler()"],
+  ["transformers", "4.40.2", "transformers.Trainer(processing_class=t)", "transformers.Trainer(tokenizer=t)"],
+  [
+    "transformers",
+    "4.40.2",
+    'transformers.TrainingArguments("a", eval_strategy="no")',
+    'transformers.TrainingArguments("a", evaluation_strategy="no")',
+  ],
+])("under %s %s, %s becomes %s", async (library, release, broken, fixed) => {
+  const change = await changeOf({}, { "a.py": withImports(broken) });
+  const { findings = [] } = await verifyApis(change, { installed: new Map([[library, release]]) });
+  expect(patched(withImports(broken), findings).split("\n").at(-2)).toBe(fixed);
 });
 
 test("a handler for another kind of error is no guard", async () => {
@@ -184,6 +275,11 @@ test("a handler for another kind of error is no guard", async () => {
 test("a question about the program's own values is no guard", async () => {
   expect(await alarmsIn("def f(act):\n    if callable(act):\n        np.NaN")).toHaveLength(1);
   expect(await alarmsIn("def f(x):\n    if isinstance(x, np.ndarray):\n        np.NaN")).toHaveLength(1);
+});
+
+test("a patch imports the submodule that its package does not load", async () => {
+  const code = "from torchvision import transforms\ntransforms.ToImage()";
+  expect(patched(withImports(code), await alarmsIn(code))).toContain("import torchvision.transforms.v2\n");
 });
 
 test("follows the project's re-exports, and leaves its own modules alone", async () => {

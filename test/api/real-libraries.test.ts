@@ -24,3 +24,18 @@ test("reported code raises with the real libraries, and patched code gives the r
   const { stdout } = await execa(testPython, [script], { input: JSON.stringify(examples), cwd: temporaryFolder() });
   expect(JSON.parse(stdout)).toEqual([]);
 }, 600_000);
+
+test("only the migrations that the docs list have no example, and each that patches has a value to give", () => {
+  const migrations = allMigrations();
+  const unrun = migrations.filter(({ example }) => !example).map(({ to, arguments: written }) => to ?? written);
+  expect(unrun.sort()).toEqual([
+    'accelerator="gpu", devices={value}',
+    'accelerator="tpu", devices={value}',
+    ...["bool", "evaluation_strategy", "int", "numpy.trapz", "tokenizer", "torch.cuda.amp.GradScaler"],
+  ]);
+  const patching = migrations.filter(
+    (each) => (each.to ?? each.call ?? each.expression ?? each.arguments) !== undefined,
+  );
+  expect(patching.filter(({ example, gives }) => example && !gives)).toEqual([]);
+  expect(migrations.filter(({ source }) => !source)).toEqual([]);
+});

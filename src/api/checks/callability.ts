@@ -1,10 +1,12 @@
-import { argumentsOf } from "../../python/call-arguments.ts";
+import { argumentsOf, type CallArguments } from "../../python/call-arguments.ts";
+import type { Entry } from "../database/facts.ts";
 import { libraryOf } from "../database/library.ts";
 import { migrationsFor } from "../database/migrations.ts";
 import { type Fault, type Patch, patchedByProject } from "../fault.ts";
 import { adviceOf, rewriteCall } from "../repair/migrate.ts";
 import { nearest } from "../repair/nearest.ts";
 import { insert, replace } from "../repair/writing.ts";
+import { fits } from "../signatures.ts";
 import type { Evaluator } from "../values/evaluator.ts";
 import { isArray, type LibraryScope, type Place, TENSOR, type Value } from "../values/value.ts";
 
@@ -27,6 +29,16 @@ function fault(place: Place, scope: string, message: string, exact: boolean, pat
   };
 }
 
+/** Stricter than the check of a call: a guess needs signs that it was meant, and not only no proof against it. */
+function suits(entry: Entry | undefined, given: CallArguments): boolean {
+  if (entry?.kind !== "function") return entry?.kind === "class";
+  const [first = "", second] = entry.signatures?.[0]?.parameters ?? [];
+  // Given only a function, the author wanted it wrapped, and this would call it with nothing.
+  const callsAtOnce = /^(f|fn|fun|func|function)(=|$)/.test(first) && second === "*args";
+  if (callsAtOnce && given.positional.length < 2 && !given.spread) return false;
+  return fits({ ...entry, loose: false }, given);
+}
+
 function calledModule(evaluator: Evaluator, place: Place, { scope, name }: LibraryScope): Fault[] {
   const { api } = evaluator;
   const callee = place.node.child("function");
@@ -35,7 +47,7 @@ function calledModule(evaluator: Evaluator, place: Place, { scope, name }: Libra
   const migrations = migrationsFor([name]);
   const patches = (): Patch[] => {
     const inner = api.entry(scope, last) ? last : nearest(last, api.members(scope)).sure;
-    const isCallable = inner !== undefined && /^(class|function)$/.test(api.entry(scope, inner)?.kind ?? "");
+    const isCallable = inner !== undefined && suits(api.entry(scope, inner), argumentsOf(place.node));
     const parent = scope.slice(0, scope.lastIndexOf("."));
     const attribute = callee.child("attribute");
     const direct =
@@ -110,4 +122,13 @@ export function checkSubscript(evaluator: Evaluator, place: Place): Fault[] {
   if (method?.kind !== "function" || !isArray(method.receiver) || !target || !index) return [];
   const patches = (): Patch[] => [[replace(target.child("attribute") ?? target, "shape")]];
   return [fault(place, method.scope, `\`${method.name}\` is a method and cannot be indexed`, method.exact, patches)];
+}
+
+/** `with torch.no_grad:` enters the class and not one of its objects. */
+export function checkEntered(evaluator: Evaluator, place: Place): Fault[] {
+  const [manager] = place.node.children;
+  const value = evaluator.value(place.file, manager);
+  if (value?.kind !== "class" || !manager) return [];
+  const message = `\`${value.name}\` is a class: call it to get what \`with\` needs`;
+  return [fault(place, value.scope, message, true, () => [[insert(manager.end, "()")]])];
 }

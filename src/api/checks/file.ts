@@ -3,7 +3,7 @@ import type { Fault } from "../fault.ts";
 import { isGuarded } from "../guards.ts";
 import type { SourceFile } from "../project.ts";
 import type { Evaluator } from "../values/evaluator.ts";
-import { checkCallable, checkSubscript } from "./callability.ts";
+import { checkCallable, checkEntered, checkSubscript } from "./callability.ts";
 import { checkArguments, libraryCall } from "./calls.ts";
 import { checkConstraints } from "./constraints/check.ts";
 import { checkFollowedCall } from "./followed-calls.ts";
@@ -35,6 +35,8 @@ function checkNode(evaluator: Evaluator, file: SourceFile, node: PlainNode): Fau
       return checkCall(evaluator, file, node);
     case "subscript":
       return checkSubscript(evaluator, { file, node });
+    case "with_item":
+      return checkEntered(evaluator, { file, node });
     case "import_statement":
     case "import_from_statement":
       return checkImport(evaluator, file, node);

@@ -8,6 +8,7 @@ import { ancestry, libraryBases } from "../values/classes.ts";
 import type { Evaluator } from "../values/evaluator.ts";
 import { referencesTo } from "../values/functions.ts";
 import { type Place, TORCH_MODULE } from "../values/value.ts";
+import { hookMisfit, LIGHTNING_HOOK } from "./lightning-hooks.ts";
 
 /** Methods that a library calls with more arguments than it used to, in the order in which it added them. */
 const GROWN: Record<string, string[]> = {
@@ -23,7 +24,8 @@ function epochHookPatches({ file, node }: Place, method: PlainNode, stage: strin
   const isTaken = (event: string): boolean => file.scopes.boundIn(node, hook(event)).length > 0;
   const outputs = /^\w+/.exec(parameters?.children[1]?.text ?? "")?.[0] ?? "";
   const first = body?.children.find((statement) => statement.children[0]?.type !== "string");
-  if (!name || !parameters || !body || !first || isTaken("epoch_end") || method.parent?.type !== "block") return [];
+  if (!name || !parameters || !body || !first || method.parent?.type !== "block") return [];
+  if (name.text !== hook("epoch_end") && isTaken("epoch_end")) return [];
   if (referencesTo(file, name.text).length > 0) return [];
   const renamed = [replace(name, hook("epoch_end")), replace(parameters, "(self)")];
   if (!referencesTo(file, outputs).some((use) => body.contains(use))) return [renamed];
@@ -42,8 +44,14 @@ export function checkHooks(evaluator: Evaluator, place: Place): Fault[] {
   const { file, node } = place;
   const methods = file.scopes
     .allIn(node)
-    .filter(({ kind, name }) => kind === "definition" && /_epoch_end$|^(training_step|compute_loss|log)$/.test(name));
+    .filter(
+      ({ kind, name }) =>
+        kind === "definition" &&
+        (LIGHTNING_HOOK.test(name) || /_epoch_end$|^(training_step|compute_loss|log)$/.test(name)),
+    );
   const bases = methods.length > 0 ? libraryBases(evaluator, place).flatMap((scope) => api.lineage(scope)) : [];
+  const isLightning2 = (base: string): boolean =>
+    libraryOf(base).endsWith("lightning") && compareVersions(api.releaseOf(libraryOf(base)) ?? "0", "2") >= 0;
   return methods.flatMap(({ name, node: method }) => {
     const parameters = method.child("parameters")?.children ?? [];
     const fault = (
@@ -68,9 +76,7 @@ export function checkHooks(evaluator: Evaluator, place: Place): Fault[] {
         },
       ];
     };
-    const lightning = bases.find(
-      (base) => base.endsWith(".LightningModule") && compareVersions(api.releaseOf(libraryOf(base)) ?? "0", "2") >= 0,
-    );
+    const lightning = bases.find((base) => base.endsWith(".LightningModule") && isLightning2(base));
     const stage = /^(training|validation|test)_epoch_end$/.exec(name)?.[1];
     if (lightning && stage) {
       return fault(lightning, "removed-api", `refuses a module that defines \`${name}\``, () =>
@@ -82,6 +88,16 @@ export function checkHooks(evaluator: Evaluator, place: Place): Fault[] {
         lightning,
         "removed-api",
         "no longer passes `optimizer_idx` to `training_step`; several optimizers need manual optimization",
+      );
+    }
+    const declaring = bases.findLast((base) => isLightning2(base) && api.own(base, name));
+    const hook = declaring && LIGHTNING_HOOK.test(name) ? api.own(declaring, name)?.signatures?.[0] : undefined;
+    const misfit = hook && hookMisfit(file, method, parametersOf(hook.parameters));
+    if (declaring && misfit) {
+      const ending = /^on_(train|validation|test)_epoch_end$/.exec(name)?.[1];
+      const collects = lightning && ending && parameters.length === 2;
+      return fault(declaring, "wrong-arguments", misfit.complaint, () =>
+        collects ? epochHookPatches(place, method, ending) : misfit.patches,
       );
     }
     const last = parameters.at(-1);
@@ -125,8 +141,23 @@ export function checkReadOnly(evaluator: Evaluator, place: Place): Fault[] {
     const subject = `${base}.${name}`;
     const message = (version: string): string => `\`${subject}\` is a property that cannot be assigned in ${version}`;
     const at = store.owner.parent ?? node;
+    const { value } = store;
+    const patches = (): Patch[] =>
+      name === "hparams" && value && at.parent
+        ? [[replace(at.parent, `self.save_hyperparameters(${value.text})`)]]
+        : [];
     return [
-      { file, node: at, rule: "unknown-api", library: libraryOf(base), subject, message, exact: true, attested: false },
+      {
+        file,
+        node: at,
+        rule: "unknown-api",
+        library: libraryOf(base),
+        subject,
+        message,
+        exact: true,
+        attested: false,
+        patches,
+      },
     ];
   });
 }

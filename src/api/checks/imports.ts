@@ -113,5 +113,5 @@ export function checkStarredName(evaluator: Evaluator, file: SourceFile, node: P
     missingName(evaluator, place, owner, node.text, (missing) => barePatches(missing, place)),
   );
   // Any other unbound name is a matter for a general linter.
-  return faults.filter((fault) => fault.attested || (callOf(node) && fault.patches?.().length)).slice(0, 1);
+  return faults.filter((fault) => fault.attested || (callOf(node) && fault.patches?.(new Map()).length)).slice(0, 1);
 }

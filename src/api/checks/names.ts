@@ -102,19 +102,25 @@ function ownerOf(evaluator: Evaluator, value: Value | undefined, member: string)
 export function checkAttribute(evaluator: Evaluator, file: SourceFile, node: PlainNode): Fault[] {
   const [object, name] = node.children;
   if (!name || file.scopes.targets.has(node)) return [];
-  const owner = ownerOf(evaluator, evaluator.value(file, object), name.text);
+  const value = evaluator.value(file, object);
+  const owner = ownerOf(evaluator, value, name.text);
   const found = owner && evaluator.api.member(owner.scope, name.text);
   if (!owner || !found) return [];
   const place = { file, node: name };
   if (found !== "absent")
     return deprecation(evaluator.api, place, `${"name" in owner ? owner.name : owner.scope}.${name.text}`, found.entry);
+  // What is annotated as `nn.Module` may be any library's subclass, with fields of its own.
+  if (value?.kind === "instance" && !value.exact && evaluator.api.header(value.scope)?.open && !callOf(node)) return [];
   return missingName(evaluator, place, owner, name.text, (missing) => {
     // A module that is gone may have had members that live on, so the longest name goes first.
     const patches = attributePatches(missing, { file, node });
     let module = `${missing.path}.${name.text}`;
     for (let outer = node.parent; owner.kind === "module" && outer?.type === "attribute"; outer = outer.parent) {
       const inner = memberOfMissing(evaluator.api, module, outer.children[1]?.text ?? "");
-      if (inner.migrations.length > 0) patches.unshift(...attributePatches(inner, { file, node: outer }));
+      // TensorFlow 1's functions have namesakes that do something else.
+      const isGuessable = missing.migrations.length === 0 && libraryOf(module) !== "tensorflow";
+      if (inner.migrations.length > 0 || isGuessable)
+        patches.unshift(...attributePatches(inner, { file, node: outer }));
       module += `.${inner.member}`;
     }
     return patches;

@@ -11,12 +11,14 @@ export interface Migration {
   parameters?: string[];
   /** Regular expressions that arguments' source must match, by parameter; "value" is the keyword's. */
   when?: Record<string, string>;
-  /** The new dotted name, member or keyword. */
+  /** The new dotted name, member or keyword. Here and in the templates, `$1` is the first group of `name`. */
   to?: string;
   /** The method that now takes the keyword, in place of the constructor. */
   method?: string;
   /** What replaces the whole call. */
   call?: string;
+  /** What replaces an attribute that is not called. */
+  expression?: string;
   /** What replaces the keyword argument; empty to drop it. */
   arguments?: string;
   /** The old result was a tuple, and the new one is its first item, which had this name. */
@@ -24,7 +26,7 @@ export interface Migration {
   /** For a change that cannot be made in place. */
   advice?: string;
   source: string;
-  /** Broken code whose last line is an expression, and what that gives once the code is patched. */
+  /** Broken code whose last line is an expression, and what that gives once the code is patched, if it can be. */
   example?: string;
   gives?: string;
 }
@@ -56,10 +58,14 @@ export function allMigrations(): Migration[] {
   return readdirSync(join(folder, "migrations")).flatMap((file) => migrationsOf(basename(file, ".json")));
 }
 
+function patternOf({ name }: Migration): RegExp {
+  return new RegExp(`^(?:${name})$`);
+}
+
 /** Compiling every migration's pattern would take longer than checking a file, so its plain start is tried first. */
-function applies({ name }: Migration, dotted: string): boolean {
-  const start = /^(?:\w|\\\.)*(?![?*])/.exec(name)?.[0] ?? "";
-  return dotted.startsWith(start.replaceAll("\\", "")) && new RegExp(`^(?:${name})$`).test(dotted);
+function applies(migration: Migration, dotted: string): boolean {
+  const start = /^(?:\w|\\\.)*(?![?*])/.exec(migration.name)?.[0] ?? "";
+  return dotted.startsWith(start.replaceAll("\\", "")) && patternOf(migration).test(dotted);
 }
 
 const OTHER_SPELLINGS = /^(tensorflow\.keras|pytorch_lightning|lightning\.pytorch)\b/;
@@ -72,9 +78,13 @@ function canonical(name: string): string {
 export function migrationsFor(names: readonly string[]): Migration[] {
   const spellings = names.map(canonical);
   const libraries = new Set(spellings.map((each) => each.split(".", 1)[0] ?? ""));
-  const found = [...libraries]
-    .flatMap(migrationsOf)
-    .filter((migration) => spellings.some((each) => applies(migration, each)));
+  const found = [...libraries].flatMap(migrationsOf).flatMap((migration) => {
+    const dotted = spellings.find((each) => applies(migration, each));
+    if (dotted === undefined) return [];
+    const filled = (text: string | undefined) => text && dotted.replace(patternOf(migration), text);
+    const { to, call, expression } = migration;
+    return { ...migration, to: filled(to), call: filled(call), expression: filled(expression) };
+  });
   // The new name keeps the spelling that the code uses.
   const root = OTHER_SPELLINGS.exec(names[0] ?? "")?.[0];
   const respelled = (to: string | undefined): string | undefined =>

@@ -6,7 +6,7 @@ import type { Patch } from "../fault.ts";
 import { type Match, matchCall, mismatches, type Parameter } from "../signatures.ts";
 import type { Place } from "../values/value.ts";
 import { isAbout, renameKeyword, rewriteCall, rewriteKeyword } from "./migrate.ts";
-import { nearest } from "./nearest.ts";
+import { nearest, spelledOut } from "./nearest.ts";
 import { appendArgument, insert, removeItem } from "./writing.ts";
 
 /** A call that does not fit its function. */
@@ -20,6 +20,7 @@ export interface Misfit {
 }
 
 const TAKES_SEQUENCE = /^(tensors|arrays|tup|values|transforms|modules|datasets|layers)$/;
+const SEQUENCE_OF_SIZES = /^(milestones|lengths|boundaries)$/;
 
 export function freeKeywords({ match }: Misfit): string[] {
   return match.parameters.filter(({ name, byKeyword }) => byKeyword && !match.bound.has(name)).map(({ name }) => name);
@@ -71,12 +72,13 @@ export function keywordPatches(misfit: Misfit, keyword: Keyword): Patch[] {
   const fillsGap =
     `${match.missing}` ===
     match.parameters[given.positional.length + given.keywords.findIndex(({ node }) => node === keyword.node)]?.name;
-  const isSize = !/^(string|true|false|none)$/.test(keyword.value.type);
+  const isSize = !/^(string|true|false|none)$/.test(keyword.value.type) && !SEQUENCE_OF_SIZES.test(`${match.missing}`);
   const guesses = earlier
     ? [...renamedInPlace(misfit, keyword.name), ...sameWord.slice(0, 1)]
     : [
         sameWord[0] ??
           nearest(keyword.name, free).sure ??
+          spelledOut(keyword.name, free) ??
           (longer.length === 1 ? longer[0] : fillsGap && isSize ? match.missing[0] : undefined),
       ];
   return [...whole, ...guesses.flatMap((name) => (name ? [renameKeyword(keyword, name)] : [])), ...dropped];
@@ -122,6 +124,13 @@ export function placementPatches(misfit: Misfit): Patch[] {
     const last = positional[match.parameters.findIndex(({ name }) => name === "kernel_size") - 1];
     patches.push([last ? insert(last.end, `, ${kernel}`) : appendArgument(call.node, `kernel_size=${kernel}`)]);
   }
+  // The enclosing function was given it, under the same name, and only forgot to pass it on.
+  const isAtHand = (name: string): boolean =>
+    name.length > 3 &&
+    call.file.scopes.reaching(name, call.node).some(({ kind }) => kind === "parameter") &&
+    !call.node.descendants().some(({ text }) => text === name);
+  if (match.missing.length === 1 && match.missing.every(isAtHand))
+    patches.push([appendArgument(call.node, `${match.missing}=${match.missing}`)]);
   const repeated = match.doubled.filter(({ name, value }) => match.bound.get(name)?.text === value.text);
   if (repeated.length > 0) patches.push(repeated.map(({ node }) => removeItem(node)));
   const keywordOnly = match.parameters.filter(

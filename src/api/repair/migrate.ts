@@ -59,6 +59,12 @@ export function rewriteCall(call: Place, migrations: readonly Migration[]): Patc
   });
 }
 
+/** Applies the migrations that replace `owner.member` with an expression. */
+export function rewriteAttribute(place: Place, migrations: readonly Migration[]): Patch[] {
+  const parts: Parts = new Map([["self", place.node.child("object") ?? ""]]);
+  return migrations.flatMap(({ expression }) => (expression ? fill(place, expression, parts) : []));
+}
+
 export function renameKeyword({ node, name }: Keyword, to: string): Patch {
   return [{ start: node.start, end: node.start + name.length, text: to }];
 }
@@ -79,12 +85,22 @@ function movedToMethod({ file, node }: Place, keyword: Keyword, method: string, 
 export function rewriteKeyword(call: Place, keyword: Keyword, migrations: readonly Migration[]): Patch[] {
   const parts: Parts = new Map(argumentsOf(call.node).keywords.map(({ name, value }) => [name, value]));
   parts.set("value", keyword.value);
+  const items = /^(tuple|list)$/.test(keyword.value.type) ? keyword.value.children : [];
+  for (const [index, item] of items.entries()) parts.set(`value.${index}`, item);
   return migrations.flatMap((migration) => {
     if (!isAbout(migration, keyword.name) || !holds(migration, parts)) return [];
     if (migration.method && migration.to) return movedToMethod(call, keyword, migration.method, migration.to);
     if (migration.to) return [renameKeyword(keyword, migration.to)];
     if (migration.arguments === "") return [[removeItem(keyword.node)]];
-    return migration.arguments ? fill({ ...call, node: keyword.node }, migration.arguments, parts) : [];
+    const template = migration.arguments;
+    if (!template) return [];
+    const absorbed = argumentsOf(call.node).keywords.filter(
+      ({ name }) => name !== "value" && template.includes(`{${name}}`),
+    );
+    return fill({ ...call, node: keyword.node }, template, parts).map((patch) => [
+      ...patch,
+      ...absorbed.map(({ node }) => removeItem(node)),
+    ]);
   });
 }
 

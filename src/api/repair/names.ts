@@ -7,11 +7,13 @@ import type { Patch } from "../fault.ts";
 import type { SourceFile } from "../project.ts";
 import { referencesTo } from "../values/functions.ts";
 import { isArrayScope, type Place } from "../values/value.ts";
-import { rewriteCall } from "./migrate.ts";
+import { rewriteAttribute, rewriteCall } from "./migrate.ts";
 import { nearest } from "./nearest.ts";
 import { indentOf, insert, removeItem, replace, write } from "./writing.ts";
 
-/** Where a name may be looked for in the wrong place. Importing the library makes each of these available. */
+const LIGHTNING_HOMES = ["callbacks", "loggers", "strategies", "profilers", "plugins", "utilities"];
+
+/** Where a name may be looked for in the wrong place. */
 const HOMES: Record<string, string[]> = {
   torch: [
     "nn",
@@ -31,14 +33,14 @@ const HOMES: Record<string, string[]> = {
     "autograd",
     "distributions",
   ],
-  torchvision: ["transforms", "transforms.functional", "models", "datasets", "ops", "utils", "io"],
+  torchvision: ["transforms", "transforms.functional", "models", "datasets", "ops", "utils", "io", "transforms.v2"],
   numpy: ["", "linalg", "random", "exceptions", "fft", "lib.stride_tricks"],
   tensorflow: ["", "math", "linalg", "random", "nn", "io", "image", "signal", "debugging", "data"],
   keras: [
     "",
+    "ops",
     "layers",
     "utils",
-    "ops",
     "optimizers",
     "optimizers.schedules",
     "losses",
@@ -49,6 +51,8 @@ const HOMES: Record<string, string[]> = {
   jax: ["", "numpy", "nn", "tree_util", "random", "lax", "numpy.linalg", "nn.initializers", "sharding"],
   flax: ["linen", "core"],
   optax: ["", "losses", "schedules", "contrib"],
+  lightning: LIGHTNING_HOMES.map((home) => `pytorch.${home}`),
+  pytorch_lightning: LIGHTNING_HOMES,
   transformers: ["", "utils", "pytorch_utils", "integrations"],
 };
 
@@ -77,7 +81,11 @@ export function elsewhere({ api, scope, member, isInstance }: Missing): string[]
   if (isInstance ? !isArrayScope(scope) : api.header(scope)?.kind !== "module") return [];
   const library = scope.replace(/^tensorflow\.keras/, "keras").split(".", 1)[0] ?? "";
   const homes = (HOMES[library] ?? []).map((home) => [library, home].filter(Boolean).join("."));
-  const found = homes.filter((home) => /^(class|function)$/.test(api.entry(home, member)?.kind ?? ""));
+  // A function of tensors is not the one of that name for weights or distributions.
+  const isSpecial = (home: string): boolean => /^[a-z].*[^_]$/.test(member) && /\.(init|distributions)$/.test(home);
+  const found = homes.filter(
+    (home) => /^(class|function)$/.test(api.entry(home, member)?.kind ?? "") && !isSpecial(home),
+  );
   // For an array's method, only a function that takes the array first will do.
   const takesArray = (home: string): boolean =>
     /^(input|self|tensor|a|x|x1|A|m|ary|arr|array)$/.test(
@@ -117,6 +125,7 @@ function replacements(missing: Missing, use?: PlainNode): string[] {
   if (isInstance) return spelt ? [spelt] : [];
   const moved = elsewhere(missing).slice(0, 1);
   if (!spelt) return moved;
+  if (spelt === `${member}_` && scope.endsWith(".init")) return [`${path}.${spelt}`];
   const isClass = api.entry(scope, spelt)?.kind === "class";
   const differsInKind = moved.length > 0 && (api.resolve(moved[0] ?? "")?.kind === "class") !== isClass;
   const prefersSpelt = differsInKind ? use !== undefined && wantsClass(use) === isClass : moved.length === 0;
@@ -129,7 +138,9 @@ export function attributePatches(missing: Missing, place: Place): Patch[] {
   const [owner, name] = node.children;
   const call = callOf(node);
   if (!owner || !name) return [];
-  const rewritten = call ? rewriteCall({ file, node: call }, missing.migrations) : [];
+  const rewritten = call
+    ? rewriteCall({ file, node: call }, missing.migrations)
+    : rewriteAttribute(place, missing.migrations);
   const renamed = replacements(missing, node).flatMap((to) => {
     const sibling = missing.isInstance
       ? to
@@ -137,8 +148,9 @@ export function attributePatches(missing: Missing, place: Place): Patch[] {
         ? to.slice(missing.path.length + 1)
         : undefined;
     const elsewhereWritten = sibling && !sibling.includes(".") ? [] : write(place, to);
-    const isImported = elsewhereWritten[0]?.length === 1;
-    return sibling && !isImported ? [[replace(name, sibling)]] : elsewhereWritten;
+    // A library that is not imported can be reached through the owner, but a submodule that is not cannot.
+    const isBetter = elsewhereWritten[0]?.slice(1).every(({ text }) => text.includes("."));
+    return sibling && !isBetter ? [[replace(name, sibling)]] : elsewhereWritten;
   });
   const asFunction =
     call && missing.isInstance && missing.migrations.length === 0 ? elsewhere(missing).slice(0, 1) : [];

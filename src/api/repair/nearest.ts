@@ -15,6 +15,25 @@ function only(names: string[]): string | undefined {
   return names.length === 1 ? names[0] : undefined;
 }
 
+/** `write_grads` is no misspelling of `write_graph`: two letters are too much of a short word. */
+function differsInShortWord(word: string, name: string): boolean {
+  const others = name.split("_");
+  const own = word.split("_").filter((part) => !others.includes(part));
+  return own.length === 1 && (own[0]?.length ?? 0) < 6;
+}
+
+/** The one name that spells out the word's parts, or has one part more: `pad_idx`, `save_best`. */
+export function spelledOut(word: string, candidates: readonly string[]): string | undefined {
+  const parts = word.split("_");
+  const matches = (others: string[]): boolean =>
+    others.length === parts.length &&
+    parts.every((part, index) => others[index] === part || (part.length > 2 && others[index]?.startsWith(part)));
+  const forms = (name: string): string[][] =>
+    name.split("_").map((_, left, others) => others.filter((_, index) => index !== left));
+  const found = candidates.filter((name) => matches(name.split("_")) || forms(name).some(matches));
+  return parts.length > 1 ? only(found) : undefined;
+}
+
 export function nearest(word: string, candidates: readonly string[]): Nearest {
   const key = plain(word);
   const close = candidates.filter((name) => name !== word && Math.abs(plain(name).length - key.length) <= 6);
@@ -31,7 +50,7 @@ export function nearest(word: string, candidates: readonly string[]): Nearest {
     within(2).filter((name) => key.length >= 4 && letters(name) === letters(word)),
     within(1).filter((name) => key.length >= 6 && !isPrefixed(name)),
     close.filter((name) => key.length >= 3 && (`${plain(name)}s` === key || `${key}s` === plain(name))),
-    within(2).filter((name) => key.length >= 10 && !isPrefixed(name)),
+    within(2).filter((name) => key.length >= 10 && !isPrefixed(name) && !differsInShortWord(word, name)),
   ];
   const best = tiers.map((tier) => tier.filter(isAlike)).find((tier) => tier.length > 0) ?? [];
   // Without a counterpart, an in-place name is the only one; `get_` adds nothing to a name.

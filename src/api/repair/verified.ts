@@ -5,9 +5,10 @@ import { editsBetween, hunksBetween } from "../../source/hunks.ts";
 import type { Patch } from "../fault.ts";
 import { introduced } from "../introduced.ts";
 import type { Judge, Verdict } from "../judge.ts";
+import { baseValuesOf } from "./base-values.ts";
 
 const MOST_STEPS = 12;
-const MOST_CANDIDATES = 4;
+const MOST_CANDIDATES = 6;
 
 /** A file of the head tree with all its verdicts, and the tree before the change. */
 export interface Judged {
@@ -68,13 +69,6 @@ async function remaining(start: Judged, wanted: readonly Verdict[], texts: Texts
   return found.filter(({ severity, reason }) => severity !== "note" && (mindsRange || !reason));
 }
 
-async function undoesChange({ judge, base }: Judged, texts: Texts): Promise<boolean> {
-  for (const { path, after } of await editsOf(judge.project.tree, texts)) {
-    if ((await base.text(path))?.split("\n").includes(after[0] ?? "")) return true;
-  }
-  return false;
-}
-
 /** Patches the first pending fault and its repeats, with the first candidate that leaves fewer. */
 async function step(
   start: Judged,
@@ -82,11 +76,14 @@ async function step(
   { texts, pending }: Attempt,
 ): Promise<Attempt | undefined> {
   const first = pending[0]?.fault;
-  const candidates = pending
-    .filter(({ fault }) => fault.subject === first?.subject)
-    .map(({ fault }) =>
-      (fault.patches?.() ?? []).map((patch) => patch.map((splice) => ({ path: fault.file.path, ...splice }))),
-    );
+  const repeats = pending.map(({ fault }) => fault).filter(({ subject }) => subject === first?.subject);
+  const base = await baseValuesOf(
+    start.base,
+    repeats.flatMap(({ origins }) => origins ?? []),
+  );
+  const candidates = repeats.map(({ patches, file }) =>
+    (patches?.(base) ?? []).map((patch) => patch.map((splice) => ({ path: file.path, ...splice }))),
+  );
   const attempts: Attempt[] = [];
   for (const index of (candidates[0] ?? []).slice(0, MOST_CANDIDATES).keys()) {
     const patched = await applied(
@@ -94,8 +91,6 @@ async function step(
       texts,
       candidates.map((patches) => patches[index] ?? []),
     );
-    // A size was edited on purpose, so putting the old one back is no repair.
-    if (first?.rule === "conflicting-arguments" && candidates[0]?.[1] && (await undoesChange(start, patched))) continue;
     const left = await remaining(start, wanted, patched);
     if (left && left.length < pending.length) return { texts: patched, pending: left };
     if (left) attempts.push({ texts: patched, pending: left });

@@ -1,10 +1,13 @@
 import type { PlainNode } from "../../python/plain-tree.ts";
 import type { Splice } from "../../source/edits.ts";
 import type { Patch } from "../fault.ts";
+import type { SourceFile } from "../project.ts";
 import type { Place, Value } from "../values/value.ts";
 
 const ROOTS =
-  /(?<![\w."'{])(torch|torchvision|numpy|transformers|lightning|pytorch_lightning|keras|tensorflow|jax|flax|optax|math|collections|itertools|functools)(\.\w+)+/g;
+  /(?<![\w."'{])(torch|torchvision|numpy|transformers|lightning|pytorch_lightning|keras|tensorflow|jax|flax|optax|math|collections|itertools|functools|warnings)(\.\w+)+/g;
+/** Importing their package does not bring these. */
+const SEPARATE_IMPORTS = ["collections.abc", "torchvision.transforms.v2", "jax.extend"];
 const PRIMARY = /^(identifier|attribute|call|subscript|string|list|tuple|parenthesized_expression|true|false|none)$/;
 
 export function replace(node: PlainNode, text: string): Splice {
@@ -70,6 +73,11 @@ function addImport({ file, node }: Place, module: string): Splice {
   return insert(anchor ? file.text.lastIndexOf("\n", anchor.start - 1) + 1 : 0, `import ${module}\n`);
 }
 
+function isImported({ scopes, root }: SourceFile, module: string): boolean {
+  const names = scopes.allIn(root).map((binding) => [binding.module, binding.member, ""].join("."));
+  return names.some((name) => name.startsWith(`${module}.`)) || root.source.includes(`import ${module}\n`);
+}
+
 /** How to write a dotted name at a place through the file's imports, and the import to add if none serves. */
 function spell(place: Place, dotted: string): { text: string; imports: Splice[] } | undefined {
   const { file, node } = place;
@@ -86,10 +94,12 @@ function spell(place: Place, dotted: string): { text: string; imports: Splice[] 
       return isSure ? [binding.name + dotted.slice(imported.length)] : [];
     });
   const [shortest] = spellings.sort((a, b) => a.length - b.length);
-  if (shortest) return { text: shortest, imports: [] };
+  const submodule = SEPARATE_IMPORTS.find((module) => dotted.startsWith(module));
+  if (shortest)
+    return { text: shortest, imports: submodule && !isImported(file, submodule) ? [addImport(place, submodule)] : [] };
   const root = dotted.split(".", 1)[0] ?? "";
   if (file.scopes.reaching(root, node).length > 0) return undefined;
-  return { text: dotted, imports: [addImport(place, dotted.startsWith("collections.abc") ? "collections.abc" : root)] };
+  return { text: dotted, imports: [addImport(place, submodule ?? root)] };
 }
 
 /** Replaces a node with code in which libraries' names are written in full and `{name}` stands for one of `parts`. */

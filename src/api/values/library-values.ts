@@ -29,6 +29,8 @@ export function libraryMember(
   const isInstance = owner.kind === "instance";
   const exact = !isInstance || owner.exact;
   const name = `${isInstance ? owner.scope : owner.name}.${member}`;
+  if (isInstance && member === "optimizer" && api.lineage(owner.scope).includes("keras.Model"))
+    return { kind: "instance", scope: "keras.Optimizer", exact: false };
   if (!entry || (!exact && api.isDefinedBySubclass(owner.scope, member) && !isArrayScope(owner.scope)))
     return undefined;
   if (entry.kind === "module" || entry.kind === "class") {

@@ -2,16 +2,25 @@ import { compareVersions } from "../../../environment/pins-version.ts";
 import { argumentsOf } from "../../../python/call-arguments.ts";
 import type { Constant } from "../../../python/constants.ts";
 import type { PlainNode } from "../../../python/plain-tree.ts";
-import { type Fault, reassigned } from "../../fault.ts";
+import { type BaseValues, type Fault, type Patch, reassigned } from "../../fault.ts";
+import { replace } from "../../repair/writing.ts";
 import type { Evaluator } from "../../values/evaluator.ts";
-import type { Known, Value } from "../../values/value.ts";
+import type { Known, Place, Value } from "../../values/value.ts";
 import { faultOfCall, type LibraryCall } from "../calls.ts";
 import type { Constraint, Inspection } from "./inspection.ts";
+import { KERAS_CONSTRAINTS } from "./keras.ts";
 import { OTHER_CONSTRAINTS } from "./others.ts";
 import { TORCH_LAYER_CONSTRAINTS } from "./torch-layers.ts";
 import { TORCH_TRAINING_CONSTRAINTS } from "./torch-training.ts";
+import { TORCH_VALUE_CONSTRAINTS } from "./torch-values.ts";
 
-const CONSTRAINTS = [...TORCH_LAYER_CONSTRAINTS, ...TORCH_TRAINING_CONSTRAINTS, ...OTHER_CONSTRAINTS];
+const CONSTRAINTS = [
+  ...TORCH_LAYER_CONSTRAINTS,
+  ...TORCH_TRAINING_CONSTRAINTS,
+  ...TORCH_VALUE_CONSTRAINTS,
+  ...KERAS_CONSTRAINTS,
+  ...OTHER_CONSTRAINTS,
+];
 
 const byName = new Map<string, Constraint[]>();
 
@@ -28,12 +37,23 @@ function parseDefault(text: string | undefined): Constant | undefined {
   return /^'(.*)'$/.exec(text)?.[1] ?? (Number.isNaN(Number(text)) ? undefined : Number(text));
 }
 
+/** The last resort: where nothing carries the change forward, the number that it edited is itself the slip. */
+function restored(origins: readonly Place[], base: BaseValues): Patch[] {
+  const distinct = new Map(origins.map(({ node, file }) => [node, file.path]));
+  return [...distinct].reverse().flatMap(([node, path]) => {
+    const old = base.get(node);
+    return old?.isAlone ? [[{ ...replace(node, old.text), path }]] : [];
+  });
+}
+
 export function checkConstraints(evaluator: Evaluator, call: LibraryCall): Fault[] {
   const { file, node, match, names, title } = call;
   const applicable = constraintsFor(names);
   if (applicable.length === 0) return [];
   const common = faultOfCall(call);
   const { positional, keywords, spread } = argumentsOf(node);
+  // A function whose signature is not known still names its keywords.
+  const bound = new Map([...keywords.map(({ name, value }) => [name, value] as const), ...match.bound]);
   return applicable.flatMap(({ isBroken, needs, patches }): Fault[] => {
     const read: Known[] = [];
     const evaluate = (argument: PlainNode | undefined): Value | undefined => {
@@ -42,8 +62,8 @@ export function checkConstraints(evaluator: Evaluator, call: LibraryCall): Fault
       return value;
     };
     const constant = (name: string): Constant | undefined => {
-      const value = evaluate(match.bound.get(name));
-      if (match.bound.has(name) || spread || match.unknown.length > 0)
+      const value = evaluate(bound.get(name));
+      if (bound.has(name) || spread || match.unknown.length > 0)
         return value?.kind === "constant" ? value.value : undefined;
       return parseDefault(match.parameters.find((parameter) => parameter.name === name)?.default);
     };
@@ -52,18 +72,21 @@ export function checkConstraints(evaluator: Evaluator, call: LibraryCall): Fault
       file,
       positional,
       keywords,
+      spread,
       evaluate,
       constant,
       since: (release) => compareVersions(evaluator.api.releaseOf(common.library) ?? "0", release) >= 0,
-      node: (name) => match.bound.get(name),
+      has: (name) => evaluator.api.resolve(name) !== undefined,
+      node: (name) => bound.get(name),
       number: (name) => (typeof constant(name) === "number" ? Number(constant(name)) : Number.NaN),
       isSet: (name) => {
-        const value = evaluate(match.bound.get(name));
+        const value = evaluate(bound.get(name));
         if (value) return value.kind === "constant" ? value.value !== null : "exact" in value && value.exact;
-        return /^(tuple|list)$/.test(match.bound.get(name)?.type ?? "");
+        return /^(tuple|list)$/.test(bound.get(name)?.type ?? "");
       },
     };
     if (!isBroken(inspection)) return [];
+    const origins = read.flatMap((known) => known.origins);
     const complaint = typeof needs === "string" ? needs : needs(inspection);
     return [
       {
@@ -73,9 +96,9 @@ export function checkConstraints(evaluator: Evaluator, call: LibraryCall): Fault
         subject: `${title} ${complaint}`,
         message: () => `\`${title}\` ${complaint}`,
         attested: true,
-        origins: read.flatMap(({ origins }) => origins),
+        origins,
         excuse: reassigned(read.flatMap(({ through }) => through)) ?? common.excuse,
-        patches: () => patches?.(inspection) ?? [],
+        patches: (base) => [...(patches?.(inspection, base) ?? []), ...restored(origins, base)],
       },
     ];
   });

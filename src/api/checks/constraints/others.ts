@@ -1,32 +1,21 @@
 import { gathered } from "../../repair/arguments.ts";
-import { appendArgument, replace, rewriteConstant } from "../../repair/writing.ts";
+import { renameKeyword } from "../../repair/migrate.ts";
+import { appendArgument, replace, rewriteConstant, write } from "../../repair/writing.ts";
 import { isArray } from "../../values/value.ts";
-import { type Constraint, divisible, dropping, hasKeyword, type Inspection, isList, wrapped } from "./inspection.ts";
+import { divisible } from "./divisibility.ts";
+import { type Constraint, dropping, hasKeyword, type Inspection, isList, unpacked } from "./inspection.ts";
 
 const TRAINING_ARGUMENTS = /^transformers\.TrainingArguments$/;
+const JAX_REDUCTION = /^jax\.Array\.(sum|mean|std|var|prod|(arg)?(max|min)|all|any|cumsum|squeeze)$/;
 const TRAINER = /lightning\.(pytorch\.)?Trainer$/;
-const CHECKPOINT = /^keras\.callbacks\.ModelCheckpoint$/;
 
-/** Keras 3 chooses a file's format by its suffix. */
-function suffixed(
-  names: RegExp,
-  allowed: RegExp,
-  suffix: string,
-  applies: (call: Inspection) => boolean = () => true,
-): Constraint {
+/** For a keyword that the recorded signature cannot rule out. */
+function renamed(names: RegExp, wrong: string, right: string): Constraint {
   return {
     names,
-    isBroken: (call) =>
-      call.since("3") &&
-      applies(call) &&
-      typeof call.constant("filepath") === "string" &&
-      !allowed.test(String(call.constant("filepath"))),
-    needs: `needs a path that ends in \`${suffix}\``,
-    patches: ({ constant, evaluate, node }) =>
-      rewriteConstant(
-        evaluate(node("filepath")),
-        String(constant("filepath")).replace(/\.(h5|hdf5|ckpt|tf|keras)$|\/$/, "") + suffix,
-      ),
+    isBroken: (call) => hasKeyword(call, wrong),
+    needs: `takes \`${right}\` in place of \`${wrong}\``,
+    patches: ({ keywords }) => keywords.filter(({ name }) => name === wrong).map((each) => renameKeyword(each, right)),
   };
 }
 
@@ -62,7 +51,32 @@ export const OTHER_CONSTRAINTS: Constraint[] = [
     needs: "cannot honour `copy=False` for a list",
     patches: dropping("copy"),
   },
+  {
+    names: /^numpy\.fromstring$/,
+    isBroken: ({ since, positional, keywords, spread }) =>
+      since("2.3") && positional.length < 4 && !keywords.some(({ name }) => name === "sep") && !spread,
+    needs: "no longer reads binary data, which `numpy.frombuffer` does",
+    patches: ({ file, call }) =>
+      write({ file, node: call }, "numpy.frombuffer{given}.copy()", () => call.child("arguments")?.text ?? ""),
+  },
+  {
+    names: /^(numpy\.ndarray|jax\.Array)\.view$/,
+    isBroken: ({ positional }) => positional.some(({ text }) => /^-?\d+$/.test(text)),
+    needs: "changes the dtype; `reshape` changes the shape",
+    patches: ({ call }) => [[replace(call.child("function")?.child("attribute") ?? call, "reshape")]],
+  },
+  renamed(/^numpy\.pad$/, "value", "constant_values"),
+  renamed(JAX_REDUCTION, "dim", "axis"),
+  renamed(JAX_REDUCTION, "keepdim", "keepdims"),
+  {
+    names: /^optax\.chain$/,
+    isBroken: ({ positional }) => positional.length === 1 && isList(positional[0]),
+    needs: "takes transformations one by one, and not a list of them",
+    patches: unpacked,
+  },
 
+  divisible(/^transformers\.GPT2Config$/, "n_embd", "n_head"),
+  divisible(/^transformers\.BertConfig$/, "hidden_size", "num_attention_heads"),
   {
     names: TRAINING_ARGUMENTS,
     isBroken: ({ constant }) => constant("fp16") === true && constant("bf16") === true,
@@ -72,6 +86,29 @@ export const OTHER_CONSTRAINTS: Constraint[] = [
     names: TRAINING_ARGUMENTS,
     isBroken: (call) => call.constant("load_best_model_at_end") === true && hasUnequalStrategies(call),
     needs: "needs the same `eval_strategy` and `save_strategy` for `load_best_model_at_end`",
+    patches: ({ call, constant, node }) => {
+      const evaluation = node("eval_strategy");
+      const isSavingUnset = evaluation && constant("eval_strategy") !== "no" && !node("save_strategy");
+      return isSavingUnset ? [[appendArgument(call, `save_strategy=${evaluation.text}`)]] : [];
+    },
+  },
+  {
+    names: TRAINER,
+    isBroken: ({ since, constant }) => since("1.7") && /^(ddp|dp$)/.test(String(constant("accelerator"))),
+    needs: "takes the way of distributing as `strategy`, and the hardware as `accelerator`",
+    patches: ({ keywords }) =>
+      keywords.filter(({ name }) => name === "accelerator").map((keyword) => renameKeyword(keyword, "strategy")),
+  },
+  {
+    names: TRAINER,
+    isBroken: ({ since, constant }) => since("2") && constant("strategy") === "dp",
+    needs: 'no longer has the strategy "dp"; "ddp" replaces it',
+    patches: ({ evaluate, node }) => rewriteConstant(evaluate(node("strategy")), "ddp"),
+  },
+  {
+    names: /lightning\.(pytorch\.)?callbacks\.ModelCheckpoint$/,
+    isBroken: ({ constant, number }) => number("save_top_k") > 1 && constant("monitor") === null,
+    needs: "needs a `monitor` by which to keep several checkpoints",
   },
   ...["accelerator", "strategy", "devices"].map(
     (name): Constraint => ({
@@ -82,36 +119,17 @@ export const OTHER_CONSTRAINTS: Constraint[] = [
     }),
   ),
 
-  divisible(/^keras\.layers\.Conv\dD$/, "filters", "groups"),
-  {
-    names: /^keras\.(layers\.)?Input$/,
-    isBroken: ({ since, number }) => since("3") && number("shape") > 0,
-    needs: "takes `shape` as a tuple",
-    patches: ({ node }) => wrapped(node("shape"), "(", ",)"),
-  },
-  {
-    names: /^keras\.Model\.compile$/,
-    isBroken: ({ since, constant }) => since("3") && typeof constant("metrics") === "string",
-    needs: "takes `metrics` as a list",
-    patches: ({ node }) => wrapped(node("metrics"), "[", "]"),
-  },
-  suffixed(/^keras\.Model\.save$/, /\.(keras|h5|hdf5)$|^hf:/, ".keras", ({ node }) => !node("zipped")),
-  suffixed(/^keras\.Model\.save_weights$/, /\.weights\.(h5|json)$/, ".weights.h5"),
-  suffixed(CHECKPOINT, /\.weights\.h5$/, ".weights.h5", ({ constant }) => constant("save_weights_only") === true),
-  suffixed(CHECKPOINT, /\.(keras|h5)$/, ".keras", ({ constant }) => constant("save_weights_only") === false),
-
   divisible(/^flax\.(linen|nnx)\.(MultiHead\w*|Self)Attention$/, "qkv_features", "num_heads"),
   {
     names: /^flax\.nnx\.Optimizer$/,
-    isBroken: (call) =>
-      call.since("0.11") && call.positional.length < 3 && !hasKeyword(call, "wrt") && !call.call.text.includes("*"),
+    isBroken: (call) => call.since("0.11") && call.positional.length < 3 && !hasKeyword(call, "wrt") && !call.spread,
     needs: "needs `wrt`",
     patches: ({ call }) => (call.text.startsWith("nnx.") ? [[appendArgument(call, "wrt=nnx.Param")]] : []),
   },
   {
     names: /^flax\.nnx\.Optimizer\.update$/,
-    isBroken: ({ since, positional, keywords, call }) =>
-      since("0.11") && positional.length === 1 && keywords.length === 0 && !call.text.includes("*"),
+    isBroken: ({ since, positional, keywords, spread }) =>
+      since("0.11") && positional.length === 1 && keywords.length === 0 && !spread,
     needs: "takes the model before the gradients",
   },
 ];

@@ -1,17 +1,29 @@
+import type { PlainNode } from "../../../python/plain-tree.ts";
 import type { Patch } from "../../fault.ts";
-import { appendArgument, insert, replace, write } from "../../repair/writing.ts";
-import { type Constraint, divisible, dropping, hasKeyword, type Inspection, isList, wrapped } from "./inspection.ts";
+import { appendArgument, replace, write } from "../../repair/writing.ts";
+import { divisible } from "./divisibility.ts";
+import { type Constraint, dropping, hasKeyword, type Inspection, isList, unpacked, wrapped } from "./inspection.ts";
 
 const CONVOLUTION = /^torch\.nn\.Conv(Transpose)?\dd$/;
 const RESIZE = /^torch\.nn\.(Upsample|functional\.interpolate)$/;
 
 function halfKernelPadding({ node, number }: Inspection): Patch[] {
   const [padding, kernel] = [node("padding"), node("kernel_size")];
-  if (!padding || !kernel || number("kernel_size") % 2 === 0 || /[,(]/.test(kernel.text) || number("dilation") !== 1)
+  if (
+    !padding ||
+    !kernel ||
+    number("kernel_size") % 2 === 0 ||
+    /[,(]/.test(kernel.text) ||
+    (node("dilation") && number("dilation") !== 1)
+  )
     return [];
   return [
     [replace(padding, kernel.type === "integer" ? `${(Number(kernel.text) - 1) / 2}` : `(${kernel.text} - 1) // 2`)],
   ];
+}
+
+function unbuiltLayer({ positional, evaluate }: Inspection): PlainNode | undefined {
+  return positional.find((node) => evaluate(node)?.kind === "class");
 }
 
 export const TORCH_LAYER_CONSTRAINTS: Constraint[] = [
@@ -66,7 +78,30 @@ export const TORCH_LAYER_CONSTRAINTS: Constraint[] = [
     names: /^torch\.nn\.Sequential$/,
     isBroken: ({ positional }) => positional.length === 1 && isList(positional[0]),
     needs: "takes layers one by one, and not a list of them",
-    patches: ({ positional }) => positional.map(({ start }) => [insert(start, "*")]),
+    patches: unpacked,
+  },
+  {
+    names: /^torch\.nn\.Sequential$/,
+    isBroken: (call) => unbuiltLayer(call) !== undefined,
+    needs: "gets a layer's class where it needs the layer",
+    patches: (call) => wrapped(unbuiltLayer(call), "", "()"),
+  },
+  {
+    names: /^torch\.nn\.(Max|Avg)Pool\dd$/,
+    isBroken: ({ constant }) => typeof constant("padding") === "string",
+    needs: "takes `padding` only as a number",
+    patches: (call) => (call.constant("padding") === "valid" ? dropping("padding")(call) : halfKernelPadding(call)),
+  },
+  {
+    names: /^torch\.nn\.ConvTranspose\dd$/,
+    isBroken: ({ number }) => number("output_padding") >= Math.max(number("stride"), number("dilation")),
+    needs: "needs `output_padding` to be below `stride` or `dilation`",
+  },
+  {
+    names: RESIZE,
+    isBroken: ({ constant }) =>
+      constant("antialias") === true && /^(nearest|area|(tri)?linear)/.test(`${constant("mode")}`),
+    needs: ({ constant }) => `takes no \`antialias\` in mode "${constant("mode")}"`,
   },
   {
     names: /^torch\.(Tensor\.)?stft$/,
@@ -92,7 +127,7 @@ export const TORCH_LAYER_CONSTRAINTS: Constraint[] = [
       call.positional.length > 1 &&
       !hasKeyword(call, "size") &&
       call.positional.at(-1)?.type === "integer" &&
-      !call.call.text.includes("*"),
+      !call.spread,
     needs: "takes `size` last, as a tuple",
     patches: ({ positional }) => wrapped(positional[2], "(", ",)"),
   },

@@ -1,9 +1,8 @@
 import type { PlainNode } from "../../../python/plain-tree.ts";
 import { gathered } from "../../repair/arguments.ts";
-import { renameKeyword } from "../../repair/migrate.ts";
-import { appendArgument } from "../../repair/writing.ts";
+import { appendArgument, rewriteConstant, write } from "../../repair/writing.ts";
 import { referencesTo } from "../../values/functions.ts";
-import { type Constraint, dropping, hasKeyword, type Inspection, wrapped } from "./inspection.ts";
+import { type Constraint, dropping, type Inspection, wrapped } from "./inspection.ts";
 
 const LOADER = /^torch\.utils\.data\.DataLoader$/;
 
@@ -72,6 +71,12 @@ export const TORCH_TRAINING_CONSTRAINTS: Constraint[] = [
     patches: ({ node }) => wrapped(node("params"), "", "()"),
   },
   {
+    names: /^torch\.optim\.Adam\w*$/,
+    isBroken: ({ number }) => number("betas") >= 0,
+    needs: "takes `betas` as a pair",
+    patches: ({ node }) => wrapped(node("betas"), "(", ", 0.999)"),
+  },
+  {
     names: /\.lr_scheduler\.ReduceLROnPlateau$/,
     isBroken: ({ number }) => number("factor") >= 1,
     needs: "needs `factor` to be below 1",
@@ -94,11 +99,26 @@ export const TORCH_TRAINING_CONSTRAINTS: Constraint[] = [
     patches: ({ call }) => [[appendArgument(call, "weights_only=False")]],
   },
   {
-    names: /^torch\.load$/,
-    isBroken: (call) => hasKeyword(call, "device"),
-    needs: "takes the device as `map_location`",
-    patches: ({ keywords }) =>
-      keywords.filter(({ name }) => name === "device").map((keyword) => renameKeyword(keyword, "map_location")),
+    names: /^torchvision\.transforms\.(v2\.)?GaussianBlur$/,
+    isBroken: ({ number }) => number("kernel_size") % 2 === 0,
+    needs: "needs an odd `kernel_size`",
+    patches: ({ evaluate, node, number }) => rewriteConstant(evaluate(node("kernel_size")), number("kernel_size") + 1),
+  },
+  {
+    names: /^torchvision\.transforms\.(Resize|RandomResizedCrop|functional\.resize)$/,
+    isBroken: ({ constant }) => typeof constant("interpolation") === "string",
+    needs: "takes `interpolation` as an `InterpolationMode`",
+    patches: ({ file, call, node, constant }) =>
+      write(
+        { file, node: node("interpolation") ?? call },
+        `torchvision.transforms.InterpolationMode.${String(constant("interpolation")).toUpperCase().replace("-", "_")}`,
+      ),
+  },
+  {
+    names: /^torchvision\.models\.[a-z]\w+$/,
+    isBroken: ({ constant }) => /^(imagenet|default|pretrained)$/.test(String(constant("weights"))),
+    needs: 'takes as `weights` the name of a set, such as "DEFAULT"',
+    patches: ({ evaluate, node }) => rewriteConstant(evaluate(node("weights")), "DEFAULT"),
   },
   {
     names: /^torchvision\.transforms\.(v2\.)?Resize$/,
