@@ -160,14 +160,18 @@ export class Suspects {
 
   /** Undoing the line that switches new code on, or calls it, cures any bug in that code. */
   private onlyLeadsThere(line: ChangedLine): boolean {
-    const { comparison, head } = this.problem;
+    const { comparison, head, observation } = this.problem;
     const flags = Object.keys({ ...comparison.build.options, ...comparison.build.overrides });
     const passesFlag =
       line.old !== undefined &&
       line.pieces.length > 0 &&
       line.pieces.every(({ old, text }) => old === "" && flags.some((flag) => text.includes(flag)));
     const frames = head.failure?.frames.map((site) => this.facts.changes.at(site)) ?? [];
-    return passesFlag || (frames.includes(line) && frames.slice(frames.lastIndexOf(line) + 1).some(Boolean));
+    const callsOn = frames.includes(line) && frames.slice(frames.lastIndexOf(line) + 1).some(Boolean);
+    const observed = observation?.sites.slice(0, 2).map(([path, line]) => ({ path, line })) ?? [];
+    const holders = observed.flatMap((site) => this.facts.changes.newDefinitionAround(site) ?? []);
+    const namesHolder = line.pieces.some(({ text }) => holders.some((name) => text.split(/\W+/).includes(name)));
+    return passesFlag || callsOn || namesHolder;
   }
 
   private async curedByUndoing(suspect: Suspect, wholeHunk: boolean): Promise<boolean> {

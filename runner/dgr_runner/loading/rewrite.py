@@ -6,6 +6,7 @@ import ast
 from collections.abc import Iterator
 
 DEEPEST_GUARD = 4  # Python allows 20 nested blocks
+MOST_ALTERNATIVES = 4
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 DEFINITIONS = (*FUNCTIONS, ast.ClassDef)
 NEVER_FAILS = (ast.Global, ast.Nonlocal, ast.Pass, ast.Break, ast.Continue)
@@ -74,9 +75,17 @@ def bound_loops(tree: ast.Module) -> None:
     for block in blocks(tree):
         for index in range(len(block) - 1, -1, -1):
             loop = block[index]
-            if isinstance(loop, (ast.For, ast.While)) and any(isinstance(node, ast.Call) for node in ast.walk(loop)):
+            if isinstance(loop, (ast.For, ast.While)) and _may_be_long(loop):
                 loop.body[:0] = statements_at(f"if __dgr__.leave_loop({loop.lineno}): break", loop)
                 block[index:index] = statements_at(f"__dgr__.enter_loop({loop.lineno})", loop)
+
+
+def _may_be_long(loop: ast.For | ast.While) -> bool:
+    """`for model in (Small(), Large())` is no repetition: each turn runs other code."""
+    items = loop.iter.elts if isinstance(loop, ast.For) and isinstance(loop.iter, (ast.Tuple, ast.List)) else []
+    if 0 < len(items) <= MOST_ALTERNATIVES and not any(isinstance(item, ast.Constant) for item in items):
+        return False
+    return any(isinstance(node, ast.Call) for node in ast.walk(loop))
 
 
 def tolerate_failures(tree: ast.Module, in_functions: bool) -> None:

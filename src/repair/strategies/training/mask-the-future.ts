@@ -1,7 +1,10 @@
 import { argumentsOf } from "../../../python/call-arguments.ts";
 import { callsAt, faultOf, nodesAt } from "../../faults.ts";
+import { asOperand } from "../../size-expressions.ts";
 import { type Candidate, COST, type Situation, type Strategy } from "../../strategy.ts";
 import { calleeOf, keywordOf, only, operandsOf, replace, withKeyword } from "../../syntax.ts";
+
+const MOST_LINES = 8;
 
 type Fault = NonNullable<ReturnType<typeof faultOf>>;
 
@@ -54,9 +57,39 @@ async function causalConvolution(situation: Situation, { site, built }: Fault): 
   return [{ splices: [withKeyword(layer, "padding", reach), cut], cost: COST.adds }];
 }
 
+/** Padding that went on the right, or was cut off on the left. */
+async function wrongEnd(situation: Situation): Promise<Candidate[]> {
+  const lines = situation.changes.lines.filter(({ text }) => /:\s*\]|pad/i.test(text)).slice(0, MOST_LINES);
+  const cuts = (await Promise.all(lines.map((line) => nodesAt(situation, line, "slice")))).flat();
+  const pads = (await Promise.all(lines.map((line) => callsAt(situation, line, /^pad$|Pad1d$/)))).flat();
+  const moved = [
+    ...cuts.flatMap(({ path, node }) => {
+      const [first, last] = node.children;
+      if (!first || first.start !== node.start || node.parent?.children.at(-1) !== node) return [];
+      if (last) return last.text === `-${first.text}` ? [replace(path, node, `: -2 * ${asOperand(first)}`)] : [];
+      const kept = first.type === "unary_operator" ? first.children[0]?.text : `-${asOperand(first)}`;
+      return [replace(path, node, `: ${kept}`)];
+    }),
+    ...pads.flatMap(({ path, node }) => {
+      const widths = node.descendants().find(({ type }) => type === "tuple" || type === "list")?.children ?? [];
+      const [left, right] = widths.slice(-2);
+      if (!left || !right || right.text === "0") return [];
+      const half = /^(.*) \/\/ 2$/.exec(left.text)?.[1];
+      const twice = left.text === right.text ? (half ?? `2 * ${asOperand(left)}`) : `${left.text} + ${right.text}`;
+      return [{ path, start: left.start, end: right.end, text: `${left.text === "0" ? right.text : twice}, 0` }];
+    }),
+  ];
+  return moved.map((splice) => ({ splices: [splice], cost: COST.mends + 2 }));
+}
+
 export const maskTheFuture: Strategy = async (situation) => {
   const fault = faultOf(situation, "future");
   if (!fault) return [];
-  const found = [causalAttention(situation, fault), triangles(situation), causalConvolution(situation, fault)];
+  const found = [
+    causalAttention(situation, fault),
+    triangles(situation),
+    wrongEnd(situation),
+    causalConvolution(situation, fault),
+  ];
   return (await Promise.all(found)).flat();
 };

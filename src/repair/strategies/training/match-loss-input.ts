@@ -37,6 +37,23 @@ async function activationAt(situation: Situation, sites: readonly Site[], name: 
   return only(found.findLast((calls) => calls.length > 0) ?? []);
 }
 
+/** The calls of a loss on its line; or else, since it may be an object, the one that makes it. */
+async function lossesNamed(situation: Situation, site: Site | undefined, names: string[]): Promise<FileNode[]> {
+  const here = await callsAt(situation, site, new RegExp(`^(${names.join("|")})$`));
+  if (here.length > 0 || !site) return here;
+  const nodes = (await situation.draft.module(site.path))?.descendants() ?? [];
+  const node = only(nodes.filter((each) => /^[A-Z]/.test(calleeOf(each)) && names.includes(calleeOf(each))));
+  return node ? [{ path: site.path, node }] : [];
+}
+
+/** An activation that came along with new layers, in a file that never speaks of probabilities, was not the point. */
+async function isIncidental({ changes, draft }: Situation, { path }: FileNode): Promise<boolean> {
+  const addsLayers = changes.lines.some(
+    (line) => line.path === path && line.pieces.some(({ text }) => /Linear|Conv\dd|Norm|Dropout/.test(text)),
+  );
+  return addsLayers && !/probab|\bprobs?\b|confiden/i.test(await draft.text(path));
+}
+
 /** Whichever of the model's output and the loss the change chose is kept, and the other one follows. */
 export const matchLossInput: Strategy = async (situation) => {
   const fault = faultOf(situation, "squashed");
@@ -72,11 +89,13 @@ export const matchLossInput: Strategy = async (situation) => {
   }
   if ((madeBy === "sigmoid") !== /logits|multilabel/.test(op)) return [];
   const names = COUNTERPARTS[madeBy] ?? {};
-  const named = only(await callsAt(situation, built ?? site, new RegExp(`^(${Object.keys(names).join("|")})$`)));
+  const named = await lossesNamed(situation, site, Object.keys(names));
+  const isSlip = activation && isActivationNew && !wantsLogs && (await isIncidental(situation, activation));
   const loss = await lossCallAt(situation, site);
   const scores = loss && argumentsOf(loss.node).positional[0];
   return [
-    ...propose(named && !isLossNew ? renamed(named, names[calleeOf(named.node)] ?? "") : [], COST.carries),
+    ...propose(isSlip ? withoutActivation(activation) : [], COST.carries - 1),
+    ...propose(isLossNew ? [] : named.flatMap((call) => renamed(call, names[calleeOf(call.node)] ?? "")), COST.carries),
     ...propose(
       scores && op !== "ctc_loss" ? [suffixed(loss.path, scores, BACK_TO_SCORES[madeBy] ?? "")] : [],
       COST.mends,

@@ -1,6 +1,13 @@
+import type { Trace } from "../../../trace/protocol.ts";
 import { callsAt, faultOf } from "../../faults.ts";
 import { COST, type Strategy } from "../../strategy.ts";
 import { keywordOf, only, operandsOf, replace, withKeyword } from "../../syntax.ts";
+
+/** The axis that the layer which made a tensor of this shape computed. */
+function featureAxis({ steps }: Trace, shape: readonly number[]): number | undefined {
+  const op = steps.find(({ parameters, output }) => parameters && output?.shape.join() === shape.join())?.op ?? "";
+  return op.startsWith("conv") ? 1 : /^(linear|embedding|layer_norm|lstm|gru)$/.test(op) ? -1 : undefined;
+}
 
 /** Moves a softmax or a normalisation off the batch axis, where only one other axis can be meant. */
 export const moveOffBatchAxis: Strategy = async (situation) => {
@@ -13,7 +20,7 @@ export const moveOffBatchAxis: Strategy = async (situation) => {
   const others = [...shape.keys()].filter((axis) => axis > 0 && shape[axis] !== 1);
   const isScores = shape.length > 2 && shape.at(-1) === shape.at(-2);
   const formerly = /dim=(-?\d)/.exec(situation.changes.at(built ?? site ?? { path: "", line: 0 })?.old ?? "")?.[1];
-  const axis = only(others) ?? (isScores ? -1 : formerly);
+  const axis = only(others) ?? (isScores ? -1 : (formerly ?? featureAxis(situation.trace, shape)));
   if (axis === undefined || (written && ![0, -shape.length].includes(Number(written.text)))) return [];
   const text = axis === shape.length - 1 && shape.length > 2 ? "-1" : String(axis);
   return [
