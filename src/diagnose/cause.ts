@@ -2,7 +2,7 @@ import type { Location } from "../finding/finding.ts";
 import { lineAt, type PlainNode, parsePlain } from "../python/plain-tree.ts";
 import { isPythonPath } from "../source/file-kinds.ts";
 import { type Hunk, splitLines } from "../source/hunks.ts";
-import type { Site } from "../trace/protocol.ts";
+import { isOneSample, type Site, type Trace } from "../trace/protocol.ts";
 import type { Case } from "./case.ts";
 import type { ChangedLine, RemovedLine } from "./changed-lines.ts";
 import { firstDifference, inputsText, strangeOperand } from "./evidence.ts";
@@ -13,6 +13,7 @@ import { ancestry, batchMismatchOf, dependsOn, mismatchOf, placeOf, type Size } 
 type Suspect = ChangedLine | RemovedLine;
 const ABOUT_TYPES = /dtype|\b(Long|Double|double)\b/;
 const SETS_A_TYPE = /\b(long|double|dtype|astype|from_numpy|np\.array|(float|int)(32|64))\b|^float | float$/;
+const RETURNS = /^\s*return\b/;
 const MOST_REVERSALS = 8;
 
 /** How much each sign counts towards a changed line being the cause. */
@@ -116,6 +117,7 @@ export class Suspects {
         WEIGHT.raises,
         [failed?.leaf ? failed.built : undefined, ...(head.failure?.frames ?? []).toReversed()],
       ],
+      ["observed", WEIGHT.observed, isOneSample(head.key) ? squeezes(head) : []],
       ["new shape", WEIGHT.differs, [novel?.leaf ? novel.built : undefined, novel?.site]],
       [
         "size",
@@ -161,17 +163,23 @@ export class Suspects {
   /** Undoing the line that switches new code on, or calls it, cures any bug in that code. */
   private onlyLeadsThere(line: ChangedLine): boolean {
     const { comparison, head, observation } = this.problem;
+    const { changes } = this.facts;
     const flags = Object.keys({ ...comparison.build.options, ...comparison.build.overrides });
     const passesFlag =
       line.old !== undefined &&
       line.pieces.length > 0 &&
       line.pieces.every(({ old, text }) => old === "" && flags.some((flag) => text.includes(flag)));
-    const frames = head.failure?.frames.map((site) => this.facts.changes.at(site)) ?? [];
+    const frames = head.failure?.frames.map((site) => changes.at(site)) ?? [];
     const callsOn = frames.includes(line) && frames.slice(frames.lastIndexOf(line) + 1).some(Boolean);
-    const observed = observation?.sites.slice(0, 2).map(([path, line]) => ({ path, line })) ?? [];
-    const holders = observed.flatMap((site) => this.facts.changes.newDefinitionAround(site) ?? []);
-    const namesHolder = line.pieces.some(({ text }) => holders.some((name) => text.split(/\W+/).includes(name)));
-    return passesFlag || callsOn || namesHolder;
+    const observed = observation?.sites.slice(0, 2).map(([path, line]) => ({ path, line }));
+    const isNewCode = (site: Site): boolean => changes.isInNewDefinition(site);
+    const isOutside =
+      (observed ?? head.failure?.frames.slice(-1))?.some(isNewCode) &&
+      !isNewCode(line) &&
+      !this.scores.get(line)?.has("size");
+    // Putting back a `return` skips all that follows it.
+    const skipsTheRest = RETURNS.test(line.old ?? "") && !RETURNS.test(line.text);
+    return passesFlag || callsOn || isOutside || skipsTheRest;
   }
 
   private async curedByUndoing(suspect: Suspect, wholeHunk: boolean): Promise<boolean> {
@@ -201,9 +209,15 @@ export class Suspects {
     for (const site of edited.slice(0, 1)) {
       const line = this.facts.changes.at(site);
       const isStale = this.ranked.some(
-        (other) => other !== line && other.old !== undefined && this.score(other) >= WEIGHT.setsSize,
+        (other) =>
+          other !== line &&
+          other.old !== undefined &&
+          this.score(other) >= WEIGHT.setsSize &&
+          (line?.old !== undefined || this.scores.get(other)?.has("size")),
       );
-      if (line && !isStale) this.weigh(line, "mended", WEIGHT.mended);
+      if (!line || isStale) continue;
+      // Undoing the call of new code cures it too, and says less than a patch inside it.
+      this.weigh(line, "mended", WEIGHT.mended + (this.facts.changes.isInNewDefinition(line) ? WEIGHT.undoneCures : 0));
     }
   }
 
@@ -230,6 +244,11 @@ export class Suspects {
     return { path, line, endLine: line };
   }
 }
+
+const squeezes = ({ steps }: Trace): (Site | undefined)[] =>
+  steps
+    .filter(({ op, inputs, output }) => op === "squeeze" && inputs[0]?.[0] === 1 && output?.shape[0] !== 1)
+    .map(({ site }) => site);
 
 function labelOf(suspect: Suspect): string {
   if (!("text" in suspect)) return `this change removed \`${suspect.old.trim()}\``;

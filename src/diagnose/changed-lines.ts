@@ -125,13 +125,13 @@ export class ChangedLines {
     return this.lines.find((each) => each.path === path && each.line === line);
   }
 
-  /** The name of the top-level class or function that holds the line, if the change brought it. */
-  newDefinitionAround(site: Site): string | undefined {
+  /** Whether the line is in a top-level class or function that the change brought. */
+  isInNewDefinition(site: Site): boolean {
     const hunk = this.at(site)?.hunk;
     const opening = this.lines.findLast(
       (each) => each.hunk === hunk && each.line <= site.line && /^\w/.test(each.text),
     );
-    return opening?.old === undefined ? /^(?:class|def) (\w+)/.exec(opening?.text ?? "")?.[1] : undefined;
+    return opening?.old === undefined && /^(class|def) /.test(opening?.text ?? "");
   }
 
   /** The changed lines with a changed token inside the place, each with those tokens. */

@@ -2,7 +2,7 @@
 import type { Tree } from "../change/tree.ts";
 import type { Finding, Location, ShapeRow } from "../finding/finding.ts";
 import { splitLines } from "../source/hunks.ts";
-import type { Step, Trace } from "../trace/protocol.ts";
+import { isOneSample, type Step, type Trace } from "../trace/protocol.ts";
 import { counterparts, firstDifference, inputsText, outputsText, shapeText, stepName } from "./evidence.ts";
 import { nameOf, type Problem } from "./problem.ts";
 import { ancestry, batchMismatchOf, copiedFrom, type Mismatch, mismatchOf, type Size } from "./sizes.ts";
@@ -55,6 +55,8 @@ function messageOf({ rule, severity, comparison, head, base, observation }: Prob
   if (rule === "output-changed")
     return `\`${model}\` now returns ${outputsText(head)} instead of ${base && outputsText(base)}`;
   if (rule === "batch-axis-lost") {
+    if (isOneSample(head.key))
+      return `\`${model}\` now returns ${outputsText(head)} for a batch of one, without the batch axis`;
     return `\`${model}\` now returns ${head.outputs[0]?.shape[0]} rows for a batch of ${head.inputs[0]?.shape[0]}`;
   }
   const message = failureMessage(model, head, mismatchOf(head), !!base && !base.failure);
@@ -68,6 +70,7 @@ async function sourceOf(size: Size, tree: Tree): Promise<string[]> {
   const history = ancestry(size);
   const written = history.filter(({ span }) => span && span.line === span.endLine);
   const isWhole = written[0]?.value === size.value;
+  if (madeBy === "input" && !isWhole) return [`${size.value} comes from the input`];
   // Of a size that is only passed along, the place where it was first written says the most.
   const copies = isWhole
     ? written.filter(({ value }) => value === size.value)
@@ -132,6 +135,7 @@ export async function describe(problem: Problem, cause: Location, tree: Tree): P
   const settings = Object.entries({ ...comparison.build.options, ...comparison.build.overrides });
   const details = [
     ...sources.flat(),
+    ...(isOneSample(head.key) ? ["seen only with a batch of one, whose axis a bare `squeeze()` removes"] : []),
     ...settings.map(([name, value]) => `seen with \`${name}\` set to ${JSON.stringify(value)}`),
   ];
   const raised = head.failure?.frames.at(-1) ?? (rule === "batch-axis-lost" ? mismatch?.actual.site : undefined);

@@ -112,10 +112,14 @@ function pairsIn(comparison: Comparison): Pair[] {
 }
 
 /** A changed line that made or ran a part of the model. */
-function placeIn({ head }: Pair, changes: ChangedLines): Location | undefined {
-  const sites = head.steps.flatMap(({ built, site }) => [built ?? [], site ?? []].flat());
+function placeIn({ head, before, after }: Pair, changes: ChangedLines): Location | undefined {
+  const altered = Object.keys(after.state ?? {}).filter(
+    (key) => before.state?.[key]?.join() !== after.state?.[key]?.join(),
+  );
+  const owners = head.steps.filter(({ leaf, layer }) => leaf && altered.some((key) => key.startsWith(`${layer}.`)));
+  const sites = [...owners, ...head.steps].flatMap(({ built, site }) => [built ?? [], site ?? []].flat());
   const line =
-    sites.map((site) => changes.at(site)).find(Boolean) ??
+    sites.map((site) => changes.at(site)).find((each) => each?.pieces.length && !/super\(/.test(each.text)) ??
     [...changes.lines, ...changes.removed].find(({ path }) => path === head.model?.path);
   return line && { path: line.path, line: line.line, endLine: line.line };
 }

@@ -1,5 +1,5 @@
 /** Questions about a pair of traces, from which the verdicts follow. */
-import { type Build, type Failure, passed, type Step, type Trace } from "../trace/protocol.ts";
+import { type Build, type Failure, isOneSample, passed, type Step, type Trace } from "../trace/protocol.ts";
 import type { ChangedLines } from "./changed-lines.ts";
 import { ancestry, dependsOn, type Mismatch, type Size } from "./sizes.ts";
 
@@ -93,7 +93,8 @@ export function keepsBatch(trace: Trace | undefined): boolean {
 export function losesBatch(base: Trace | undefined, head: Trace): boolean {
   const [before = [], after = []] = [base?.outputs[0]?.shape, head.outputs[0]?.shape];
   const isMoved = after.toSorted().join() === before.toSorted().join();
-  return keepsBatch(base) && passed(head) && !keepsBatch(head) && after.length === before.length && !isMoved;
+  const isAlike = isOneSample(head.key) || (after.length === before.length && !isMoved);
+  return keepsBatch(base) && passed(head) && !keepsBatch(head) && isAlike;
 }
 
 export function stepName({ op, layer, leaf }: Step): string {

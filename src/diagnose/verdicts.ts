@@ -1,7 +1,16 @@
 import type { Severity } from "../finding/finding.ts";
 import { splitLines } from "../source/hunks.ts";
 import type { Comparison } from "../trace/compare.ts";
-import { BUILD_KEY, type Failure, namesConfigFile, passed, type Run, type Trace, traceOf } from "../trace/protocol.ts";
+import {
+  BUILD_KEY,
+  type Failure,
+  isOneSample,
+  namesConfigFile,
+  passed,
+  type Run,
+  type Trace,
+  traceOf,
+} from "../trace/protocol.ts";
 import { NOT_NOW, OUR_FAULT } from "../trace/tracer.ts";
 import type { Case, Judgement } from "./case.ts";
 import { failsTheSameWay, losesBatch, outputsText, provesABug, restsOnOurParts } from "./evidence.ts";
@@ -57,7 +66,7 @@ class Judge {
     if (trace.failure) return this.verdictOnFailure(await this.explain(trace), trace.failure, base);
     const second = traceOf(this.comparison.base, `${trace.key} in eval mode`);
     if (losesBatch(base, trace) && (!passed(second) || second?.outputs[0]?.shape[0] === second?.inputs[0]?.shape[0])) {
-      return this.problem("batch-axis-lost", "error", await this.explain(trace));
+      return this.problem("batch-axis-lost", isOneSample(trace.key) ? "warning" : "error", await this.explain(trace));
     }
     const isMain = this.comparison.head.calls.some(({ key, subject }) => key === trace.key && key === subject);
     const isReshaped = isMain && base && passed(base) && outputsText(base) !== outputsText(trace);
@@ -90,6 +99,9 @@ class Judge {
     const fairer = await withFullBatches(this.facts, this.comparison, head);
     if (fairer) return fairer;
     if (isStated || isProven || (!base && this.refusesDeclaredImages(head))) return this.problem(rule, "error", head);
+    // It has just passed with several samples.
+    if (isOneSample(head.key))
+      return isDeliberate || (base && !passed(base)) ? undefined : this.problem(rule, base ? "error" : "warning", head);
     if (!passed(base)) return undefined;
     return (await withOtherGuesses(this.facts, this.comparison, head)) ?? this.problem(rule, "error", head);
   }

@@ -5,6 +5,8 @@ import { asOperand, type Wording, wordingsFor } from "./size-expressions.ts";
 import type { Slot, Way } from "./size-slots.ts";
 import type { Candidate, Situation } from "./strategy.ts";
 
+const MOST_SITES = 8;
+
 async function directionsWording({ draft }: Situation, { size, wanted }: Slot, other: Size): Promise<Wording[]> {
   const isBidirectional = ancestry(other).some(({ label }) => label === "two directions");
   const node = size.span && isBidirectional && wanted === 2 * size.value ? await draft.nodeAt(size.span) : undefined;
@@ -19,9 +21,21 @@ async function directionsWording({ draft }: Situation, { size, wanted }: Slot, o
     : [];
 }
 
+/** The switches without which the new lines that made a size would not have run. */
+async function switchesBehind({ draft, changes }: Situation, size: Size): Promise<Record<string, boolean>> {
+  const sites = ancestry(size).flatMap(({ site }) => (site && changes.at(site) ? [site] : []));
+  const lines = await Promise.all(sites.slice(0, MOST_SITES).map((site) => draft.nodesOn(site)));
+  const tests = lines.flatMap(([node]) => {
+    const branch = node?.above("block")?.parent;
+    return branch?.type === "if_statement" ? (branch.child("condition")?.text ?? []) : [];
+  });
+  return Object.fromEntries(
+    tests.flatMap((test) => /^(?:\w+\.)*(\w+)$/.exec(test)?.[1] ?? []).map((name) => [name, true]),
+  );
+}
+
 /** A size that is wrong only with a flag set must stay as it is without the flag. */
-function underFlag({ problem }: Situation, node: PlainNode, text: string): string {
-  const { overrides, options } = problem.comparison.build;
+function underFlag(settings: Record<string, unknown>, node: PlainNode, text: string): string {
   const scope = node.above("function_definition");
   // An option of the script, such as `args.deep`, can be read anywhere in the file.
   const global = node
@@ -29,7 +43,7 @@ function underFlag({ problem }: Situation, node: PlainNode, text: string): strin
     ?.descendants()
     .filter(({ type, text }) => type === "attribute" && /^(?!self|config|cfg)\w+\.\w+$/.test(text));
   const words = new Set([...(scope?.descendants() ?? []), ...(global ?? [])].map((each) => each.text));
-  const flags = Object.entries({ ...options, ...overrides }).flatMap(([name, value]) => {
+  const flags = Object.entries(settings).flatMap(([name, value]) => {
     const flag = [...words].find((word) => word === name || (/^[\w.]+$/.test(word) && word.endsWith(`.${name}`)));
     return flag && typeof value === "boolean" ? [{ flag, value }] : [];
   });
@@ -44,6 +58,8 @@ export async function candidatesFor(situation: Situation, way: Way, other: Size,
   const { draft, changes } = situation;
   const ranges = await Promise.all(way.slots.map(({ size }) => draft.range(size.span as NonNullable<Size["span"]>)));
   const [slot] = way.slots as [Slot];
+  const { overrides, options } = situation.problem.comparison.build;
+  const settings = { ...(await switchesBehind(situation, other)), ...options, ...overrides };
   const known = new Set(ancestry(other).map(({ value }) => value));
   if (slot.size.kind !== "passed") {
     const isCarried = way.slots.every(({ size, wanted }) => changes.turned(size.value, wanted));
@@ -54,7 +70,7 @@ export async function candidatesFor(situation: Situation, way: Way, other: Size,
     const bonus = slot.size.kind === "config" && !way.isFactor ? 1.5 : 0;
     const splices = ranges.map((range, index) => ({ ...range, text: String(way.slots[index]?.wanted) }));
     const literal = way.slots.length === 1 && slot.size.span ? await draft.nodeAt(slot.size.span) : undefined;
-    if (literal && splices[0]) splices[0].text = underFlag(situation, literal, splices[0].text);
+    if (literal && splices[0]) splices[0].text = underFlag(settings, literal, splices[0].text);
     return [{ splices, cost: cost + penalty - bonus }];
   }
   const node = slot.size.span && (await draft.nodeAt(slot.size.span));
@@ -65,7 +81,7 @@ export async function candidatesFor(situation: Situation, way: Way, other: Size,
   ];
   const range = ranges[0];
   return wordings.map(({ text, penalty }) => ({
-    splices: [{ ...range, text: underFlag(situation, node, text) }],
+    splices: [{ ...range, text: underFlag(settings, node, text) }],
     cost: cost + penalty + way.depth / 4 + Number(way.isFactor),
   }));
 }

@@ -86,6 +86,13 @@ export function wordingsFor(node: PlainNode, size: Size, wanted: number, other: 
       add(value * second.value === wanted, `${text} * ${second.text}`, 3.1);
     }
   }
+  // One term of a sum that is there several times, as when two embeddings of one width are joined.
+  for (const part of node.type === "binary_operator" && operatorOf(node) === "+" ? parts : []) {
+    const value = evaluate(part, size.scope) ?? 0;
+    const count = terms?.filter((term) => term === value).length ?? 0;
+    const fits = count > 1 && part.type !== "integer" && evaluate(node, size.scope, [part, count * value]) === wanted;
+    add(fits, replacing(node, part, `${count} * ${part.text}`), 0.4);
+  }
   if (!isNumeric) {
     const multiple = wanted / size.value;
     const isRepeated = !!terms?.every((term) => term === size.value);

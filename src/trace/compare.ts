@@ -1,6 +1,6 @@
 import type { ModelSetting } from "../config/settings.ts";
 import type { Target } from "../select/plan.ts";
-import { BUILD_KEY, type Build, type Call, passed, type Run, traceOf } from "./protocol.ts";
+import { BUILD_KEY, type Build, type Call, isOneSample, passed, type Run, traceOf } from "./protocol.ts";
 import type { Tracer } from "./tracer.ts";
 
 /** One way to build and call models, run on both sides of the change. */
@@ -49,7 +49,8 @@ export async function compare(tracer: Tracer, target: Target, build: Build, prob
     base && proven.length > 0 && passed(traceOf(base, BUILD_KEY)) ? { ...base.build, path: build.path } : build;
   const head = await tracer.run("head", { ...options, build: known, calls: proven.length > 0 ? proven : stated });
 
-  const untried = head.calls.filter(({ key }) => traceOf(head, key)?.failure && !traceOf(base, key));
+  const isInDoubt = ({ key }: Call): boolean => !!traceOf(head, key)?.failure || isOneSample(key);
+  const untried = head.calls.filter((call) => isInDoubt(call) && !traceOf(base, call.key));
   if (base && proven.length > 0 && untried.length > 0) {
     const more = await tracer.run("base", { build: base.build, calls: untried });
     // A call that lost an input on the way is another call.

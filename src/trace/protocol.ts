@@ -131,6 +131,9 @@ export type Reply = z.infer<typeof reply>;
 
 export const BUILD_KEY = "build";
 
+/** Whether a call is the one that a model gets for its bare `squeeze()`. */
+export const isOneSample = (key: string): boolean => key.endsWith(" with one sample");
+
 /** Never throws. A reply that makes no sense becomes a fault of the job that it names, if it names one. */
 export function parseReply(line: string): Reply | undefined {
   let data: unknown;

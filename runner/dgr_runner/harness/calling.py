@@ -235,5 +235,9 @@ class Caller:
         return f"solved, sized as in {hint}" if hint else "solved from its layers"
 
 
+def one_sample(call: Call) -> Call:
+    return {**call, "key": f"{call['key']} with one sample", "training": False, "batch": 1, "varied": True}
+
+
 def other_batch(call: Call) -> Call:
     return {**call, "key": f"{call['key']} in eval mode", "training": False, "batch": OTHER_BATCH, "varied": True}

@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 import ast
+import re
 from collections import Counter
 from typing import Any
 
 from dgr_runner.adapters.base import Adapter
 from dgr_runner.harness import variants
-from dgr_runner.harness.calling import Caller, other_batch
+from dgr_runner.harness.calling import Caller, one_sample, other_batch
 from dgr_runner.harness.command_line import CommandLine
 from dgr_runner.harness.construction import construct
 from dgr_runner.harness.hints import image_sides
 from dgr_runner.harness.hooks import Hooks
+from dgr_runner.harness.inputs import BATCH
 from dgr_runner.harness.made_up_data import inputs_for, rehearse_again
 from dgr_runner.harness.overrides import Overrides
 from dgr_runner.harness.rehearsal import rehearse
@@ -25,6 +27,7 @@ from dgr_runner.recording.outcome import Outcome, as_trace, class_of
 from dgr_runner.recording.recorder import Recorder
 
 MOST_SUBJECTS = 6
+SQUEEZES_ALL = re.compile(r"\.squeeze\(\)|torch\.squeeze\([^,]*\)$")
 
 
 class Exploration:
@@ -62,7 +65,10 @@ class Exploration:
             if not built.error or self._recorder.captures:
                 self._call_all(self._recorder.models)
         stated = stated and not build.get("overrides")
-        conditions = self._try_optional_inputs() if self._job["search"] else []
+        conditions: list[ast.expr] = []
+        if self._job["search"]:
+            self._try_one_sample()
+            conditions = self._try_optional_inputs()
         classes = self._recorder.classes.union(*(outcome.classes for _, outcome in self._made))
         return {
             "build": build,
@@ -114,6 +120,18 @@ class Exploration:
 
     def _unreached_here(self) -> list[Site]:
         return [site for site in self._unreached() if site["path"] in self._recorder.importer.loaded]
+
+    def _try_one_sample(self) -> None:
+        """A `squeeze()` that names no axis also takes the batch's, when that has size one."""
+        subjects, keys = self._subjects(self._recorder.models), {call["key"] for call, _ in self._made}
+        for call, outcome in list(self._made):
+            sites = [step["site"] for step in outcome.steps if step["op"] == "squeeze" and "site" in step]
+            lines = [self._project.source(site["path"]).split("\n")[site["line"] - 1] for site in sites]
+            tensors = [self._adapter.tensors_in(values)[:1] for values in (outcome.inputs, outcome.outputs)]
+            leading = [self._adapter.describe(tensor)["shape"][:1] for some in tensors for tensor in some]
+            is_main = call["key"] == call["subject"] and one_sample(call)["key"] not in keys
+            if is_main and outcome.passed and leading == [[BATCH]] * 2 and any(map(SQUEEZES_ALL.search, lines)):
+                self._made.append(self._caller.replay(subjects[call["subject"]], one_sample(call)))
 
     def _try_optional_inputs(self) -> list[ast.expr]:
         """Returns the conditions that still stand between the run and watched lines."""

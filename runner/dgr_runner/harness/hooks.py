@@ -101,7 +101,9 @@ class Hooks:
         recorder = self._recorder
         importing = bool(recorder.importer.importing)
         in_function = frame.f_code.co_name != "<module>"
-        if isinstance(error, (Finished, KeyboardInterrupt, Declined)) or (in_function and recorder.inside_model):
+        if isinstance(error, (Finished, KeyboardInterrupt, GeneratorExit, Declined)) or (
+            in_function and recorder.inside_model
+        ):
             raise error
         if self._project_would_catch(frame):
             raise error

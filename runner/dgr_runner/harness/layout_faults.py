@@ -7,13 +7,13 @@ from dgr_runner.recording.outcome import Outcome
 from dgr_runner.recording.recorder import blame
 
 
-def _failed_step(outcome: Outcome) -> Step:
+def failed_step(outcome: Outcome) -> Step:
     return (blame(outcome.error).step if outcome.error else None) or {}
 
 
 def lacks_transpose(outcome: Outcome) -> bool:
     """A layer gets its width on the wrong axis, straight from the layer that made it."""
-    step, sizes = _failed_step(outcome), outcome.disagreement
+    step, sizes = failed_step(outcome), outcome.disagreement
     operand = next(iter(step.get("inputs", [])), [])
     before = [earlier["op"] for earlier in outcome.steps if earlier.get("parameters")]
     if not sizes or len(operand) != 3 or not before or any(o.kind == "guess" for o in sizes.expected.ancestry()):
@@ -25,7 +25,7 @@ def lacks_transpose(outcome: Outcome) -> bool:
 
 def misaligns_batch(outcome: Outcome) -> bool:
     """Two results of one input, of different ranks, are broadcast so that the batch meets another axis."""
-    step = _failed_step(outcome)
+    step = failed_step(outcome)
     inputs = [earlier["output"]["shape"] for earlier in outcome.steps if earlier["op"] == "input"]
     operands = step.get("inputs", [])
     if step.get("op") not in ("add", "sub", "mul", "div") or len(inputs) != 1 or len(operands) != 2:

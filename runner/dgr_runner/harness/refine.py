@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 import re
 from collections.abc import Iterator
@@ -9,7 +10,7 @@ from typing import Any
 
 from dgr_runner.harness.guesses import guess_by_name, guesses
 from dgr_runner.harness.inputs import BATCH, LENGTHS, SAMPLES
-from dgr_runner.harness.layout_faults import misaligns_batch
+from dgr_runner.harness.layout_faults import failed_step, misaligns_batch
 from dgr_runner.harness.search import Choice
 from dgr_runner.harness.shrinking import parts_of
 from dgr_runner.harness.values import GuessedSection, is_unset
@@ -25,13 +26,27 @@ PATCH_COUNTS = (196, 197)  # a square, without and with a class token
 
 
 def refine_inputs(choice: Choice, outcome: Outcome, sides: list[int]) -> Iterator[Choice]:
-    refinements = _other_sizes(choice, outcome, sides)
+    refinements = itertools.chain(_as_tokens(choice, outcome), _other_sizes(choice, outcome, sides))
     return (refined for refined in refinements if sum(map(_elements, refined.values())) <= MOST_ELEMENTS)
 
 
 def _elements(value: Value) -> int:
     parts = [*value.get("items", []), *value.get("fields", {}).values(), *value.get("args", {}).values()]
     return math.prod(value.get("shape", [0])) + sum(map(_elements, parts))
+
+
+def _as_tokens(choice: Choice, outcome: Outcome) -> Iterator[Choice]:
+    """An input that went straight into an embedding is one index for each sample, or a sequence of them."""
+    step = failed_step(outcome)
+    if step.get("op") != "embedding" or "scalar type" not in str(outcome.error):
+        return
+    floats = [
+        name for name, value in choice.items() if value.get("shape") == step["inputs"][0] and "dtype" not in value
+    ]
+    for names in (floats, *([name] for name in floats)):
+        for shape in ([BATCH], step["inputs"][0][:2]):
+            tokens: Value = {"shape": shape, "dtype": "int64", "high": 2}
+            yield {**choice, **dict.fromkeys(names, tokens)}
 
 
 def _other_sizes(choice: Choice, outcome: Outcome, sides: list[int]) -> Iterator[Choice]:

@@ -40,6 +40,7 @@ def rehearse(build: Build, recorder: Recorder, adapter: Adapter, hooks: Hooks) -
     if error and recorder.made_up_data and blame(error).phase != "build":
         recorder.made_up_error = error
     elif error:
+        outcome.steps = outcome.steps[: blame(error).steps_before]
         return outcome.failed_with(error)
     if not recorder.models:
         lacks = [what_is_lacking(error) for error in [*(s.error for s in hooks.stumbles), *hooks.import_errors]]

@@ -20,6 +20,7 @@ class Blame:
     model: Any = None
     step: Step | None = None
     disagreement: Disagreement | None = None
+    steps_before: int | None = None  # those after it were taken by whatever cleans up
 
 
 def blame(error: BaseException) -> Blame:

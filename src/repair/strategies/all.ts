@@ -5,9 +5,11 @@ import { carrySize } from "./carry-size.ts";
 import { LAYER_STRATEGIES } from "./layers/all.ts";
 import { mendAxis } from "./mend-axis.ts";
 import { mendGeometry } from "./mend-geometry.ts";
+import { nameTheAxis } from "./name-the-axis.ts";
 import { recurrentOutputs } from "./recurrent-outputs.ts";
 import { resizeOutput } from "./resize-output.ts";
 import { resizeToSkip } from "./resize-to-skip.ts";
+import { sliceTable } from "./slice-table.ts";
 import { TRAINING_STRATEGIES } from "./training/all.ts";
 import { undoSlip } from "./undo-slip.ts";
 import { viewToReshape } from "./view-to-reshape.ts";
@@ -20,6 +22,8 @@ export const STRATEGIES: readonly Strategy[] = [
   recurrentOutputs,
   wholeNumbers,
   viewToReshape,
+  sliceTable,
+  nameTheAxis,
   adaptOperand,
   mendAxis,
   resizeToSkip,

@@ -1,7 +1,9 @@
 /** Makes two sizes agree by editing the one that the change forgot, where it is written. */
+
 import type { ChangedLines } from "../../diagnose/changed-lines.ts";
 import { counterparts, isFlattened } from "../../diagnose/evidence.ts";
 import { ancestry, dependsOn, type Mismatch, type Size } from "../../diagnose/sizes.ts";
+import type { Trace } from "../../trace/protocol.ts";
 import { stepsOf } from "../calls.ts";
 import { candidatesFor } from "../size-edits.ts";
 import { type Way, waysToSet } from "../size-slots.ts";
@@ -25,12 +27,14 @@ interface Side {
 }
 
 /** The divisors to try, nearest first. */
-function divisorsFor({ expected, actual }: Mismatch, isGrouped: boolean): number[] {
+function divisorsFor({ expected, actual }: Mismatch, { failure }: Trace): number[] {
+  const isGrouped = /groups/.test(failure?.message ?? "");
+  const isReshape = /^(view|reshape|unflatten)$/i.test(failure?.step?.op ?? "");
   const nearest = Array.from({ length: Math.min(actual.value, 4096) }, (_, index) => index + 2)
     .filter((divisor) => actual.value % divisor === 0)
     .sort((a, b) => Math.abs(a - expected.value) - Math.abs(b - expected.value));
   // A large size that should divide another is one that should equal it, such as the length of a flattened row.
-  return expected.value * LARGE_DIVISOR > actual.value
+  return expected.value * LARGE_DIVISOR > actual.value && (isReshape || isGrouped)
     ? [actual.value, ...nearest.slice(0, 1)]
     : [...nearest.slice(0, 2), ...(isGrouped ? [actual.value] : [])];
 }
@@ -47,9 +51,7 @@ function dividendsFor({ expected, actual }: Mismatch, changes: ChangedLines): nu
 
 function wantedFor({ isActual, other }: Side, mismatch: Mismatch, { changes, trace }: Situation): number[] {
   if (mismatch.relation !== "divides") return isActual && mismatch.relation === "bounds" ? [] : [other.value];
-  return isActual
-    ? dividendsFor(mismatch, changes)
-    : divisorsFor(mismatch, /groups/.test(trace.failure?.message ?? ""));
+  return isActual ? dividendsFor(mismatch, changes) : divisorsFor(mismatch, trace);
 }
 
 /** Whether the change rewrote the size, as opposed to writing it on a new line. */
@@ -85,6 +87,8 @@ async function costOf(way: Way, side: Side, situation: Situation): Promise<numbe
   if (undoes && side.isOtherRewritten) return COST.mends;
   // Offsetting an edit further down would only undo it in disguise.
   const isSlip = way.slots.every(({ size }) => wasRewritten(size, changes));
+  // The data grew and the size was edited to follow, but miscounted.
+  if (undoes && isSlip && isStatedInput(side.other) && isFedAnew(situation)) return COST.mends;
   if (undoes) return !isSlip || way.depth > 2 || side.isActual || isStatedInput(side.other) ? undefined : COST.undoes;
   return COST.carries + Number(side.isActual) + (isDivision && !isCarried ? 2 : 0);
 }
@@ -126,6 +130,11 @@ function isStatedInput(size: Size): boolean {
   return ancestry(size)
     .slice(0, 2)
     .some(({ kind }) => kind === "input");
+}
+
+function isFedAnew({ problem: { base }, trace }: Situation): boolean {
+  const widths = ({ inputs }: Trace): string => inputs.map(({ shape }) => shape.slice(1)).join(";");
+  return !!base?.inputs.length && widths(base) !== widths(trace);
 }
 
 /** Whether a layer gets a free axis of the input where, on base, it got the same shape in another order. */

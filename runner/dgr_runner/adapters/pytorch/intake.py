@@ -72,6 +72,8 @@ def _layouts(layer: Any, sequential: bool) -> list[Layout]:
         return [["batch", channels, *["side"] * len(layer.kernel_size)]]
     if isinstance(layer, (nn.BatchNorm2d, nn.InstanceNorm2d, nn.GroupNorm)):
         return [["batch", int(getattr(layer, "num_features", 0) or getattr(layer, "num_channels", 3)), "side", "side"]]
+    if type(layer).__name__ == "Rearrange" and re.match(r"\w+ \w+ \(.*?\) \(.*?\) ->", layer.pattern):
+        return [["batch", channels, "side", "side"] for channels in (3, 1)]  # an image, cut into patches
     if isinstance(layer, nn.RNNBase):
         return [["batch", "length", int(layer.input_size)]]
     if isinstance(layer, nn.MultiheadAttention):

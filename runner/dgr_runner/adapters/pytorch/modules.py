@@ -90,7 +90,7 @@ class ModuleWatcher:
                 found.step = {"op": type(module).__name__}
                 self.place(found.step)
             if outermost:
-                found.phase, found.model = "forward", owner
+                found.phase, found.model, found.steps_before = "forward", owner, len(recorder.steps)
             raise
         finally:
             if is_model:

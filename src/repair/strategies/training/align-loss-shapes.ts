@@ -25,7 +25,12 @@ export const alignLossShapes: Strategy = async (situation) => {
   const pairs = loss ? [argumentsOf(loss.node).positional] : operators.map(({ node }) => node.children);
   const side = (long === prediction) === fault.predictionFirst ? 0 : 1;
   const squeeze = `.squeeze(${spare === long.length - 1 ? -1 : spare})`;
-  return pairs.flatMap((pair) => {
+  const everywhere = pairs.flatMap((pair) => pair[side] ?? []).filter(({ type }) => type === "identifier");
+  const together =
+    everywhere.length > 1 && new Set(everywhere.map(({ text }) => text)).size === 1
+      ? [{ splices: everywhere.map((operand) => suffixed(site.path, operand, squeeze)), cost: COST.mends }]
+      : [];
+  const alone = pairs.flatMap((pair) => {
     const operand = pair[side];
     if (!operand) return [];
     const isAdded = /^(call|subscript)$/.test(operand.type) && ADDS_AXIS.test(operand.text);
@@ -35,4 +40,5 @@ export const alignLossShapes: Strategy = async (situation) => {
       cost: COST.mends + index,
     }));
   });
+  return [...together, ...alone];
 };

@@ -12,6 +12,7 @@ import { followTrainingMode } from "./follow-training-mode.ts";
 import { keepOffZero } from "./keep-off-zero.ts";
 import { maskTheFuture } from "./mask-the-future.ts";
 import { maskWithinRange } from "./mask-within-range.ts";
+import { matchIgnoredLabel } from "./match-ignored-label.ts";
 import { matchLossInput } from "./match-loss-input.ts";
 import { moveOffBatchAxis } from "./move-off-batch-axis.ts";
 import { permuteInstead } from "./permute-instead.ts";
@@ -35,6 +36,7 @@ export const TRAINING_STRATEGIES: readonly Strategy[] = [
   keepOffZero,
   maskTheFuture,
   maskWithinRange,
+  matchIgnoredLabel,
   matchLossInput,
   moveOffBatchAxis,
   permuteInstead,

@@ -2,7 +2,18 @@ import { argumentsOf } from "../../../python/call-arguments.ts";
 import { callsAt, faultOf, nodesAt } from "../../faults.ts";
 import { asOperand } from "../../size-expressions.ts";
 import { type Candidate, COST, type Situation, type Strategy } from "../../strategy.ts";
-import { calleeOf, keywordOf, only, operandsOf, replace, withKeyword } from "../../syntax.ts";
+import {
+  argumentOf,
+  calleeOf,
+  type FileNode,
+  keywordOf,
+  only,
+  operandsOf,
+  replace,
+  spellingOf,
+  suffixed,
+  withKeyword,
+} from "../../syntax.ts";
 
 const MOST_LINES = 8;
 
@@ -38,13 +49,16 @@ async function triangles(situation: Situation): Promise<Candidate[]> {
   });
 }
 
+/** The call, on a line, of the layer that was made here. */
+async function useOf(situation: Situation, { node }: FileNode, site: Fault["site"]): Promise<FileNode | undefined> {
+  const name = node.parent?.type === "assignment" ? node.parent.child("left")?.text : undefined;
+  return only((await nodesAt(situation, site, "call")).filter((call) => call.node.child("function")?.text === name));
+}
+
 /** Pads by the whole reach of the kernel, and cuts off the outputs that lie past the end. */
 async function causalConvolution(situation: Situation, { site, built }: Fault): Promise<Candidate[]> {
   const layer = only(await callsAt(situation, built, /^Conv1d$/));
-  const name = layer?.node.parent?.type === "assignment" ? layer.node.parent.child("left")?.text : undefined;
-  const use = only(
-    (await nodesAt(situation, site, "call")).filter(({ node }) => node.child("function")?.text === name),
-  );
+  const use = layer && (await useOf(situation, layer, site));
   if (!layer || !use || !keywordOf(layer.node, "padding") || keywordOf(layer.node, "stride")) return [];
   const kernel = keywordOf(layer.node, "kernel_size") ?? argumentsOf(layer.node).positional[2];
   const dilation = keywordOf(layer.node, "dilation")?.text;
@@ -82,6 +96,23 @@ async function wrongEnd(situation: Situation): Promise<Candidate[]> {
   return moved.map((splice) => ({ splices: [splice], cost: COST.mends + 2 }));
 }
 
+/** A norm whose statistics span the whole sequence becomes one over the channels of each step. */
+async function normOfEachStep(situation: Situation, { site, built }: Fault): Promise<Candidate[]> {
+  const layer = only(await callsAt(situation, built, /^(GroupNorm|InstanceNorm1d)$/));
+  const use = layer && (await useOf(situation, layer, site));
+  const [input] = use ? argumentsOf(use.node).positional : [];
+  const position = Number(!!layer && calleeOf(layer.node) === "GroupNorm");
+  const channels = layer && argumentOf(layer.node, ["num_channels", "num_features"], position);
+  const nn = layer && spellingOf("nn", layer.node.source);
+  if (!layer || !use || !input || !channels || !nn) return [];
+  const turned = suffixed(use.path, input, ".transpose(1, 2)").text;
+  const splices = [
+    replace(layer.path, layer.node, `${nn}.LayerNorm(${channels.text})`),
+    replace(use.path, use.node, `${use.node.child("function")?.text}(${turned}).transpose(1, 2)`),
+  ];
+  return [{ splices, cost: COST.adds }];
+}
+
 export const maskTheFuture: Strategy = async (situation) => {
   const fault = faultOf(situation, "future");
   if (!fault) return [];
@@ -90,6 +121,7 @@ export const maskTheFuture: Strategy = async (situation) => {
     triangles(situation),
     wrongEnd(situation),
     causalConvolution(situation, fault),
+    normOfEachStep(situation, fault),
   ];
   return (await Promise.all(found)).flat();
 };

@@ -24,7 +24,7 @@ class Broadcasting(Watcher):
         self._batches: set[int] = set()
 
     def operation(self, operation: Operation) -> None:
-        if operation.module is not None and not self._batches and operation.operands:
+        if operation.module is not None and operation.operands and (operation.built or not self._batches):
             self._batches.update(shape_of(operation.operands[0])[:1])
         is_loss = operation.name in LOSSES
         if len(operation.operands) < 2 or not (is_loss or operation.name in ARITHMETIC):

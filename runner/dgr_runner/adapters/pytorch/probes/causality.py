@@ -30,7 +30,7 @@ def check_causality(trial: Trial, plain: list[Any], follows_base: bool) -> None:
         axis, output_axis = axes
         position = data.shape[axis] // 2
         altered = trial.altered(data, axis, position)
-        other = trial.run(False, inputs=altered)[index]
+        other = trial.predictions(inputs=altered)[index]
         if other.shape != output.shape:
             continue
         so_far = [tensor.narrow(output_axis, 0, position + 1) for tensor in (output, other)]

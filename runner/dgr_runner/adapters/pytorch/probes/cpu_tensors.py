@@ -6,6 +6,7 @@ same, but takes over a second to start and rejects code that depends on data.
 
 from __future__ import annotations
 
+import re
 import sys
 from dataclasses import dataclass
 from typing import Any
@@ -78,6 +79,8 @@ class CpuTensors(Watcher):
         if moves(operation.name, operation.args, operation.kwargs) or says(r"^new_|^type$", operation.name):
             for output in operation.outputs:
                 self._on_cpu.pop(id(output), None)
+            if self._follows_a_device(operation):
+                self._on_device.update({id(output): output for output in operation.outputs})
         elif homes and any(self._is_on_device(tensor) for tensor in elsewhere):
             is_state = operation.name in ("lstm", "gru") and any(
                 id(t) in self._on_cpu and t.is_floating_point() for t in operation.operands
@@ -91,6 +94,14 @@ class CpuTensors(Watcher):
                 self._on_cpu.update({id(output): (output, home) for output in operation.outputs})
         elif operation.name != "cpu" and any(map(self._is_on_device, operation.operands)):
             self._on_device.update({id(output): output for output in operation.outputs if not output.requires_grad})
+
+    def _follows_a_device(self, operation: Operation) -> bool:
+        """Whether it is put where an input or a weight is, as in `torch.arange(n, device=x.device)`."""
+        owners = re.findall(r"(\w+)\.device\b", self.log.source.statement(operation.site))
+        strays = {home.name.rpartition(".")[2] for _, home in self._on_cpu.values()}
+        return moves(operation.name, operation.args, operation.kwargs) and bool(
+            set(owners) - {*strays, "torch", "self"}
+        )
 
     def _is_on_device(self, tensor: Any) -> bool:
         return id(tensor) in self._on_device or tensor.requires_grad or "_dgr_input" in vars(tensor)

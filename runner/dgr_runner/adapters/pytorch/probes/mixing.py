@@ -20,14 +20,14 @@ def check_mixing(trial: Trial, plain: list[Any], is_stated: bool) -> None:
     if data is None or data.shape[0] < 2:
         return
     # The first sample, since a recurrence over the batch reaches only later ones.
-    verdict = _mixes(plain, trial.run(False, inputs=trial.altered(data, 0, 0)), data, 0, 0)
+    verdict = _mixes(plain, trial.predictions(inputs=trial.altered(data, 0, 0)), data, 0, 0)
     layout = f"samples apart in {data.dim()} axes"
     if verdict is False:
         trial.log.sound(layout)
         trial.log.sound(f"{layout} before {data.shape[1]}")
     if not verdict or not trial.repeats(plain):
         return
-    if data.shape[1] > 1 and _mixes(plain, trial.run(False, inputs=trial.altered(data, 1, 0)), data, 1, 0) is False:
+    if data.shape[1] > 1 and _mixes(plain, trial.predictions(inputs=trial.altered(data, 1, 0)), data, 1, 0) is False:
         # The batch may have become the second axis. It has not if the script still passes the same shape.
         if not is_stated and says(TIME_FIRST, trial.log.source.of_classes(trial.model)):
             return

@@ -132,7 +132,7 @@ class Suite:
         with _attempt(log, "autocast"):
             check_autocast(trial, flops)
         share_weights(trial)
-        plain = trial.run(False, [DropoutInEval(log, trial.model)])
+        plain = trial.predictions([DropoutInEval(log, trial.model)])
         if any(is_spoilt(output, allow_masked=True) for output in plain):
             return {}
         with _attempt(log, "batch mixing"):

@@ -48,11 +48,27 @@ class Trial:
             self._audience.tell("conclude")
         finally:
             self._audience.watchers = []
-        return [tensor for tensor in tensors_in(outputs) if tensor.layout == torch.strided and not tensor.is_nested]
+        return [tensor for tensor in tensors_in(outputs) if _is_plain(tensor)]
+
+    def predictions(self, watchers: Sequence[Watcher] = (), inputs: Any = None) -> list[Any]:
+        """The outputs in eval mode. Of a model that returns only its loss, those of the last part that it called."""
+        inner: list[Any] = []
+
+        def keep(_module: Any, _args: Any, result: Any) -> None:
+            inner[:] = [tensor for tensor in tensors_in(result) if _is_plain(tensor) and tensor.dim()] or inner
+
+        parts = [part for part in self.model.children() if next(part.parameters(), None) is not None]
+        hooks = [part.register_forward_hook(keep) for part in parts]
+        try:
+            outputs = self.run(False, watchers, inputs)
+        finally:
+            for hook in hooks:
+                hook.remove()
+        return outputs if any(output.dim() for output in outputs) else [*outputs, *inner]
 
     def repeats(self, plain: list[Any]) -> bool:
         """Whether the same call gives the same again. With state or unseeded noise, a difference proves nothing."""
-        again = self.run(False)
+        again = self.predictions()
         return all(a.shape == b.shape and not bool(difference(a, b).any()) for a, b in zip(plain, again))
 
     def data(self) -> list[Any]:
@@ -118,6 +134,10 @@ def leaks(first: Any, second: Any, axis: int, index: int) -> bool | None:
     own = float(by_slice[index])
     by_slice[index] = 0
     return float(by_slice.max()) > max(LEAK * own, floor)
+
+
+def _is_plain(tensor: Any) -> bool:
+    return tensor.layout == torch.strided and not tensor.is_nested
 
 
 def _fresh(tensor: Any) -> Any:
