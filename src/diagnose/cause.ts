@@ -79,12 +79,14 @@ export class Suspects {
     for (const [distance, each] of ancestry(size).entries()) {
       // What both sizes come from moves them together.
       const discount = (shared.has(each) ? 0.4 : 1) - distance / 2000;
-      const weight = each.kind === "passed" ? WEIGHT.passesSize : WEIGHT.setsSize;
+      // A 0 or a 1 on the way is an index or an axis more often than a size.
+      const isIndex = each.value <= 1 && size.value > 1;
+      const weight = isIndex ? WEIGHT.shapesSize : each.kind === "passed" ? WEIGHT.passesSize : WEIGHT.setsSize;
       for (const { line } of each.span ? this.facts.changes.within(each.span) : [])
         this.weigh(line, "size", weight * discount);
       const isStep = !each.span && each.kind !== "*";
       for (const line of isStep ? await this.around(each.site) : [])
-        this.weigh(line, "size", WEIGHT.shapesSize * discount);
+        this.weigh(line, "size", (each.kind === "+" ? WEIGHT.passesSize : WEIGHT.shapesSize) * discount);
     }
   }
 

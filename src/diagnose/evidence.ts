@@ -36,6 +36,24 @@ function lacksTranspose({ steps, failure }: Trace, { expected, actual }: Mismatc
   return !!leaf && isThere && comesFrom.test(before) && !isFlattened(actual) && !dependsOn(expected, "guess", "input");
 }
 
+/** A model that computed a size from its own `img_size`, and does not take an image of that size. */
+function refusesOwnImageSize({ inputs }: Trace, { expected, actual, relation }: Mismatch): boolean {
+  const [, , height, width, ...more] = inputs[0]?.shape ?? [];
+  const [fixed, ...others] = [expected, actual].filter((size) => !dependsOn(size, "input"));
+  const history = fixed ? ancestry(fixed) : [];
+  const isOwnSide = ({ text, value, origin }: Size["scope"][number]): boolean =>
+    /(^|\.)(im|img|image|input)_(size|res\w*)$/.test(text) && value === height && !!origin && history.includes(origin);
+  const isOurs = [expected, actual].some((size) => dependsOn(size, "guess", "unknown"));
+  const isImage = inputs.length === 1 && height === width && more.length === 0;
+  return (
+    relation === "equal" &&
+    isImage &&
+    !isOurs &&
+    others.length === 0 &&
+    history.some(({ scope }) => scope.some(isOwnSide))
+  );
+}
+
 export const isFlattened = (size: Size): boolean => ancestry(size).some(({ label }) => label === "merged axes");
 
 /** Whether we chose a block, a layer or a configuration file for the model. Their sizes look like the project's own. */
@@ -52,7 +70,7 @@ export function provesABug(trace: Trace, mismatch: Mismatch | undefined): boolea
   if (!mismatch || mismatch.relation === "bounds") return false;
   const { expected, actual } = mismatch;
   if ([expected, actual].some((size) => dependsOn(size, "input", "unknown")))
-    return branchesDisagree(trace, mismatch) || lacksTranspose(trace, mismatch);
+    return branchesDisagree(trace, mismatch) || lacksTranspose(trace, mismatch) || refusesOwnImageSize(trace, mismatch);
   const guesses = (size: Size): string =>
     [...new Set(ancestry(size).flatMap(({ kind, label }) => (kind === "guess" ? [label] : [])))].sort().join();
   return mismatch.relation === "equal"

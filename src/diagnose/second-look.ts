@@ -12,7 +12,8 @@ import {
 } from "../trace/protocol.ts";
 import type { Case, Judgement } from "./case.ts";
 import { editedInputSize, hangsOnFreeAxes } from "./evidence.ts";
-import { ancestry, dependsOn, mismatchOf } from "./sizes.ts";
+import { silentProblems } from "./observations.ts";
+import { ancestry, dependsOn, type Mismatch, mismatchOf } from "./sizes.ts";
 
 const RESIZES = /resize|crop|interpolate|\bpad|reshape|pool|\[.*::\d/i;
 
@@ -45,10 +46,10 @@ export async function withOtherGuesses(facts: Case, first: Comparison, head: Tra
   if (!onGuess && !isResized && !onFreeAxes) return undefined;
   const isDeclared = !!call?.declared?.length && !reshapesData(facts, first, call.declared);
 
-  const again = await tracer.run("head", { build: { ...build, undeclared: true }, search: true });
+  const again = await tracer.run("head", { build: { ...build, undeclared: true }, search: true, probe: isResized });
   const retried = traceOf(again, call?.subject ?? BUILD_KEY);
   if (!retried || !passed(retried) || !again.calls.some(({ key }) => passed(traceOf(again, key)))) return undefined;
-  if (call && isDeclared && contradictsDeclaration(call, again)) return undefined;
+  if (call && isDeclared && contradictsDeclaration(call, mismatch, again)) return undefined;
   const comparison = { target, build, head: again };
   if (onGuess && JSON.stringify(again.build.args) !== JSON.stringify(run.build.args))
     return { comparison, problems: [] };
@@ -57,6 +58,7 @@ export async function withOtherGuesses(facts: Case, first: Comparison, head: Tra
       comparison,
       problems: [
         { rule: "input-changed", severity: "note", comparison, head: retried, base: traceOf(base, retried.key) },
+        ...silentProblems({ ...comparison, base }),
       ],
     };
   // Where base takes the new input too, the old one was only our choice.
@@ -81,10 +83,14 @@ function reshapesData(facts: Case, first: Comparison, declared: readonly Site[])
 }
 
 /** Whether head runs only on data of another size than its script declares, which is no new input but a bug. */
-function contradictsDeclaration({ key, declared = [] }: Call, again: Run): boolean {
+function contradictsDeclaration({ key, declared = [] }: Call, mismatch: Mismatch | undefined, again: Run): boolean {
+  const involved = mismatch && [mismatch.expected, mismatch.actual].flatMap(ancestry).map(({ label }) => label);
+  // The new search knew no declaration, so it also chose other sizes for axes that had no part in the failure.
+  const matters = (name: string, axis: number): boolean =>
+    !involved || involved.some((label) => label === `${name}:${axis}` || label === `input0:${axis}`);
   const inputs = again.calls.find((call) => call.key === key)?.inputs ?? {};
   return declared.some(({ value, axes }) =>
-    axes.some(([name, axis]) => (inputs[name]?.shape?.[axis] ?? value) !== value),
+    axes.some(([name, axis]) => matters(name, axis) && (inputs[name]?.shape?.[axis] ?? value) !== value),
   );
 }
 

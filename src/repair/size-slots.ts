@@ -67,7 +67,8 @@ export function waysToSet(size: Size, wanted: number, other: Size, untouchable: 
   let visits = 0;
   function search(at: Size, value: number, depth: number, isFactor: boolean): Way[] {
     if (!Number.isInteger(value) || value < 1 || untouchable.has(at) || depth > DEEPEST || visits++ > 2000) return [];
-    const here: Way[] = at.span ? [{ slots: [{ size: at, wanted: value }], depth, isFactor }] : [];
+    const here: Way[] =
+      at.span && at.kind !== "count" ? [{ slots: [{ size: at, wanted: value }], depth, isFactor }] : [];
     const [parent] = at.parents;
     if (parent && (at.kind === "passed" || at.kind === "measured"))
       return [...here, ...search(parent, value, depth + 1, isFactor)];

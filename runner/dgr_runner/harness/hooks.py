@@ -41,6 +41,8 @@ class Stumble:
 class Hooks:
     literal = staticmethod(source_marks.literal)
     passed = staticmethod(source_marks.passed)
+    listed = staticmethod(source_marks.listed)
+    counted = staticmethod(source_marks.counted)
 
     def __init__(self, recorder: Recorder, adapter: Adapter) -> None:
         self.reached: set[tuple[str, int]] = set()

@@ -20,6 +20,7 @@ SIDES = (32, 224, 64, 28, 128, 256, 96, 48, 112, 160, 192, 299, 384, 512, 16, 84
 SAMPLES = (160, 128, 256, 1024, 16000)
 GRID = 12  # the side of the map that a sequence of patches came from
 
+IMAGE_SIZE = re.compile(r"(im|img|image|input)_(size|res\w*)")
 MASK = re.compile(r"mask")
 LENGTH = re.compile(r"lengths?$|lens?$")
 TOKENS = re.compile(r"ids?$|idx|index|indices|tokens?$|words|text|^(src|tgt|trg|seq|user|item)s?$")
@@ -45,7 +46,7 @@ class InputSource:
         if self._takes_sides or any(map(SIDE_PAIR.search, parameters)):
             self.length = GRID * GRID
         self._takes_signals = any("samples" in layout for layout in intake.layouts[:1])
-        own = [size for name, size in intake.named.items() if re.fullmatch(r"(im|img|image|input)_(size|res\w*)", name)]
+        own = [size for name, size in intake.named.items() if IMAGE_SIZE.fullmatch(name)]
         self.sides = list(dict.fromkeys([*(side for side in own if 4 <= side <= 1024), *hinted_sides, *SIDES]))
 
     def candidates(

@@ -16,7 +16,7 @@ from dgr_runner.recording.recorder import blame
 
 Choice = dict[str, Value]
 LEFT_OUT: Value = {}  # the candidate that leaves an argument at its default
-FIXED = ("constant", "literal", "passed", "+", "*")
+FIXED = ("constant", "literal", "count", "passed", "+", "*")
 FAILURES_OF_ONE_PLACE = 5  # that are followed up; more would only circle a dead end
 
 

@@ -18,7 +18,8 @@ Place = tuple[str, int, int, int, int]
 class Origin:
     """One step in the making of a size.
 
-    Kinds: "literal" and "passed" (source text), "config" (a data file), "input" (an axis of a model's input),
+    Kinds: "literal" and "passed" (source text), "count" (a written list's length), "config" (a data file),
+    "input" (an axis of a model's input),
     "guess" (an argument that we made up), "constant" (a library's own number), "unknown", "measured" (read off
     a tensor), "derived" (some function of its parents), and the operators + - * and //.
     """

@@ -10,7 +10,12 @@ from typing import Any
 from dgr_runner.provenance.sizes import Origin, Place, Size
 
 LARGEST_SCOPE = 120
+MOST_COLLECTIONS = 2000
 MAY_BE_A_SIZE = (ast.Name, ast.Attribute, ast.Subscript, ast.BinOp, ast.Call, ast.IfExp)
+
+
+# Holding each collection keeps its id from being reused.
+_written: dict[int, tuple[Any, Place]] = {}
 
 
 def mark_sizes(tree: ast.Module, path: str) -> None:
@@ -45,6 +50,10 @@ class _Marker(ast.NodeTransformer):
         return node if isinstance(node.operand, ast.Constant) else self.generic_visit(node)
 
     def visit_Call(self, node: ast.Call) -> ast.expr:
+        counts = isinstance(node.func, ast.Name) and node.func.id == "len" and len(node.args) == 1
+        if counts and isinstance(node.args[0], ast.Name):
+            function = ast.Attribute(ast.Name("__dgr__", ast.Load()), "counted", ast.Load())
+            return ast.copy_location(ast.Call(function, [node, node.args[0]], []), node)
         node.func = self.visit(node.func)
         node.args = [self._passed(argument) for argument in node.args]
         for keyword in node.keywords:
@@ -53,7 +62,10 @@ class _Marker(ast.NodeTransformer):
 
     def visit_Assign(self, node: ast.Assign) -> ast.stmt:
         node.targets = [self.visit(target) for target in node.targets]
+        is_collection = isinstance(node.value, (ast.List, ast.Tuple, ast.Dict))
         node.value = self._passed(node.value)
+        if is_collection and isinstance(node.targets[0], ast.Name):
+            node.value = self._hook("listed", node.value)
         return node
 
     def visit_AnnAssign(self, node: ast.AnnAssign) -> ast.stmt:
@@ -69,6 +81,18 @@ class _Marker(ast.NodeTransformer):
 
 def literal(value: int, place: Place) -> Size:
     return Size(Origin("literal", value, place=place))
+
+
+def listed(collection: Any, place: Place) -> Any:
+    if collection and len(_written) < MOST_COLLECTIONS:
+        _written[id(collection)] = collection, place
+    return collection
+
+
+def counted(length: Any, collection: Any) -> Any:
+    """The length of a list of columns or of classes is a size that its items set."""
+    known = _written.get(id(collection))
+    return Size(Origin("count", length, place=known[1])) if known and type(length) is int else length
 
 
 def passed(value: Any, place: Place, read: tuple[str, ...]) -> Any:

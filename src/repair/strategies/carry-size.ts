@@ -2,7 +2,7 @@
 
 import type { ChangedLines } from "../../diagnose/changed-lines.ts";
 import { counterparts, isFlattened } from "../../diagnose/evidence.ts";
-import { ancestry, dependsOn, type Mismatch, type Size } from "../../diagnose/sizes.ts";
+import { ancestry, copiedFrom, dependsOn, type Mismatch, type Size } from "../../diagnose/sizes.ts";
 import type { Trace } from "../../trace/protocol.ts";
 import { stepsOf } from "../calls.ts";
 import { candidatesFor } from "../size-edits.ts";
@@ -141,7 +141,7 @@ function isFedAnew({ problem: { base }, trace }: Situation): boolean {
 function isMisplacedAxis(actual: Size, situation: Situation): boolean {
   const { trace, problem, mismatch } = situation;
   const countsLabels = trace.failure?.phase === "caller" && trace.failure.mismatch?.relation === "bounds";
-  if (countsLabels || isFlattened(actual)) return false;
+  if (countsLabels || isFlattened(actual) || copiedFrom(actual).kind === "+") return false;
   const given = trace.failure?.step?.inputs[0] ?? [];
   const steps = stepsOf(situation);
   const before = counterparts(problem.base?.steps ?? [], steps).at(-1)?.inputs[0];

@@ -60,6 +60,13 @@ class Layer {
         "padding",
         s === 1 && calleeOf(this.call).includes("Conv") ? '"same"' : Math.max(0, (k - (s || k)) / 2),
       );
+    // Half of a kernel that is only known by name keeps the size until that kernel becomes even.
+    const stride = this.get("stride")?.text ?? "1";
+    if (Number.isNaN(k) && this.get("padding")?.text.includes("// 2") && !dilation) {
+      const strided = `(${kernel.text} - 1) // 2`;
+      const either = /^\d+$/.test(stride) ? strided : `"same" if ${stride} == 1 else ${strided}`;
+      return this.set("padding", stride === "1" ? '"same"' : either);
+    }
     const half = Number.isNaN(k) ? `${asOperand(kernel)} // 2` : (k - 1) / 2;
     if (d === 1 || !dilation) return this.set("padding", half);
     if (typeof half === "string") return this.set("padding", `${asOperand(dilation)} * (${half})`);

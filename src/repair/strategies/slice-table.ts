@@ -1,5 +1,5 @@
 /** Cuts a table that was made for the longest sequence down to the one at hand. */
-import { copiedFrom, dependsOn } from "../../diagnose/sizes.ts";
+import { dependsOn } from "../../diagnose/sizes.ts";
 import { failingExpression } from "../calls.ts";
 import { COST, type Strategy } from "../strategy.ts";
 import { calleeOf, suffixed } from "../syntax.ts";
@@ -9,8 +9,8 @@ export const sliceTable: Strategy = async (situation) => {
   const [length, room] = [mismatch?.expected, mismatch?.actual].sort((a, b) => (a?.value ?? 0) - (b?.value ?? 0));
   const step = trace.failure?.step;
   // A number of patches is fixed by the model, and its table has to be that long.
-  if (!step || step.leaf || !length || !room || copiedFrom(length).kind !== "input" || dependsOn(room, "input"))
-    return [];
+  const isGiven = length && dependsOn(length, "input") && trace.inputs.some(({ shape }) => shape[1] === length.value);
+  if (!step || step.leaf || !isGiven || !room || dependsOn(room, "input")) return [];
   const index = step.inputs.findIndex((shape) => shape.includes(room.value) && !shape.includes(length.value));
   const [table = [], data = []] = [step.inputs[index], step.inputs[index === 0 ? 1 : 0]];
   const isLong = (size: number, axis: number): boolean =>

@@ -11,7 +11,7 @@ const sortedWords = (text: string): string => (text.match(/\w+/g) ?? []).sort().
 
 /** The cost of taking back these tokens; nothing where they may be the point of the change. */
 async function costOf(
-  { draft, trace, mismatch }: Situation,
+  { draft, trace, mismatch, changes }: Situation,
   line: ChangedLine,
   pieces: readonly Piece[],
 ): Promise<number | undefined> {
@@ -35,6 +35,14 @@ async function costOf(
   if (isRefused && /^\d+$/.test(old) && /^\d+$/.test(text)) return COST.undoes - 5;
   const isOperator = /^[-+*/@ ]+$/.test(old + text);
   const isName = /^[a-z_]\w*$/.test(old) && /^[a-z_]\w*$/.test(text);
+  // Taking back the only use of a new variable would throw away the lines that compute it.
+  const uses =
+    call
+      ?.above("function_definition")
+      ?.descendants()
+      .filter((node) => node.text === text) ?? [];
+  const isNewResult = changes.lines.some((each) => each.old === undefined && each.text.trim().startsWith(`${text} = `));
+  if (isName && isNewResult && uses.length <= 2) return undefined;
   // The wrong name in the failing layer's own arguments, once carrying it further has been tried.
   if (isName && step?.leaf && raised?.path === line.path && raised.line === line.line) return COST.mends - 2;
   return isOperator || isName ? COST.undoes - 5 : undefined;

@@ -15,6 +15,7 @@ from dgr_runner.provenance.sizes import Origin, Size, combined, origin_of
 
 ADAPTIVE_POOLS = {"adaptive_avg_pool1d", "adaptive_avg_pool2d", "adaptive_max_pool2d"}
 RESHAPES = {"view", "reshape", "flatten", "unflatten"}
+REDUCTIONS = {"mean", "sum", "max", "min", "amax", "amin", "std", "var", "logsumexp", "select"}
 PRODUCTS = {"matmul", "bmm", "mm", "__matmul__"}
 RECURRENT = {"lstm", "gru", "rnn_tanh", "rnn_relu"}
 CONVOLUTION = re.compile(r"conv(_transpose)?\dd")
@@ -46,7 +47,7 @@ def follow(
     sizes = origins_in((tuple(args), tuple(kwargs.values())))
     try:
         exact = _by_rule(op, args, kwargs, sources, shape, site)
-    except (IndexError, TypeError):
+    except (LookupError, TypeError):
         exact = []
     set_axes(output, inherited_axes(op, sources, sizes, exact, shape, site))
 
@@ -79,6 +80,13 @@ def _by_rule(
         return [None, None, *(next((o for o in given if o.value == n), Origin("constant", n)) for n in shape[2:])]
     if op in RESHAPES:
         return reshaped_axes(data, requested_shape(op, args, kwargs), shape, site)
+    if op in REDUCTIONS and len(shape) < len(data):
+        gone = {axis % len(data) for axis in numbers_in((args[1:2], kwargs.get("dim"), kwargs.get("axis")))}
+        return [axis for index, axis in enumerate(data) if index not in gone]
+    if op == "__getitem__" and len(shape) < len(data):
+        parts = args[1] if isinstance(args[1], tuple) else (args[1],)
+        if all(isinstance(part, (int, slice)) for part in parts):
+            return [axis for index, axis in enumerate(data) if index >= len(parts) or isinstance(parts[index], slice)]
     if op in ("transpose", "swapaxes"):
         order = list(data)
         first, second = numbers_in((args[1:], tuple(kwargs.values())))
@@ -92,9 +100,21 @@ def _by_rule(
     if op in ("chunk", "glu"):
         parts = Origin("constant", 2) if op == "glu" else origin_of(argument(args, kwargs, 1, "chunks"))
         return [a if a.value == size else Origin("//", size, (a, parts), op, site) for a, size in zip(data, shape)]
+    if op == "einsum" and (named := einsum_axes(args[0], sources)):
+        return [named[letter][0] for letter in args[0].partition("->")[2].replace(" ", "")]
     if op in RECURRENT:
         return _recurrent(op, sources, shape, site)
     return []
+
+
+def einsum_axes(equation: Any, sources: list[Axes]) -> dict[str, list[Origin]]:
+    """The operands' axes by their letter."""
+    named: dict[str, list[Origin]] = {}
+    if isinstance(equation, str) and "." not in equation:
+        for letters, source in zip(equation.partition("->")[0].replace(" ", "").split(","), sources):
+            for letter, axis in zip(letters, source):
+                named.setdefault(letter, []).append(axis)
+    return named
 
 
 def _recurrent(op: str, sources: list[Axes], shape: list[int], site: Site | None) -> Sequence[Origin | None]:

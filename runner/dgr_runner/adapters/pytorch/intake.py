@@ -10,6 +10,9 @@ from torch import nn
 
 from dgr_runner.adapters.base import Intake
 from dgr_runner.adapters.pytorch.tensors import shape_of
+from dgr_runner.harness.inputs import IMAGE_SIZE
+from dgr_runner.harness.signatures import parameters_of
+from dgr_runner.provenance.sizes import Size
 
 Layout = list["int | str"]
 LAYERS_CONSULTED = 4
@@ -61,6 +64,10 @@ def _named_sizes(layers: list[Any]) -> dict[str, int]:
             size = value[0] if isinstance(value, (tuple, list)) and value else value
             if isinstance(size, int) and not isinstance(size, bool) and size > 0:
                 named.setdefault(name, int(size))
+    # A size that the constructor only computes with is kept nowhere.
+    for name, parameter in parameters_of(type(layers[0])).items():
+        if type(parameter.default) in (int, Size) and IMAGE_SIZE.fullmatch(name):
+            named.setdefault(name, int(parameter.default))
     return named
 
 

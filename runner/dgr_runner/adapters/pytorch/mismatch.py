@@ -8,7 +8,7 @@ from typing import Any
 
 import torch
 
-from dgr_runner.adapters.pytorch.axes import CONVOLUTION, PRODUCTS, axes_of, requested_shape
+from dgr_runner.adapters.pytorch.axes import CONVOLUTION, PRODUCTS, axes_of, einsum_axes, requested_shape
 from dgr_runner.protocol import Site
 from dgr_runner.provenance.axes import Axes, argument, first_unequal, join_disagreement, quoted_disagreement
 from dgr_runner.provenance.reshapes import product, reshape_disagreement
@@ -57,6 +57,9 @@ def _by_rule(
         return reshape_disagreement(data, requested_shape(op, args, kwargs), site)
     if op in ("cat", "concat", "concatenate"):
         return join_disagreement(sources, argument(args, kwargs, 1, "dim", 0))
+    if op == "einsum":
+        pairs = ((other, axes[0]) for axes in einsum_axes(args[0], sources).values() for other in axes[1:])
+        return first_unequal(pair for pair in pairs if 1 not in (pair[0].value, pair[1].value))
     if op == "pixel_shuffle":
         return Disagreement(product([origin_of(args[1])] * 2, site), data[-3], "divides")
     if op == "multi_head_attention_forward":

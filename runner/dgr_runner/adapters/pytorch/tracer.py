@@ -118,7 +118,7 @@ class Tracer(TorchFunctionMode):
                 if isinstance(value, Absent):
                     raise Unavailable(cause_of(value)) from None
             if is_step or recorder.building:
-                blame(error).step = self._step(op, operands, site)
+                blame(error).step, blame(error).steps_before = self._step(op, operands, site), len(recorder.steps)
                 blame(error).disagreement = disagreement_in(op, args, kwargs, operands, error, site)
             raise
         outputs = tensors_in(result, 2)[:8] if is_step or self._explain or recorder.building else []

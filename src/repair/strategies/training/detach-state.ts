@@ -1,4 +1,4 @@
-import type { PlainNode } from "../../../python/plain-tree.ts";
+import { lineAt, type PlainNode } from "../../../python/plain-tree.ts";
 import { errorOf } from "../../faults.ts";
 import { COST, type Strategy } from "../../strategy.ts";
 import { insertedAfter } from "../../syntax.ts";
@@ -32,10 +32,12 @@ export const detachState: Strategy = async (situation) => {
       .flatMap((node) => carriedBy(node).map((name) => ({ path, node, name }))),
   );
   return carried
-    .filter(({ name }) =>
-      /hid|state|mem|carry|cache|prev|last|context|running|ema|avg|mean|cent[er]|queue|bank|\bh[xc0]?\b|\bc\b/i.test(
-        name,
-      ),
+    .filter(
+      ({ path, node, name }) =>
+        (name.startsWith("self.") && changes.at({ path, line: lineAt(node.source, node.start) })) ||
+        /hid|state|mem|carry|cache|prev|last|context|running|ema|avg|mean|cent[er]|queue|bank|\bh[xc0]?\b|\bc\b/i.test(
+          name,
+        ),
     )
     .flatMap(({ path, node, name }) =>
       [`${name}.detach()`, `tuple(part.detach() for part in ${name})`].map((value, index) => ({

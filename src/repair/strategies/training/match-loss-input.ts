@@ -46,19 +46,23 @@ async function lossesNamed(situation: Situation, site: Site | undefined, names: 
   return node ? [{ path: site.path, node }] : [];
 }
 
-/** An activation that came along with new layers, in a file that never speaks of probabilities, was not the point. */
+/** An activation that came along with new layers, in a change that never speaks of probabilities, was not the point. */
 async function isIncidental({ changes, draft }: Situation, { path }: FileNode): Promise<boolean> {
   const addsLayers = changes.lines.some(
     (line) => line.path === path && line.pieces.some(({ text }) => /Linear|Conv\dd|Norm|Dropout/.test(text)),
   );
-  return addsLayers && !/probab|\bprobs?\b|confiden/i.test(await draft.text(path));
+  const touched = [...changes.lines, ...changes.removed];
+  const wasMoved = touched.some(({ old }) => /sigmoid|softmax/i.test(old ?? ""));
+  const texts = await Promise.all([...new Set(touched.map((line) => line.path))].map((each) => draft.text(each)));
+  return addsLayers && !wasMoved && !texts.some((text) => /probab|\bprobs?\b|confiden/i.test(text));
 }
 
 /** Whichever of the model's output and the loss the change chose is kept, and the other one follows. */
 export const matchLossInput: Strategy = async (situation) => {
   const fault = faultOf(situation, "squashed");
   if (!fault) return [];
-  const { op = "", madeBy = "", madeAt = [], built, sites: [site] = [] } = fault;
+  const { op = "", madeBy = "", madeAt = [], built } = fault;
+  const site = fault.site ?? fault.sites[0];
   const wrote = (place: Site | null | undefined, pattern: RegExp): boolean =>
     !!place && !!situation.changes.at(place)?.pieces.some(({ text }) => pattern.test(text));
   const activation = await activationAt(situation, madeAt, madeBy);
@@ -91,6 +95,8 @@ export const matchLossInput: Strategy = async (situation) => {
   const names = COUNTERPARTS[madeBy] ?? {};
   const named = await lossesNamed(situation, site, Object.keys(names));
   const isSlip = activation && isActivationNew && !wantsLogs && (await isIncidental(situation, activation));
+  // A patch to a loss that never ran could not be seen to work.
+  if (fault.site) return propose(isSlip ? withoutActivation(activation) : [], COST.carries);
   const loss = await lossCallAt(situation, site);
   const scores = loss && argumentsOf(loss.node).positional[0];
   return [

@@ -13,6 +13,7 @@ from dgr_runner.loading.absent import root_cause, what_is_lacking
 from dgr_runner.protocol import Site
 from dgr_runner.recording.recorder import blame
 
+STORED_AS = "samples stored as"
 ABOUT_TYPES = re.compile(r"dtype|type \(|scalar type")
 RESHAPING = re.compile(
     r"squeeze|None ?[,\]]|reshape|view|flatten|\[\[|newaxis|expand_dims|ravel|stack|tensor\(|\[.*:.*\]"
@@ -23,10 +24,11 @@ class MadeUpStep(Watcher):
     def __init__(self, log: Log, guess: str) -> None:
         super().__init__(log)
         self.fact = f"a step with {guess}"
-        self._passes = 0
+        self.passes = 0
+        self._has_sizes = guess.startswith(STORED_AS)
 
     def after_backward(self, loss: Any, site: Site | None) -> None:
-        self._passes += 1
+        self.passes += 1
 
     def target_made_up(self, op: str, prediction: Any, site: Site | None) -> None:
         """The real targets still have the shape that suited base, if no code that could reshape them has changed."""
@@ -65,11 +67,12 @@ class MadeUpStep(Watcher):
         # Errors in plain Python may come from the placeholders themselves.
         is_telling = error is not None and not what_is_lacking(error) and "Placeholder" not in str(error)
         if error is None or not is_telling or not (blame(error).step or blame(error).phase == "backward"):
-            if self._passes:
+            if self.passes:
                 self.log.sound(self.fact)
             return
-        # The files may have changed along with the model, so the sizes that it is first given prove nothing.
-        if blame(error).phase == "forward" and not self._passes and not ABOUT_TYPES.search(str(error)):
+        # The files may have changed along with the model, so sizes prove something only where base had the same.
+        is_first_call = blame(error).phase == "forward" and not self.passes
+        if is_first_call and not self._has_sizes and not ABOUT_TYPES.search(str(error)):
             return
         frames = self.log.source.project.frames(error.__traceback__)
         text = " ".join(str(error).split())[:300]

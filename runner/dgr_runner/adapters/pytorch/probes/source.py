@@ -95,10 +95,13 @@ class Source:
             frame = frame.f_back
         return sites
 
+    def loaded(self) -> list[str]:
+        loaded = self._recorder.importer.loaded
+        return list(dict.fromkeys([*loaded[:1], *loaded[-MOST_FILES:]]))
+
     def files(self) -> list[str]:
         """Those that ran, and those that tell how the model is used."""
-        loaded, related = self._recorder.importer.loaded, self._recorder.job["related"]
-        return list(dict.fromkeys([*loaded[-MOST_FILES:], *related[:MOST_FILES]]))
+        return list(dict.fromkeys([*self.loaded(), *self._recorder.job["related"][:MOST_FILES]]))
 
     def mention(self, pattern: str) -> Site | None:
         for path in self.files():

@@ -29,6 +29,7 @@ from dgr_runner.adapters.pytorch.probes.scrambling import Scrambling
 from dgr_runner.adapters.pytorch.probes.shared_weights import sample, share_weights
 from dgr_runner.adapters.pytorch.probes.source import Source
 from dgr_runner.adapters.pytorch.probes.trial import Trial
+from dgr_runner.adapters.pytorch.probes.unseen_loss import check_outputs_for_loss, trains
 from dgr_runner.adapters.pytorch.probes.watching import Audience, Log, Watcher
 from dgr_runner.adapters.pytorch.tensors import tensors_in, untraced
 from dgr_runner.observations import Observation, Probed, Profile
@@ -42,6 +43,7 @@ class Suite:
         self._is_abstract = is_abstract
         self._source = Source(recorder)
         self._trained: dict[int, Any] = {}
+        self._is_loss_unseen = False
         self.log = Log(self._source)
 
     def watch_training(self, guess: str = "made-up batches") -> None:
@@ -57,6 +59,10 @@ class Suite:
     def probe_script(self, reruns: Iterable[tuple[str, Callable[[], BaseException | None]]]) -> Probed:
         """A run through the project's own data code, if one passes, knows better than one with made-up batches."""
         first = self._conclude_training(self._recorder.made_up_error)
+        is_script = "test" not in self._recorder.job["build"]
+        if is_script and not self._made_up.passes and not self._recorder.made_up_error and trains(self._source):
+            self._is_loss_unseen = True
+            first["unfinished"].append("the training step: the script does not get as far as its loss here")
         failures: list[Observation] = []
         for guess, rerun in reruns:
             self.watch_training(guess)
@@ -111,6 +117,8 @@ class Suite:
         with costs.keeping():
             outputs = trial.run(True, [*watchers, Scrambling(log), LossInputs(log), Broadcasting(log)])
         profile = costs.profile(model)
+        if self._is_loss_unseen and len(self._recorder.models) == 1:
+            check_outputs_for_loss(log, outputs)
         if not trial.is_abstract():
             with _attempt(log, "finite values"):
                 _check_values(trial, outputs, values)

@@ -11,6 +11,8 @@ import re
 from dataclasses import dataclass
 from typing import Any, Callable
 
+from dgr_runner.adapters.pytorch.probes.made_up_step import STORED_AS
+
 ROWS = 96
 LABELS = re.compile(r"label|target|class|^y($|_)|_y$", re.IGNORECASE)
 
@@ -46,6 +48,12 @@ class ArrayFiles:
             return [as_it_is]
         channels, *sides = shape
         return [Guess((*sides, channels) if channels > 1 else tuple(sides), "uint8"), as_it_is]
+
+    def describe(self, index: int) -> str:
+        """A table may gain columns along with its model. Images and signals stay as they are stored."""
+        if self.guess and "table" not in self._wanted:
+            return f"{STORED_AS} {self.guess.dtype}{list(self.guess.shape)}"
+        return f"files of kind {index}"
 
     def _reader(self, real: Callable[..., Any], kind: str, make: Callable[..., Any]) -> Callable[..., Any]:
         @functools.wraps(real)

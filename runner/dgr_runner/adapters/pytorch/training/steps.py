@@ -53,7 +53,7 @@ class TrainingSteps:
         placeholders = self.batches.placeholders
         for index, self._files.guess in enumerate(guesses):
             if self.batches.placeholders == placeholders:  # or else something more than those files is absent
-                yield f"files of kind {index}", self._recorder.rehearse_again
+                yield self._files.describe(index), self._recorder.rehearse_again
 
     def concerns_loss(self, op: str, operands: list[Any]) -> bool:
         return self.progress.has_optimizer and not self._recorder.building and concerns_a_cut(op, operands)
