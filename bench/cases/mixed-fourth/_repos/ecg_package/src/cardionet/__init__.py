@@ -1,0 +1,1 @@
+"""ECG classification."""

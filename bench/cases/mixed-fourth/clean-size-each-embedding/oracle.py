@@ -1,0 +1,17 @@
+import numpy as np
+import torch
+
+
+def run():
+    import run as script
+    from eta.features import simulate
+
+    trainer = script.main(epochs=1)
+    assert np.isfinite(trainer.history[-1])
+    return trainer.model.eval(), (trainer, simulate(5).tensors)
+
+
+def works():
+    torch.manual_seed(0)
+    np.random.seed(0)
+    model, x = run()

@@ -1,0 +1,11 @@
+CSV_PATH = "gauges/daily.csv"
+CHECKPOINT = "flow.pt"
+N_FEATURES = 5
+LOOKBACK = 30
+HORIZON = 7
+
+HIDDEN = 36
+LAYERS = 2
+BATCH_SIZE = 16
+EPOCHS = 15
+LR = 2e-3

@@ -1,0 +1,38 @@
+import torch
+from torch import nn
+
+
+class ConvPair(nn.Sequential):
+    def __init__(self, cin, cout):
+        super().__init__(
+            nn.Conv2d(cin, cout, 3, padding=1, bias=False),
+            nn.BatchNorm2d(cout),
+            nn.ReLU(inplace=True),
+            nn.Conv2d(cout, cout, 3, padding=1, bias=False),
+            nn.BatchNorm2d(cout),
+            nn.ReLU(inplace=True),
+        )
+
+
+class UpStep(nn.Module):
+    def __init__(self, cin, cout):
+        super().__init__()
+        self.up = nn.ConvTranspose2d(cin, cout, 2, stride=2)
+        self.fuse = ConvPair(2 * cout, cout)
+
+    def forward(self, x, skip):
+        x = self.up(x)
+        return self.fuse(torch.cat([skip, x], dim=1))
+
+
+class Context(nn.Module):
+    """Parallel dilated convolutions, for fields larger than the receptive field."""
+
+    def __init__(self, channels, rates=(1, 2, 3)):
+        super().__init__()
+        self.branches = [nn.Conv2d(channels, channels, 3, padding=r, dilation=r) for r in rates]
+        self.merge = nn.Conv2d(len(rates) * channels, channels, 1)
+
+    def forward(self, x):
+        views = [torch.relu(branch(x)) for branch in self.branches]
+        return x + self.merge(torch.cat(views, dim=1))

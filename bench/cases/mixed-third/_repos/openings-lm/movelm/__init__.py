@@ -1,0 +1,2 @@
+from movelm.config import Config
+from movelm.model import MoveLM

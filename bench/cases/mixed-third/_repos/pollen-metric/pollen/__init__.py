@@ -1,0 +1,1 @@
+"""Embeddings of pollen grains from slide crops."""

@@ -1,0 +1,22 @@
+import torch
+
+
+def run():
+    from main import fit
+    from screen import rank
+
+    torch.manual_seed(0)
+    model = fit()
+    assert len(rank(model)) == 4
+    assert all(p.isfinite().all() for p in model.parameters())
+    return model
+
+
+def works():
+    run()
+
+
+def intent():
+    model = run()
+    assert len(model.convs) == 4
+    assert all(c.bn.num_features == 32 and c.bn.weight.grad is not None for c in model.convs)

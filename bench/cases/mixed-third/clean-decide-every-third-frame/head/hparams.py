@@ -1,0 +1,14 @@
+class hp:
+    # features
+    n_bands = 13
+    chunk = 40      # frames
+    # model
+    conv_ch = 20
+    kernel = 7
+    hop = 3
+    rnn_size = 28
+    rnn_layers = 1
+    # training
+    batch = 6
+    lr = 2e-3
+    n_chunks = 3

@@ -1,0 +1,16 @@
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Config:
+    n_moves: int = 90
+    max_plies: int = 24
+    dim: int = 48
+    heads: int = 5
+    dim_head: int = 14
+    depth: int = 2
+    lr: float = 1e-3
+
+    @property
+    def dim_inner(self):
+        return self.dim_head * self.heads

@@ -1,0 +1,14 @@
+import torch
+
+
+def run():
+    from rainfield.fit import main
+
+    torch.manual_seed(0)
+    model = main().cpu()
+    assert all(p.isfinite().all() for p in model.parameters())
+    return model
+
+
+def works():
+    run()

@@ -1,0 +1,18 @@
+import torch
+
+
+def run():
+    from rainfield.fit import main
+
+    torch.manual_seed(0)
+    model = main().cpu()
+    assert all(p.isfinite().all() for p in model.parameters())
+    return model
+
+
+def works():
+    run()
+
+
+def intent():
+    assert len(run().net.down) == 3

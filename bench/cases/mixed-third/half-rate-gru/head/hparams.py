@@ -1,0 +1,14 @@
+class hp:
+    # features
+    n_bands = 13
+    chunk = 30      # frames
+    # model
+    conv_ch = 20
+    kernel = 5
+    hop = 2         # run the GRU on every 2nd frame to save battery
+    rnn_size = 36
+    rnn_layers = 1
+    # training
+    batch = 6
+    lr = 2e-3
+    n_chunks = 3

@@ -1,0 +1,18 @@
+import torch
+
+
+def run():
+    from fit import main
+
+    torch.manual_seed(0)
+    model = main()
+    assert all(p.isfinite().all() for p in model.parameters()), "weights are not finite"
+    return model
+
+
+def works():
+    run()
+
+
+def intent():
+    assert type(run().backbone).__name__ == "GrainPatches"

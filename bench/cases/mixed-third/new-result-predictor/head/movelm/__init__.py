@@ -1,0 +1,3 @@
+from movelm.config import Config
+from movelm.model import MoveLM
+from movelm.result import ResultPredictor

@@ -1,0 +1,13 @@
+import torch
+
+
+def angles(n, dim, device, base = 500):
+    inv = base ** -(torch.arange(0, dim, 2, device=device) / dim)
+    a = torch.outer(torch.arange(n, device=device).float(), inv)
+    return torch.cat((a, a), dim = -1)
+
+def rotate(t, a):
+    t, rest = t[..., :a.shape[-1]], t[..., a.shape[-1]:]
+    lo, hi = t.chunk(2, dim = -1)
+    t = t * a.cos() + torch.cat((-hi, lo), dim = -1) * a.sin()
+    return torch.cat((t, rest), dim = -1)

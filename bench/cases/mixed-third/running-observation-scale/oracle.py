@@ -1,0 +1,19 @@
+import runpy
+import sys
+
+import torch
+
+
+def run():
+    sys.argv = ["ppo.py"]
+    script = runpy.run_path("ppo.py", run_name="__main__")
+    assert all(p.isfinite().all() for p in script["agent"].parameters())
+    return script
+
+
+def works():
+    run()
+
+
+def intent():
+    assert abs(run()["env"].mu).sum() > 0
