@@ -2,6 +2,7 @@ import type { Location } from "../finding/finding.ts";
 import { lineAt, type PlainNode, parsePlain } from "../python/plain-tree.ts";
 import { isPythonPath } from "../source/file-kinds.ts";
 import { type Hunk, splitLines } from "../source/hunks.ts";
+import { debug } from "../support/debug.ts";
 import { isOneSample, type Site, type Trace } from "../trace/protocol.ts";
 import type { Case } from "./case.ts";
 import type { ChangedLine, RemovedLine } from "./changed-lines.ts";
@@ -181,7 +182,8 @@ export class Suspects {
       !this.scores.get(line)?.has("size");
     // Putting back a `return` skips all that follows it.
     const skipsTheRest = RETURNS.test(line.old ?? "") && !RETURNS.test(line.text);
-    return passesFlag || callsOn || isOutside || skipsTheRest;
+    const onlyDefines = line.old === undefined && /^(def|class|import|from) /.test(line.text);
+    return passesFlag || callsOn || isOutside || skipsTheRest || onlyDefines;
   }
 
   private async curedByUndoing(suspect: Suspect, wholeHunk: boolean): Promise<boolean> {
@@ -230,6 +232,14 @@ export class Suspects {
     const isSameEdit =
       "pieces" in theirs && ours.pieces.some(({ text }) => theirs.pieces.some((piece) => piece.text === text));
     return this.score(ours) >= WEIGHT.passesSize && !this.scores.get(theirs)?.has("size") && !isSameEdit;
+  }
+
+  /** Lists the likeliest lines with their signs, for `DGR_DEBUG`. */
+  explain(): void {
+    for (const suspect of this.ranked.slice(0, 4)) {
+      const signs = [...(this.scores.get(suspect) ?? [])].map(([sign, weight]) => `${sign} ${weight.toFixed(1)}`);
+      debug(`suspect ${suspect.path}:${suspect.line}: ${signs.join(", ")}`);
+    }
   }
 
   /** Falls back on the line that a repair edited, where a size was written, or where it fails. */

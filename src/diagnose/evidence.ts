@@ -143,7 +143,9 @@ export function firstDifference(base: Trace | undefined, head: Trace): Step | un
 /** The step that made an operand of the failing one, in a shape that base never had. */
 export function strangeOperand(base: Trace | undefined, { steps, failure }: Trace): Step | undefined {
   const known = new Set(base?.steps.map(({ output }) => output?.shape.join()));
-  const strange = failure?.step?.inputs.map((shape) => shape.join()).filter((shape) => !known.has(shape)) ?? [];
+  // A layer that checks its input in Python fails before any operation has shown it.
+  const operands = failure?.step?.inputs.length === 0 ? [steps.at(-1)?.output?.shape ?? []] : failure?.step?.inputs;
+  const strange = operands?.map((shape) => shape.join()).filter((shape) => !known.has(shape)) ?? [];
   const makes = ({ output, inputs }: Step): boolean =>
     strange.includes(output?.shape.join() ?? "") && inputs[0]?.join() !== output?.shape.join();
   return known.size > 0 ? steps.findLast(makes) : undefined;

@@ -30,8 +30,8 @@ function isInherited({ base, head }: Comparison, observation: Observation): bool
   return shows(base, observation) || observationsIn(base).some((each) => isLikeIt(each) && !shows(head, each));
 }
 
-function isMet(base: Run | undefined, { requires }: Observation): boolean {
-  return !requires || !!base?.traces.some(({ probed }) => probed?.sound.includes(requires));
+export function isMet(run: Run | undefined, { requires }: Observation): boolean {
+  return !requires || !!run?.traces.some(({ probed }) => probed?.sound.includes(requires));
 }
 
 function isIntroduced(comparison: Comparison, trace: Trace, observation: Observation): boolean {

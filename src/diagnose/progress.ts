@@ -1,6 +1,6 @@
 import { passed, type Run, type Trace, traceOf } from "../trace/protocol.ts";
 import { failsTheSameWay, losesBatch } from "./evidence.ts";
-import { shows } from "./observations.ts";
+import { isMet, shows } from "./observations.ts";
 import type { Problem } from "./problem.ts";
 
 /** The trace of a rerun that still has the problem, or has one in its place. */
@@ -8,13 +8,17 @@ export function stillWrong({ comparison, head, observation }: Problem, run: Run)
   const wrong = run.traces.find((trace) => {
     const [base, before] = [traceOf(comparison.base, trace.key), traceOf(comparison.head, trace.key)];
     if (passed(trace)) return losesBatch(base, trace);
+    // The change itself may have taken a model out of its script.
+    if (trace.skipped !== undefined && trace.skipped === before?.skipped && trace.key !== head.key) return false;
     if (trace.key === head.key || passed(base) || passed(before)) return true;
     // With no base to go by, a call fails through our guess if it never got as far before.
     const isOwnCall =
       trace.key === `${head.key} in eval mode` || (trace.key === "build" && trace.failure?.phase !== "caller");
     return isOwnCall && !failsTheSameWay(base?.failure, trace.failure);
   });
-  return wrong ?? (observation && shows(run, observation) ? traceOf(run, head.key) : undefined);
+  // A step that no longer gets as far as failing has not been seen to work.
+  const isUnproven = observation?.rule === "training-step-fails" && !isMet(run, observation);
+  return wrong ?? (observation && (isUnproven || shows(run, observation)) ? traceOf(run, head.key) : undefined);
 }
 
 const PHASES = ["load", "build", "forward", "caller", "backward"];

@@ -3,6 +3,7 @@ import { ChangedLines } from "../diagnose/changed-lines.ts";
 import type { Problem } from "../diagnose/problem.ts";
 import { advance } from "../diagnose/progress.ts";
 import { batchMismatchOf, copiedFrom, type Mismatch, mismatchOf, rowMismatch } from "../diagnose/sizes.ts";
+import { debug } from "../support/debug.ts";
 import { type Trace, traceOf } from "../trace/protocol.ts";
 import { Draft } from "./draft.ts";
 import { factorsOf } from "./size-slots.ts";
@@ -31,10 +32,6 @@ export interface Repair {
   verifiedBy: string;
   stages: Stage[];
   likeBase: number;
-}
-
-function debug(message: string): void {
-  if (process.env.DGR_DEBUG) process.stderr.write(`${message}\n`);
 }
 
 /** `heads * (width // heads)` falls short of `width` where the heads do not divide it. */

@@ -99,6 +99,7 @@ async function findingsOfGroup(
   const fix = repair && (await fixOf(repair));
   const edited = (await (repair?.stages[1] ?? repair)?.draft.edits()) ?? [];
   suspects.fromRepair(edited);
+  suspects.explain();
   const finding = await describe(problem, suspects.cause(edited), facts.change.head);
   const models = [...new Set(problems.map(({ comparison, head }) => nameOf(comparison, head)))];
   options.onDiagnosed?.(finding, problem);

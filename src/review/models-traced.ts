@@ -54,7 +54,7 @@ export async function traceModels(
     const compared = sound.map(({ comparison }) => comparison);
     return {
       findings: [...findings, ...effectNotes(compared, changes)],
-      skipped: unfinishedProbes(compared),
+      skipped: unfinishedProbes(judgements.map(({ comparison }) => comparison)),
       models: resultsOf(judgements, targets, schedule.late),
       unreached: isBroken ? [] : joined(unreached),
     };

@@ -3,7 +3,7 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, s
 import { join } from "node:path";
 import type { Interpreter } from "../environment/interpreter.ts";
 import { cacheFolder } from "../support/locations.ts";
-import { PROTOCOL_VERSION, parseReply, passed, type Run } from "./protocol.ts";
+import { PROTOCOL_VERSION, parseReply, passed, type Run, type Trace } from "./protocol.ts";
 import { runnerEnvironment } from "./runner-process.ts";
 import { digestOf, installationStamp, variablesIn } from "./stamps.ts";
 
@@ -40,7 +40,9 @@ export class RunCache {
 
   /** Keeps only a run in which everything passed: a failure may have been the machine's, or a missing file's. */
   set(subject: unknown, run: Run): void {
-    if (!run.traces.every((trace) => passed(trace) && !trace.probed?.unfinished.length)) return;
+    const gaveUp = ({ probed }: Trace): boolean =>
+      !!probed?.unfinished.some((reason) => /(Error|Exception): /.test(reason));
+    if (!run.traces.every((trace) => passed(trace) && !gaveUp(trace))) return;
     const key = digestOf([this.world, subject]);
     const line = JSON.stringify({ version: PROTOCOL_VERSION, id: 0, run });
     const draft = join(this.folder, randomUUID());

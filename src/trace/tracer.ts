@@ -7,6 +7,7 @@ import type { Confine } from "../environment/interpreter.ts";
 import { linesOf } from "../select/affected.ts";
 import { isPythonPath } from "../source/file-kinds.ts";
 import { reversed } from "../source/hunks.ts";
+import { debug } from "../support/debug.ts";
 import { UserError } from "../support/errors.ts";
 import { bytecodeFolder } from "./bytecode-folder.ts";
 import { type Build, type Call, type Run, skippedRun } from "./protocol.ts";
@@ -136,7 +137,7 @@ export class Tracer {
       if (!run) cutoff?.throwIfAborted();
       if (refused) throw new UserError(refused);
       if (busy) return skippedRun(build, `${NOT_NOW}: ${busy}`);
-      if (fault && process.env.DGR_DEBUG) process.stderr.write(fault);
+      if (fault) debug(fault);
       if (run && subject && selfContained) this.runs?.set(subject, run);
       return run ?? skippedRun(build, stopped ?? `${OUR_FAULT}: ${fault?.trim().split("\n").at(-1)}`);
     });

@@ -1,0 +1,169 @@
+import { describe, expect, it } from "vitest";
+import type { Report } from "../../src/finding/report.ts";
+import { calledWith, edited, net, patchIn, reviewOf } from "../support/models.ts";
+import { script } from "../training/changes.ts";
+
+interface Row {
+  base?: string;
+  head: string;
+  /** Text on the line to blame. A row without one must raise no alarm. */
+  cause?: string;
+  patch?: string[];
+}
+
+const change = (base: string, ...edits: [string, string][]) => ({ base, head: edited(base, ...edits) });
+const then = (line: string, ...next: string[]): [string, string] => [line, [line, ...next].join("\n        ")];
+
+const SCORER = net("self.head = nn.Linear(6, 1)", "return self.head(x)[:, 0]");
+const TOKENS = net("self.embed = nn.Embedding(30, 6)", "h = self.embed(x)\nreturn h");
+const STREAM = net("self.conv = nn.Conv1d(4, 6, 3)  # causal", "y = self.conv(F.pad(x, (2, 0)))\nreturn y.relu()");
+const SEQ2SEQ = net(
+  "self.encoder = nn.GRU(5, 6, batch_first=True)\nself.decoder = nn.GRU(5, 6, batch_first=True)",
+  "_, state = self.encoder(x)\nreturn self.decoder(x, state)[0]",
+);
+const RESIDUAL = net("self.conv = nn.Conv1d(4, 4, k, padding=k // 2)", "return x + self.conv(x)", {
+  parameters: "k=3",
+});
+const WITH_LOSS = `${net("self.first = nn.Linear(6, 6)", "return self.first(x)")}
+
+class Trainer(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.net = Net()
+
+    def forward(self, x):
+        return F.mse_loss(self.net(x), x)
+`;
+const TABULAR = `COLUMNS = ["a", "b", "c"]\n${net(
+  "self.first = nn.Linear(2, 6)\nself.head = nn.Linear(6 + 3, 5)",
+  "return self.head(torch.cat([self.first(x[:, :2]), x], dim=1))",
+)}${calledWith("torch.rand(7, len(COLUMNS))")}`;
+const LOOKS_BACK = `LOOKBACK = 30\nFEATURES = 5\n${net("self.rnn = nn.GRU(FEATURES, 6, batch_first=True)", "return self.rnn(x)[0]")}${calledWith('torch.load("absent.pt")')}`;
+const CLASSIFIER = net("self.body = nn.Linear(7, 6)\nself.head = nn.Linear(6, 2)", "return self.head(self.body(x))");
+const UNREACHED = `${CLASSIFIER}
+
+if __name__ == "__main__":
+    import absent_trainer
+
+    net = Net()
+    absent_trainer.fit(lambda x, y: F.cross_entropy(net(x), y).backward())
+`;
+
+const IN_MODELS: Record<string, Row> = {
+  bare_squeeze: {
+    ...change(SCORER, ["[:, 0]", ".squeeze()"]),
+    cause: "squeeze()",
+    patch: ["return self.head(x).squeeze(-1)"],
+  },
+  named_squeeze: change(SCORER, ["[:, 0]", ".squeeze(1)"]),
+  cut_at_the_wrong_end: {
+    ...change(STREAM, ["6, 3)", "6, 3, padding=2)"], ["self.conv(F.pad(x, (2, 0)))", "self.conv(x)[..., 2:]"]),
+    cause: "2",
+    patch: ["y = self.conv(x)[..., : -2]"],
+  },
+  norm_over_time: {
+    ...change(STREAM, then("# causal", "self.norm = nn.GroupNorm(1, 6)"), ["y.relu()", "self.norm(y).relu()"]),
+    cause: "self.norm",
+    patch: ["self.norm = nn.LayerNorm(6)", "return self.norm(y.transpose(1, 2)).transpose(1, 2).relu()"],
+  },
+  deeper_encoder: {
+    ...change(SEQ2SEQ, ["GRU(5, 6,", "GRU(5, 6, num_layers=2,"]),
+    cause: "self.encoder",
+    patch: ["self.decoder = nn.GRU(5, 6, batch_first=True, num_layers=2)"],
+  },
+  even_kernel: {
+    ...change(RESIDUAL, ["k=3", "k=4"]),
+    cause: "k=4",
+    patch: ['self.conv = nn.Conv1d(4, 4, k, padding="same")'],
+  },
+};
+
+const IN_NEW_MODELS: Record<string, Row> = {
+  class_token: {
+    head: net(
+      "self.patches = nn.Conv2d(3, 6, 10, stride=10)\nself.places = nn.Parameter(torch.zeros(1, (img_size // 10) ** 2, 6))",
+      "x = self.patches(x).flatten(2).transpose(1, 2)\nreturn torch.cat([x[:, :1], x], dim=1) + self.places",
+      { parameters: "img_size=40" },
+    ),
+    cause: "self.places",
+    patch: ["self.places = nn.Parameter(torch.zeros(1, (img_size // 10) ** 2 + 1, 6))"],
+  },
+  two_lookups: {
+    head: net(
+      "self.first = nn.Linear(5, dim)\nself.team = nn.Embedding(9, width)\nself.head = nn.Linear(dim + width, 2)",
+      "return self.head(torch.cat([self.first(x), self.team(home), self.team(away)], dim=-1))",
+      { parameters: "dim=14, width=4", inputs: "x, home, away" },
+    ),
+    cause: "self.head",
+    patch: ["self.head = nn.Linear(dim + 2 * width, 2)"],
+  },
+};
+
+const IN_SCRIPTS: Record<string, Row> = {
+  leak_behind_a_loss: {
+    ...change(`${WITH_LOSS}\n\nif __name__ == "__main__":\n    Trainer()(torch.rand(4, 5, 6))\n`, [
+      "return self.first(x)",
+      "return self.first(x).softmax(0)",
+    ]),
+    cause: "softmax",
+    patch: ["return self.first(x).softmax(-1)"],
+  },
+  one_more_column: {
+    ...change(TABULAR, ['"c"]', '"c", "d"]']),
+    cause: "COLUMNS =",
+    patch: ["self.head = nn.Linear(6 + 4, 5)"],
+  },
+  wider_input_of_a_declared_length: change(LOOKS_BACK, ["FEATURES = 5", "FEATURES = 7"]),
+  unscored_label: {
+    ...change(script(CLASSIFIER), ["torch.randint(2, (4,))", "torch.tensor([0, 1, -1, 1])"]),
+    cause: "-1",
+    patch: ["loss = F.cross_entropy(net(x), y, ignore_index=-1)"],
+  },
+};
+
+const IN_FURTHER_SCRIPTS: Record<string, Row> = {
+  softmax_before_an_unreached_loss: {
+    ...change(UNREACHED, ["self.head(self.body(x))", "self.head(self.body(x)).softmax(1)"]),
+    cause: "softmax",
+  },
+  uncut_table: {
+    ...change(
+      TOKENS + calledWith("torch.randint(30, (4, 9))"),
+      then("self.embed = nn.Embedding(30, 6)", "self.places = nn.Parameter(torch.zeros(50, 6))"),
+      ["return h", "return h + self.places"],
+    ),
+    cause: "self.places",
+    patch: ["return h + self.places[: h.size(1)]"],
+  },
+  second_of_two_models: {
+    ...change(
+      `${CLASSIFIER}\n\nif __name__ == "__main__":\n    for net in (Net(), Net()):\n        for _ in range(9):\n            net(torch.rand(4, 7)).sum().backward()\n`,
+      ["(Net(), Net())", "(Net(), nn.Sequential(Net(), nn.Linear(3, 2)))"],
+    ),
+    cause: "nn.Sequential",
+    patch: ["for net in (Net(), nn.Sequential(Net(), nn.Linear(2, 2))):"],
+  },
+};
+
+// A review runs at most four scripts and repairs ten causes.
+describe.each([
+  ["models", { ...IN_MODELS, ...IN_NEW_MODELS }],
+  ["scripts", IN_SCRIPTS],
+  ["further scripts", IN_FURTHER_SCRIPTS],
+])("faults in %s", (_, group) => {
+  const rows = Object.entries(group);
+  const files = (side: "base" | "head") =>
+    Object.fromEntries(rows.map(([name, row]) => [`${name}.py`, row[side] ?? null]));
+  let review: Promise<Report> | undefined;
+
+  it.each(rows)("%s", async (name, { cause, patch = [] }) => {
+    review ??= reviewOf(files("base"), files("head"));
+    const report = await review;
+    const alarms = report.findings.filter((each) => each.cause.path === `${name}.py` && each.severity !== "note");
+    expect(alarms.map((each) => each.cause.source)).toEqual(cause ? [expect.stringContaining(cause)] : []);
+    expect(patchIn(report, `${name}.py`)).toEqual(patch);
+    if (!cause) expect(report.models.filter(({ path }) => path === `${name}.py`)).toMatchObject([{ status: "passed" }]);
+    if (name.includes("unreached"))
+      expect(report.skipped.map(({ reason }) => reason)).toContain("the script does not get as far as its loss here");
+  });
+});
