@@ -25,7 +25,8 @@ export function buildOf({ kind, framework, path, name, setting }: Target): Build
 export function statedCalls(setting: ModelSetting | undefined): Call[] {
   if (!setting?.inputs) return [];
   const inputs = Object.fromEntries(Object.entries(setting.inputs).map(([name, input]) => [name, { ...input }]));
-  return [{ key: setting.name, subject: setting.name, inputs, stated: true, source: "from the configuration" }];
+  const key = setting.name === BUILD_KEY ? `${BUILD_KEY} model` : setting.name;
+  return [{ key, subject: key, inputs, stated: true, source: "from the configuration" }];
 }
 
 export function inBase({ basePath }: Target, build: Build): Build {

@@ -91,6 +91,7 @@ class Exploration:
         subjects: dict[str, Any] = {}
         for model in models:
             name = self._job["build"].get("name") or class_of(model).__name__
+            name += " model" * (name == "build")  # the key of the construction's own trace
             seen[name] += 1
             subjects[name if seen[name] == 1 else f"{name} {seen[name]}"] = model
         return dict(list(subjects.items())[:MOST_SUBJECTS])
