@@ -27,6 +27,7 @@ GEOMETRY = (
     "width",
 )
 DIVISORS = ("groups", "num_groups", "feature_group_count", "num_heads")
+RECURRENT = ("LSTM", "GRU", "SimpleRNN", "RNN", "Bidirectional")
 ABOUT_DIVISION = re.compile(r"divis|divide|multiple of", re.I)
 
 
@@ -107,4 +108,6 @@ class Layer:
             pairs.append((origin_of(stated[-1]), sources[-1 if is_cell else 0][-1]))
         if is_cell and "hidden_features" in self.settings and len(sources) > 1:
             pairs.append((origin_of(self.settings["hidden_features"]), data[-1]))
+        if (is_cell or self.kind in RECURRENT) and "units" in self.settings:
+            pairs += [(origin_of(self.settings["units"]), state[-1]) for state in sources[1:] if len(state) == 2]
         return first_unequal(pair for pair in pairs if {pair[0].value, pair[1].value} & quoted)

@@ -9,7 +9,7 @@ from typing import Any
 import jax
 
 from dgr_runner.adapters.arrays.interception import Interception
-from dgr_runner.adapters.jax.transforms import Transforms
+from dgr_runner.adapters.jax.transforms import LOOPS, Transforms
 from dgr_runner.adapters.jax.values import SAMPLERS, QuickRandom, quick_sampler
 
 # JAX recognises these by identity when they are passed to a reduction.
@@ -19,8 +19,8 @@ LOSSES = re.compile(r"loss|entropy|error|divergence|distance|similarity|smooth_l
 
 def trace_operations(interception: Interception, transforms: Transforms) -> None:
     def lax(name: str, value: Any) -> Any:
-        if name == "scan":
-            return transforms.scan(value)
+        if name in LOOPS:
+            return transforms.loop(name, value)
         is_step = callable(value) and not isinstance(value, type) and name not in MONOIDS
         return interception.traced(name, value) if is_step else value
 

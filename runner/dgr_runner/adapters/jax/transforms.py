@@ -3,22 +3,26 @@
 from __future__ import annotations
 
 import functools
+import inspect
 from typing import Any, Callable
 
 import jax
+import numpy as np
 
 from dgr_runner.adapters.arrays.interception import Interception
 from dgr_runner.adapters.arrays.table import shape_of
 from dgr_runner.adapters.arrays.tracer import Tracer, plain, refuse_absent
 from dgr_runner.adapters.jax.values import is_tracing, made_up
 from dgr_runner.loading.absent import Interrupted
-from dgr_runner.provenance.axes import argument, first_unequal
+from dgr_runner.provenance.axes import first_unequal
 from dgr_runner.recording.outcome import note_failed_check
 from dgr_runner.recording.recorder import blame
 
 COMPILED = ("jit", "pmap")
 GRADIENTS = ("grad", "value_and_grad")
 MAPS = ("vmap", "pmap")
+# The parameters that take the body and the first carry, and the carry's place among the body's arguments.
+LOOPS = {"scan": ("f", "init", 0), "while_loop": ("body_fun", "init_val", 0), "fori_loop": ("body_fun", "init_val", 1)}
 MOST_STEPS_CONFIRMED = 60  # each real operation is compiled, in about a thirtieth of a second
 NEEDS_VALUES = (jax.errors.JAXTypeError, jax.errors.JAXIndexError, jax.errors.UnexpectedTracerError)
 
@@ -133,7 +137,8 @@ class Transforms:
                 if inside:
                     counts[:] = recorder.calls - before[0], recorder.backward_passes - before[1]
                 else:  # so that a training loop is left though its step is traced only once
-                    recorder.calls, recorder.backward_passes = before[0] + counts[0], before[1] + counts[1]
+                    recorder.calls = max(recorder.calls, before[0] + counts[0])
+                    recorder.backward_passes = before[1] + counts[1]
                 outside.pop()
                 inside.clear()
 
@@ -142,24 +147,32 @@ class Transforms:
                 setattr(run, method, getattr(lasting, method))
         return run
 
-    def scan(self, real: Callable[..., Any]) -> Callable[..., Any]:
+    def loop(self, name: str, real: Callable[..., Any]) -> Callable[..., Any]:
+        """One of `LOOPS`, whose body must return a carry like the one that it gets."""
+        signature = inspect.signature(real)
+        body_name, start_name, position = LOOPS[name]
+
         @functools.wraps(real)
-        def scan(f: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
-            start, xs = argument(args, kwargs, 0, "init"), argument(args, kwargs, 1, "xs")
+        def loop(*args: Any, **kwargs: Any) -> Any:
+            bound = signature.bind(*plain(args), **plain(kwargs))
+            step, start = bound.arguments[body_name], bound.arguments[start_name]
+            given = [start, bound.arguments.get("xs")] if name == "scan" else [start]
             results: list[Any] = []
 
-            def body(state: Any, x: Any) -> Any:
-                self.carry((start, xs), (state, x))
-                results[:] = [f(state, x)]
+            def body(*inputs: Any) -> Any:
+                self.carry(given, list(inputs[position:]))
+                results[:] = [step(*inputs)]
                 return results[0]
 
+            bound.arguments[body_name] = body
             self.mapped += 1
             self._recorder.calling += 1
             try:
-                result = real(body, *plain(args), **plain(kwargs))
+                result = real(*bound.args, **bound.kwargs)
             except Exception as error:
                 if blame(error).step is None:
-                    self._blame_scan(error, start, results)
+                    is_pair = name == "scan" and results and isinstance(results[0], (tuple, list))
+                    self._blame_carry(name, error, start, results[0][:1] if is_pair else results)
                 raise
             finally:
                 self.mapped -= 1
@@ -167,17 +180,21 @@ class Transforms:
             self.carry(results[:1], [result])
             return result
 
-        return scan
+        return loop
 
-    def _blame_scan(self, error: Exception, start: Any, results: list[Any]) -> None:
-        given, returned = self._arrays.within(start), self._arrays.within(results)
-        blame(error).step = self._tracer.step("scan", given, self._tracer.project.here())
-        blame(error).disagreement = first_unequal(
-            pair
-            for old, new in zip(given, returned)
-            if len(shape_of(old)) == len(shape_of(new))
-            for pair in zip(self._arrays.axes(old), self._arrays.axes(new))
+    def _blame_carry(self, name: str, error: Exception, start: Any, end: Any) -> None:
+        """The step's inputs are the first part of the carry that changed, as it went in and as it came out."""
+        given, returned = (
+            [np.asarray(leaf) if isinstance(leaf, (int, float)) else leaf for leaf in jax.tree_util.tree_leaves(tree)]
+            for tree in (start, end)
         )
+        pairs = [pair for pair in zip(given, returned) if all(map(self._arrays.is_array, pair))]
+        changed = [(old, new) for old, new in pairs if shape_of(old) != shape_of(new)]
+        changed += [(old, new) for old, new in pairs if old.dtype != new.dtype]
+        operands = [*changed[0]] if changed and len(given) == len(returned) else []
+        blame(error).step = self._tracer.step(name, operands, self._tracer.project.here())
+        if operands and operands[0].ndim == operands[1].ndim:
+            blame(error).disagreement = first_unequal(zip(*map(self._arrays.axes, operands)))
 
 
 def is_about_tracing(error: BaseException) -> bool:

@@ -186,6 +186,8 @@ class FitWatcher:
 
     def _disagreement(self, loss: str, y_true: Any, y_pred: Any) -> Disagreement | None:
         labels, outputs = self._arrays.axes(y_true), self._arrays.axes(y_pred)
+        if found := first_unequal(zip(labels[:1], outputs[:1])):
+            return found
         if "sparse" not in loss:
             return first_unequal(zip(labels[1:], outputs[1:])) if len(labels) == len(outputs) else None
         if len(labels) >= len(outputs) and labels[-1].value != 1:

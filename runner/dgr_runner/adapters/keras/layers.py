@@ -172,7 +172,7 @@ class LayerWatcher:
 
     def _check_declared_inputs(self, model: Any, described: Layer, operands: list[Any], error: Exception) -> None:
         graph = graph_of(model)
-        if graph is None or blame(first_blamed(error)).step:
+        if graph is None:
             return
         pairs = [
             (want, have)
@@ -181,11 +181,15 @@ class LayerWatcher:
             for size, want, have in zip(declared.shape, self._arrays.axes(declared), self._arrays.axes(given))
             if size is not None
         ]
-        step = blame(error).step = self._tracer.step("Input", operands, self._tracer.project.here() or described.built)
+        # A Sequential model lets a wrong size in, and fails at the first layer that minds.
+        found = blame(first_blamed(error))
+        if found.step and not first_unequal(pairs):
+            return
+        step = found.step = self._tracer.step("Input", operands, self._tracer.project.here() or described.built)
         step["layer"], step["leaf"] = f"{described.name}.input".lstrip("."), True
         if built := record_of(graph.inputs[0]._keras_history[0]).built:
             step["built"] = built
-        blame(error).disagreement = first_unequal(pairs)
+        found.disagreement = first_unequal(pairs)
 
     def _capture(self, model: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
         captures = self._recorder.captures
