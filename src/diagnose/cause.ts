@@ -3,7 +3,7 @@ import { lineAt, type PlainNode, parsePlain } from "../python/plain-tree.ts";
 import { isPythonPath } from "../source/file-kinds.ts";
 import { type Hunk, splitLines } from "../source/hunks.ts";
 import { debug } from "../support/debug.ts";
-import { isOneSample, type Site, type Trace } from "../trace/protocol.ts";
+import { isOneSample, passed, type Site, type Trace } from "../trace/protocol.ts";
 import type { Case } from "./case.ts";
 import type { ChangedLine, RemovedLine } from "./changed-lines.ts";
 import { firstDifference, inputsText, strangeOperand } from "./evidence.ts";
@@ -69,9 +69,14 @@ export class Suspects {
       ...(module?.descendants().filter(starts) ?? []).map(({ end }) => lineAt(text, end)),
     );
     const isInside = ({ path, line }: Site): boolean => path === site.path && site.line <= line && line <= last;
+    // New lines that took its place stand for it, and not the old line that follows them.
+    const isReplaced = ({ path, line }: Site): boolean => {
+      const previous = changes.at({ path, line: line - 1 });
+      return line === site.line && !!previous && previous.old === undefined;
+    };
     return [
       ...changes.lines.filter((each) => isInside(each) && each.pieces.length > 0),
-      ...changes.removed.filter(isInside),
+      ...changes.removed.filter((each) => isInside(each) && !isReplaced(each)),
     ];
   }
 
@@ -145,7 +150,10 @@ export class Suspects {
     const all = [...changes.lines.filter((line) => !this.onlyLeadsThere(line)), ...changes.removed].sort(
       (a, b) => this.score(b) - this.score(a) || Number(ran.has(b.path)) - Number(ran.has(a.path)),
     );
-    if (all.length < 2) return;
+    if (all.length < 2) {
+      for (const only of passed(this.problem.base) ? all : []) this.weigh(only, "hunk", WEIGHT.hunkCures);
+      return;
+    }
     const hunks = [...new Set(all.map(({ hunk }) => hunk))].slice(0, MOST_REVERSALS);
     const inHunk = (hunk: Hunk): Suspect[] => all.filter((each) => each.hunk === hunk);
     const cured =
