@@ -80,8 +80,14 @@ export async function candidatesFor(situation: Situation, way: Way, other: Size,
     ...wordingsFor(node, slot.size, slot.wanted, other),
   ];
   const range = ranges[0];
+  // A parameter is there to be passed, so its caller goes before a global in its place.
+  const scope = node.above("function_definition");
+  const names = (text: string | undefined): string[] => text?.match(/\w+/g) ?? [];
+  const isParameter = names(scope?.child("parameters")?.text).includes(node.text) && node.type === "identifier";
+  const bypasses = (text: string): boolean =>
+    isParameter && !names(text).some((name) => names(scope?.text).includes(name));
   return wordings.map(({ text, penalty }) => ({
     splices: [{ ...range, text: underFlag(settings, node, text) }],
-    cost: cost + penalty + way.depth / 4 + Number(way.isFactor),
+    cost: cost + penalty + way.depth / 4 + Number(way.isFactor) + 2 * Number(bypasses(text)),
   }));
 }

@@ -37,6 +37,7 @@ function keepsShapes(
       return true;
     const isMeant = (size: number, axis: number): boolean =>
       size === shape[axis] ||
+      (shape.length === 1 && classes.includes(size)) ||
       (axis > 0 &&
         (written.has(size) || ratios.includes(size / (shape[axis] ?? 0)) || classes.includes(size) || !inputsKept));
     return after?.length === shape.length && after.every(isMeant);
@@ -108,7 +109,8 @@ export class Verifier {
     // A head may grow to the number of classes that the labels now have.
     const classes = this.problems.flatMap(({ head }) => {
       const mismatch = head.failure?.phase === "caller" ? mismatchOf(head) : undefined;
-      return mismatch?.relation === "bounds" ? [mismatch.actual.value] : [];
+      if (!mismatch && head.failure?.step?.op.startsWith("binary_")) return [1];
+      return mismatch && mismatch.relation !== "divides" ? [mismatch.expected.value, mismatch.actual.value] : [];
     });
     let likeBase = 0;
     for (const [index, comparison] of comparisons.entries()) {

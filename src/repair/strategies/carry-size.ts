@@ -1,7 +1,7 @@
 /** Makes two sizes agree by editing the one that the change forgot, where it is written. */
 
 import type { ChangedLines } from "../../diagnose/changed-lines.ts";
-import { counterparts, isFlattened } from "../../diagnose/evidence.ts";
+import { counterparts, inputsText, isFlattened } from "../../diagnose/evidence.ts";
 import { ancestry, copiedFrom, dependsOn, type Mismatch, type Size } from "../../diagnose/sizes.ts";
 import type { Trace } from "../../trace/protocol.ts";
 import { stepsOf } from "../calls.ts";
@@ -113,6 +113,7 @@ export const carrySize: Strategy = async (situation) => {
     const side = sideOf(size, other, isActual, situation);
     // A width that has to match a length or an image's side means that the axes are mixed up.
     if (!isActual && !side.isRewritten && !side.isOtherRewritten && isMisplacedAxis(other, situation)) continue;
+    if (!side.isRewritten && !side.isOtherRewritten && squaresAnOperand(size, other, situation)) continue;
     const isConsumer = !isActual && !!trace.failure?.step?.leaf && mismatch.relation === "equal";
     for (const wanted of wantedFor(side, mismatch, situation)) {
       for (const way of waysToSet(size, wanted, other, new Set(ancestry(other)))) {
@@ -124,6 +125,13 @@ export const carrySize: Strategy = async (situation) => {
   }
   return candidates.sort((a, b) => a.cost - b.cost).slice(0, MOST_CANDIDATES);
 };
+
+/** Whether an operand has the other size already, on another axis: resizing it would only hide the mix-up. */
+function squaresAnOperand(size: Size, other: Size, { trace }: Situation): boolean {
+  const { op = "", inputs = [] } = trace.failure?.step ?? {};
+  const hasBoth = (shape: number[]): boolean => shape.at(-1) === size.value && shape.slice(1, -1).includes(other.value);
+  return /^r?i?(add|sub|mul)$/.test(op) && inputs.some((shape) => shape.length === 3 && hasBoth(shape));
+}
 
 /** A first layer that was changed away from the data may be ahead of the data; taking that back could be wrong. */
 function isStatedInput(size: Size): boolean {
@@ -149,7 +157,15 @@ function isMisplacedAxis(actual: Size, situation: Situation): boolean {
     !before || (before.join() !== given.join() && before.toSorted().join() === given.toSorted().join());
   const fitsElsewhere = isRearranged && given.slice(1).includes(mismatch?.expected.value ?? -1);
   const isFree = dependsOn(actual, "input") && !isStatedInput(actual);
+  // Weights that the code multiplies by itself are a layer too.
+  const isLength =
+    /^(matmul|dot)$/.test(trace.failure?.step?.op ?? "") &&
+    !!problem.base &&
+    inputsText(problem.base) === inputsText(trace) &&
+    trace.inputs.some(({ shape }) => shape.slice(0, -1).includes(actual.value)) &&
+    !ancestry(actual).some(({ kind }) => kind === "+");
   return (
+    isLength ||
     (fitsElsewhere && given.length > 2 && (dependsOn(actual, "input") || !!before)) ||
     (isFree && !!trace.failure?.step?.leaf)
   );
