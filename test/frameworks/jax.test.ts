@@ -121,3 +121,43 @@ test("linen, NNX and plain functions get the cause and a verified patch, through
   expect(alarmsIn("clipped.py")).toEqual([]);
   expect(report.models).toContainEqual(expect.objectContaining({ name: "Clipped", status: "passed" }));
 });
+
+/** A script whose compiled step takes the gradient of a loss over a scan. */
+const training = (change: [string, string], repair: [string, string]): Story => ({
+  base: `import jax
+import jax.numpy as jnp
+
+CLASSES = ["a", "b", "c"]
+
+
+def predict(params, steps):
+    total, _ = jax.lax.scan(lambda total, x: (total + x, None), jnp.zeros(2), steps)
+    return total @ params["w"]
+
+
+def loss(params, steps, target):
+    return jnp.square(predict(params, steps) - target).sum()
+
+
+if __name__ == "__main__":
+    params = {"w": jnp.ones((2, 3))}
+    jax.jit(jax.grad(loss))(params, jnp.ones((7, 2)), jnp.ones(len(CLASSES)))
+`,
+  change,
+  repair,
+});
+
+test("a carry, a loss and labels that break the first compiled step are found and mended", async () => {
+  const stories = {
+    "train_carry.py": training(["total + x,", "total + 2 * x[None],"], ["x[None]", "x"]),
+    "train_scalar.py": training(
+      ["target).sum()", "target) / 2"],
+      ["jnp.square(predict(params, steps) - target) / 2", "(jnp.square(predict(params, steps) - target) / 2).mean()"],
+    ),
+    "train_labels.py": training(['"c"]', '"c", "d", "e"]'], ["(2, 3)", "(2, len(CLASSES))"]),
+  };
+  const { fixed, alarmsIn } = await reviewed(stories);
+
+  expect(fixed).toEqual(expectedFiles(stories));
+  expect(alarmsIn("train_labels.py")).toMatchObject([{ severity: "error", cause: { line: 4 } }]);
+});

@@ -61,6 +61,61 @@ const largerInput: Story = {
 
 const otherOptimizer: Story = { base: labels.base, change: ['"sgd"', '"rmsprop"'] };
 
+const block = (change: [string, string], repair: [string, string]): Story => ({
+  base: `${PRELUDE}def build():
+    image = keras.Input((8, 8, 2))
+    skip = layers.Conv2D(4, 1)(image)
+    x = layers.MaxPooling2D(2)(skip)
+    x = layers.UpSampling2D(2)(x)
+    return keras.Model(image, layers.Add()([x, skip]))
+`,
+  change,
+  repair,
+});
+
+const stridedTwice: Story = {
+  base: `${PRELUDE}def build():
+    signal = keras.Input((8, 2))
+    return keras.Model(signal, layers.MaxPooling1D()(signal))
+`,
+  change: [
+    "layers.MaxPooling1D()(signal))\n",
+    `Down()(signal))
+
+
+class Down(layers.Layer):
+    def __init__(self):
+        super().__init__()
+        self.first = layers.Conv1D(4, 1, strides=2)
+        self.second = layers.Conv1D(4, 1, strides=2, use_bias=False)
+        self.shortcut = layers.Conv1D(4, 1, strides=2)
+
+    def call(self, x):
+        return self.second(self.first(x)) + self.shortcut(x)
+`,
+  ],
+  repair: [", strides=2, use_bias", ", use_bias"],
+};
+
+test("branches that no longer meet are brought to the same size", async () => {
+  const stories = {
+    "pooled.py": block(["MaxPooling2D(2)", "MaxPooling2D(4)"], ["UpSampling2D(2)", "UpSampling2D(4)"]),
+    "odd.py": block(["(8, 8, 2)", "(9, 9, 2)"], ["[x, skip]", "[keras.ops.image.resize(x, skip.shape[1:3]), skip]"]),
+    "uncalled.py": block(
+      ["    x = layers.Up", "    x = layers.Dropout(0.1)\n    x = layers.Up"],
+      ["(0.1)", "(0.1)(x)"],
+    ),
+    "twice.py": stridedTwice,
+    "wider.py": block(["Conv2D(4", "Conv2D(6"], ["", ""]),
+  };
+  const { report, fixed, alarmsIn } = await reviewed(stories);
+
+  expect(fixed).toEqual(expectedFiles(stories));
+  // The runner's own first trace is called `build` too.
+  expect(report.models).toContainEqual(expect.objectContaining({ name: "build", path: "wider.py", status: "passed" }));
+  expect(alarmsIn("twice.py")).toMatchObject([{ cause: { line: lineOf(changed(stridedTwice), "self.second =") } }]);
+});
+
 test("Keras models get the cause and a verified patch, and a sound change gets neither", async () => {
   const stories = {
     "train_labels.py": labels,

@@ -21,16 +21,33 @@ function marked(path: string, decorator: PlainNode, name: string): FileSplice[] 
   return [...imports, replace(path, decorator, text)];
 }
 
+/** Where a function is compiled: in its decorator, or in a call such as `jax.jit(step)`. */
+function compilerOf(definition: PlainNode): PlainNode | undefined {
+  const decorators = definition.parent?.children.flatMap((each) => (each.type === "decorator" ? each.children : []));
+  const name = definition.child("name")?.text;
+  const wraps = (call: PlainNode): boolean =>
+    JIT.test(call.child("function")?.text ?? "") && argumentOf(call, ["fun"], 0)?.text === name;
+  return (
+    decorators?.find((each) => each.descendants().some(({ text }) => JIT.test(text))) ??
+    definition.above("module")?.descendants().find(wraps)
+  );
+}
+
 export const makeStatic: Strategy = async ({ trace, draft }) => {
   const { message = "", frames = [] } = trace.failure ?? {};
-  const name = /depends on the value of the argument (\w+)\.(\s|$)/.exec(message)?.[1];
-  for (const site of name ? frames : []) {
-    const [node] = await draft.nodesOn(site);
-    const decorated = node?.above("decorated_definition");
-    const decorator = decorated?.children
-      .flatMap((each) => (each.type === "decorator" ? each.children : []))
-      .find((each) => each.descendants().some(({ text }) => JIT.test(text)));
-    if (name && decorator) return [{ splices: marked(site.path, decorator, name), cost: COST.carries }];
+  const blamed = /depends on the value of the argument (\w+)\.(\s|$)/.exec(message)?.[1];
+  // JAX does not say which argument a slice's bounds come from.
+  const raised = /slice/i.test(message) && /static/.test(message) ? frames.at(-1) : undefined;
+  const bounds = (raised ? await draft.nodesOn(raised) : []).filter(
+    (node) => node.type === "identifier" && node.above("slice"),
+  );
+  const names = blamed ? [blamed] : bounds.map(({ text }) => text);
+  for (const site of names.length > 0 ? frames : []) {
+    const definition = (await draft.nodesOn(site))[0]?.above("function_definition");
+    const compiler = definition && compilerOf(definition);
+    const parameters = definition?.child("parameters")?.children.map(({ text }) => /\w+/.exec(text)?.[0]);
+    const name = names.find((each) => parameters?.includes(each));
+    if (name && compiler) return [{ splices: marked(site.path, compiler, name), cost: COST.carries }];
   }
   return [];
 };

@@ -1,7 +1,8 @@
 /** Makes a cross-entropy and its labels agree on whether classes are integers or one-hot rows. */
 import { argumentsOf } from "../../../python/call-arguments.ts";
 import type { PlainNode } from "../../../python/plain-tree.ts";
-import { passed } from "../../../trace/protocol.ts";
+import { passed, type Site } from "../../../trace/protocol.ts";
+import { constructionOf } from "../../calls.ts";
 import { type Candidate, COST, type FileSplice, type Situation, type Strategy } from "../../strategy.ts";
 import { argumentOf, calleeOf, replace } from "../../syntax.ts";
 import { kerasIn, lastCall, rewrote, statementAt } from "./syntax.ts";
@@ -75,11 +76,34 @@ async function encodingOf(situation: Situation, scores: number[], labels: number
     : undefined;
 }
 
+/** The change chose the binary loss, so the last layer gives one number. */
+async function binaryHead(situation: Situation): Promise<FileSplice[]> {
+  const last = lastCall(situation).findLast(({ leaf }) => leaf);
+  const dense = last && (await constructionOf(situation, last, /^Dense$/));
+  if (!last?.built || !dense || last.output?.shape.at(-1) !== 2) return [];
+  const [units, activation] = [argumentOf(dense, ["units"], 0), argumentOf(dense, ["activation"], 1)];
+  const { path } = last.built;
+  const squashed = activation ? [replace(path, activation, activation.text.replace("softmax", "sigmoid"))] : [];
+  return units ? [replace(path, units, "1"), ...squashed] : [];
+}
+
+/** The loss has just passed, so the labels have its encoding. */
+async function metricsLike(situation: Situation, site: Site): Promise<FileSplice[]> {
+  const loss = situation.trace.steps.findLast(({ op }) => NAMES_A_LOSS.test(op))?.op;
+  const encoding = (["integers", "one-hot", "binary"] as const).find((each) => FAMILIES[0]?.[each] === loss);
+  return encoding ? renamed(site.path, await statementAt(situation, site), encoding) : [];
+}
+
 export const matchLabels: Strategy = async (situation) => {
   const { step, frames = [] } = situation.trace.failure ?? {};
+  if (step?.op === "compute_metrics" && step.site) return offer(await metricsLike(situation, step.site));
   const [scores, labels] = step?.inputs ?? [];
   if (!step?.site || !scores || !labels || !NAMES_A_LOSS.test(step.op)) return [];
   const encoding = await encodingOf(situation, scores, labels);
+  const isBinaryChosen =
+    /binary/.test(step.op) &&
+    situation.changes.lines.some(({ pieces }) => pieces.some(({ text }) => /binary_?cross/i.test(text)));
+  if (isBinaryChosen && !encoding && (labels[1] ?? 1) === 1) return offer(await binaryHead(situation));
   const { path } = step.site;
   const module = await situation.draft.module(path);
   if (!encoding || !module) return [];

@@ -1,7 +1,8 @@
 /** Makes a loss's `from_logits` and the last layer's activation agree. The one that the change chose is kept. */
 
+import type { Site } from "../../../trace/protocol.ts";
 import { faultOf } from "../../faults.ts";
-import { COST, type Strategy } from "../../strategy.ts";
+import { type Candidate, COST, type Situation, type Strategy } from "../../strategy.ts";
 import { argumentOf, calleeOf, replace, withArgument } from "../../syntax.ts";
 import { kerasIn, rewrote, statementAt } from "./syntax.ts";
 
@@ -11,7 +12,18 @@ const LOSS_CLASSES: Record<string, string> = {
   binary_crossentropy: "BinaryCrossentropy",
 };
 
+/** One unit gives the chance of the second class through a sigmoid. */
+async function sigmoidFor(situation: Situation, site: Site | undefined): Promise<Candidate[]> {
+  return (await statementAt(situation, site)).flatMap((node) =>
+    site && /^(string|identifier)$/.test(node.type) && /^["']?softmax["']?$/.test(node.text)
+      ? [{ splices: [replace(site.path, node, node.text.replace("softmax", "sigmoid"))], cost: COST.carries }]
+      : [],
+  );
+}
+
 export const matchLogits: Strategy = async (situation) => {
+  const alone = faultOf(situation, "one-unit");
+  if (alone) return sigmoidFor(situation, alone.sites[0]);
   const fault = faultOf(situation, "from-logits");
   const { site, built, op = "", madeBy } = fault ?? {};
   if (!site) return [];

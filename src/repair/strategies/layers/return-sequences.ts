@@ -3,7 +3,7 @@
 import { constructionOf } from "../../calls.ts";
 import { COST, type Strategy } from "../../strategy.ts";
 import { argumentOf, withArgument } from "../../syntax.ts";
-import { LOSS, lastCall, rewrote } from "./syntax.ts";
+import { LOSS, lastCall, removedArgument, rewrote } from "./syntax.ts";
 
 const RECURRENT = /^(LSTM|GRU|SimpleRNN|RNN|ConvLSTM\dD)$/;
 const FLAG = "return_sequences";
@@ -25,9 +25,7 @@ export const returnSequences: Strategy = async (situation) => {
     const lacksAnAxis = isLoss ? labels.length > given.length : !situation.mismatch;
     return lacksAnAxis ? [{ splices: [withArgument(path, call, FLAG, -1, "True")], cost: COST.carries - 2 }] : [];
   }
-  const previous = flag.parent?.parent?.children.findLast(({ end }) => end <= (flag.parent?.start ?? 0));
   const hasSpareAxis = isLoss && given.length === last.output?.shape.length && labels.length < given.length;
-  return hasSpareAxis && previous && flag.type === "true"
-    ? [{ splices: [{ path, start: previous.end, end: flag.end, text: "" }], cost: COST.carries - 2 }]
-    : [];
+  const splice = hasSpareAxis && flag.type === "true" ? removedArgument(path, flag) : undefined;
+  return splice ? [{ splices: [splice], cost: COST.carries - 2 }] : [];
 };
