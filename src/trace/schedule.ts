@@ -11,6 +11,7 @@ const FACTORIES_ONCE_BROKEN = 2;
 const MOST_CHANGED_FACTORIES = 16;
 const ATTEMPTS_AT_A_CLASS = 3;
 const MOST_VARIANTS = 12;
+const MOST_PARTS = 3;
 
 export const keyOf = ({ path, name }: ModelClass): string => `${path}:${name}`;
 const placeKey = ({ path, line }: Site): string => `${path}:${line}`;
@@ -40,6 +41,7 @@ export class Schedule {
   private isBroken = false;
   private factories = 0;
   private variants = 0;
+  private parts = 0;
 
   constructor(
     private readonly tracer: Tracer,
@@ -89,7 +91,7 @@ export class Schedule {
   }
 
   private isNeeded(target: Target): boolean {
-    if (target.kind === "class") return !this.settled.has(keyOf(target));
+    if (target.kind === "class") return !this.settled.has(keyOf(target)) || this.wantsRealValues(target);
     if (target.kind !== "factory") return true;
     const open = target.reaches.map(keyOf).filter((key) => !this.settled.has(key));
     const promising = open.filter((key) => (this.attempts.get(key) ?? 0) < ATTEMPTS_AT_A_CLASS);
@@ -104,6 +106,15 @@ export class Schedule {
     for (const key of open) this.attempts.set(key, (this.attempts.get(key) ?? 0) + 1);
     this.factories++;
     return true;
+  }
+
+  /** A changed part of a model that is too large for the probes may be small enough alone. */
+  private wantsRealValues(target: Target): boolean {
+    const hadThem = this.comparisons.some(
+      ({ head }) => head.device !== "meta" && head.classes.some((each) => keyOf(each) === keyOf(target)),
+    );
+    const isWanted = target.changed && !hadThem && !this.isBroken && !this.options.everything;
+    return isWanted && this.parts++ < MOST_PARTS;
   }
 
   private isWorthwhile(build: Build, isFedAnew: boolean): boolean {

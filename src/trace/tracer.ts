@@ -129,10 +129,14 @@ export class Tracer {
       if (known) return known;
 
       const { scratch, cache, cutoff } = this;
+      const started = Date.now();
       const { run, selfContained, stopped, busy, refused, fault } = await this.snapshots.lend(tree, async (root) => {
         for (const each of [signal, cutoff]) each?.throwIfAborted();
         return this.client.run({ ...job, root, scratch, cache, cacheable: !!subject }, cutoff);
       });
+      debug(
+        `ran ${JSON.stringify(build)} on ${typeof tree === "string" ? tree : "a patch"} in ${Date.now() - started} ms`,
+      );
       signal?.throwIfAborted();
       if (!run) cutoff?.throwIfAborted();
       if (refused) throw new UserError(refused);

@@ -78,6 +78,26 @@ const IN_MODELS: Record<string, Row> = {
   },
 };
 
+const IN_LARGE_MODELS: Record<string, Row> = {
+  leak_in_a_part: {
+    ...change(
+      `${net("self.qkv = nn.Linear(6, 6)", "h = self.qkv(x)\nreturn F.scaled_dot_product_attention(h, h, h, is_causal=True)")}
+
+class Large(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.embed, self.net = nn.Embedding(3_000_000, 6), Net()
+
+    def forward(self, tokens):
+        return self.net(self.embed(tokens))
+`,
+      ["is_causal=True", "is_causal=False"],
+    ),
+    cause: "is_causal",
+    patch: ["return F.scaled_dot_product_attention(h, h, h, is_causal=True)"],
+  },
+};
+
 const IN_NEW_MODELS: Record<string, Row> = {
   class_token: {
     head: net(
@@ -149,7 +169,7 @@ const IN_FURTHER_SCRIPTS: Record<string, Row> = {
 describe.each([
   ["models", { ...IN_MODELS, ...IN_NEW_MODELS }],
   ["scripts", IN_SCRIPTS],
-  ["further scripts", IN_FURTHER_SCRIPTS],
+  ["further scripts and large models", { ...IN_FURTHER_SCRIPTS, ...IN_LARGE_MODELS }],
 ])("faults in %s", (_, group) => {
   const rows = Object.entries(group);
   const files = (side: "base" | "head") =>

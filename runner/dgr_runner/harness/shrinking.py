@@ -5,10 +5,13 @@ from __future__ import annotations
 import re
 from typing import Any
 
+from dgr_runner.provenance.sizes import Origin, Size
+
 DEPTH = re.compile(r"^(n|num)_(\w+_)?layers?$|^(\w+coder_layers|depth|num_blocks)$")
 # From this layer on, or every so many, a model has layers of another kind.
 TURNING_POINT = re.compile(r"first_k|_(period|offset|interval|freq|frequency|step)$|layer_start|dense_layers|every")
 FEWEST_LAYERS = 2
+VOCABULARY = 496
 
 
 def parts_of(config: Any, levels: int = 3) -> list[Any]:
@@ -29,6 +32,14 @@ def shrink(config: Any) -> None:
             kept = min(depth, max([FEWEST_LAYERS - 1, *turns, *kinds]) + 1)
             fields.update({name: values[:kept] for name, values in by_layer.items()})
             fields.update({name: kept for name, value in fields.items() if DEPTH.match(name) and value == depth})
+        _shorten_vocabulary(fields)
         for name, value in fields.items():
             if name == "depths" and isinstance(value, (list, tuple)) and all(isinstance(n, int) for n in value):
                 fields[name] = type(value)(min(count, FEWEST_LAYERS) for count in value)
+
+
+def _shorten_vocabulary(fields: dict[str, Any]) -> None:
+    """Its table is often what makes a model too large for real values. Special tokens must stay within it."""
+    size = fields.get("vocab_size")
+    if isinstance(size, int) and size > 8 * VOCABULARY and not any("token" in name for name in fields):
+        fields["vocab_size"] = Size(Origin("guess", VOCABULARY, label="vocab_size"))
