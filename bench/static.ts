@@ -5,7 +5,7 @@ import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { packageRoot } from "../src/support/locations.ts";
 
-const RUNS = 3;
+const RUNS = 5;
 const python = resolve(process.argv[2] ?? join(packageRoot, ".venv/bin/python"));
 // A real model file that every environment with torchvision has, made to stand alone, with one fault to find and patch.
 const resnet = execFileSync(python, [

@@ -27,7 +27,7 @@ function requireCached(filename, args) {
   const flags = args.filter((word) => word.startsWith("--")).map((word) => word.split("=")[0]);
   const path = `${filename}.${shortHash([process.version, ...flags].join())}`;
   const cachedData = attempt(() => readFileSync(path));
-  const source = `(function (module, exports, require, __filename, __dirname) {${readFileSync(filename)}\n})`;
+  const source = `(function (module, exports, require, __filename, __dirname) {${readFileSync(filename, "utf8")}\n})`;
   const script = new Script(source, { filename, cachedData });
   // Renewing adds the functions that only later runs needed.
   const isFresh =

@@ -71,6 +71,9 @@ export async function runCheck(typedPaths: string[], flags: CheckFlags): Promise
     const [change, interpreter] = await Promise.all([
       readChange(repository, { ...requestOf(flags), paths }),
       findInterpreter({ python: flags.python, root }),
+      // Loaded while git lists the change.
+      import("../python/parser.ts").then(({ readyParser }) => readyParser()),
+      import("../api/verify.ts"),
     ]);
     const configured = await loadSettings(savedFiles(root));
     takeKey(configured.llm);

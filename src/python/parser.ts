@@ -23,11 +23,17 @@ async function startParser(): Promise<Parser> {
   return new Parser().setLanguage(await Language.load(readFileSync(wasmOf("tree-sitter-python"))));
 }
 
+/** Starts the parser, for a caller that is about to wait for something else. */
+export function readyParser(): Promise<Parser> {
+  parser ??= startParser();
+  return parser;
+}
+
 /** The module node. Its offsets and columns are JavaScript string indices. `node.tree.delete()` frees it early. */
 export async function parsePython(text: string): Promise<SyntaxNode> {
-  parser ??= startParser();
+  const ready = readyParser();
   countParsed(text);
-  const tree = (await parser).parse(text);
+  const tree = (await ready).parse(text);
   if (!tree) throw new Error("the Python parser returned no tree");
   return tree.rootNode;
 }

@@ -48,9 +48,13 @@ export class PlainNode {
 
 const LEFT_OUT = new Set(["comment", "line_continuation", "string_start", "string_content", "string_end"]);
 
+const LEAVES = new Set(["identifier", "integer", "float", "true", "false", "none"]);
+/** Their children have no roles. */
+const LISTS = new Set(["module", "argument_list", "dictionary", "list", "tuple", "expression_statement"]);
+
 /** Every step of the cursor crosses into WebAssembly, so it does not enter nodes that hold nothing to keep. */
 function mayHaveChildren({ type, source, start }: PlainNode): boolean {
-  return type === "string" ? !`"'`.includes(source.charAt(start)) : type !== "identifier";
+  return type === "string" ? !`"'`.includes(source.charAt(start)) : !LEAVES.has(type);
 }
 
 /** Adds the statements between two offsets to the module. False if they have a syntax error. */
@@ -69,7 +73,8 @@ async function addParsed(root: PlainNode, from: number, to: number): Promise<boo
       const type = keptType(cursor.nodeTypeId);
       if (type) {
         const [start, end] = [from + cursor.startIndex, from + cursor.endIndex];
-        const node: PlainNode = new PlainNode(type, cursor.currentFieldName, start, end, parent, root.source);
+        const field: string | null = LISTS.has(parent.type) ? null : cursor.currentFieldName;
+        const node: PlainNode = new PlainNode(type, field, start, end, parent, root.source);
         parent.children.push(node);
         if (mayHaveChildren(node) && cursor.gotoFirstChild()) {
           parent = node;

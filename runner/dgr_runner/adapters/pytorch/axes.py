@@ -98,8 +98,8 @@ def _by_rule(
         along = argument(args, kwargs, 1, "dim", kwargs.get("axis", 0))
         return joined_axes(op, sources, along, shape[along], site)
     if op in ("chunk", "glu"):
-        parts = Origin("constant", 2) if op == "glu" else origin_of(argument(args, kwargs, 1, "chunks"))
-        return [a if a.value == size else Origin("//", size, (a, parts), op, site) for a, size in zip(data, shape)]
+        count = Origin("constant", 2) if op == "glu" else origin_of(argument(args, kwargs, 1, "chunks"))
+        return [a if a.value == size else Origin("//", size, (a, count), op, site) for a, size in zip(data, shape)]
     if op == "einsum" and (named := einsum_axes(args[0], sources)):
         return [named[letter][0] for letter in args[0].partition("->")[2].replace(" ", "")]
     if op in RECURRENT:
