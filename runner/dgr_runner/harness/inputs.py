@@ -59,6 +59,8 @@ class InputSource:
         tensors = self._tensors(name, is_first)
         noted = [self._noted(note, tensors) for note in notes]
         rank = len(notes[0].axes) if notes else len(usage.axes)
+        if not rank and is_first and usage.attends and len(tensors[0]["shape"]) == 2 and "dtype" not in tensors[0]:
+            rank = 3  # rows would pass too, as one sequence in which the samples see each other
         tensors.sort(key=lambda value: rank > 0 and len(value["shape"]) != rank)
         if usage.axes:
             noted.append(self._noted(ShapeNote(usage.axes), tensors))

@@ -9,6 +9,8 @@ from typing import Any
 
 from dgr_runner.loading.project import Project
 
+OVER_POSITIONS = {"scaled_dot_product_attention", "bmm", "baddbmm", "tril", "triu"}
+
 
 @dataclass
 class Usage:
@@ -20,6 +22,7 @@ class Usage:
     attributes: list[str] = field(default_factory=list)
     strings: list[str] = field(default_factory=list)  # that it is compared with or looks up
     axes: list[str] = field(default_factory=list)  # the names that its shape is unpacked into
+    attends: bool = False  # the function relates the positions of a sequence to each other
 
 
 def definition_of(function: Any, project: Project) -> tuple[ast.FunctionDef, ast.AST, str] | None:
@@ -43,7 +46,9 @@ def usages_in(function: Any, project: Project) -> dict[str, Usage]:
     if not found:
         return {}
     node, holder, _ = found
-    usages = {argument.arg: Usage() for argument in ast.walk(node.args) if isinstance(argument, ast.arg)}
+    own = set(ast.walk(node))
+    attends = any(isinstance(inner, ast.Attribute) and inner.attr in OVER_POSITIONS for inner in own)
+    usages = {argument.arg: Usage(attends=attends) for argument in ast.walk(node.args) if isinstance(argument, ast.arg)}
     stored = {
         target.attr: usages[inner.value.id]
         for inner in ast.walk(node)
@@ -51,7 +56,6 @@ def usages_in(function: Any, project: Project) -> dict[str, Usage]:
         for target in inner.targets
         if isinstance(target, ast.Attribute)
     }
-    own = set(ast.walk(node))
     for parent in ast.walk(holder):
         for child in ast.iter_child_nodes(parent):
             if isinstance(child, ast.Name) and child in own and child.id in usages:
