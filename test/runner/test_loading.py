@@ -136,3 +136,16 @@ def test_a_checkpoint_is_built_without_weights_only_where_its_sizes_are_known(pr
     project.write("other.py", model.replace("NAME", "bert-large-uncased"))
     assert project.trace("known.py", "Net").shapes("outputs") == [[3, 768]]
     assert "configuration of `bert-large-uncased`" in project.trace("other.py", "Net").problems[0]
+
+
+@pytest.mark.parametrize("width_file", ["../data/width.txt", "data/width.txt"])
+def test_a_script_runs_in_the_folder_that_its_paths_start_from(project, width_file):
+    project.write("data/width.txt", "7")
+    project.write("tools/train.py", f"WIDTH = int(open({width_file!r}).read()){NET}\nNet()(torch.rand(4, WIDTH))")
+    assert project.trace("tools/train.py").shapes("outputs")[0][1:] == [2]
+
+
+def test_a_script_that_cannot_start_says_that_its_training_step_is_unchecked(project):
+    project.write("train.py", f"WIDTH = int(open('width.txt').read()){NET}\nNet()(torch.rand(4, 7)).sum().backward()")
+    (reason,) = project.trace("train.py", probe=True).run["traces"][0]["probed"]["unfinished"]
+    assert reason == "the training step: the file `width.txt` is missing"

@@ -163,3 +163,20 @@ def test_a_part_that_we_made_up_is_not_held_against_the_project(project):
         "net.py", model("backbone", "self.backbone = backbone", "x", "return self.backbone.encode(self.backbone(x))")
     )
     assert project.trace("net.py", "Net").problems == ["it needs a part that the repository does not show"]
+
+
+def test_an_argument_that_names_a_folder_gets_a_string(project):
+    project.write(
+        "net.py",
+        """
+        class Net(nn.Module):
+            def __init__(self, output_directory):
+                super().__init__()
+                self.weights_file = output_directory + "weights.pt"
+                self.fc = nn.Linear(7, 2)
+
+            def forward(self, x):
+                return self.fc(x)
+        """,
+    )
+    assert project.trace("net.py", "Net").shapes("outputs") == [[3, 2]]

@@ -12,7 +12,7 @@ from typing import Any
 
 from dgr_runner.harness.configs import CONFIG_CLASS, IS_CONFIG, ConfigSource
 from dgr_runner.harness.conventions import conventional
-from dgr_runner.harness.guesses import WIDTH, guess_by_name, guesses
+from dgr_runner.harness.guesses import NAMES_A_FILE, WIDTH, guess_by_name, guesses
 from dgr_runner.harness.search import LEFT_OUT
 from dgr_runner.harness.signatures import alternatives, inherited_parameters, parameters_of, required
 from dgr_runner.harness.sites import Sites
@@ -133,6 +133,8 @@ class ArgumentSource:
             return self._layers(name, owner, constructed=not usage.called)
         if usage.strings:
             return guesses(*usage.strings[:4])
+        if re.search(NAMES_A_FILE, name):
+            return guesses(usual, WIDTH)
         if usage.keys:
             return [{"fields": {}, "guessed": True}]
         if {"shape", "size", "clone", "dim"}.intersection(usage.attributes):

@@ -67,7 +67,7 @@ class CommandLine:
 
     def _config_file(self, name: str, default: str | None, script: str) -> str:
         if default and not os.path.exists(default):
-            beside = os.path.join(os.path.dirname(script), default)
+            beside = self._project.absolute(os.path.join(os.path.dirname(script), default))
             default = beside if os.path.exists(beside) else None
         usual = self._project.relative(os.path.abspath(default)) if default else None
         usual = usual or self._files[0]

@@ -27,6 +27,7 @@ from dgr_runner.recording.outcome import Outcome, as_trace, class_of
 from dgr_runner.recording.recorder import Recorder
 
 MOST_SUBJECTS = 6
+TRAINS = re.compile(r"\.backward\(|\.fit\(|value_and_grad\(")
 SQUEEZES_ALL = re.compile(r"\.squeeze\(\)|torch\.squeeze\([^,]*\)$")
 
 
@@ -74,7 +75,7 @@ class Exploration:
             "build": build,
             "calls": [call for call, _ in self._made],
             "traces": [
-                {**self._build_trace(built, stated), "probed": probed},
+                self._build_trace(built, stated, probed),
                 *(self._call_trace(*made, stated) for made in self._made),
             ],
             "classes": list(filter(None, map(self._project.symbol, classes))),
@@ -163,11 +164,15 @@ class Exploration:
         flags = [flag for flag in flags if self._unreached_here() and {**flag, "decisive": True} not in read]
         return variants.with_other_configs(build, self._command_line) + read + flags
 
-    def _build_trace(self, outcome: Outcome, stated: bool) -> Trace:
+    def _build_trace(self, outcome: Outcome, stated: bool, probed: Probed) -> Trace:
+        build = self._job["build"]
         trace = as_trace("build", outcome, self._adapter, self._project)
-        trace["stated"] = stated
+        trace["stated"], trace["probed"] = stated, probed
+        is_script = "name" not in build and "test" not in build
+        if is_script and "skipped" in trace and TRAINS.search(self._project.source(build["path"])):
+            trace["probed"] = {"unfinished": [f"the training step: {trace['skipped']}"]}
         site = self._recorder.captures[0].site if self._recorder.captures else None
-        if site and "name" not in self._job["build"]:
+        if site and "name" not in build:
             trace["source"] = f"from {site['path']}:{site['line']}"
         return trace
 

@@ -9,7 +9,10 @@ from dgr_runner.protocol import Value
 
 WIDTH = 64  # divisible by the usual numbers of heads and groups
 
+NAMES_A_FILE = r"(^|_)(dir|directory|folder|filename|filepath|prefix)$|(?<!drop)_path$|^(path|name)$"
+
 BY_NAME: list[tuple[str, Any]] = [
+    (NAMES_A_FILE, "absent"),
     (r"^(use|is|has|with|add|enable|do|no)_|bias$|^(bidirectional|pretrained|causal|affine|residual|birnn)$", False),
     (r"^(fix|freeze|tie|share)_|^(training|verbose|inplace|debug|cuda)$", False),
     (r"drop|^p$|prob$|^dp_", 0.1),

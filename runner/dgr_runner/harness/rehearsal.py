@@ -9,7 +9,9 @@ import posixpath
 from dgr_runner.adapters.base import Adapter
 from dgr_runner.harness.hooks import Finished, Hooks, Stumble
 from dgr_runner.harness.testing import run_test
+from dgr_runner.harness.working_folder import working_folder
 from dgr_runner.loading.absent import what_is_lacking
+from dgr_runner.loading.project import Project
 from dgr_runner.protocol import Build
 from dgr_runner.recording.outcome import Outcome
 from dgr_runner.recording.recorder import Recorder, blame
@@ -17,10 +19,11 @@ from dgr_runner.recording.recorder import Recorder, blame
 
 def rehearse(build: Build, recorder: Recorder, adapter: Adapter, hooks: Hooks) -> Outcome:
     importer = recorder.importer
+    os.chdir(working_folder(importer.project, build["path"]))
     try:
         if "test" in build:
             module = importer.load(build["path"])
-            conftests = [importer.load(path) for path in _conftests(build["path"])]
+            conftests = [importer.load(path) for path in _conftests(importer.project, build["path"])]
             adapter.seed()
             run_test(module, build["test"], conftests)
         else:
@@ -55,7 +58,7 @@ def _caller_error(stumbles: list[Stumble]) -> BaseException | None:
     return next((error for error in errors if blame(error).step), errors[0] if errors else None)
 
 
-def _conftests(path: str) -> list[str]:
+def _conftests(project: Project, path: str) -> list[str]:
     folders = path.split("/")[:-1]
     candidates = (posixpath.join(*folders[:depth], "conftest.py") for depth in range(len(folders), -1, -1))
-    return [candidate for candidate in candidates if os.path.isfile(candidate)]
+    return [candidate for candidate in candidates if os.path.isfile(project.absolute(candidate))]

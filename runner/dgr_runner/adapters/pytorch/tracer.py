@@ -114,9 +114,10 @@ class Tracer(TorchFunctionMode):
         try:
             result = self._placement.run(op, function, args, kwargs, operands)
         except Exception as error:
-            for value in (*args, *kwargs.values()):
-                if isinstance(value, Absent):
-                    raise Unavailable(cause_of(value)) from None
+            for given in (*args, *kwargs.values()):
+                for value in given if type(given) in (tuple, list) else [given]:
+                    if isinstance(value, Absent):
+                        raise Unavailable(cause_of(value)) from None
             if is_step or recorder.building:
                 blame(error).step, blame(error).steps_before = self._step(op, operands, site), len(recorder.steps)
                 blame(error).disagreement = disagreement_in(op, args, kwargs, operands, error, site)

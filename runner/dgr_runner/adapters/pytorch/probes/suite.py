@@ -60,8 +60,9 @@ class Suite:
         """A run through the project's own data code, if one passes, knows better than one with made-up batches."""
         first = self._conclude_training(self._recorder.made_up_error)
         is_script = "test" not in self._recorder.job["build"]
-        if is_script and not self._made_up.passes and not self._recorder.made_up_error and trains(self._source):
-            self._is_loss_unseen = True
+        has_failed = any(found["rule"] == "training-step-fails" for found in first["observations"])
+        if is_script and not self._made_up.passes and not has_failed and trains(self._source):
+            self._is_loss_unseen = not self._recorder.made_up_error
             first["unfinished"].append("the training step: the script does not get as far as its loss here")
         failures: list[Observation] = []
         for guess, rerun in reruns:
