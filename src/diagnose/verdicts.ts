@@ -20,6 +20,7 @@ import { withFullBatches, withOtherGuesses } from "./second-look.ts";
 import { dependsOn, mismatchOf } from "./sizes.ts";
 
 const ABOUT_SHAPES = /size|shape|dimension|channels|broadcast|permute|dim\b|\b\dD\b/i;
+const OTHER_KINDS_OF_TENSOR = /\bStrided\b|\b[Ss]parse( coordinate| tensor|Tensor)|[Nn]ested ?[Tt]ensor|[Rr]agged/;
 
 /** What can be held against one side of a comparison. It runs the model again where the first runs leave doubt. */
 class Judge {
@@ -103,7 +104,18 @@ class Judge {
     if (isOneSample(head.key))
       return isDeliberate || (base && !passed(base)) ? undefined : this.problem(rule, base ? "error" : "warning", head);
     if (!passed(base)) return undefined;
-    return (await withOtherGuesses(this.facts, this.comparison, head)) ?? this.problem(rule, "error", head);
+    const retried = await withOtherGuesses(this.facts, this.comparison, head);
+    if (retried) return retried;
+    return !mismatch && this.refusesOurInputs(head, failure, isDeliberate)
+      ? undefined
+      : this.problem(rule, "error", head);
+  }
+
+  /** A new check of the inputs, or an operation for another kind of tensor, may suit the real ones and not ours. */
+  private refusesOurInputs({ key }: Trace, { frames, message, phase }: Failure, isDeliberate: boolean): boolean {
+    const isMadeUp = this.comparison.head.calls.some((call) => call.key === key && call.inputs && !call.stated);
+    const isNewCheck = isDeliberate && frames.slice(-1).some((site) => this.facts.changes.at(site));
+    return isMadeUp && phase === "forward" && (isNewCheck || OTHER_KINDS_OF_TENSOR.test(message));
   }
 
   /** A script's own failure counts where it is in a tensor operation, or follows from an output that changed. */

@@ -60,6 +60,18 @@ const ROWS_OF_THE_TABLE: Record<string, [string | undefined, string, ...string[]
     "warning model-skipped",
     "Net skipped",
   ],
+  new_check_refuses_our_input: [
+    MLP,
+    edited(MLP, ["return self.last", "assert x.max() > 100\n        return self.last"]),
+    "Net skipped",
+  ],
+  new_check_refuses_the_stated_input: [
+    MLP + STATED,
+    edited(MLP, ["return self.last", "assert x.max() > 100\n        return self.last"]) + STATED,
+    "error runtime-error",
+    "Net failed",
+  ],
+  wants_a_sparse_input: [MLP, edited(MLP, ["self.first(x)", "self.first(x.coalesce().to_dense())"]), "Net skipped"],
   ignores_a_missing_package: [MLP, `import absent_logger\n${edited(MLP, TOUCH)}`, "Net passed"],
 };
 
