@@ -89,6 +89,8 @@ export async function runCheck(typedPaths: string[], flags: CheckFlags): Promise
   await printReport(report, flags);
   const fixer = flags.fix ? await import("../review/apply-fixes.ts") : undefined;
   const messages = fixMessages((await fixer?.applyFixes(root, change.head, report.findings)) ?? []);
+  const unpatched = report.findings.filter(({ fix, severity }) => !fix && severity !== "note").length;
+  if (flags.fix && unpatched > 0) messages.push(`found no patch for ${counted(unpatched, "finding")}`);
   if (!flags.fix && flags.format === "text" && report.findings.some(({ fix }) => fix)) {
     messages.push(flags.hook ? "run `dgr-hook --fix` to apply the patches" : "add --fix to apply the patches");
   }

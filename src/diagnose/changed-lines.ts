@@ -149,8 +149,11 @@ export class ChangedLines {
       .filter(({ pieces }) => pieces.length > 0);
   }
 
-  /** Whether the change turned one number into the other somewhere. */
+  /** Whether the change turned one number into the other somewhere. Layers, strides and groups are 1 by default. */
   turned(from: number, to: number): boolean {
-    return this.lines.some(({ pieces }) => pieces.some(({ old, text }) => old === String(from) && text === String(to)));
+    const overridesDefault = new RegExp(`\\b(num_layers|strides?|groups)=${to}\\b`);
+    const turns = ({ old, text }: Piece): boolean =>
+      old === "" ? from === 1 && overridesDefault.test(text) : old === String(from) && text === String(to);
+    return this.lines.some(({ old, pieces }) => old !== undefined && pieces.some(turns));
   }
 }

@@ -38,7 +38,8 @@ function failureMessage(model: string, { failure }: Trace, mismatch: Mismatch | 
   const [expected, actual, now] = [mismatch.expected.value, mismatch.actual.value, isNew ? "now " : ""];
   if (mismatch.relation === "divides") return `${who} needs a multiple of ${expected} and ${now}gets ${actual}`;
   if (mismatch.relation === "bounds") return `${who} has room for ${expected} and ${now}needs ${actual}`;
-  const unit = UNITS.find(([pattern]) => pattern.test(step?.op ?? ""))?.[1];
+  const isAboutState = /^Expected hidden/.test(message ?? "");
+  const unit = isAboutState ? " in its initial state" : UNITS.find(([pattern]) => pattern.test(step?.op ?? ""))?.[1];
   const [left, right] = step?.inputs ?? [];
   if (!unit && !step?.leaf && left && right) {
     return `${who} cannot combine ${shapeText(left)} with ${shapeText(right)}: ${actual} is not ${expected}`;

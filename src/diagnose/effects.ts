@@ -3,8 +3,8 @@ import type { Finding, Location } from "../finding/finding.ts";
 import type { SkippedCheck } from "../finding/report.ts";
 import type { Comparison } from "../trace/compare.ts";
 import type { Profile } from "../trace/observations.ts";
-import { passed, type Trace, traceOf } from "../trace/protocol.ts";
-import type { ChangedLines } from "./changed-lines.ts";
+import { passed, type Step, type Trace, traceOf } from "../trace/protocol.ts";
+import type { ChangedLine, ChangedLines } from "./changed-lines.ts";
 import { inputsText } from "./evidence.ts";
 import { nameOf } from "./problem.ts";
 
@@ -117,9 +117,17 @@ function placeIn({ head, before, after }: Pair, changes: ChangedLines): Location
     (key) => before.state?.[key]?.join() !== after.state?.[key]?.join(),
   );
   const owners = head.steps.filter(({ leaf, layer }) => leaf && altered.some((key) => key.startsWith(`${layer}.`)));
-  const sites = [...owners, ...head.steps].flatMap(({ built, site }) => [built ?? [], site ?? []].flat());
+  const changedAt = (steps: readonly Step[]): ChangedLine | undefined =>
+    steps
+      .flatMap(({ built, site }) => [built ?? [], site ?? []].flat())
+      .map((site) => changes.at(site))
+      .find((each) => each?.pieces.length && !/super\(/.test(each.text));
+  const resizes = ({ pieces }: ChangedLine): boolean =>
+    pieces.some(({ old, text }) => /^\d+$/.test(old) && altered.some((key) => after.state?.[key]?.includes(+text)));
   const line =
-    sites.map((site) => changes.at(site)).find((each) => each?.pieces.length && !/super\(/.test(each.text)) ??
+    changedAt(owners) ??
+    changes.lines.find(resizes) ??
+    changedAt(head.steps) ??
     [...changes.lines, ...changes.removed].find(({ path }) => path === head.model?.path);
   return line && { path: line.path, line: line.line, endLine: line.line };
 }

@@ -2,7 +2,7 @@ import type { Case } from "../diagnose/case.ts";
 import { ChangedLines } from "../diagnose/changed-lines.ts";
 import type { Problem } from "../diagnose/problem.ts";
 import { advance } from "../diagnose/progress.ts";
-import { batchMismatchOf, copiedFrom, type Mismatch, mismatchOf, rowMismatch } from "../diagnose/sizes.ts";
+import { ancestry, batchMismatchOf, copiedFrom, type Mismatch, mismatchOf, rowMismatch } from "../diagnose/sizes.ts";
 import { debug } from "../support/debug.ts";
 import { type Trace, traceOf } from "../trace/protocol.ts";
 import { Draft } from "./draft.ts";
@@ -135,17 +135,19 @@ function resizesEarlierLayers(before: Trace, after: Trace | undefined): boolean 
   });
 }
 
+/** Two other sizes, or the same two in a twin operand, such as an LSTM's second state. */
+function isOtherMismatch(old: Mismatch, now: Mismatch): boolean {
+  const differing = (["actual", "expected"] as const).filter((side) => old[side].value !== now[side].value).length;
+  const [was, is] = [old, now].map(({ actual }) => ancestry(actual).find(({ span }) => span)?.span);
+  return differing === 2 || (differing === 0 && !!was && !!is && (is.line - was.line || is.column - was.column) > 0);
+}
+
 function goesOn(before: Trace, after: Trace, isGuess: boolean): boolean {
   const gain = advance(before, after);
   // A wrong axis followed by layers resized to fit it would run, and compute nonsense.
   if (isGuess) return gain > 0 && after.steps.length > before.steps.length + 2 && !after.failure?.mismatch;
   const [old, now] = [mismatchOf(before), mismatchOf(after)];
-  const isOtherPair =
-    !resizesEarlierLayers(before, after) &&
-    !!old &&
-    !!now &&
-    now.actual.value !== old.actual.value &&
-    now.expected.value !== old.expected.value;
+  const isOtherPair = !resizesEarlierLayers(before, after) && !!old && !!now && isOtherMismatch(old, now);
   return (
     gain > 0 ||
     (gain === 0 && isOtherPair) ||

@@ -26,7 +26,8 @@ function configurationFor(model: ModelClass, { head }: Comparison): string {
     "To say how it is built and called, adapt these lines in dgr.toml:",
     `[models.${JSON.stringify(keyOf(model))}]`,
     ...(args.length > 0 ? [`args = { ${args.join(", ")} }`] : []),
-    `inputs = { ${tried.join(", ")} }`,
+    // Until it can be built, nothing is known of its inputs.
+    ...(head.calls.length > 0 || args.length === 0 ? [`inputs = { ${tried.join(", ")} }`] : []),
   ].join("\n");
 }
 

@@ -78,6 +78,51 @@ const IN_MODELS: Record<string, Row> = {
   },
 };
 
+const WITH_STATES = net(
+  "self.rnn = nn.LSTM(5, 6, bidirectional=True)",
+  "h = torch.zeros(1 * 2, x.size(1), 6)\nc = torch.zeros(1 * 2, x.size(1), 6)\nreturn self.rnn(x, (h, c))[0]",
+);
+const WITH_OWN_LAYERS = `${net("self.first = Affine(6, 8)\nself.last = Affine(8, 5)", "return self.last(self.first(x))")}
+
+class Affine(nn.Module):
+    def __init__(self, rows, columns):
+        super().__init__()
+        self.weight = nn.Parameter(torch.FloatTensor(rows, columns).normal_())
+
+    def forward(self, x):
+        return torch.mm(x, self.weight)
+`;
+
+const IN_OLDER_IDIOMS: Record<string, Row> = {
+  stale_initial_states: {
+    ...change(WITH_STATES, ["5, 6,", "5, 6, num_layers=2,"]),
+    cause: "num_layers=2",
+    patch: ["h = torch.zeros(2 * 2, x.size(1), 6)", "c = torch.zeros(2 * 2, x.size(1), 6)"],
+  },
+  weights_from_a_legacy_constructor: {
+    ...change(WITH_OWN_LAYERS, ["Affine(6, 8)", "Affine(6, 12)"]),
+    cause: "Affine(6, 12)",
+    patch: ["self.last = Affine(12, 5)"],
+  },
+  norm_of_another_rank: {
+    ...change(net("self.conv = nn.Conv1d(4, 6, 3)\nself.norm = nn.BatchNorm1d(6)", "return self.norm(self.conv(x))"), [
+      "BatchNorm1d",
+      "BatchNorm2d",
+    ]),
+    cause: "BatchNorm2d",
+    patch: ["self.norm = nn.BatchNorm1d(6)"],
+  },
+  log_softmax_over_rows: {
+    ...change(
+      net("self.head = nn.Linear(7, 2)", "return F.log_softmax(self.head(x), dim=1)") +
+        calledWith("torch.rand(4, 7)", "F.nll_loss(out, torch.randint(2, (4,))).backward()"),
+      ["dim=1", "dim=0"],
+    ),
+    cause: "dim=0",
+    patch: ["return F.log_softmax(self.head(x), dim=1)"],
+  },
+};
+
 const IN_LARGE_MODELS: Record<string, Row> = {
   leak_in_a_part: {
     ...change(
@@ -169,7 +214,10 @@ const IN_FURTHER_SCRIPTS: Record<string, Row> = {
 describe.each([
   ["models", { ...IN_MODELS, ...IN_NEW_MODELS }],
   ["scripts", IN_SCRIPTS],
-  ["further scripts and large models", { ...IN_FURTHER_SCRIPTS, ...IN_LARGE_MODELS }],
+  ["older idioms", IN_OLDER_IDIOMS],
+  ["further scripts", IN_FURTHER_SCRIPTS],
+  // Parts run alone only while nothing is broken.
+  ["large models", IN_LARGE_MODELS],
 ])("faults in %s", (_, group) => {
   const rows = Object.entries(group);
   const files = (side: "base" | "head") =>

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import ast
 import sys
-from collections.abc import Iterator, Mapping
+from collections import deque
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from dgr_runner.provenance.sizes import Origin, Place, Size
@@ -16,6 +17,7 @@ MAY_BE_A_SIZE = (ast.Name, ast.Attribute, ast.Subscript, ast.BinOp, ast.Call, as
 
 # Holding each collection keeps its id from being reused.
 _written: dict[int, tuple[Any, Place]] = {}
+_lately_passed: deque[Origin] = deque(maxlen=8)
 
 
 def mark_sizes(tree: ast.Module, path: str) -> None:
@@ -108,7 +110,15 @@ def passed(value: Any, place: Place, read: tuple[str, ...]) -> Any:
             size.origin for text, size in scope if text.replace('"', "'") in read and isinstance(size, Size)
         )
         parent = Origin("derived" if parents else "unknown", value, parents)
-    return Size(Origin("passed", int(value), (parent,), place=place, scope=scope))
+    _lately_passed.append(Origin("passed", int(value), (parent,), place=place, scope=scope))
+    return Size(_lately_passed[-1])
+
+
+def just_passed(shape: Sequence[int]) -> list[Origin]:
+    """The latest arguments that spell this shape, for an array from a call that no tracer sees."""
+    recent = list(_lately_passed)
+    runs = (recent[start : start + len(shape)] for start in reversed(range(len(recent))))
+    return next((run for run in runs if [origin.value for origin in run] == list(shape)), [])
 
 
 def variables_in(local: Mapping[str, Any], module: Mapping[str, Any]) -> list[tuple[str, int]]:

@@ -1,6 +1,6 @@
 /** Makes two sizes agree by editing the one that the change forgot, where it is written. */
 
-import type { ChangedLines } from "../../diagnose/changed-lines.ts";
+import type { ChangedLines, Piece } from "../../diagnose/changed-lines.ts";
 import { counterparts, inputsText, isFlattened } from "../../diagnose/evidence.ts";
 import { ancestry, copiedFrom, dependsOn, type Mismatch, type Size } from "../../diagnose/sizes.ts";
 import type { Trace } from "../../trace/protocol.ts";
@@ -54,12 +54,15 @@ function wantedFor({ isActual, other }: Side, mismatch: Mismatch, { changes, tra
   return isActual ? dividendsFor(mismatch, changes) : divisorsFor(mismatch, trace);
 }
 
-/** Whether the change rewrote the size, as opposed to writing it on a new line. */
+/** Whether the change rewrote the size or its default, as opposed to writing it on a new line. */
 function wasRewritten({ span }: Size, changes: ChangedLines): boolean {
-  return (
-    !!span &&
-    changes.within(span).some(({ line, pieces }) => line.old !== undefined && pieces.some(({ old }) => old !== ""))
-  );
+  const replaces = ({ old, text }: Piece): boolean => old !== "" || /\w=/.test(text);
+  return !!span && changes.within(span).some(({ line, pieces }) => line.old !== undefined && pieces.some(replaces));
+}
+
+/** Nobody deepens a model by accident. */
+function countsLayers({ span }: Size, changes: ChangedLines): boolean {
+  return !!span && /layers\s*=\s*$/i.test(changes.at(span)?.text.slice(0, span.column) ?? "");
 }
 
 async function isInReshape({ draft }: Situation, { slots: [slot] }: Way): Promise<boolean> {
@@ -86,7 +89,7 @@ async function costOf(way: Way, side: Side, situation: Situation): Promise<numbe
   }
   if (undoes && side.isOtherRewritten) return COST.mends;
   // Offsetting an edit further down would only undo it in disguise.
-  const isSlip = way.slots.every(({ size }) => wasRewritten(size, changes));
+  const isSlip = way.slots.every(({ size }) => wasRewritten(size, changes) && !countsLayers(size, changes));
   // The data grew and the size was edited to follow, but miscounted.
   if (undoes && isSlip && isStatedInput(side.other) && isFedAnew(situation)) return COST.mends;
   if (undoes) return !isSlip || way.depth > 2 || side.isActual || isStatedInput(side.other) ? undefined : COST.undoes;

@@ -45,7 +45,8 @@ async function costOf(
   if (isName && isNewResult && uses.length <= 2) return undefined;
   // The wrong name in the failing layer's own arguments, once carrying it further has been tried.
   if (isName && step?.leaf && raised?.path === line.path && raised.line === line.line) return COST.mends - 2;
-  return isOperator || isName ? COST.undoes - 5 : undefined;
+  const isOtherRank = /\dd$/i.test(text) && old.replace(/\d(?=d$)/i, "") === text.replace(/\d(?=d$)/i, "");
+  return isOperator || isName || isOtherRank ? COST.undoes - 5 : undefined;
 }
 
 export const undoSlip: Strategy = async (situation) => {

@@ -11,10 +11,11 @@ from dgr_runner.adapters.base import AdjustArguments
 from dgr_runner.adapters.constructors import register, watch_constructor, watch_subclasses
 from dgr_runner.adapters.pytorch.axes import axes_of, set_axes
 from dgr_runner.adapters.pytorch.placement import Placement
-from dgr_runner.adapters.pytorch.tensors import describe, tensors_in, untraced
+from dgr_runner.adapters.pytorch.tensors import describe, shape_of, tensors_in, untraced
 from dgr_runner.loading.absent import Absent, Interrupted, Unavailable, cause_of
 from dgr_runner.protocol import Step
 from dgr_runner.provenance.sizes import Origin
+from dgr_runner.provenance.source_marks import just_passed
 from dgr_runner.recording.outcome import note_failed_check
 from dgr_runner.recording.recorder import Capture, Recorder, blame
 
@@ -42,8 +43,9 @@ class ModuleWatcher:
 
         def new_parameter(cls: Any, data: Any = None, requires_grad: bool = True) -> Any:
             parameter = real_parameter(cls, data, requires_grad)
-            if data is not None and "_dgr_axes" in vars(data):
-                set_axes(parameter, vars(data)["_dgr_axes"])
+            # `torch.Tensor(rows, columns)` and its typed forms pass no function mode.
+            if data is not None and (axes := vars(data).get("_dgr_axes") or just_passed(shape_of(data))):
+                set_axes(parameter, axes)
             return parameter
 
         nn.Module.__init__ = init

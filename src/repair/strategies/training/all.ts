@@ -14,7 +14,7 @@ import { maskTheFuture } from "./mask-the-future.ts";
 import { maskWithinRange } from "./mask-within-range.ts";
 import { matchIgnoredLabel } from "./match-ignored-label.ts";
 import { matchLossInput } from "./match-loss-input.ts";
-import { moveOffBatchAxis } from "./move-off-batch-axis.ts";
+import { moveOffBatchAxis, moveToClassAxis } from "./mend-softmax-axis.ts";
 import { permuteInstead } from "./permute-instead.ts";
 import { reconnectGradient } from "./reconnect-gradient.ts";
 import { registerWeights } from "./register-weights.ts";
@@ -39,6 +39,7 @@ export const TRAINING_STRATEGIES: readonly Strategy[] = [
   matchIgnoredLabel,
   matchLossInput,
   moveOffBatchAxis,
+  moveToClassAxis,
   permuteInstead,
   reconnectGradient,
   registerWeights,

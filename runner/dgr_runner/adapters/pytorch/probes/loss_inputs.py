@@ -63,6 +63,7 @@ class LossInputs(Watcher):
                 f"`log_softmax` runs over an axis of size {_softmax_size(node)}, not the {scores.shape[1]} classes",
                 [*graph.sites_of(node), operation.site],
                 kind="softmax-axis",
+                madeAt=[site for site in graph.sites_of(node) if site],
             )
 
 
