@@ -133,7 +133,7 @@ function placeIn({ head, before, after }: Pair, changes: ChangedLines): Location
 }
 
 export function effectNotes(comparisons: readonly Comparison[], changes: ChangedLines): Finding[] {
-  const plain = comparisons.filter(({ build }) => !build.overrides && !build.options);
+  const plain = comparisons.filter(({ build, isOnlyProbed }) => !build.overrides && !build.options && !isOnlyProbed);
   // A script builds the model at the size that the project trains.
   const pairs = plain
     .toSorted((a, b) => +(b.target.kind === "script") - +(a.target.kind === "script"))

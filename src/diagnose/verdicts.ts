@@ -33,6 +33,7 @@ class Judge {
 
   async judge(): Promise<Judgement> {
     const { comparison } = this;
+    if (comparison.isOnlyProbed) return { comparison, problems: silentProblems(comparison) };
     const problems: Problem[] = [];
     const decided = new Set<string>();
     for (const trace of comparison.head.traces) {

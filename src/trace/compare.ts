@@ -12,6 +12,8 @@ export interface Comparison {
   head: Run;
   /** Probes are spared on a factory that only gives other sizes to classes that were probed. */
   isUnprobed?: boolean;
+  /** A part that has already run in its model, with its real inputs, runs alone only for the probes. */
+  isOnlyProbed?: boolean;
 }
 
 export function buildOf({ kind, framework, path, name, setting }: Target): Build {

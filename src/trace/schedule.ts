@@ -69,7 +69,7 @@ export class Schedule {
         wave.map((target) => limit(() => (this.isNeeded(target) ? this.attempt(target, buildOf(target)) : undefined))),
       );
       for (let done = 0; done < this.comparisons.length; ) {
-        const fresh = this.comparisons.slice(done);
+        const fresh = this.comparisons.slice(done).filter(({ isOnlyProbed }) => !isOnlyProbed);
         done = this.comparisons.length;
         const variants = fresh.flatMap(({ target, base, head }) =>
           [...head.variants, ...(base?.variants ?? [])].map((build) => ({
@@ -141,12 +141,14 @@ export class Schedule {
       !build.overrides &&
       target.reaches.length > 0 &&
       target.reaches.every((each) => this.probed.has(keyOf(each)));
+    const isOnlyProbed = target.kind === "class" && !build.overrides && this.settled.has(keyOf(target));
     const comparison = await compare(this.tracer, target, build, !isRepeat).catch((error) => {
       if (!(error instanceof OutOfTime)) throw error;
       this.late.push(target);
     });
     if (!comparison) return;
-    this.comparisons.push(comparison);
+    this.comparisons.push({ ...comparison, isOnlyProbed });
+    if (isOnlyProbed) return;
     const { base, head } = comparison;
     for (const ran of head.classes) this.settled.add(keyOf(ran));
     // The blocks of a model that has just broken are checked with its repair, where their arguments are known.

@@ -123,7 +123,24 @@ const IN_OLDER_IDIOMS: Record<string, Row> = {
   },
 };
 
+const WITH_A_JOIN = `${net("self.up = nn.Linear(6, 6)\nself.mix = nn.Linear(12, 6)", "return self.mix(torch.cat([self.up(x), skip], -1))", { inputs: "x, skip" })}
+
+class Large(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.embed, self.down, self.net = nn.Embedding(3_000_000, 6), nn.Linear(6, 6), Net()
+
+    def forward(self, tokens):
+        h = self.embed(tokens)
+        return self.net(h, self.down(h))
+`;
+
 const IN_LARGE_MODELS: Record<string, Row> = {
+  part_changed_with_its_caller: change(
+    WITH_A_JOIN,
+    ["Linear(12, 6)", "Linear(15, 6)"],
+    ["nn.Linear(6, 6), Net", "nn.Linear(6, 9), Net"],
+  ),
   leak_in_a_part: {
     ...change(
       `${net("self.qkv = nn.Linear(6, 6)", "h = self.qkv(x)\nreturn F.scaled_dot_product_attention(h, h, h, is_causal=True)")}
@@ -230,7 +247,8 @@ describe.each([
     const alarms = report.findings.filter((each) => each.cause.path === `${name}.py` && each.severity !== "note");
     expect(alarms.map((each) => each.cause.source)).toEqual(cause ? [expect.stringContaining(cause)] : []);
     expect(patchIn(report, `${name}.py`)).toEqual(patch);
-    if (!cause) expect(report.models.filter(({ path }) => path === `${name}.py`)).toMatchObject([{ status: "passed" }]);
+    const statuses = report.models.filter(({ path }) => path === `${name}.py`).map(({ status }) => status);
+    if (!cause) expect([...new Set(statuses)]).toEqual(["passed"]);
     if (name.includes("unreached"))
       expect(report.skipped.map(({ reason }) => reason)).toContain("the script does not get as far as its loss here");
   });

@@ -195,7 +195,12 @@ export const IN_NUMBERS: Sample[] = [
     broken: [then(BODY, "x = x * torch.arange(6).exp()")],
     cause: "arange",
     patch: ["x = x * torch.arange(6, device=x.device).exp()"],
-    clean: [then(BODY, "x = x[:, torch.arange(6).flip(0)] * torch.tensor(2.0)")],
+    clean: [
+      then(
+        BODY,
+        "x = x[:, torch.arange(6).flip(0)] * torch.tensor(2.0)\n        x = F.pad(x, [torch.tensor([0])] * 2)",
+      ),
+    ],
   },
 ];
 

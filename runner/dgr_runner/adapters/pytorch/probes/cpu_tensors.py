@@ -22,6 +22,9 @@ USES_A_GPU = r"cuda|\bmps\b|\bdevice\b|accelerat|[lL]ightning|\bgpus?\b"
 # These take their other operand from any device.
 TOLERANT = {"getitem", "setitem", "copy", "type_as", "to", "expand_as", "view_as", "reshape_as", "index_put"}
 TOLERANT |= {"pack_padded_sequence", "pad_packed_sequence", "ctc_loss", "tensor_split", "new_tensor", "lstm", "gru"}
+# Any further tensor that these get is read as a number.
+TOLERANT |= {"pad", "view", "reshape", "expand", "repeat", "tile", "narrow", "unflatten", "unfold", "split", "chunk"}
+TOLERANT |= {"interpolate", "roll", "topk", "adaptive_avg_pool1d", "adaptive_avg_pool2d", "adaptive_max_pool2d"}
 
 
 def moves(op: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> bool:
