@@ -31,6 +31,8 @@ def git(folder: Path, *args: str) -> str:
 def model_commits(clone: Path) -> Iterator[str]:
     """Those with one parent that change a file which defines a module, newest first."""
     for commit in git(clone, "rev-list", "--min-parents=1", "--max-parents=1", "HEAD", "--", "*.py").split():
+        if "\n?" in git(clone, "rev-list", "--objects", "--missing=print", "--no-walk", commit, f"{commit}^"):
+            continue  # a partial clone lacks one of its files
         paths = git(clone, "diff", "--name-only", "--diff-filter=AM", "-z", f"{commit}^", commit, "--", "*.py")
         if any("nn.Module)" in git(clone, "show", f"{commit}:{path}") for path in paths.split("\0") if path):
             yield commit
