@@ -14,13 +14,13 @@ import {
 import { NOT_NOW, OUR_FAULT } from "../trace/tracer.ts";
 import type { Case, Judgement } from "./case.ts";
 import { failsTheSameWay, losesBatch, outputsText, provesABug, restsOnOurParts } from "./evidence.ts";
+import { refusesOurInputs } from "./made-up-inputs.ts";
 import { silentProblems } from "./observations.ts";
 import type { Problem } from "./problem.ts";
 import { withFullBatches, withOtherGuesses } from "./second-look.ts";
 import { dependsOn, mismatchOf } from "./sizes.ts";
 
 const ABOUT_SHAPES = /size|shape|dimension|channels|broadcast|permute|dim\b|\b\dD\b/i;
-const OTHER_KINDS_OF_TENSOR = /\bStrided\b|\b[Ss]parse( coordinate| tensor|Tensor)|[Nn]ested ?[Tt]ensor|[Rr]agged/;
 
 /** What can be held against one side of a comparison. It runs the model again where the first runs leave doubt. */
 class Judge {
@@ -33,7 +33,7 @@ class Judge {
 
   async judge(): Promise<Judgement> {
     const { comparison } = this;
-    if (comparison.isOnlyProbed) return { comparison, problems: silentProblems(comparison) };
+    if (comparison.isOnlyProbed) return { comparison, problems: this.silentProblems };
     const problems: Problem[] = [];
     const decided = new Set<string>();
     for (const trace of comparison.head.traces) {
@@ -50,7 +50,7 @@ class Judge {
       comparison,
       problems: isBroken
         ? problems.filter(({ severity }) => severity === "error")
-        : [...problems, ...silentProblems(comparison)],
+        : [...problems, ...this.silentProblems],
     };
   }
 
@@ -107,16 +107,8 @@ class Judge {
     if (!passed(base)) return undefined;
     const retried = await withOtherGuesses(this.facts, this.comparison, head);
     if (retried) return retried;
-    return !mismatch && this.refusesOurInputs(head, failure, isDeliberate)
-      ? undefined
-      : this.problem(rule, "error", head);
-  }
-
-  /** A new check of the inputs, or an operation for another kind of tensor, may suit the real ones and not ours. */
-  private refusesOurInputs({ key }: Trace, { frames, message, phase }: Failure, isDeliberate: boolean): boolean {
-    const isMadeUp = this.comparison.head.calls.some((call) => call.key === key && call.inputs && !call.stated);
-    const isNewCheck = isDeliberate && frames.slice(-1).some((site) => this.facts.changes.at(site));
-    return isMadeUp && phase === "forward" && (isNewCheck || OTHER_KINDS_OF_TENSOR.test(message));
+    const isOurs = !mismatch && (await refusesOurInputs(this.facts, this.comparison, head, isDeliberate));
+    return isOurs ? undefined : this.problem(rule, "error", head);
   }
 
   /** A script's own failure counts where it is in a tensor operation, or follows from an output that changed. */
@@ -144,6 +136,16 @@ class Judge {
       !dependsOn(mismatch.actual, "input") ||
       [mismatch.expected, mismatch.actual].some((size) => dependsOn(size, "guess"));
     return isDeclared && !isOurs && head.inputs.length === 1 && head.inputs[0]?.shape.length === 4;
+  }
+
+  /** A new model does not answer for a fault in old code that it only calls. */
+  private get silentProblems(): Problem[] {
+    const { change, changes } = this.facts;
+    return silentProblems(this.comparison).filter(({ base, observation }) => {
+      const isInOldCode =
+        observation?.rule === "axes-scrambled" && !observation.sites.some(([path, line]) => changes.at({ path, line }));
+      return base || change.everything || !isInOldCode;
+    });
   }
 
   private get isVariant(): boolean {

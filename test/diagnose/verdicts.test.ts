@@ -106,3 +106,11 @@ it("counts an old failure as an error under --all", async () => {
   const report = await reviewOf({}, { "net.py": BROKEN_MLP + STATED }, true);
   expect(verdictsIn(report, "net.py")).toEqual(["error shape-mismatch: self.last = nn.Linear(14, 5)", "Net failed"]);
 });
+
+it("does not hold single precision against a model that the project runs in double", async () => {
+  const doubled = edited(MLP, ["self.first(x)", "self.first(x.double())"]);
+  const verdicts = async (usage: string) =>
+    verdictsIn(await reviewOf({ "net.py": MLP, "use.py": usage }, { "net.py": doubled }), "net.py");
+  expect(await verdicts("def prepare(model):\n    return model.double()\n")).toEqual(["Net skipped"]);
+  expect(await verdicts("def prepare(data):\n    return data.double()\n")).toContain("Net failed");
+});
