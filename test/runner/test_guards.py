@@ -39,6 +39,20 @@ os.remove("old.log")
     assert contents(project.root) == before
 
 
+@pytest.mark.parametrize("arguments", ["'w'", "'w+b'", "'wb', 0"])
+def test_a_discarded_file_keeps_its_own_name(project, arguments):
+    project.write("net.py", net_that(f"assert open('weights.partial', {arguments}).name == 'weights.partial'"))
+    assert project.trace("net.py", "Net").problems == []
+
+
+def test_a_device_may_be_written_to_but_not_removed(project):
+    # Only the audit event is raised, so that a broken guard costs the machine nothing.
+    project.write("writes.py", net_that("import os; os.write(os.open(os.devnull, os.O_WRONLY), b'log')"))
+    project.write("removes.py", net_that("import os, sys; sys.audit('os.remove', os.devnull, -1)"))
+    assert project.trace("writes.py", "Net").problems == []
+    assert project.trace("removes.py", "Net").problems == ["it changes /dev/null"]
+
+
 @pytest.fixture
 def server():
     with socket.create_server(("127.0.0.1", 0)) as listening:

@@ -9,6 +9,7 @@ import os
 import sys
 import tempfile
 import time
+from pathlib import Path
 from typing import Any, NoReturn
 
 from dgr_runner.sandbox import landlock
@@ -38,10 +39,15 @@ def _refuse_workers() -> None:
     vars(multiprocessing.util)["spawnv_passfds"] = refuse
 
 
+def _is_device(path: Any) -> bool:
+    """Such a file may be written to, but never removed or replaced, which root could do."""
+    return Path(os.fsdecode(path)).is_char_device()
+
+
 class Guards:
     def __init__(self, scratch: str, cache: str | None) -> None:
         self._scratch = scratch
-        self._writable = [os.path.realpath(folder) for folder in (scratch, cache, "/dev") if folder]
+        self._writable = [os.path.realpath(folder) for folder in (scratch, cache, "/dev/shm") if folder]
         self._went_offline = False
 
     def install(self) -> None:
@@ -50,7 +56,7 @@ class Guards:
         self._skip_retry_delays()
         _refuse_workers()
         # CUDA names its threads through /proc.
-        landlock.restrict([*self._writable, "/proc"])
+        landlock.restrict(self._writable, write_only=["/dev", "/proc"])
         sys.addaudithook(self._audit)
 
     def _may_write(self, path: Any) -> bool:
@@ -61,7 +67,7 @@ class Guards:
 
     def _audit(self, event: str, args: tuple[Any, ...]) -> None:
         if event == "open":
-            if args[2] & WRITING and not self._may_write(args[0]):
+            if args[2] & WRITING and not self._may_write(args[0]) and not _is_device(args[0]):
                 raise Refused(f"it writes to {args[0]}")
         elif event in NETWORK:
             self._went_offline = True
@@ -78,9 +84,13 @@ class Guards:
         real_open, real_mkdir = builtins.open, os.mkdir
 
         def discarding_open(file: Any, mode: str = "r", *args: Any, **kwargs: Any) -> Any:
-            if set(mode) & set("wax") and not self._may_write(file):
-                file, mode = os.devnull, mode.replace("x", "w")
-            return real_open(file, mode, *args, **kwargs)
+            if not set(mode) & set("wax") or self._may_write(file):
+                return real_open(file, mode, *args, **kwargs)
+            stream = real_open(os.devnull, mode.replace("x", "w"), *args, **kwargs)
+            # Code that downloads goes on to move or remove the file by this name.
+            binary = getattr(stream, "buffer", stream)
+            getattr(binary, "raw", binary).name = os.fspath(file)
+            return stream
 
         def discarding_mkdir(path: Any, *args: Any, **kwargs: Any) -> None:
             if self._may_write(path):

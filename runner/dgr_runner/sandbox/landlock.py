@@ -15,8 +15,8 @@ REFER, TRUNCATE = 1 << 13, 1 << 14
 BIND_AND_CONNECT_TCP = 0b11
 
 
-def restrict(writable: list[str]) -> None:
-    """Does nothing where the kernel has no Landlock."""
+def restrict(writable: list[str], write_only: list[str]) -> None:
+    """In `write_only` folders no file may be made or removed. Does nothing where the kernel has no Landlock."""
     if sys.platform != "linux":
         return
     libc = ctypes.CDLL(None)
@@ -28,9 +28,10 @@ def restrict(writable: list[str]) -> None:
     ruleset = libc.syscall(CREATE_RULESET, handled, ctypes.c_size_t(len(handled)), 0)
     if ruleset < 0:
         return
-    for folder in filter(os.path.isdir, writable):
+    for folder in filter(os.path.isdir, [*writable, *write_only]):
+        allowed = writes & (WRITE_FILE | TRUNCATE) if folder in write_only else writes
         descriptor = os.open(folder, os.O_PATH)
-        libc.syscall(ADD_RULE, ruleset, 1, struct.pack("=Qi", writes, descriptor), 0)
+        libc.syscall(ADD_RULE, ruleset, 1, struct.pack("=Qi", allowed, descriptor), 0)
         os.close(descriptor)
     libc.prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0)
     libc.syscall(RESTRICT_SELF, ruleset, 0)
