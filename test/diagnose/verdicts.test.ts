@@ -20,6 +20,12 @@ const ROWS =
     "self.conv = nn.Conv2d(3, 4, 3, padding=1)\nself.head = nn.Linear(256, 10)",
     "return self.head(self.conv(x).view(-1, 256))",
   ) + calledWith("torch.rand(4, 3, 8, 8)");
+const OPTIONAL_NOISE = edited(
+  net("self.drop_rate = drop_rate\nself.last = nn.Linear(6, 5)", "BRANCH\nreturn self.last(x)", {
+    parameters: "drop_rate=0",
+  }),
+  ["BRANCH", "if self.drop_rate > 0:\n            x = x + 1"],
+);
 const TOUCH: [string, string] = [".relu()", ".tanh()"];
 
 /** Each row of the verdict table: the file before and after, and what must be said of it. */
@@ -72,6 +78,11 @@ const ROWS_OF_THE_TABLE: Record<string, [string | undefined, string, ...string[]
     "Net failed",
   ],
   wants_a_sparse_input: [MLP, edited(MLP, ["self.first(x)", "self.first(x.coalesce().to_dense())"]), "Net skipped"],
+  rate_that_is_off_as_a_whole_number: [
+    OPTIONAL_NOISE,
+    edited(OPTIONAL_NOISE, ["x = x + 1", "x = x / (1 - self.drop_rate)"]),
+    "Net passed",
+  ],
   ignores_a_missing_package: [MLP, `import absent_logger\n${edited(MLP, TOUCH)}`, "Net passed"],
 };
 

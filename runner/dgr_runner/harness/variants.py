@@ -14,6 +14,7 @@ from dgr_runner.protocol import Build, Site
 MOST_VARIANTS = 8
 MOST_FLAGS_READ = 2
 SETS_NO_SIZE = ("bias", "pretrained", "inplace")
+IS_A_SHARE = re.compile(r"drop|rate|ratio|prob|smooth|^p$")  # often switched off with a whole 0, and broken at 1
 CHOOSES_MODEL = re.compile(r"arch|model|net|backbone")
 
 
@@ -152,7 +153,9 @@ def _other_settings(tests: list[ast.expr], settings: dict[str, Any]) -> Iterator
                 yield name, not value
             elif isinstance(value, str) or (value is None and strings):
                 yield from ((name, string) for string in strings if string not in (value, name))
-            elif isinstance(value, float) and value == 0:
+            elif (
+                isinstance(value, (int, float)) and value == 0 and (isinstance(value, float) or IS_A_SHARE.search(name))
+            ):
                 yield name, 0.1
             elif isinstance(value, int) and value in (0, 1):
                 yield name, int(value) + 1

@@ -14,7 +14,9 @@ from dgr_runner.provenance.axes import Axes, argument, first_unequal, join_disag
 from dgr_runner.provenance.reshapes import product, reshape_disagreement
 from dgr_runner.provenance.sizes import Disagreement, Origin, origin_of
 
-NOT_ABOUT_SIZES = re.compile(r"dtype|scalar type|same device|not compatible with input tensor's size and stride", re.I)
+NOT_ABOUT_SIZES = re.compile(
+    r"dtype|scalar type|same device|of ints|compatible with input tensor's size and stride", re.I
+)
 CHANNEL_NORMS = ("batch_norm", "instance_norm", "group_norm", "prelu")
 
 
