@@ -52,7 +52,7 @@ function forVersion(library: string, releases: string[], written: string): Targe
   return { label, releases: neighbours, standing: neighbours.length === 2 ? "between" : "outside", ends: [] };
 }
 
-export function admits(pin: Pin, version: string): boolean {
+function admits(pin: Pin, version: string): boolean {
   return pin.specifiers.some((specifier) => satisfies(withoutLocalPart(version), specifier, { prereleases: true }));
 }
 

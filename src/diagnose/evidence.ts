@@ -102,7 +102,7 @@ export function hangsOnFreeAxes(mismatch: Mismatch | undefined): boolean {
   return dependsOn(actual, "input") && (isFlattened(actual) || dependsOn(expected, "input"));
 }
 
-export function keepsBatch(trace: Trace | undefined): boolean {
+function keepsBatch(trace: Trace | undefined): boolean {
   const batch = trace?.inputs[0]?.shape[0];
   return passed(trace) && batch !== undefined && trace?.outputs[0]?.shape[0] === batch;
 }

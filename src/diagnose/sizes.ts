@@ -13,7 +13,7 @@ export interface Mismatch {
   relation: "equal" | "divides" | "bounds";
 }
 
-export function sizesOf({ origins }: Trace): Size[] {
+function sizesOf({ origins }: Trace): Size[] {
   const sizes: Size[] = origins.map((origin) => ({ ...origin, parents: [], scope: [] }));
   for (const [index, { parents, scope }] of origins.entries()) {
     const size = sizes[index] as Size;

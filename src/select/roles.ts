@@ -32,7 +32,7 @@ export function needsArguments(definition: Definition): boolean {
   return parameters.some(({ type, text }) => /^(identifier|typed_parameter)$/.test(type) && !text.startsWith("*"));
 }
 
-export function isTestFile(path: string): boolean {
+function isTestFile(path: string): boolean {
   return /(^|\/)(test_[^/]*|[^/]*_test|tests?)\.py$/.test(path);
 }
 

@@ -24,7 +24,7 @@ export function buildOf({ kind, framework, path, name, setting }: Target): Build
   return setting ? { ...build, name, args: Object.fromEntries(args), stated: true } : { ...build, name };
 }
 
-export function statedCalls(setting: ModelSetting | undefined): Call[] {
+function statedCalls(setting: ModelSetting | undefined): Call[] {
   if (!setting?.inputs) return [];
   const inputs = Object.fromEntries(Object.entries(setting.inputs).map(([name, input]) => [name, { ...input }]));
   const key = setting.name === BUILD_KEY ? `${BUILD_KEY} model` : setting.name;

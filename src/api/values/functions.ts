@@ -22,11 +22,7 @@ function classOfMethod(definition: PlainNode): PlainNode | undefined {
 }
 
 /** An instance of the class that an annotation names, through `Optional` too. */
-export function annotatedValue(
-  evaluator: Evaluator,
-  file: SourceFile,
-  annotation: PlainNode | undefined,
-): Value | undefined {
+function annotatedValue(evaluator: Evaluator, file: SourceFile, annotation: PlainNode | undefined): Value | undefined {
   let node = annotation?.children[0];
   if (node && /^(typing\.)?Optional\[/.test(node.text))
     node = node.type === "generic_type" ? node.children[1]?.children[0] : node.children[1];

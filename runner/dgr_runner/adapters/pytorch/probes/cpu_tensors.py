@@ -57,6 +57,7 @@ class CpuTensors(Watcher):
         self._on_cpu: dict[int, tuple[Any, Home]] = {}
         self._on_device: dict[int, Any] = {id(t): t for t in [*model.parameters(), *model.buffers()]}
         self._is_sound = True
+        self._model = model
         self._applies = bool(log.source.mention(USES_A_GPU)) and not log.source.mention("set_default_(device|tensor)")
         for owner in model.modules():
             if log.source.project.symbol(type(owner)) and not {"to", "_apply", "cuda"} & vars(type(owner)).keys():
@@ -120,7 +121,7 @@ class CpuTensors(Watcher):
             f"{what} stays on the CPU when the model moves to a GPU, where `{operation.name}` will fail",
             [home.site or operation.site],
             requires="one device",
-            alone=bool(self.log.source.mention("cuda")),
+            alone=bool(self.log.source.mention("cuda", self.log.source.files_using(self._model))),
             kind="cpu-attribute" if home.is_attribute else "cpu-factory",
             name=home.name.rpartition(".")[2],
         )

@@ -46,6 +46,8 @@ class DropoutInEval(Watcher):
             return
         if kind == "layer" and id(operation.module) in self._registered:
             return  # something put it back in training mode
+        if kind == "layer" and source.mention(r"distributed(\.| import )rpc", source.loaded()):
+            return  # it is part of another worker's model
         code = _code(source.statement(site))
         if kind == "function" and says(r"training\s*=\s*True", code):
             kind = "forced"  # a decision, unless it silently replaces dropout that followed the mode

@@ -103,8 +103,13 @@ class Source:
         """Those that ran, and those that tell how the model is used."""
         return list(dict.fromkeys([*self.loaded(), *self._recorder.job["related"][:MOST_FILES]]))
 
-    def mention(self, pattern: str) -> Site | None:
-        for path in self.files():
+    def files_using(self, model: Any) -> list[str]:
+        """Those that ran or build it. A repository may hold several unrelated projects."""
+        builds = re.compile(rf"\b{type(model).__name__}\(")
+        return [path for path in self.files() if path in self.loaded() or builds.search(self.project.source(path))]
+
+    def mention(self, pattern: str, paths: list[str] | None = None) -> Site | None:
+        for path in self.files() if paths is None else paths:
             if found := re.search(pattern, text := self.project.source(path)):
                 return {"path": path, "line": text.count("\n", 0, found.start()) + 1}
         return None
