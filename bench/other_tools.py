@@ -44,6 +44,8 @@ def mypy(work: Path, trees: list[Path]) -> Diagnostics:
     flags = ["--check-untyped-defs", "--ignore-missing-imports", "--output=json", f"--cache-dir={work / '.mypy'}"]
     for tree in trees:
         root = tree / "src" if (tree / "src").is_dir() else tree
+        if not any(root.rglob("*.py")):
+            continue  # it reads no notebooks
         # Absolute paths tell the shared cache that a module of the same name is another file.
         command = [sys.executable, "-m", "mypy", *flags, "--explicit-package-bases", str(root)]
         for line in output_of(command, root).splitlines():
