@@ -1,4 +1,4 @@
-import type { Location } from "../finding/finding.ts";
+import type { Edit, Location } from "../finding/finding.ts";
 import { lineAt, type PlainNode, parsePlain } from "../python/plain-tree.ts";
 import { isPythonPath } from "../source/file-kinds.ts";
 import { type Hunk, splitLines } from "../source/hunks.ts";
@@ -217,9 +217,11 @@ export class Suspects {
   }
 
   /** A changed line that the repair had to edit is more likely the slip than one that it kept. */
-  fromRepair(edited: readonly Site[]): void {
-    for (const site of edited.slice(0, 1)) {
-      const line = this.facts.changes.at(site);
+  fromRepair(edited: readonly Edit[]): void {
+    for (const { path, line: first, before, after } of edited.slice(0, 1)) {
+      // A copy that is put in to save the backward pass is for the line below it.
+      const isCopy = this.problem.head.failure?.phase === "backward" && before.length === 1 && after[0] === before[0];
+      const line = this.facts.changes.at({ path, line: first + Number(isCopy) });
       const isStale = this.ranked.some(
         (other) =>
           other !== line &&

@@ -112,6 +112,14 @@ const IN_OLDER_IDIOMS: Record<string, Row> = {
     cause: "BatchNorm2d",
     patch: ["self.norm = nn.BatchNorm1d(6)"],
   },
+  gate_zeroed_in_place: {
+    ...change(net("self.head = nn.Linear(7, 2)", "return self.head(x)"), [
+      "return self.head(x)",
+      "gate = self.head(x).sigmoid()\n        gate[gate < 0.5] = 0\n        return gate",
+    ]),
+    cause: "= 0",
+    patch: ["gate = gate.clone()"],
+  },
   log_softmax_over_rows: {
     ...change(
       net("self.head = nn.Linear(7, 2)", "return F.log_softmax(self.head(x), dim=1)") +
