@@ -180,3 +180,40 @@ def test_an_argument_that_names_a_folder_gets_a_string(project):
         """,
     )
     assert project.trace("net.py", "Net").shapes("outputs") == [[3, 2]]
+
+
+def test_a_field_that_is_read_like_a_configuration_gets_one(project):
+    project.write(
+        "net.py",
+        """
+        def width_of(stem):
+            return stem.features
+
+        class Net(nn.Module):
+            def __init__(self, stem):
+                super().__init__()
+                self.fc = nn.Linear(7, width_of(stem))
+
+            def forward(self, x):
+                return self.fc(x)
+        """,
+    )
+    assert project.trace("net.py", "Net").shapes("inputs") == [[3, 7]]
+
+
+@pytest.mark.parametrize(("default", "off"), [("'imagenet'", "None"), ("None", "None"), ("True", "False")])
+def test_pretrained_weights_are_turned_off_in_the_way_that_the_default_suggests(project, default, off):
+    project.write(
+        "net.py",
+        f"""
+        class Net(nn.Module):
+            def __init__(self, pretrained={default}):
+                super().__init__()
+                assert pretrained is {off}
+                self.fc = nn.Linear(7, 2)
+
+            def forward(self, x):
+                return self.fc(x)
+        """,
+    )
+    assert project.trace("net.py", "Net").problems == []

@@ -63,7 +63,7 @@ class ArgumentSource:
 
     def _instead_of_default(self, parameter: inspect.Parameter, owner: Any, usage: Usage) -> list[Value]:
         default = parameter.default
-        if isinstance(default, bool):
+        if isinstance(default, bool) or re.search(NAMES_A_FILE, parameter.name):
             return []
         if default is None or (isinstance(default, (int, tuple, list, str)) and not default):
             return self._for(parameter, owner, usage)[:4] if parameter.name not in ("device", "dtype") else []

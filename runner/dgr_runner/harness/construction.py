@@ -8,6 +8,7 @@ from typing import Any, Callable
 
 from dgr_runner.adapters.base import Adapter
 from dgr_runner.harness.arguments import ArgumentSource
+from dgr_runner.harness.overrides import WEIGHT_FLAGS, turned_off
 from dgr_runner.harness.refine import refine_arguments
 from dgr_runner.harness.search import Choice, search, search_seconds
 from dgr_runner.harness.signatures import gathers, parameters_of, required
@@ -21,7 +22,7 @@ from dgr_runner.recording.recorder import Recorder
 MOST_ATTEMPTS = 80
 MOST_MODELS_CALLED = 8  # each takes a search for inputs
 LACKS = re.compile(r"None|missing \d+ required")
-NO_WEIGHTS = {"pretrained": False, "pretrained_backbone": False, "weights": None, "weights_backbone": None}
+WEIGHT_NAMES = ("weights", "weights_backbone")
 
 
 def construct(
@@ -50,7 +51,8 @@ def construct(
         found = source.candidates(target) if missing or not is_known else {}
         return {
             **{name: values for name, values in found.items() if name in missing or not is_known},
-            **{name: [{"value": value}] for name, value in NO_WEIGHTS.items() if name in accepted},
+            **{name: [{"value": None}] for name in WEIGHT_NAMES if name in accepted},
+            **{name: [{"value": turned_off(accepted[name].default)}] for name in WEIGHT_FLAGS if name in accepted},
             **{name: [value] for name, value in given.items()},
         }
 

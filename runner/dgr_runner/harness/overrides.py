@@ -15,6 +15,11 @@ from dgr_runner.recording.recorder import Recorder
 WEIGHT_FLAGS = ("pretrained", "pretrained_backbone")
 
 
+def turned_off(flag: Any) -> bool | None:
+    """`pretrained` is a switch in some projects, and in others the name of a checkpoint."""
+    return None if flag is None or isinstance(flag, str) else False
+
+
 class Overrides:
     def __init__(self, recorder: Recorder, adapter: Adapter) -> None:
         self.settings: dict[str, Any] = {}  # every flag and option that was seen, with its value
@@ -49,7 +54,8 @@ class Overrides:
         if value is None or isinstance(value, (bool, str, int, float)):
             self.settings.setdefault(name, value)
             if name in self._wanted and self._applied_at.setdefault(name, depth) == depth:
-                return self._wanted[name]
+                is_weight_flag = name in WEIGHT_FLAGS and not self._wanted[name]
+                return turned_off(value) if is_weight_flag else self._wanted[name]
         return value
 
     def _adjust_fields(self, config: Any, depth: int, levels: int) -> None:

@@ -98,6 +98,7 @@ def refine_arguments(choice: Choice, outcome: Outcome, suspects: list[str], made
             if sizes and sizes.relation == "divides":
                 yield {**choice, origin.label: {**recipe, "value": math.lcm(origin.value, theirs.value)}}
     yield from _with_quoted_sizes(choice, outcome, suspects, made)
+    yield from _of_another_kind(choice, outcome, suspects)
     # What `**kwargs` must carry shows only where they arrive.
     if isinstance(outcome.error, TypeError) and (lacked := re.search(r"missing \d+ required.*", str(outcome.error))):
         yield {**{name: guess_by_name(name) for name in re.findall(r"'(\w+)'", lacked[0])}, **choice}
@@ -110,6 +111,17 @@ def refine_arguments(choice: Choice, outcome: Outcome, suspects: list[str], made
             for word in [word for word in suspects if word in unset][:4]:
                 for guess in (guess_by_name(word), *guesses({}, [])):
                     yield {**choice, name: {**recipe, "fields": {**recipe.get("fields", {}), word: guess}}}
+
+
+def _of_another_kind(choice: Choice, outcome: Outcome, suspects: list[str]) -> Iterator[Choice]:
+    """A made-up number that is read like a configuration, or a made-up pair that is counted with."""
+    message = str(outcome.error)
+    for name in [word for word in suspects if choice.get(word, {}).get("guessed")][:3]:
+        value = choice[name].get("value")
+        if isinstance(value, int) and re.match(r"'(Size|int)' object (has no attribute|is not a mapping)", message):
+            yield {**choice, name: {"fields": {}, "guessed": True}}
+        elif isinstance(value, list) and "cannot be interpreted as an integer" in message:
+            yield {**choice, name: guesses(2)[0]}
 
 
 def _with_quoted_sizes(choice: Choice, outcome: Outcome, suspects: list[str], made: dict[str, Any]) -> Iterator[Choice]:
