@@ -15,9 +15,12 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from score import lay
+ROOT = Path(__file__).resolve().parent.parent
+sys.path[0] = str(ROOT)
 
-PYRIGHT = Path(__file__).resolve().parent.parent / "node_modules/pyright/index.js"
+from bench.score import lay  # noqa: E402
+
+PYRIGHT = ROOT / "node_modules/pyright/index.js"
 
 Diagnostics = Iterator[tuple[Path, str]]  # a file and a message; lines move, so they are left out
 

@@ -88,7 +88,7 @@ class Guards:
                 return real_open(file, mode, *args, **kwargs)
             stream = real_open(os.devnull, mode.replace("x", "w"), *args, **kwargs)
             # Code that downloads goes on to move or remove the file by this name.
-            binary = getattr(stream, "buffer", stream)
+            binary: Any = getattr(stream, "buffer", stream)
             getattr(binary, "raw", binary).name = os.fspath(file)
             return stream
 
