@@ -42,7 +42,7 @@ def reason_in(reply: dict[str, Any]) -> str:
             place = "".join(f" at {frame['path']}:{frame['line']}" for frame in failure["frames"][-1:])
             return f"{failure['phase']}{place}: {failure['type']}: {failure['message'][:200]}"
         if "skipped" in trace:
-            return str(trace["skipped"])
+            return str(trace["skipped"]["reason"])
     return "the model ran without calling it"
 
 

@@ -9,7 +9,7 @@ class Observation(TypedDict, total=False):
     rule: str
     subject: str  # with the rule, tells whether base showed the same; so no line numbers
     message: str
-    sites: list[tuple[str, int]]  # paths and lines that may be to blame, the likeliest first
+    sites: list[Any]  # lines that may be to blame, the likeliest first
     requires: str  # it counts only if base lists this as `sound`
     alone: bool  # it counts in a new model too, which has no base to compare with
     hint: dict[str, Any]  # for the repair; `kind` says which variety of the fault it is
@@ -31,5 +31,5 @@ class Profile(TypedDict, total=False):
 class Probed(TypedDict, total=False):
     observations: list[Observation]
     sound: list[str]  # what was checked and found right
-    unfinished: list[str]  # probes that gave up, with the reason
+    unfinished: list[dict[str, Any]]  # probes that gave up, with the reason
     profile: Profile

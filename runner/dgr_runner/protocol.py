@@ -6,9 +6,10 @@ from typing import Any, Literal, TypedDict
 
 from dgr_runner.observations import Probed
 
-VERSION = 1
+VERSION = 2
 
 Phase = Literal["load", "build", "forward", "backward", "caller"]
+Variation = Literal["eval-mode", "one-sample", "optional-input"]
 Relation = Literal["equal", "divides", "bounds"]
 
 
@@ -87,6 +88,8 @@ class Call(TypedDict, total=False):
     source: str
     stated: bool
     declared: list[DeclaredSize]
+    variation: Variation
+    isSizeHinted: bool
     varied: bool  # we chose the mode, the batch size or an optional input; the project may never do this
 
 
@@ -119,6 +122,8 @@ class Failure(TypedDict, total=False):
     phase: Phase
     type: str
     message: str
+    signature: int
+    facts: list[dict[str, Any]]
     frames: list[Site]  # the project's own, innermost last
     step: Step
     mismatch: Mismatch
@@ -140,8 +145,16 @@ class OriginRecord(TypedDict, total=False):
     scope: list[Variable]
 
 
+class Skip(TypedDict):
+    kind: Literal["no-model", "not-called", "lacking"]
+    reason: str
+
+
 class Trace(TypedDict, total=False):
     key: str
+    subject: str
+    variation: Variation
+    className: str
     model: Symbol
     stated: bool  # the project itself builds and calls the model exactly so
     source: str
@@ -150,7 +163,7 @@ class Trace(TypedDict, total=False):
     digest: list[float]  # a few output values, to tell whether two runs computed the same
     steps: list[Step]
     failure: Failure
-    skipped: str
+    skipped: Skip
     origins: list[OriginRecord]
     outputAxes: list[list[int]]
     probed: Probed

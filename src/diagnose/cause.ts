@@ -103,7 +103,7 @@ export class Suspects {
       await this.weighSizes(mismatch.actual, mismatch.expected);
       await this.weighSizes(mismatch.expected, mismatch.actual);
     }
-    if (ABOUT_TYPES.test(head.failure?.message ?? observation?.hint.error ?? "")) {
+    if (ABOUT_TYPES.test(head.failure?.message ?? observation?.message ?? "")) {
       const ran = new Set(this.problem.comparison.head.reached.map(({ path }) => path));
       for (const line of this.facts.changes.lines.filter(({ path }) => ran.has(path))) {
         if (line.pieces.some(({ text, old }) => SETS_A_TYPE.test(`${text} ${old}`)))
@@ -125,14 +125,14 @@ export class Suspects {
         WEIGHT.raises,
         [failed?.leaf ? failed.built : undefined, ...(head.failure?.frames ?? []).toReversed()],
       ],
-      ["observed", WEIGHT.observed, isOneSample(head.key) ? squeezes(head) : []],
+      ["observed", WEIGHT.observed, isOneSample(head) ? squeezes(head) : []],
       ["new shape", WEIGHT.differs, [novel?.leaf ? novel.built : undefined, novel?.site]],
       [
         "size",
         WEIGHT.setsSize,
         isFed ? (comparison.head.calls.find(({ key }) => key === head.key)?.declared ?? []) : [],
       ],
-      ["observed", WEIGHT.observed, observation?.sites.map(([path, line]) => ({ path, line })) ?? []],
+      ["observed", WEIGHT.observed, observation?.sites ?? []],
     ];
     for (const [sign, weight, sites] of signs) {
       for (const [rank, site] of sites.entries()) {
@@ -182,7 +182,7 @@ export class Suspects {
       line.pieces.every(({ old, text }) => old === "" && flags.some((flag) => text.includes(flag)));
     const frames = head.failure?.frames.map((site) => changes.at(site)) ?? [];
     const callsOn = frames.includes(line) && frames.slice(frames.lastIndexOf(line) + 1).some(Boolean);
-    const observed = observation?.sites.slice(0, 2).map(([path, line]) => ({ path, line }));
+    const observed = observation?.sites.slice(0, 2);
     const isNewCode = (site: Site): boolean => changes.isInNewDefinition(site);
     const isOutside =
       (observed ?? head.failure?.frames.slice(-1))?.some(isNewCode) &&
@@ -259,7 +259,7 @@ export class Suspects {
     const { head, observation, comparison } = this.problem;
     const mismatch = mismatchOf(head);
     const written = mismatch && ancestry(mismatch.expected).map(placeOf).find(Boolean);
-    const [observed] = observation?.sites.map(([path, line]) => ({ path, line })) ?? [];
+    const [observed] = observation?.sites ?? [];
     const inModel = this.facts.changes.lines.find(({ path }) => path === (head.model ?? comparison.target).path);
     const fallback = inModel ?? head.steps.find(({ site }) => site)?.site ?? { path: comparison.target.path, line: 1 };
     const { path, line } = edited[0] ?? observed ?? written ?? head.failure?.frames.at(-1) ?? fallback;

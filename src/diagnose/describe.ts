@@ -50,13 +50,14 @@ function failureMessage(model: string, { failure }: Trace, mismatch: Mismatch | 
 function messageOf({ rule, severity, comparison, head, base, observation }: Problem): string {
   const model = nameOf(comparison, head);
   if (observation) return observation.message;
-  if (rule === "model-skipped") return `\`${model}\` ran before this change and cannot be checked now: ${head.skipped}`;
+  if (rule === "model-skipped")
+    return `\`${model}\` ran before this change and cannot be checked now: ${head.skipped?.reason}`;
   if (rule === "input-changed")
     return `\`${model}\` now takes ${inputsText(head)} and no longer ${base && inputsText(base)}`;
   if (rule === "output-changed")
     return `\`${model}\` now returns ${outputsText(head)} instead of ${base && outputsText(base)}`;
   if (rule === "batch-axis-lost") {
-    if (isOneSample(head.key))
+    if (isOneSample(head))
       return `\`${model}\` now returns ${outputsText(head)} for a batch of one, without the batch axis`;
     return `\`${model}\` now returns ${head.outputs[0]?.shape[0]} rows for a batch of ${head.inputs[0]?.shape[0]}`;
   }
@@ -136,7 +137,7 @@ export async function describe(problem: Problem, cause: Location, tree: Tree): P
   const settings = Object.entries({ ...comparison.build.options, ...comparison.build.overrides });
   const details = [
     ...sources.flat(),
-    ...(isOneSample(head.key) ? ["seen only with a batch of one, whose axis a bare `squeeze()` removes"] : []),
+    ...(isOneSample(head) ? ["seen only with a batch of one, whose axis a bare `squeeze()` removes"] : []),
     ...settings.map(([name, value]) => `seen with \`${name}\` set to ${JSON.stringify(value)}`),
   ];
   const raised = head.failure?.frames.at(-1) ?? (rule === "batch-axis-lost" ? mismatch?.actual.site : undefined);

@@ -2,8 +2,8 @@
 import type { Finding, Location } from "../finding/finding.ts";
 import type { SkippedCheck } from "../finding/report.ts";
 import type { Comparison } from "../trace/compare.ts";
-import type { Profile } from "../trace/observations.ts";
 import { passed, type Step, type Trace, traceOf } from "../trace/protocol.ts";
+import type { Profile } from "../trace/schema/observations.ts";
 import type { ChangedLine, ChangedLines } from "./changed-lines.ts";
 import { inputsText } from "./evidence.ts";
 import { nameOf } from "./problem.ts";
@@ -161,7 +161,7 @@ export function unfinishedProbes(comparisons: readonly Comparison[]): SkippedChe
   const models = new Map<string, Set<string>>();
   for (const comparison of comparisons) {
     for (const trace of comparison.head.traces) {
-      for (const entry of trace.probed?.unfinished ?? [])
+      for (const entry of trace.probed?.unfinished.map(({ probe, reason }) => `${probe}: ${reason}`) ?? [])
         models.set(entry, (models.get(entry) ?? new Set()).add(nameOf(comparison, trace)));
     }
   }

@@ -111,7 +111,7 @@ function keepsBatch(trace: Trace | undefined): boolean {
 export function losesBatch(base: Trace | undefined, head: Trace): boolean {
   const [before = [], after = []] = [base?.outputs[0]?.shape, head.outputs[0]?.shape];
   const isMoved = after.toSorted().join() === before.toSorted().join();
-  const isAlike = isOneSample(head.key) || (after.length === before.length && !isMoved);
+  const isAlike = isOneSample(head) || (after.length === before.length && !isMoved);
   return keepsBatch(base) && passed(head) && !keepsBatch(head) && isAlike;
 }
 

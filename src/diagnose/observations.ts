@@ -1,7 +1,7 @@
 import { RULES, type RuleName } from "../finding/rules.ts";
 import type { Comparison } from "../trace/compare.ts";
-import type { Observation } from "../trace/observations.ts";
 import { passed, type Run, type Trace, traceOf } from "../trace/protocol.ts";
+import type { Observation } from "../trace/schema/observations.ts";
 import type { Problem } from "./problem.ts";
 
 /** One slip can set off several probes. The rule on the left says best what it is. */

@@ -1,8 +1,8 @@
 import type { Severity } from "../finding/finding.ts";
 import type { RuleName } from "../finding/rules.ts";
 import type { Comparison } from "../trace/compare.ts";
-import type { Observation } from "../trace/observations.ts";
 import type { Trace } from "../trace/protocol.ts";
+import type { Observation } from "../trace/schema/observations.ts";
 
 /** Something wrong with one trace, before its cause is known. */
 export interface Problem {

@@ -9,7 +9,8 @@ export function stillWrong({ comparison, head, observation }: Problem, run: Run)
     const [base, before] = [traceOf(comparison.base, trace.key), traceOf(comparison.head, trace.key)];
     if (passed(trace)) return losesBatch(base, trace);
     // The change itself may have taken a model out of its script.
-    if (trace.skipped !== undefined && trace.skipped === before?.skipped && trace.key !== head.key) return false;
+    if (trace.skipped !== undefined && trace.skipped.kind === before?.skipped?.kind && trace.key !== head.key)
+      return false;
     if (trace.key === head.key || passed(base) || passed(before)) return true;
     // With no base to go by, a call fails through our guess if it never got as far before.
     const isOwnCall =

@@ -11,7 +11,6 @@ import {
   type Trace,
   traceOf,
 } from "../trace/protocol.ts";
-import { NOT_NOW, OUR_FAULT } from "../trace/tracer.ts";
 import type { Case, Judgement } from "./case.ts";
 import { failsTheSameWay, losesBatch, outputsText, provesABug, restsOnOurParts } from "./evidence.ts";
 import { refusesOurInputs } from "./made-up-inputs.ts";
@@ -59,16 +58,13 @@ class Judge {
     if (trace.skipped !== undefined) {
       const ranBefore =
         passed(base) && this.comparison.base?.calls.some(({ key }) => passed(traceOf(this.comparison.base, key)));
-      const isNews =
-        ranBefore &&
-        ![OUR_FAULT, NOT_NOW].some((lead) => trace.skipped?.startsWith(lead)) &&
-        !/builds no model|no longer calls/.test(trace.skipped);
+      const isNews = ranBefore && ["lacking", "stopped"].includes(trace.skipped.kind);
       return isNews && !this.isVariant ? this.problem("model-skipped", "warning", trace) : undefined;
     }
     if (trace.failure) return this.verdictOnFailure(await this.explain(trace), trace.failure, base);
     const second = traceOf(this.comparison.base, `${trace.key} in eval mode`);
     if (losesBatch(base, trace) && (!passed(second) || second?.outputs[0]?.shape[0] === second?.inputs[0]?.shape[0])) {
-      return this.problem("batch-axis-lost", isOneSample(trace.key) ? "warning" : "error", await this.explain(trace));
+      return this.problem("batch-axis-lost", isOneSample(trace) ? "warning" : "error", await this.explain(trace));
     }
     const isMain = this.comparison.head.calls.some(({ key, subject }) => key === trace.key && key === subject);
     const isReshaped = isMain && base && passed(base) && outputsText(base) !== outputsText(trace);
@@ -102,7 +98,7 @@ class Judge {
     if (fairer) return fairer;
     if (isStated || isProven || (!base && this.refusesDeclaredImages(head))) return this.problem(rule, "error", head);
     // It has just passed with several samples.
-    if (isOneSample(head.key))
+    if (isOneSample(head))
       return isDeliberate || (base && !passed(base)) ? undefined : this.problem(rule, base ? "error" : "warning", head);
     if (!passed(base)) return undefined;
     const retried = await withOtherGuesses(this.facts, this.comparison, head);
@@ -142,8 +138,7 @@ class Judge {
   private get silentProblems(): Problem[] {
     const { change, changes } = this.facts;
     return silentProblems(this.comparison).filter(({ base, observation }) => {
-      const isInOldCode =
-        observation?.rule === "axes-scrambled" && !observation.sites.some(([path, line]) => changes.at({ path, line }));
+      const isInOldCode = observation?.rule === "axes-scrambled" && !observation.sites.some((site) => changes.at(site));
       return base || change.everything || !isInOldCode;
     });
   }

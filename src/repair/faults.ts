@@ -1,18 +1,25 @@
 /** The fault that a strategy is to mend, and the syntax at its places. */
 import { argumentsOf } from "../python/call-arguments.ts";
-import type { Hint } from "../trace/observations.ts";
 import type { Site } from "../trace/protocol.ts";
+import type { Hint } from "../trace/schema/observations.ts";
 import type { Situation } from "./strategy.ts";
 import { calleeOf, type FileNode, only } from "./syntax.ts";
 
+type Merged<Union> = (Union extends unknown ? (part: Omit<Union, "kind">) => void : never) extends (
+  all: infer All,
+) => void
+  ? All
+  : never;
+type Loose = Partial<Merged<Hint>> & { kind: string };
+
 /** The fault as the draft shows it, if it is of one of these kinds. */
-export function faultOf({ problem, trace }: Situation, ...kinds: string[]): (Hint & { sites: Site[] }) | undefined {
+export function faultOf({ problem, trace }: Situation, ...kinds: string[]): (Loose & { sites: Site[] }) | undefined {
   const { observation } = problem;
   const current = trace.probed?.observations.find(
     ({ rule, subject }) => rule === observation?.rule && subject === observation.subject,
   );
   if (!current || !kinds.includes(current.hint.kind ?? "")) return undefined;
-  return { ...current.hint, sites: current.sites.map(([path, line]) => ({ path, line })) };
+  return { ...current.hint, sites: current.sites } as Loose & { sites: Site[] };
 }
 
 /** An error whose message matches, with real or with made-up batches. Its sites come innermost first. */
@@ -21,7 +28,7 @@ export function errorOf(situation: Situation, pattern: RegExp): { message: strin
   const madeUp = faultOf(situation, "failure");
   const error = failure
     ? { message: failure.message, sites: failure.frames.toReversed() }
-    : madeUp && { message: madeUp.error ?? "", sites: madeUp.sites };
+    : madeUp && { message: situation.problem.observation?.message ?? "", sites: madeUp.sites };
   return error && pattern.test(error.message) ? error : undefined;
 }
 

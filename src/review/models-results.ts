@@ -4,10 +4,11 @@ import { nameOf } from "../diagnose/problem.ts";
 import type { ModelResult } from "../finding/report.ts";
 import type { ModelClass, Target } from "../select/plan.ts";
 import type { Comparison } from "../trace/compare.ts";
-import { BUILD_KEY, isGuessed, passed, type Trace } from "../trace/protocol.ts";
+import { BUILD_KEY, isGuessed, passed, type Skip, type Trace } from "../trace/protocol.ts";
 import { keyOf } from "../trace/schedule.ts";
 
 const PRECEDENCE: ModelResult["status"][] = ["failed", "passed", "skipped"];
+const UNCALLABLE: Skip = { kind: "not-called", reason: "it has no `forward` to call" };
 
 function tomlValue(value: unknown): string {
   return value === undefined || value === null ? '"…"' : JSON.stringify(value).replaceAll(",", ", ");
@@ -33,7 +34,8 @@ function configurationFor(model: ModelClass, { head }: Comparison): string {
 
 function reasonFor(model: ModelClass, comparison: Comparison, { skipped, failure }: Trace): string {
   const why =
-    skipped ?? `nothing that was tried makes it run, and nothing proves a bug (${failure?.type}: ${failure?.message})`;
+    skipped?.reason ??
+    `nothing that was tried makes it run, and nothing proves a bug (${failure?.type}: ${failure?.message})`;
   return `${why}\n${configurationFor(model, comparison)}`;
 }
 
@@ -56,7 +58,7 @@ function resultsIn({ comparison, problems }: Judgement): ModelResult[] {
       (isEntry && trace.key === BUILD_KEY) ||
       (target.kind === "factory" && target.reaches.length > 0 && (target.needsArguments || isGuessed(head.build)));
     if (!isBroken && !isFine && isMeans) return [];
-    const shown = isUncallable ? { ...trace, skipped: "it has no `forward` to call" } : trace;
+    const shown = isUncallable ? { ...trace, skipped: UNCALLABLE } : trace;
     const result: ModelResult = { ...model, status: isBroken ? "failed" : isFine ? "passed" : "skipped" };
     const harness = `${isEntry ? `built by ${target.path}` : `built by calling \`${target.name}\``}; inputs ${inputsText(trace)} ${trace.source ?? ""}`;
     return result.status === "skipped"

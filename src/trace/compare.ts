@@ -52,7 +52,7 @@ export async function compare(tracer: Tracer, target: Target, build: Build, prob
     base && proven.length > 0 && passed(traceOf(base, BUILD_KEY)) ? { ...base.build, path: build.path } : build;
   const head = await tracer.run("head", { ...options, build: known, calls: proven.length > 0 ? proven : stated });
 
-  const isInDoubt = ({ key }: Call): boolean => !!traceOf(head, key)?.failure || isOneSample(key);
+  const isInDoubt = (call: Call): boolean => !!traceOf(head, call.key)?.failure || isOneSample(call);
   const untried = head.calls.filter((call) => isInDoubt(call) && !traceOf(base, call.key));
   if (base && proven.length > 0 && untried.length > 0) {
     const more = await tracer.run("base", { build: base.build, calls: untried });

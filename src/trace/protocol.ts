@@ -1,13 +1,13 @@
 /** The runner's replies, checked on arrival since the project's code shares its process. See its protocol.py. */
 import * as z from "zod";
-import { probed } from "./observations.ts";
+import { prose, shape, site } from "./schema/basics.ts";
+import { fact } from "./schema/facts.ts";
+import { probed } from "./schema/observations.ts";
 
-export const PROTOCOL_VERSION = 1;
+export const PROTOCOL_VERSION = 2;
 
-const site = z.object({ path: z.string(), line: z.int() });
 const span = site.extend({ column: z.int(), endLine: z.int(), endColumn: z.int() });
 const symbol = z.object({ path: z.string(), name: z.string() });
-const shape = z.array(z.number());
 const tensor = z.object({ shape, dtype: z.string(), device: z.string() });
 /** Recipes for arguments. Only the runner needs to understand all of one. */
 const recipes = z.record(z.string(), z.looseObject({ shape: shape.optional(), guessed: z.boolean().optional() }));
@@ -25,14 +25,20 @@ const build = z.looseObject({
   stated: z.boolean().optional(),
 });
 
+/** How a call differs from its model's main one. */
+const variation = z.enum(["eval-mode", "one-sample", "optional-input"]);
+
 const call = z.looseObject({
   key: z.string(),
   subject: z.string().optional(),
   inputs: recipes.optional(),
   training: z.boolean().optional(),
-  source: z.string().optional(),
+  source: prose.optional(),
   stated: z.boolean().optional(),
   varied: z.boolean().optional(),
+  variation: variation.optional(),
+  /** The side of its images is one that the repository mentions. */
+  isSizeHinted: z.boolean().optional(),
   /** Sizes of the inputs that the project declares for its data. */
   declared: z
     .array(z.looseObject({ ...site.shape, value: z.number(), axes: z.array(z.tuple([z.string(), z.int()])) }))
@@ -63,7 +69,10 @@ const origin = z.object({
 const failure = z.object({
   phase: z.enum(["load", "build", "forward", "backward", "caller"]),
   type: z.string(),
-  message: z.string(),
+  message: prose,
+  /** Equal for two errors that differ only in their numbers. */
+  signature: z.int(),
+  facts: z.array(fact),
   frames: z.array(site),
   step: step.optional(),
   mismatch: z
@@ -71,17 +80,28 @@ const failure = z.object({
     .optional(),
 });
 
+const skip = z.object({
+  /** The last two are no fault of the model's. */
+  kind: z.enum(["no-model", "not-called", "lacking", "stopped", "busy", "our-fault"]),
+  reason: prose,
+});
+
 const trace = z.object({
   key: z.string(),
+  /** The key of its model's main call. The construction has none. */
+  subject: z.string().optional(),
+  variation: variation.optional(),
+  /** The name of the model's class, which may be the framework's own. */
+  className: z.string().optional(),
   model: symbol.optional(),
   stated: z.boolean().default(false),
-  source: z.string().optional(),
+  source: prose.optional(),
   inputs: z.array(tensor).default([]),
   outputs: z.array(tensor).default([]),
   digest: z.array(z.number()).default([]),
   steps: z.array(step).default([]),
   failure: failure.optional(),
-  skipped: z.string().optional(),
+  skipped: skip.optional(),
   origins: z.array(origin).default([]),
   outputAxes: z.array(z.array(z.int())).default([]),
   probed: probed.optional(),
@@ -108,16 +128,17 @@ const reply = z.object({
   /** It read nothing but its snapshot and the installed packages. */
   selfContained: z.boolean().optional(),
   /** The job hung, crashed or passed a limit. */
-  stopped: z.string().optional(),
+  stopped: prose.optional(),
   /** The machine cannot run the job now, which says nothing about the model. */
-  busy: z.string().optional(),
+  busy: prose.optional(),
   /** The user asked for what the machine does not have. */
-  refused: z.string().optional(),
+  refused: prose.optional(),
   /** The runner's own fault, as a traceback. */
-  fault: z.string().optional(),
+  fault: prose.optional(),
 });
 
-export type Site = z.infer<typeof site>;
+export type { Site } from "./schema/basics.ts";
+export type Skip = z.infer<typeof skip>;
 export type Span = z.infer<typeof span>;
 export type TensorInfo = z.infer<typeof tensor>;
 export type Build = z.infer<typeof build>;
@@ -132,7 +153,7 @@ export type Reply = z.infer<typeof reply>;
 export const BUILD_KEY = "build";
 
 /** Whether a call is the one that a model gets for its bare `squeeze()`. */
-export const isOneSample = (key: string): boolean => key.endsWith(" with one sample");
+export const isOneSample = ({ variation }: Call | Trace): boolean => variation === "one-sample";
 
 /** Never throws. A reply that makes no sense becomes a fault of the job that it names, if it names one. */
 export function parseReply(line: string): Reply | undefined {
@@ -150,8 +171,8 @@ export function parseReply(line: string): Reply | undefined {
   return id === undefined ? undefined : { version: PROTOCOL_VERSION, id, fault };
 }
 
-export function skippedRun(of: Build, reason: string): Run {
-  return run.parse({ build: of, traces: [{ key: BUILD_KEY, skipped: reason }] });
+export function skippedRun(of: Build, skipped: Skip): Run {
+  return run.parse({ build: of, traces: [{ key: BUILD_KEY, skipped }] });
 }
 
 /** Whether we made up any of its arguments. */
@@ -166,6 +187,10 @@ export function namesConfigFile(value: unknown): boolean {
 
 export function traceOf(of: Run | undefined, key: string): Trace | undefined {
   return of?.traces.find((each) => each.key === key);
+}
+
+export function inEvalMode(of: Run | undefined, { key }: Trace): Trace | undefined {
+  return of?.traces.find(({ subject, variation }) => subject === key && variation === "eval-mode");
 }
 
 export function passed(of: Trace | undefined): boolean {

@@ -40,8 +40,7 @@ export class RunCache {
 
   /** Keeps only a run in which everything passed: a failure may have been the machine's, or a missing file's. */
   set(subject: unknown, run: Run): void {
-    const gaveUp = ({ probed }: Trace): boolean =>
-      !!probed?.unfinished.some((reason) => /(Error|Exception): /.test(reason));
+    const gaveUp = ({ probed }: Trace): boolean => !!probed?.unfinished.some(({ raised }) => raised);
     if (!run.traces.every((trace) => passed(trace) && !gaveUp(trace))) return;
     const key = digestOf([this.world, subject]);
     const line = JSON.stringify({ version: PROTOCOL_VERSION, id: 0, run });

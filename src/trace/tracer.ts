@@ -140,10 +140,12 @@ export class Tracer {
       signal?.throwIfAborted();
       if (!run) cutoff?.throwIfAborted();
       if (refused) throw new UserError(refused);
-      if (busy) return skippedRun(build, `${NOT_NOW}: ${busy}`);
+      if (busy) return skippedRun(build, { kind: "busy", reason: `it could not run just now: ${busy}` });
       if (fault) debug(fault);
       if (run && subject && selfContained) this.runs?.set(subject, run);
-      return run ?? skippedRun(build, stopped ?? `${OUR_FAULT}: ${fault?.trim().split("\n").at(-1)}`);
+      if (stopped) return skippedRun(build, { kind: "stopped", reason: stopped });
+      const reason = `dgr-hook's runner failed: ${fault?.trim().split("\n").at(-1)}`;
+      return run ?? skippedRun(build, { kind: "our-fault", reason });
     });
   }
 
@@ -156,7 +158,3 @@ export class Tracer {
     this.remove();
   }
 }
-
-/** Leads the reason of a model that was skipped through no fault of its own. */
-export const OUR_FAULT = "dgr-hook's runner failed";
-export const NOT_NOW = "it could not run just now";

@@ -3,7 +3,7 @@ import { expect, test } from "vitest";
 import { PROTOCOL_VERSION, parseReply, skippedRun } from "../../src/trace/protocol.ts";
 
 const SEEDED = { seed: 1, numRuns: 400 };
-const run = skippedRun({ framework: "pytorch", path: "net.py", name: "Net" }, "a reason");
+const run = skippedRun({ framework: "pytorch", path: "net.py", name: "Net" }, { kind: "stopped", reason: "a reason" });
 const line = JSON.stringify({ version: PROTOCOL_VERSION, id: 7, run });
 
 test("no line makes the parser of replies throw", () => {

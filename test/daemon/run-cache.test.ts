@@ -12,7 +12,7 @@ import { temporaryFolder } from "../support/repository.ts";
 import { net } from "./residents.ts";
 
 const build = { framework: "pytorch", path: "net.py", name: "Net" };
-const timedOut = skippedRun(build, "it passed the time limit of 60 s");
+const timedOut = skippedRun(build, { kind: "stopped", reason: "it passed the time limit of 60 s" });
 const run: Run = { ...timedOut, traces: timedOut.traces.map(({ skipped, ...trace }) => trace) };
 const interpreter: Interpreter = { path: "python", packages: new Map([["torch", "2.5.0"]]) };
 let folder: string;

@@ -30,7 +30,7 @@ def trace(zygote, tmp_path):
             "limits": {"seconds": 170, "memoryMb": 4096},
             "build": {"framework": framework, "path": "train.py", **({"name": name} if name else {})},
         }
-        zygote.stdin.write(json.dumps({"version": 1, "id": 1, "job": job}) + "\n")
+        zygote.stdin.write(json.dumps({"version": 2, "id": 1, "job": job}) + "\n")
         zygote.stdin.flush()
         reply = json.loads(zygote.stdout.readline())
         assert "run" in reply, reply
@@ -40,7 +40,11 @@ def trace(zygote, tmp_path):
 
 
 def problems(traces):
-    return [trace.get("failure") or trace["skipped"] for trace in traces if "failure" in trace or "skipped" in trace]
+    return [
+        trace.get("failure") or trace["skipped"]["reason"]
+        for trace in traces
+        if "failure" in trace or "skipped" in trace
+    ]
 
 
 def sizes_and_lines(trace):

@@ -24,7 +24,9 @@ class Reply(dict):
 
     @property
     def problems(self):
-        return [t.get("failure") or t["skipped"] for t in self.run["traces"] if "failure" in t or "skipped" in t]
+        return [
+            t.get("failure") or t["skipped"]["reason"] for t in self.run["traces"] if "failure" in t or "skipped" in t
+        ]
 
     def shapes(self, side):
         """Of the first call's inputs or outputs, once every trace has passed."""
@@ -63,7 +65,7 @@ class Project:
             "related": self.paths,
             **settings,
         }
-        self._process.stdin.write(json.dumps({"version": 1, "id": 1, "job": job}) + "\n")
+        self._process.stdin.write(json.dumps({"version": 2, "id": 1, "job": job}) + "\n")
         self._process.stdin.flush()
         return Reply(json.loads(self._process.stdout.readline()))
 

@@ -147,5 +147,5 @@ def test_a_script_runs_in_the_folder_that_its_paths_start_from(project, width_fi
 
 def test_a_script_that_cannot_start_says_that_its_training_step_is_unchecked(project):
     project.write("train.py", f"WIDTH = int(open('width.txt').read()){NET}\nNet()(torch.rand(4, 7)).sum().backward()")
-    (reason,) = project.trace("train.py", probe=True).run["traces"][0]["probed"]["unfinished"]
-    assert reason == "the training step: the file `width.txt` is missing"
+    (gap,) = project.trace("train.py", probe=True).run["traces"][0]["probed"]["unfinished"]
+    assert gap == {"probe": "the training step", "reason": "the file `width.txt` is missing", "raised": False}

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Callable, Protocol
 
@@ -9,6 +10,7 @@ from dgr_runner.loading.libraries import Libraries
 from dgr_runner.observations import Probed
 from dgr_runner.protocol import TensorInfo, Value
 from dgr_runner.provenance.sizes import Origin
+from dgr_runner.recording.facts import Row
 
 # Gets a model's class and the arguments of its constructor, and returns those to use instead.
 AdjustArguments = Callable[[type, tuple[Any, ...], dict[str, Any]], tuple[tuple[Any, ...], dict[str, Any]]]
@@ -29,6 +31,8 @@ class Intake:
 
 
 class Adapter(Protocol):
+    messages: Sequence[Row]  # what the framework's errors mean
+
     @property
     def device(self) -> str: ...
 

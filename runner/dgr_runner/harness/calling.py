@@ -49,7 +49,12 @@ class Caller:
         if call.get("declared"):
             bound = declared_sizes.as_declared_now(call["declared"], self._declared())
             known = declared_sizes.resized(known, bound)
-            call = {**call, "declared": bound, "source": declared_sizes.source_of(bound) if bound else "solved"}
+            call = {
+                **call,
+                "declared": bound,
+                "source": declared_sizes.source_of(bound) if bound else "solved",
+                "isSizeHinted": False,
+            }
         inputs, outcome = self._solve(model, known, [], training, call.get("batch"), call.get("stated", False))
         return {**call, "inputs": inputs}, outcome
 
@@ -63,7 +68,7 @@ class Caller:
             outcome = self._repeat(model, BATCH, True)
         else:
             inputs, outcome = self._solve(model, {}, [], True)
-            call = {"key": subject, "subject": subject, "inputs": inputs, "source": self._source_of(inputs)}
+            call = {"key": subject, "subject": subject, "inputs": inputs, **self._source_of(inputs)}
             # Training may take targets that we cannot make up.
             if outcome.error and {"training", "targets", "labels"}.intersection(self.suspects.of(outcome.error)):
                 inputs, evaluated = self._solve(model, {}, [], False)
@@ -95,7 +100,7 @@ class Caller:
         bound = declared_sizes.bind(call["inputs"], sizes)
         if not bound:
             return call, outcome
-        sized: Call = {**call, "declared": bound, "source": declared_sizes.source_of(bound)}
+        sized: Call = {**call, "declared": bound, "source": declared_sizes.source_of(bound), "isSizeHinted": False}
         if declared_sizes.resized(call["inputs"], bound) == call["inputs"]:
             return sized, outcome
         attempt = self.replay(model, sized)
@@ -117,7 +122,17 @@ class Caller:
             else:
                 inputs, outcome = self._solve(model, known, [parameter], True)
             key, source = f"{call['key']} with {parameter.name}", f"{call.get('source')}, with `{parameter.name}`"
-            yield {"key": key, "subject": call["subject"], "inputs": inputs, "source": source, "varied": True}, outcome
+            yield (
+                {
+                    "key": key,
+                    "subject": call["subject"],
+                    "inputs": inputs,
+                    "source": source,
+                    "varied": True,
+                    "variation": "optional-input",
+                },
+                outcome,
+            )
 
     def _parameters(self, model: Any) -> dict[str, inspect.Parameter]:
         """With the keys that it looks up in its `**kwargs`."""
@@ -196,7 +211,7 @@ class Caller:
         capture = self._capture_of(model)
         tensors = self._adapter.tensors_in((capture.args, capture.kwargs)) if capture else []
         if capture is None or not tensors:
-            return Outcome(model, skipped="the script no longer calls it")
+            return Outcome(model, skipped={"kind": "not-called", "reason": "the script no longer calls it"})
         self._adapter.seed()
         args, kwargs = self._with_batch((capture.args, capture.kwargs), tensors[0], batch or BATCH)
         return self._run(model, args, kwargs, training)
@@ -229,15 +244,32 @@ class Caller:
         outcome.steps = self._recorder.take_steps()
         return outcome
 
-    def _source_of(self, inputs: Choice) -> str:
+    def _source_of(self, inputs: Choice) -> Call:
         shapes = [value["shape"] for value in inputs.values() if len(value.get("shape", [])) == 4]
         hint = next((self._hints[shape[-1]] for shape in shapes if shape[-1] in self._hints), None)
-        return f"solved, sized as in {hint}" if hint else "solved from its layers"
+        return {
+            "source": f"solved, sized as in {hint}" if hint else "solved from its layers",
+            "isSizeHinted": bool(hint),
+        }
 
 
 def one_sample(call: Call) -> Call:
-    return {**call, "key": f"{call['key']} with one sample", "training": False, "batch": 1, "varied": True}
+    return {
+        **call,
+        "key": f"{call['key']} with one sample",
+        "training": False,
+        "batch": 1,
+        "varied": True,
+        "variation": "one-sample",
+    }
 
 
 def other_batch(call: Call) -> Call:
-    return {**call, "key": f"{call['key']} in eval mode", "training": False, "batch": OTHER_BATCH, "varied": True}
+    return {
+        **call,
+        "key": f"{call['key']} in eval mode",
+        "training": False,
+        "batch": OTHER_BATCH,
+        "varied": True,
+        "variation": "eval-mode",
+    }

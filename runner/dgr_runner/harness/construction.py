@@ -16,7 +16,7 @@ from dgr_runner.harness.suspects import Suspects
 from dgr_runner.harness.values import realise_all
 from dgr_runner.loading.absent import Absent, Unavailable, cause_of
 from dgr_runner.protocol import Build, Value
-from dgr_runner.recording.outcome import Outcome
+from dgr_runner.recording.outcome import NO_MODEL, Outcome
 from dgr_runner.recording.recorder import Recorder
 
 MOST_ATTEMPTS = 80
@@ -75,7 +75,7 @@ def construct(
         held = [] if adapter.is_model(result) else list(getattr(result, "__dict__", {}).values())
         parts = result if isinstance(result, (tuple, list)) else [result, *held]
         recorder.models[:] = [part for part in parts if adapter.is_model(part)]
-        return Outcome(recorder.models[0], recorder.steps) if recorder.models else Outcome(skipped="it builds no model")
+        return Outcome(recorder.models[0], recorder.steps) if recorder.models else Outcome(skipped=NO_MODEL)
 
     last: list[tuple[Choice, Outcome]] = []
     calls_left = MOST_MODELS_CALLED

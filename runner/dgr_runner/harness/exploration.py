@@ -170,7 +170,9 @@ class Exploration:
         trace["stated"], trace["probed"] = stated, probed
         is_script = "name" not in build and "test" not in build
         if is_script and "skipped" in trace and TRAINS.search(self._project.source(build["path"])):
-            trace["probed"] = {"unfinished": [f"the training step: {trace['skipped']}"]}
+            trace["probed"] = {
+                "unfinished": [{"probe": "the training step", "reason": trace["skipped"]["reason"], "raised": False}]
+            }
         site = self._recorder.captures[0].site if self._recorder.captures else None
         if site and "name" not in build:
             trace["source"] = f"from {site['path']}:{site['line']}"
@@ -179,7 +181,9 @@ class Exploration:
     def _call_trace(self, call: Call, outcome: Outcome, stated: bool) -> Trace:
         trace = as_trace(call["key"], outcome, self._adapter, self._project)
         trace["stated"] = stated and call.get("stated", False) and not call.get("varied")
-        trace["source"] = call.get("source", "")
+        trace["source"], trace["subject"] = call.get("source", ""), call["subject"]
+        if "variation" in call:
+            trace["variation"] = call["variation"]
         if self._job["probe"] and outcome.passed and call["key"] == call["subject"]:
             trace["probed"] = self._adapter.probe_model(outcome.model, *outcome.inputs)
         return trace

@@ -2,25 +2,7 @@
 
 from __future__ import annotations
 
-from dgr_runner.protocol import Step
-from dgr_runner.recording.outcome import Outcome
-from dgr_runner.recording.recorder import blame
-
-
-def failed_step(outcome: Outcome) -> Step:
-    return (blame(outcome.error).step if outcome.error else None) or {}
-
-
-def lacks_transpose(outcome: Outcome) -> bool:
-    """A layer gets its width on the wrong axis, straight from the layer that made it."""
-    step, sizes = failed_step(outcome), outcome.disagreement
-    operand = next(iter(step.get("inputs", [])), [])
-    before = [earlier["op"] for earlier in outcome.steps if earlier.get("parameters")]
-    if not sizes or len(operand) != 3 or not before or any(o.kind == "guess" for o in sizes.expected.ancestry()):
-        return False
-    if step["op"] in ("conv1d", "batch_norm"):
-        return before[-1] in ("embedding", "lstm", "gru") and operand[2] == sizes.expected.value != operand[1]
-    return before[-1] in ("conv1d", "batch_norm") and operand[1] == sizes.expected.value != operand[2]
+from dgr_runner.recording.outcome import Outcome, failed_step
 
 
 def misaligns_batch(outcome: Outcome) -> bool:

@@ -10,13 +10,13 @@ from typing import Any
 
 from dgr_runner.harness.guesses import guess_by_name, guesses
 from dgr_runner.harness.inputs import BATCH, LENGTHS, SAMPLES
-from dgr_runner.harness.layout_faults import failed_step, misaligns_batch
+from dgr_runner.harness.layout_faults import misaligns_batch
 from dgr_runner.harness.search import Choice
 from dgr_runner.harness.shrinking import parts_of
 from dgr_runner.harness.values import GuessedSection, is_unset
 from dgr_runner.protocol import Value
 from dgr_runner.provenance.sizes import Origin, Size
-from dgr_runner.recording.outcome import Outcome
+from dgr_runner.recording.outcome import Outcome, failed_step
 
 LARGEST_AXIS = 20000
 LARGEST_SIDE = 640

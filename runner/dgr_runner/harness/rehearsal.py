@@ -13,7 +13,7 @@ from dgr_runner.harness.working_folder import working_folder
 from dgr_runner.loading.absent import what_is_lacking
 from dgr_runner.loading.project import Project
 from dgr_runner.protocol import Build
-from dgr_runner.recording.outcome import Outcome
+from dgr_runner.recording.outcome import NO_MODEL, Outcome, lacking
 from dgr_runner.recording.recorder import Recorder, blame
 
 
@@ -47,7 +47,7 @@ def rehearse(build: Build, recorder: Recorder, adapter: Adapter, hooks: Hooks) -
         return outcome.failed_with(error)
     if not recorder.models:
         lacks = [what_is_lacking(error) for error in [*(s.error for s in hooks.stumbles), *hooks.import_errors]]
-        outcome.skipped = next(filter(None, lacks), "it builds no model")
+        outcome.skipped = lacking(next(filter(None, lacks), None)) or NO_MODEL
     return outcome
 
 

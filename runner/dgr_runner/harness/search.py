@@ -8,10 +8,9 @@ import json
 from collections.abc import Iterable
 from typing import Callable
 
-from dgr_runner.harness.layout_faults import lacks_transpose
 from dgr_runner.harness.suspects import Suspects
 from dgr_runner.protocol import Limits, Value
-from dgr_runner.recording.outcome import Outcome
+from dgr_runner.recording.outcome import Outcome, lacks_transpose
 from dgr_runner.recording.recorder import blame
 
 Choice = dict[str, Value]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import zlib
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -10,9 +11,10 @@ from dgr_runner.adapters.base import Adapter
 from dgr_runner.loading.absent import root_cause, what_is_lacking
 from dgr_runner.loading.project import Project
 from dgr_runner.loading.unset_globals import unset_global
-from dgr_runner.protocol import Failure, Phase, Step, Symbol, Trace
+from dgr_runner.protocol import Failure, Phase, Skip, Step, Symbol, Trace
 from dgr_runner.provenance.sizes import Disagreement, recent_checks
 from dgr_runner.provenance.table import OriginTable
+from dgr_runner.recording.facts import Fact, facts_in
 from dgr_runner.recording.recorder import blame
 
 LONGEST_MESSAGE = 600
@@ -27,7 +29,7 @@ class Outcome:
     outputs: Any = None
     error: BaseException | None = None
     phase: Phase = "forward"  # for an error that does not know its own
-    skipped: str | None = None
+    skipped: Skip | None = None
     wanted_more: bool = False  # it may have failed for lack of an argument that its signature calls optional
     classes: set[type] = field(default_factory=set)  # those that were called without failing
 
@@ -42,8 +44,31 @@ class Outcome:
     def failed_with(self, error: BaseException) -> Outcome:
         note_failed_check(error)
         self.error = root_cause(error)
-        self.skipped = what_is_lacking(self.error)
+        self.skipped = lacking(what_is_lacking(self.error))
         return self
+
+
+NO_MODEL: Skip = {"kind": "no-model", "reason": "it builds no model"}
+
+
+def lacking(reason: str | None) -> Skip | None:
+    return {"kind": "lacking", "reason": reason} if reason else None
+
+
+def failed_step(outcome: Outcome) -> Step:
+    return (blame(outcome.error).step if outcome.error else None) or {}
+
+
+def lacks_transpose(outcome: Outcome) -> bool:
+    """A layer gets its width on the wrong axis, straight from the layer that made it."""
+    step, sizes = failed_step(outcome), outcome.disagreement
+    operand = next(iter(step.get("inputs", [])), [])
+    before = [earlier["op"] for earlier in outcome.steps if earlier.get("parameters")]
+    if not sizes or len(operand) != 3 or not before or any(o.kind == "guess" for o in sizes.expected.ancestry()):
+        return False
+    if step["op"] in ("conv1d", "batch_norm"):
+        return before[-1] in ("embedding", "lstm", "gru") and operand[2] == sizes.expected.value != operand[1]
+    return before[-1] in ("conv1d", "batch_norm") and operand[1] == sizes.expected.value != operand[2]
 
 
 def note_failed_check(error: BaseException) -> None:
@@ -89,20 +114,26 @@ def as_trace(key: str, outcome: Outcome, adapter: Adapter, project: Project) -> 
     culprit = blame(outcome.error).model if outcome.error else None
     if symbol := symbol_of(culprit, project) or symbol_of(outcome.model, project):
         trace["model"] = symbol
-    if skipped := outcome.skipped or unset_global(outcome.error, project):
+    if outcome.model is not None:
+        trace["className"] = class_of(outcome.model).__name__
+    if skipped := outcome.skipped or lacking(unset_global(outcome.error, project)):
         trace["skipped"] = skipped
     elif outcome.error:
-        trace["failure"] = _failure(outcome.error, outcome.phase, project, table)
+        facts = facts_in(outcome.error, adapter.messages) + [{"kind": "lacks-transpose"}] * lacks_transpose(outcome)
+        trace["failure"] = _failure(outcome.error, outcome.phase, facts, project, table)
     trace["origins"] = table.records()
     return trace
 
 
-def _failure(error: BaseException, phase: Phase, project: Project, table: OriginTable) -> Failure:
+def _failure(error: BaseException, phase: Phase, facts: list[Fact], project: Project, table: OriginTable) -> Failure:
     found = blame(error)
+    message = " ".join(str(error).replace(project.root + "/", "").split())[:LONGEST_MESSAGE]
     failure: Failure = {
         "phase": found.phase or phase,
         "type": type(error).__name__,
-        "message": " ".join(str(error).replace(project.root + "/", "").split())[:LONGEST_MESSAGE],
+        "message": message,
+        "signature": zlib.crc32(re.sub(r"\d+", "", message).encode(errors="replace")),
+        "facts": facts,
         "frames": project.frames(error.__traceback__)[-20:],
     }
     if found.step:

@@ -29,7 +29,7 @@ export function sitesOf(finding: Finding, { head, observation, comparison }: Pro
     finding.cause,
     finding.symptom,
     head.failure?.step?.built,
-    ...(observation?.sites.map(([path, line]) => ({ path, line })) ?? []),
+    ...(observation?.sites ?? []),
     ...(head.failure?.frames.toReversed() ?? []),
     ...(mismatch ? [mismatch.expected, mismatch.actual] : []).flatMap(ancestry).map(placeOf),
   ].flatMap((site) => site ?? []);

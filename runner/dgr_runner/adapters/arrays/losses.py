@@ -70,7 +70,7 @@ class LossWatcher:
 
     def _report(self, rule: str, subject: str, message: str, sites: list[Site | None], hint: dict[str, Any]) -> None:
         if not any(known["subject"] == subject for known in self.observations):
-            places = [(site["path"], site["line"]) for site in sites if site]
+            places = [site for site in sites if site]
             self.observations.append(
                 {"rule": rule, "subject": subject, "message": message, "sites": places, "hint": hint, "alone": True}
             )

@@ -7,6 +7,7 @@ import importlib
 import inspect
 import re
 import sys
+from collections.abc import Sequence
 from typing import Any, Callable
 
 import jax
@@ -19,11 +20,13 @@ from dgr_runner.adapters.arrays.table import Arrays
 from dgr_runner.adapters.base import Adapter, AdjustArguments, Intake
 from dgr_runner.adapters.jax.calls import Calls
 from dgr_runner.adapters.jax.functions import Functions
+from dgr_runner.adapters.jax.messages import MESSAGES
 from dgr_runner.adapters.jax.operations import trace_losses, trace_operations
 from dgr_runner.adapters.jax.transforms import Transforms
 from dgr_runner.adapters.jax.values import is_key
 from dgr_runner.loading.libraries import Libraries
 from dgr_runner.protocol import Value
+from dgr_runner.recording.facts import Row
 from dgr_runner.recording.recorder import Recorder
 
 TRAINING = re.compile(r"^(is_)?train(ing)?$")
@@ -37,6 +40,8 @@ def create(recorder: Recorder) -> Adapter:
 
 
 class JaxAdapter(ArrayAdapter):
+    messages: Sequence[Row] = MESSAGES
+
     def __init__(self, recorder: Recorder) -> None:
         styles = [self._style("linen"), self._style("nnx")]
         unwrap = styles[1].unwrap if styles[1] else lambda value: value

@@ -5,6 +5,7 @@ from __future__ import annotations
 import importlib
 import inspect
 import math
+from collections.abc import Sequence
 from typing import Any, Callable
 
 import numpy as np
@@ -19,12 +20,14 @@ from dgr_runner.adapters.keras.builders import BuilderWatcher
 from dgr_runner.adapters.keras.fitting import FitWatcher
 from dgr_runner.adapters.keras.layers import LayerWatcher
 from dgr_runner.adapters.keras.library import BACKEND, IS_KERAS_3, Functional, engine, graph_of, keras, parts_of
+from dgr_runner.adapters.keras.messages import MESSAGES
 from dgr_runner.adapters.keras.operations import trace_operations
 from dgr_runner.adapters.keras.records import settings_of
 from dgr_runner.adapters.keras.stand_ins import skip_weights
 from dgr_runner.harness.inputs import BATCH
 from dgr_runner.loading.libraries import Libraries
 from dgr_runner.protocol import Value
+from dgr_runner.recording.facts import Row
 from dgr_runner.recording.recorder import Recorder
 
 REAL_WEIGHTS = 16_000_000
@@ -34,6 +37,8 @@ INPUTS = inspect.Parameter("inputs", inspect.Parameter.POSITIONAL_OR_KEYWORD)
 
 
 class KerasAdapter(ArrayAdapter):
+    messages: Sequence[Row] = MESSAGES
+
     def __init__(self, recorder: Recorder) -> None:
         super().__init__(recorder, Arrays(library.array_kinds()))
         self._layers = LayerWatcher(self._tracer, self._interception)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import sys
+from collections.abc import Sequence
 from typing import Any, Callable
 
 import torch
@@ -13,6 +14,7 @@ from dgr_runner.adapters.pytorch import tensors
 from dgr_runner.adapters.pytorch.axes import axes_of
 from dgr_runner.adapters.pytorch.devices import GpuPlacement, choose_device
 from dgr_runner.adapters.pytorch.intake import intake_of
+from dgr_runner.adapters.pytorch.messages import MESSAGES
 from dgr_runner.adapters.pytorch.modules import ModuleWatcher
 from dgr_runner.adapters.pytorch.placement import Placement
 from dgr_runner.adapters.pytorch.probes.suite import Suite
@@ -25,6 +27,7 @@ from dgr_runner.loading.libraries import Libraries
 from dgr_runner.observations import Probed
 from dgr_runner.protocol import TensorInfo, Value
 from dgr_runner.provenance.sizes import Origin
+from dgr_runner.recording.facts import Row
 from dgr_runner.recording.recorder import Recorder
 
 DIGEST_VALUES = 24
@@ -35,6 +38,8 @@ def create(recorder: Recorder) -> Adapter:
 
 
 class PyTorchAdapter:
+    messages: Sequence[Row] = MESSAGES
+
     def __init__(self, recorder: Recorder) -> None:
         self._recorder = recorder
         self._target = choose_device(recorder.job["device"])

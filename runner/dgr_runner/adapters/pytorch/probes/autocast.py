@@ -54,7 +54,7 @@ def check_autocast(trial: Trial, flops: int) -> None:
         return None
     overflow.check_outputs(outputs)
     for found in overflow.log.result()["observations"]:
-        sites: list[Site | None] = [{"path": path, "line": line} for path, line in found["sites"]]
+        sites: list[Site | None] = list(found["sites"])
         return _report(trial, f"under {name} autocast, {found['message']}", [*sites, used_at], "non-finite")
     return log.sound("half precision")
 

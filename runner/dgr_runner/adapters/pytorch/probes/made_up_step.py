@@ -6,11 +6,13 @@ import re
 import zlib
 from typing import Any
 
+from dgr_runner.adapters.pytorch.messages import MESSAGES
 from dgr_runner.adapters.pytorch.probes import graph
 from dgr_runner.adapters.pytorch.probes.broadcasting import LOSSES
 from dgr_runner.adapters.pytorch.probes.watching import Log, Watcher
 from dgr_runner.loading.absent import root_cause, what_is_lacking
 from dgr_runner.protocol import Site
+from dgr_runner.recording.facts import facts_in
 from dgr_runner.recording.recorder import blame
 
 STORED_AS = "samples stored as"
@@ -84,5 +86,5 @@ class MadeUpStep(Watcher):
             requires=self.fact,
             alone=False,
             kind="failure",
-            error=text,
+            facts=facts_in(error, MESSAGES),
         )

@@ -63,7 +63,13 @@ class Suite:
         has_failed = any(found["rule"] == "training-step-fails" for found in first["observations"])
         if is_script and not self._made_up.passes and not has_failed and trains(self._source):
             self._is_loss_unseen = not self._recorder.made_up_error
-            first["unfinished"].append("the training step: the script does not get as far as its loss here")
+            first["unfinished"].append(
+                {
+                    "probe": "the training step",
+                    "reason": "the script does not get as far as its loss here",
+                    "raised": False,
+                }
+            )
         failures: list[Observation] = []
         for guess, rerun in reruns:
             self.watch_training(guess)

@@ -44,7 +44,7 @@ class Log:
         self.source = source
         self._observations: dict[tuple[str, str], Observation] = {}
         self._sound: dict[str, None] = {}
-        self._unfinished: list[str] = []
+        self._unfinished: list[dict[str, Any]] = []
 
     def report(
         self,
@@ -56,7 +56,7 @@ class Log:
         alone: bool = True,
         **hint: Any,
     ) -> None:
-        places = list(dict.fromkeys((site["path"], site["line"]) for site in sites if site))[:MOST_SITES]
+        places = list({(site["path"], site["line"]): site for site in sites if site}.values())[:MOST_SITES]
         found: Observation = {"rule": rule, "subject": subject, "message": message, "sites": places}
         found.update({"alone": alone, "hint": hint})
         if requires:
@@ -67,10 +67,10 @@ class Log:
         self._sound[fact] = None
 
     def gave_up(self, probe: str, error: BaseException) -> None:
-        self.unchecked(probe, f"{type(error).__name__}: {' '.join(str(error).split())[:200]}")
+        self.unchecked(probe, f"{type(error).__name__}: {' '.join(str(error).split())[:200]}", raised=True)
 
-    def unchecked(self, probe: str, reason: str) -> None:
-        self._unfinished.append(f"{probe}: {reason}")
+    def unchecked(self, probe: str, reason: str, raised: bool = False) -> None:
+        self._unfinished.append({"probe": probe, "reason": reason, "raised": raised})
 
     def add(self, other: Probed) -> None:
         for found in other["observations"]:
