@@ -8,6 +8,12 @@ const CHECKS = {
   Biome: ["node_modules/.bin/biome", "ci", "--error-on-warnings"],
   tsc: ["node_modules/.bin/tsc"],
   "direction of imports": [process.execPath, "scripts/check-imports.js"],
+  "direction of the runner's imports": [
+    "env",
+    "PYTHONPATH=runner",
+    python.replace(/[^/]+$/, "lint-imports"),
+    "--no-cache",
+  ],
   "Ruff's rules": [python, "-m", "ruff", "check"],
   "Ruff's format": [python, "-m", "ruff", "format", "--check"],
   mypy: [python, "-m", "mypy"],

@@ -7,7 +7,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from dgr_runner.harness.command_line import CONFIG_SUFFIXES
+from dgr_runner.loading.project import CONFIG_SUFFIXES
 from dgr_runner.protocol import Build
 
 MOST_HOSTS = 4

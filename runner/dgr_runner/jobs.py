@@ -8,18 +8,18 @@ import warnings
 from typing import Callable
 
 from dgr_runner.adapters.registry import adapter_for
-from dgr_runner.harness.command_line import CommandLine
+from dgr_runner.harness.building.overrides import Overrides
 from dgr_runner.harness.exploration import Exploration
-from dgr_runner.harness.hooks import Hooks
-from dgr_runner.harness.hydra import replace_hydra
-from dgr_runner.harness.overrides import Overrides
-from dgr_runner.harness.testing import PytestStandIn
+from dgr_runner.harness.scripts.command_line import CommandLine
+from dgr_runner.harness.scripts.hooks import Hooks
+from dgr_runner.harness.scripts.hydra import replace_hydra
+from dgr_runner.harness.scripts.testing import PytestStandIn
+from dgr_runner.loading.config_marks import ConfigMarks
 from dgr_runner.loading.importer import Importer
 from dgr_runner.loading.libraries import Libraries
 from dgr_runner.loading.progress_bars import ProgressBarStandIn
 from dgr_runner.loading.project import Project
 from dgr_runner.protocol import Job, Run
-from dgr_runner.provenance.config_marks import ConfigMarks
 from dgr_runner.recording.recorder import Recorder
 from dgr_runner.sandbox.guards import Guards
 
@@ -51,7 +51,7 @@ def prepare(job: Job, before_import: Callable[[str], None]) -> tuple[Importer, C
     overrides = Overrides(recorder, adapter)
     adapter.install(libraries, overrides.adjust)
     libraries.install()
-    command_line = CommandLine(recorder, project)
+    command_line = CommandLine(recorder)
     command_line.install(path)
     hooks = Hooks(recorder, adapter)
     hooks.install()

@@ -6,18 +6,19 @@ import functools
 import inspect
 from typing import Any, Callable
 
-from dgr_runner.adapters.base import AdjustArguments
+from dgr_runner.framework import AdjustArguments
+from dgr_runner.loading.project import Project
 from dgr_runner.recording.outcome import note_failed_check
 from dgr_runner.recording.recorder import Recorder, blame
 
 
-def watch_subclasses(base: Any, recorder: Recorder, watch: Callable[[Any], None]) -> None:
+def watch_subclasses(base: Any, project: Project, watch: Callable[[Any], None]) -> None:
     """Calls `watch` with each subclass that the project defines from now on."""
     own = vars(base).get("__init_subclass__")
 
     def init_subclass(cls: Any, /, **kwargs: Any) -> None:
         own.__func__(cls, **kwargs) if own else super(base, cls).__init_subclass__(**kwargs)
-        if recorder.importer.project.symbol(cls):
+        if project.symbol(cls):
             watch(cls)
 
     base.__init_subclass__ = classmethod(init_subclass)

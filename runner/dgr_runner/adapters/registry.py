@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from importlib import import_module
 
-from dgr_runner.adapters.base import Adapter
+from dgr_runner.framework import Adapter
 from dgr_runner.recording.recorder import Recorder
 
 

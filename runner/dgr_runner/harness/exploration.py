@@ -7,23 +7,25 @@ import re
 from collections import Counter
 from typing import Any
 
-from dgr_runner.adapters.base import Adapter
+from dgr_runner.framework import Adapter
 from dgr_runner.harness import variants
-from dgr_runner.harness.calling import Caller, one_sample, other_batch
-from dgr_runner.harness.command_line import CommandLine
-from dgr_runner.harness.construction import construct
-from dgr_runner.harness.hints import image_sides
-from dgr_runner.harness.hooks import Hooks
-from dgr_runner.harness.inputs import BATCH
+from dgr_runner.harness.building.construction import construct
+from dgr_runner.harness.building.overrides import Overrides
+from dgr_runner.harness.calling.caller import Caller, one_sample, other_batch
+from dgr_runner.harness.calling.image_sides import image_sides
 from dgr_runner.harness.made_up_data import inputs_for, rehearse_again
-from dgr_runner.harness.overrides import Overrides
-from dgr_runner.harness.rehearsal import rehearse
-from dgr_runner.harness.values import is_guessed
+from dgr_runner.harness.scripts.command_line import CommandLine
+from dgr_runner.harness.scripts.hooks import Hooks
+from dgr_runner.harness.scripts.rehearsal import rehearse
+from dgr_runner.harness.traces import as_trace
 from dgr_runner.loading.absent import what_is_lacking
 from dgr_runner.loading.rewrite import watched_statements
 from dgr_runner.observations import Probed
 from dgr_runner.protocol import Build, Call, Run, Site, Trace
-from dgr_runner.recording.outcome import Outcome, as_trace, class_of
+from dgr_runner.reading.syntax import words_in
+from dgr_runner.recipes.guesses import BATCH
+from dgr_runner.recipes.values import is_guessed
+from dgr_runner.recording.outcome import Outcome, class_of
 from dgr_runner.recording.recorder import Recorder
 
 MOST_SUBJECTS = 6
@@ -36,7 +38,7 @@ class Exploration:
         self, recorder: Recorder, adapter: Adapter, hooks: Hooks, overrides: Overrides, command_line: CommandLine
     ) -> None:
         self._job = recorder.job
-        self._project = recorder.importer.project
+        self._project = recorder.project
         self._recorder = recorder
         self._adapter = adapter
         self._hooks = hooks
@@ -138,9 +140,7 @@ class Exploration:
     def _try_optional_inputs(self) -> list[ast.expr]:
         """Returns the conditions that still stand between the run and watched lines."""
         words = {
-            w
-            for test in variants.conditions_around(self._project, self._unreached_here())
-            for w in variants.words_in(test)
+            w for test in variants.conditions_around(self._project, self._unreached_here()) for w in words_in(test)
         }
         subjects = self._subjects(self._recorder.models)
         for call, outcome in list(self._made) if words else ():

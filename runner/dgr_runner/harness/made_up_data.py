@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import Any
 
-from dgr_runner.adapters.base import Adapter
-from dgr_runner.harness.calling import Caller
-from dgr_runner.harness.hooks import Hooks
-from dgr_runner.harness.rehearsal import rehearse
+from dgr_runner.framework import Adapter
+from dgr_runner.harness.calling.caller import Caller
+from dgr_runner.harness.scripts.hooks import Hooks
+from dgr_runner.harness.scripts.rehearsal import rehearse
 from dgr_runner.protocol import Job
 from dgr_runner.recording.recorder import Recorder
 

@@ -7,9 +7,10 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from dgr_runner.harness.command_line import CommandLine
+from dgr_runner.harness.scripts.command_line import CommandLine
 from dgr_runner.loading.project import Project
 from dgr_runner.protocol import Build, Site
+from dgr_runner.reading.syntax import words_in
 
 MOST_VARIANTS = 8
 MOST_FLAGS_READ = 2
@@ -60,15 +61,6 @@ def conditions_on_use(project: Project, sites: list[Site], paths: list[str]) -> 
         for node in ast.walk(project.syntax(path))
         if isinstance(node, (ast.If, ast.IfExp)) and owners & words_in(node)
     ]
-
-
-def words_in(node: ast.AST) -> set[str]:
-    """The names, attributes and strings in a piece of code."""
-    found = (
-        getattr(inner, "id", None) or getattr(inner, "attr", None) or getattr(inner, "value", None)
-        for inner in ast.walk(node)
-    )
-    return {word for word in found if isinstance(word, str)}
 
 
 def values_written(project: Project, paths: list[str], tests: list[ast.expr]) -> list[tuple[str, Any]]:

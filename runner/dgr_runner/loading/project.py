@@ -11,6 +11,7 @@ from types import FrameType, TracebackType
 from dgr_runner.protocol import Site, Symbol
 
 NOTEBOOK = ".ipynb"
+CONFIG_SUFFIXES = (".yaml", ".yml", ".json", ".toml")
 
 
 class Project:
@@ -30,7 +31,7 @@ class Project:
 
     def note_open(self, event: str, args: tuple[object, ...]) -> None:
         """An audit hook."""
-        if event == "open" and str(args[0]).endswith((".yaml", ".yml", ".json", ".toml")) and self.here():
+        if event == "open" and str(args[0]).endswith(CONFIG_SUFFIXES) and self.here():
             path = self.relative(os.path.abspath(str(args[0])))
             if path and path != self._looking_at:
                 self.configs_read.append(path)

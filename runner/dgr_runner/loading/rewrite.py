@@ -1,4 +1,4 @@
-"""Adds calls to `__dgr__` (see hooks.py) to a module's syntax tree. Lines keep their numbers."""
+"""Adds calls to `__dgr__` (see harness/scripts/hooks.py) to a module's syntax tree. Lines keep their numbers."""
 
 from __future__ import annotations
 

@@ -35,6 +35,13 @@ class Origin:
     def __deepcopy__(self, memo: object) -> Origin:
         return self
 
+    def copied_from(self) -> Origin:
+        """The first origin that did more than hand the number on."""
+        origin = self
+        while origin.kind in ("passed", "measured") and origin.parents:
+            origin = origin.parents[0]
+        return origin
+
     def ancestry(self, most: int = 400) -> Iterator[Origin]:
         """This origin and those that it was made from, nearest first."""
         seen, queue = {self}, deque([self])

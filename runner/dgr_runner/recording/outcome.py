@@ -1,23 +1,16 @@
-"""Turns the end of an attempt into a trace."""
+"""How an attempt ended."""
 
 from __future__ import annotations
 
 import re
-import zlib
 from dataclasses import dataclass, field
 from typing import Any
 
-from dgr_runner.adapters.base import Adapter
 from dgr_runner.loading.absent import root_cause, what_is_lacking
 from dgr_runner.loading.project import Project
-from dgr_runner.loading.unset_globals import unset_global
-from dgr_runner.protocol import Failure, Phase, Skip, Step, Symbol, Trace
+from dgr_runner.protocol import Phase, Skip, Step
 from dgr_runner.provenance.sizes import Disagreement, recent_checks
-from dgr_runner.provenance.table import OriginTable
-from dgr_runner.recording.facts import Fact, facts_in
 from dgr_runner.recording.recorder import blame
-
-LONGEST_MESSAGE = 600
 
 
 @dataclass
@@ -83,10 +76,6 @@ def note_failed_check(error: BaseException) -> None:
     recent_checks.clear()
 
 
-def symbol_of(model: Any, project: Project) -> Symbol | None:
-    return project.symbol(class_of(model)) if model is not None else None
-
-
 def class_of(model: Any) -> type:
     """A model that a function put together from the framework's classes goes by that function."""
     cls: type = getattr(model, "__dict__", {}).get("_dgr_class", type(model))
@@ -98,50 +87,3 @@ def is_about_shapes(error: BaseException, project: Project) -> bool:
     lines = [project.source(at["path"]).split("\n")[at["line"] - 1] for at in project.frames(error.__traceback__)[-1:]]
     asserts_shape = isinstance(error, AssertionError) and any(".shape" in line for line in lines)
     return blame(error).step is not None or "unpack" in str(error) or asserts_shape
-
-
-def as_trace(key: str, outcome: Outcome, adapter: Adapter, project: Project) -> Trace:
-    table = OriginTable(project)
-    outputs = adapter.tensors_in(outcome.outputs)
-    trace: Trace = {
-        "key": key,
-        "steps": outcome.steps,
-        "inputs": [adapter.describe(tensor) for tensor in adapter.tensors_in(outcome.inputs)],
-        "outputs": [adapter.describe(tensor) for tensor in outputs],
-        "outputAxes": [[table.add(axis) for axis in adapter.axes(tensor)] for tensor in outputs[:4]],
-        "digest": adapter.digest(outputs),
-    }
-    culprit = blame(outcome.error).model if outcome.error else None
-    if symbol := symbol_of(culprit, project) or symbol_of(outcome.model, project):
-        trace["model"] = symbol
-    if outcome.model is not None:
-        trace["className"] = class_of(outcome.model).__name__
-    if skipped := outcome.skipped or lacking(unset_global(outcome.error, project)):
-        trace["skipped"] = skipped
-    elif outcome.error:
-        facts = facts_in(outcome.error, adapter.messages) + [{"kind": "lacks-transpose"}] * lacks_transpose(outcome)
-        trace["failure"] = _failure(outcome.error, outcome.phase, facts, project, table)
-    trace["origins"] = table.records()
-    return trace
-
-
-def _failure(error: BaseException, phase: Phase, facts: list[Fact], project: Project, table: OriginTable) -> Failure:
-    found = blame(error)
-    message = " ".join(str(error).replace(project.root + "/", "").split())[:LONGEST_MESSAGE]
-    failure: Failure = {
-        "phase": found.phase or phase,
-        "type": type(error).__name__,
-        "message": message,
-        "signature": zlib.crc32(re.sub(r"\d+", "", message).encode(errors="replace")),
-        "facts": facts,
-        "frames": project.frames(error.__traceback__)[-20:],
-    }
-    if found.step:
-        failure["step"] = found.step
-    if sizes := found.disagreement:
-        failure["mismatch"] = {
-            "expected": table.add(sizes.expected),
-            "actual": table.add(sizes.actual),
-            "relation": sizes.relation,
-        }
-    return failure

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, Callable
 
 from dgr_runner.loading.importer import Importer
+from dgr_runner.loading.project import Project
 from dgr_runner.protocol import Job, Phase, Site, Step
 from dgr_runner.provenance.sizes import Disagreement
 
@@ -64,6 +65,10 @@ class Recorder:
     made_up_error: BaseException | None = None
     make_up_inputs: Callable[[Any], Any] = field(default=lambda model: None)
     rehearse_again: Callable[[], BaseException | None] = field(default=lambda: None)
+
+    @property
+    def project(self) -> Project:
+        return self.importer.project
 
     @property
     def inside_model(self) -> bool:

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from typing import Any, Callable
 
 from dgr_runner.adapters.arrays.layer_rules import INPUT_WIDTHS, OUTPUT_WIDTHS
-from dgr_runner.adapters.base import Intake
+from dgr_runner.framework import Intake
 from dgr_runner.provenance.axes import numbers_in
 
 Layout = list["int | str"]

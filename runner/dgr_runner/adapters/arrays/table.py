@@ -7,10 +7,10 @@ import weakref
 from collections.abc import Mapping, Sequence
 from typing import Any, Callable
 
-from dgr_runner.harness.inputs import BATCH
 from dgr_runner.protocol import Site, TensorInfo
 from dgr_runner.provenance.axes import Axes
 from dgr_runner.provenance.sizes import Origin
+from dgr_runner.recipes.guesses import BATCH
 
 UNKNOWN = -1
 

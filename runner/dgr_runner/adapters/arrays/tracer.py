@@ -23,7 +23,7 @@ class Tracer:
     def __init__(self, recorder: Recorder, arrays: Arrays) -> None:
         self.recorder = recorder
         self.arrays = arrays
-        self.project = recorder.importer.project
+        self.project = recorder.project
         self.losses = LossWatcher(self.project, arrays)
         self.stack: list[Layer] = []
         self.capturing = True  # until we start to call models ourselves

@@ -17,13 +17,13 @@ from dgr_runner.adapters.arrays.adapter import ArrayAdapter, positional_first
 from dgr_runner.adapters.arrays.layouts import intake_from, without
 from dgr_runner.adapters.arrays.numpy_data import make_array
 from dgr_runner.adapters.arrays.table import Arrays
-from dgr_runner.adapters.base import Adapter, AdjustArguments, Intake
 from dgr_runner.adapters.jax.calls import Calls
 from dgr_runner.adapters.jax.functions import Functions
 from dgr_runner.adapters.jax.messages import MESSAGES
 from dgr_runner.adapters.jax.operations import trace_losses, trace_operations
 from dgr_runner.adapters.jax.transforms import Transforms
 from dgr_runner.adapters.jax.values import is_key
+from dgr_runner.framework import Adapter, AdjustArguments, Intake
 from dgr_runner.loading.libraries import Libraries
 from dgr_runner.protocol import Value
 from dgr_runner.recording.facts import Row

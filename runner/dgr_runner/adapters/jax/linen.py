@@ -15,9 +15,9 @@ from dgr_runner.adapters.arrays.functions import classes_run_by
 from dgr_runner.adapters.arrays.interception import Interception
 from dgr_runner.adapters.arrays.layer_rules import Layer
 from dgr_runner.adapters.arrays.tracer import refuse_absent
-from dgr_runner.adapters.base import AdjustArguments
 from dgr_runner.adapters.constructors import register, watch_constructor, watch_subclasses
 from dgr_runner.adapters.jax.calls import Calls, Style
+from dgr_runner.framework import AdjustArguments
 from dgr_runner.provenance.axes import Axes
 
 DECORATORS = {"compact", "nowrap", "compact_name_scope", "with_partitioning", "with_logical_partitioning"}
@@ -59,7 +59,7 @@ class Linen(Style):
         module.apply = self._entering(module.apply, applies=True)
         module.init_with_output = self._entering(module.init_with_output, applies=False)
         watch_subclasses(
-            module, self._recorder, lambda cls: watch_constructor(cls, self._recorder, adjust_new, self._built)
+            module, self._recorder.project, lambda cls: watch_constructor(cls, self._recorder, adjust_new, self._built)
         )
         interception.methods(module, ["param"])
         interception.functions(linen, lambda name: name not in DECORATORS)

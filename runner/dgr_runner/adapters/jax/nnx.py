@@ -13,11 +13,11 @@ from flax import nnx
 from dgr_runner.adapters.arrays.functions import classes_run_by
 from dgr_runner.adapters.arrays.interception import Interception
 from dgr_runner.adapters.arrays.layer_rules import Layer
-from dgr_runner.adapters.base import AdjustArguments
 from dgr_runner.adapters.constructors import register, watch_constructor, watch_subclasses
 from dgr_runner.adapters.jax.calls import Calls, Style
 from dgr_runner.adapters.jax.operations import trace_initialisers
 from dgr_runner.adapters.jax.values import SAMPLERS
+from dgr_runner.framework import AdjustArguments
 from dgr_runner.protocol import Site
 
 ARRAY_FUNCTIONS = {
@@ -54,7 +54,7 @@ class Nnx(Style):
         for cls in _subclasses(nnx.Module):
             self._watch_calls(cls)
         nnx.Module.__new__ = new
-        watch_subclasses(nnx.Module, self._recorder, watch)
+        watch_subclasses(nnx.Module, self._recorder.project, watch)
         interception.methods(nnx.Variable)
         interception.methods(nnx.Rngs, SAMPLERS)
         trace_initialisers(interception, nnx.initializers)

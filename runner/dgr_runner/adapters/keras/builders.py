@@ -7,9 +7,9 @@ import inspect
 from typing import Any, Callable
 
 from dgr_runner.adapters.arrays.functions import class_for, names_in
-from dgr_runner.adapters.base import AdjustArguments
 from dgr_runner.adapters.keras.assembly import Variable
 from dgr_runner.adapters.keras.library import keras
+from dgr_runner.framework import AdjustArguments
 from dgr_runner.recording.outcome import class_of, note_failed_check
 from dgr_runner.recording.recorder import Recorder, blame
 
@@ -53,4 +53,4 @@ class BuilderWatcher:
 
     def _is_named(self, model: Any) -> bool:
         cls = class_of(model)
-        return not issubclass(cls, Variable) and self._recorder.importer.project.symbol(cls) is not None
+        return not issubclass(cls, Variable) and self._recorder.project.symbol(cls) is not None

@@ -41,7 +41,7 @@ class FitWatcher:
             setattr(model, name, self._shortened(name, getattr(model, name)))
         for name in STEPS:
             setattr(model, name, self._blaming(name, getattr(model, name)))
-        watch_subclasses(model, self._recorder, self._watch_steps)
+        watch_subclasses(model, self._recorder.project, self._watch_steps)
         keras.losses.Loss.__call__ = self._loss(keras.losses.Loss.__call__)
         optimizer = keras.optimizers.Optimizer
         optimizer.apply_gradients = self._counting(optimizer.apply_gradients)

@@ -13,7 +13,6 @@ from dgr_runner.adapters.arrays.layer_rules import Layer
 from dgr_runner.adapters.arrays.numpy_data import make_array
 from dgr_runner.adapters.arrays.table import shape_of
 from dgr_runner.adapters.arrays.tracer import Tracer, refuse_absent
-from dgr_runner.adapters.base import AdjustArguments
 from dgr_runner.adapters.constructors import watch_constructor, watch_subclasses
 from dgr_runner.adapters.keras.assembly import AssemblyWatcher
 from dgr_runner.adapters.keras.errors import first_blamed
@@ -27,6 +26,7 @@ from dgr_runner.adapters.keras.library import (
     to_numpy,
 )
 from dgr_runner.adapters.keras.records import record_of, settings_of
+from dgr_runner.framework import AdjustArguments
 from dgr_runner.provenance.axes import first_unequal, origins_in
 from dgr_runner.recording.recorder import Capture, blame
 
@@ -73,7 +73,7 @@ class LayerWatcher:
             real_new, base.__new__ = base.__new__, staticmethod(new)
         base.__init__, base._maybe_build = init, maybe_build
         base.__call__ = lambda layer, /, *args, **kwargs: self._call(real_call, layer, args, kwargs)
-        watch_subclasses(base, self._recorder, watch)
+        watch_subclasses(base, self._recorder.project, watch)
         self._interception.methods(base, ["add_weight"])
         assembly.install()
 

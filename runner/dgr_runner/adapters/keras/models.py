@@ -14,7 +14,6 @@ from dgr_runner.adapters.arrays.adapter import ArrayAdapter, positional_first
 from dgr_runner.adapters.arrays.layouts import intake_from, with_parameters, without
 from dgr_runner.adapters.arrays.numpy_data import digest_of, make_array
 from dgr_runner.adapters.arrays.table import Arrays, shape_of
-from dgr_runner.adapters.base import AdjustArguments, Intake
 from dgr_runner.adapters.keras import library
 from dgr_runner.adapters.keras.builders import BuilderWatcher
 from dgr_runner.adapters.keras.fitting import FitWatcher
@@ -24,9 +23,10 @@ from dgr_runner.adapters.keras.messages import MESSAGES
 from dgr_runner.adapters.keras.operations import trace_operations
 from dgr_runner.adapters.keras.records import settings_of
 from dgr_runner.adapters.keras.stand_ins import skip_weights
-from dgr_runner.harness.inputs import BATCH
+from dgr_runner.framework import AdjustArguments, Intake
 from dgr_runner.loading.libraries import Libraries
 from dgr_runner.protocol import Value
+from dgr_runner.recipes.guesses import BATCH
 from dgr_runner.recording.facts import Row
 from dgr_runner.recording.recorder import Recorder
 

@@ -9,7 +9,6 @@ from typing import Any, Callable
 
 import torch
 
-from dgr_runner.adapters.base import Adapter, AdjustArguments, Intake
 from dgr_runner.adapters.pytorch import tensors
 from dgr_runner.adapters.pytorch.axes import axes_of
 from dgr_runner.adapters.pytorch.devices import GpuPlacement, choose_device
@@ -23,6 +22,7 @@ from dgr_runner.adapters.pytorch.shortcuts import keep_optimizers_off_dynamo
 from dgr_runner.adapters.pytorch.tensors import untraced
 from dgr_runner.adapters.pytorch.tracer import Tracer
 from dgr_runner.adapters.pytorch.training.steps import TrainingSteps
+from dgr_runner.framework import Adapter, AdjustArguments, Intake
 from dgr_runner.loading.libraries import Libraries
 from dgr_runner.observations import Probed
 from dgr_runner.protocol import TensorInfo, Value

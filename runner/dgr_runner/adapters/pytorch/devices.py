@@ -109,7 +109,7 @@ class GpuPlacement(Placement):
             self.is_spoilt = True
         elif "out of memory" in str(error):
             free, total = torch.cuda.mem_get_info()
-            site = self._recorder.importer.project.here()
+            site = self._recorder.project.here()
             place = f" at {site['path']}:{site['line']}" if site else ""
             if total - free - torch.cuda.memory_reserved() > total / 10:
                 raise Declined("busy", f"the GPU ran out of memory{place} while others were using it") from error

@@ -8,11 +8,11 @@ from typing import Any
 
 from torch import nn
 
-from dgr_runner.adapters.base import Intake
 from dgr_runner.adapters.pytorch.tensors import shape_of
-from dgr_runner.harness.inputs import IMAGE_SIZE
-from dgr_runner.harness.signatures import parameters_of
+from dgr_runner.framework import Intake
+from dgr_runner.harness.calling.inputs import IMAGE_SIZE
 from dgr_runner.provenance.sizes import Size
+from dgr_runner.reading.signatures import parameters_of
 
 Layout = list["int | str"]
 LAYERS_CONSULTED = 4

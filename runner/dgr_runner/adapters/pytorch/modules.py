@@ -7,11 +7,11 @@ from typing import Any, Callable
 
 from torch import nn
 
-from dgr_runner.adapters.base import AdjustArguments
 from dgr_runner.adapters.constructors import register, watch_constructor, watch_subclasses
 from dgr_runner.adapters.pytorch.axes import axes_of, set_axes
 from dgr_runner.adapters.pytorch.placement import Placement
 from dgr_runner.adapters.pytorch.tensors import describe, shape_of, tensors_in, untraced
+from dgr_runner.framework import AdjustArguments
 from dgr_runner.loading.absent import Absent, Interrupted, Unavailable, cause_of
 from dgr_runner.protocol import Step
 from dgr_runner.provenance.sizes import Origin
@@ -24,7 +24,7 @@ class ModuleWatcher:
     def __init__(self, recorder: Recorder, placement: Placement) -> None:
         self.capturing = True
         self._recorder = recorder
-        self._project = recorder.importer.project
+        self._project = recorder.project
         self._placement = placement
         self._stack: list[Any] = []
         self._names: dict[int, str] = {}
@@ -50,7 +50,7 @@ class ModuleWatcher:
 
         nn.Module.__init__ = init
         watch_subclasses(
-            nn.Module, self._recorder, lambda cls: watch_constructor(cls, self._recorder, start, self._built)
+            nn.Module, self._recorder.project, lambda cls: watch_constructor(cls, self._recorder, start, self._built)
         )
         nn.Module.__call__ = lambda module, /, *args, **kwargs: self._call(real_call, module, args, kwargs)
         nn.Parameter.__new__ = new_parameter

@@ -8,8 +8,8 @@ from typing import Any
 
 import torch
 
-from dgr_runner.harness.shrinking import shrink
 from dgr_runner.loading.libraries import Libraries
+from dgr_runner.recipes.shrinking import shrink
 from dgr_runner.recording.recorder import Recorder
 from dgr_runner.sandbox.guards import Refused
 
@@ -56,7 +56,7 @@ class _Hub:
                 for name in [name for name in settings if hasattr(config, name) and "dtype" not in name]:
                     setattr(config, name, settings[name])
             # The weights of a library's model count against the budget too, and the project's own class counts itself.
-            is_foreign = self._recorder.importer.project.symbol(cls) is None
+            is_foreign = self._recorder.project.symbol(cls) is None
             self._recorder.building += is_foreign
             try:
                 return (cls.from_config(config) if hasattr(cls, "from_config") else cls(config, *args)).eval()

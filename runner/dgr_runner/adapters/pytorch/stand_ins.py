@@ -6,8 +6,8 @@ from typing import Any
 
 from torch import nn
 
-from dgr_runner.harness.guesses import guess_by_name
-from dgr_runner.harness.values import marked
+from dgr_runner.recipes.guesses import guess_by_name
+from dgr_runner.recipes.values import marked
 
 
 class StandInLayer(nn.Module):

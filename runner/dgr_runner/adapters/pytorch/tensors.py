@@ -8,8 +8,8 @@ from typing import Any, Callable
 
 import torch
 
-from dgr_runner.harness.config_files import Section
 from dgr_runner.protocol import TensorInfo, Value
+from dgr_runner.recipes.config_files import Section
 
 # Inside this, our own look at a tensor is not taken for one of the model's operations.
 untraced = torch._C.DisableTorchFunction

@@ -11,7 +11,7 @@ from dgr_runner.adapters.pytorch import axes
 from dgr_runner.adapters.pytorch.mismatch import disagreement_in
 from dgr_runner.adapters.pytorch.modules import ModuleWatcher
 from dgr_runner.adapters.pytorch.placement import Placement, operands_of
-from dgr_runner.adapters.pytorch.probes.cpu_tensors import note_placement
+from dgr_runner.adapters.pytorch.probes.conditions.cpu_tensors import note_placement
 from dgr_runner.adapters.pytorch.probes.watching import Operation
 from dgr_runner.adapters.pytorch.tensors import describe, shape_of, tensors_in
 from dgr_runner.adapters.pytorch.training.placeholder import Placeholder
@@ -81,7 +81,7 @@ class Tracer(TorchFunctionMode):
         if self._recorder.importer.importing and not self._recorder.inside_model:
             raise Interrupted
         loss = args[0] if counts and args and isinstance(args[0], torch.Tensor) else None
-        site = self._recorder.importer.project.here() if loss is not None else None
+        site = self._recorder.project.here() if loss is not None else None
         if counts:
             self._training.progress.backward()
         if loss is not None:
@@ -109,7 +109,7 @@ class Tracer(TorchFunctionMode):
             operands = operands_of(args, kwargs)
         # Outside models, only what is done with their outputs matters.
         is_step = recorder.calling or (not recorder.building and any("_dgr_output" in vars(t) for t in operands))
-        site = recorder.importer.project.here() if is_step or self._explain else None
+        site = recorder.project.here() if is_step or self._explain else None
         recent_checks.clear()
         try:
             result = self._placement.run(op, function, args, kwargs, operands)
@@ -131,7 +131,7 @@ class Tracer(TorchFunctionMode):
         if self._probe:
             note_placement(op, args, kwargs, operands, result)
         if self._audience.watchers and (outputs if is_step else self._training.concerns_loss(op, operands)):
-            site = site or recorder.importer.project.here()
+            site = site or recorder.project.here()
             seen = Operation(op.strip("_"), args, kwargs, operands, result, site, self._modules.running)
             self._audience.tell("operation", seen)
         # A counter that a layer keeps is no step of the data's.

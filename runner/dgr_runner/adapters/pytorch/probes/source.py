@@ -6,19 +6,22 @@ import ast
 import functools
 import re
 import sys
+from collections.abc import Sequence
 from typing import Any
 
+from dgr_runner.loading.project import Project
 from dgr_runner.protocol import Site
-from dgr_runner.recording.recorder import Recorder
 
 MOST_FILES = 60
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 
 
 class Source:
-    def __init__(self, recorder: Recorder) -> None:
-        self._recorder = recorder
-        self.project = recorder.importer.project
+    def __init__(self, project: Project, loaded: Sequence[str] = (), related: Sequence[str] = ()) -> None:
+        """`loaded` grows as the project's files are imported."""
+        self.project = project
+        self._loaded = loaded
+        self._related = related
         self._enclosing = functools.cache(self._find_enclosing)
 
     def _find_enclosing(self, path: str, line: int) -> list[ast.stmt]:
@@ -96,12 +99,11 @@ class Source:
         return sites
 
     def loaded(self) -> list[str]:
-        loaded = self._recorder.importer.loaded
-        return list(dict.fromkeys([*loaded[:1], *loaded[-MOST_FILES:]]))
+        return list(dict.fromkeys([*self._loaded[:1], *self._loaded[-MOST_FILES:]]))
 
     def files(self) -> list[str]:
         """Those that ran, and those that tell how the model is used."""
-        return list(dict.fromkeys([*self.loaded(), *self._recorder.job["related"][:MOST_FILES]]))
+        return list(dict.fromkeys([*self.loaded(), *self._related[:MOST_FILES]]))
 
     def files_using(self, model: Any) -> list[str]:
         """Those that ran or build it. A repository may hold several unrelated projects."""

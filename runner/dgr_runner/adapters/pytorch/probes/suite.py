@@ -9,28 +9,28 @@ from typing import Any, Callable
 import torch
 
 from dgr_runner.adapters.pytorch.probes import graph
-from dgr_runner.adapters.pytorch.probes.autocast import UnsafeUnderAutocast, check_autocast
-from dgr_runner.adapters.pytorch.probes.broadcasting import Broadcasting
-from dgr_runner.adapters.pytorch.probes.causality import check_causality
-from dgr_runner.adapters.pytorch.probes.clearing import Clearing
+from dgr_runner.adapters.pytorch.probes.conditions.autocast import UnsafeUnderAutocast, check_autocast
+from dgr_runner.adapters.pytorch.probes.conditions.cpu_tensors import CpuTensors
+from dgr_runner.adapters.pytorch.probes.conditions.dropout import DropoutInEval
+from dgr_runner.adapters.pytorch.probes.conditions.modes import Modes
 from dgr_runner.adapters.pytorch.probes.costs import Costs, peak_bytes
-from dgr_runner.adapters.pytorch.probes.cpu_tensors import CpuTensors
-from dgr_runner.adapters.pytorch.probes.cuts import Cuts
-from dgr_runner.adapters.pytorch.probes.dropout import DropoutInEval
-from dgr_runner.adapters.pytorch.probes.gradients import Uses, check_gradients
-from dgr_runner.adapters.pytorch.probes.loss_inputs import LossInputs
-from dgr_runner.adapters.pytorch.probes.made_up_step import MadeUpStep
-from dgr_runner.adapters.pytorch.probes.mixing import check_mixing
-from dgr_runner.adapters.pytorch.probes.modes import Modes
+from dgr_runner.adapters.pytorch.probes.leaks.causality import check_causality
+from dgr_runner.adapters.pytorch.probes.leaks.mixing import check_mixing
+from dgr_runner.adapters.pytorch.probes.leaks.scrambling import Scrambling
+from dgr_runner.adapters.pytorch.probes.losses.broadcasting import Broadcasting
+from dgr_runner.adapters.pytorch.probes.losses.loss_inputs import LossInputs
+from dgr_runner.adapters.pytorch.probes.losses.made_up_step import MadeUpStep
+from dgr_runner.adapters.pytorch.probes.losses.unseen_loss import check_outputs_for_loss, trains
 from dgr_runner.adapters.pytorch.probes.non_finite import NonFinite, is_spoilt
-from dgr_runner.adapters.pytorch.probes.optimized import Optimized
-from dgr_runner.adapters.pytorch.probes.registration import Makers, check_registration
-from dgr_runner.adapters.pytorch.probes.scrambling import Scrambling
 from dgr_runner.adapters.pytorch.probes.shared_weights import sample, share_weights
 from dgr_runner.adapters.pytorch.probes.source import Source
 from dgr_runner.adapters.pytorch.probes.trial import Trial
-from dgr_runner.adapters.pytorch.probes.unseen_loss import check_outputs_for_loss, trains
 from dgr_runner.adapters.pytorch.probes.watching import Audience, Log, Watcher
+from dgr_runner.adapters.pytorch.probes.weights.clearing import Clearing
+from dgr_runner.adapters.pytorch.probes.weights.cuts import Cuts
+from dgr_runner.adapters.pytorch.probes.weights.gradients import Uses, check_gradients
+from dgr_runner.adapters.pytorch.probes.weights.optimized import Optimized
+from dgr_runner.adapters.pytorch.probes.weights.registration import Makers, check_registration
 from dgr_runner.adapters.pytorch.tensors import tensors_in, untraced
 from dgr_runner.observations import Observation, Probed, Profile
 from dgr_runner.recording.recorder import Recorder
@@ -41,7 +41,7 @@ class Suite:
         self._recorder = recorder
         self._audience = audience
         self._is_abstract = is_abstract
-        self._source = Source(recorder)
+        self._source = Source(recorder.project, recorder.importer.loaded, recorder.job["related"])
         self._trained: dict[int, Any] = {}
         self._is_loss_unseen = False
         self.log = Log(self._source)

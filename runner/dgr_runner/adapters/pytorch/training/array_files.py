@@ -11,7 +11,7 @@ import re
 from dataclasses import dataclass
 from typing import Any, Callable
 
-from dgr_runner.adapters.pytorch.probes.made_up_step import STORED_AS
+from dgr_runner.adapters.pytorch.probes.losses.made_up_step import STORED_AS
 
 ROWS = 96
 LABELS = re.compile(r"label|target|class|^y($|_)|_y$", re.IGNORECASE)

@@ -37,7 +37,7 @@ class MadeUpBatches:
         self._modules = modules
         self._audience = audience
         self._progress = progress
-        self._source = Source(recorder)
+        self._source = Source(recorder.project)
         self._inputs: dict[int, Any] = {}
         self.placeholders = 0
 

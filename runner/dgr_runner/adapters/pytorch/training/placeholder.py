@@ -9,8 +9,8 @@ from typing import Any, NoReturn
 
 import torch
 
-from dgr_runner.harness.inputs import BATCH
 from dgr_runner.loading.absent import Unavailable
+from dgr_runner.recipes.guesses import BATCH
 
 WHOLE_BATCH = "whole batch"  # the one key of a placeholder that is unpacked with **
 CLASS_LOSSES = {"cross_entropy", "nll_loss", "multi_margin_loss"}

@@ -10,8 +10,8 @@ import torch
 from dgr_runner.adapters.pytorch.devices import GpuPlacement
 from dgr_runner.adapters.pytorch.modules import ModuleWatcher
 from dgr_runner.adapters.pytorch.placement import Placement
-from dgr_runner.adapters.pytorch.probes.cuts import concerns_a_cut
 from dgr_runner.adapters.pytorch.probes.watching import Audience
+from dgr_runner.adapters.pytorch.probes.weights.cuts import concerns_a_cut
 from dgr_runner.adapters.pytorch.tensors import shape_of, untraced
 from dgr_runner.adapters.pytorch.training import by_hand
 from dgr_runner.adapters.pytorch.training.array_files import ArrayFiles
@@ -63,7 +63,7 @@ class TrainingSteps:
             self._placement.explain(error)
 
     def _watch_optimizers(self) -> None:
-        real_init, here = torch.optim.Optimizer.__init__, self._recorder.importer.project.here
+        real_init, here = torch.optim.Optimizer.__init__, self._recorder.project.here
 
         def stepped(optimizer: Any, *_: Any) -> None:
             self.progress.stepped(optimizer)

@@ -1,0 +1,1 @@
+"""Probes of a model in another mode, in another precision or on another device."""

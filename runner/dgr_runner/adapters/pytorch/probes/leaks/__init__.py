@@ -1,0 +1,1 @@
+"""Probes of values that end up where they do not belong."""

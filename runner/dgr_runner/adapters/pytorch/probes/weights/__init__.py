@@ -1,0 +1,1 @@
+"""Probes of whether every weight gets trained."""

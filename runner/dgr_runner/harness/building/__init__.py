@@ -1,0 +1,1 @@
+"""Finds the arguments with which a model can be built."""

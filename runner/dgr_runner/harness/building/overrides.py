@@ -1,0 +1,71 @@
+"""Changes the arguments with which a model is constructed, wherever the project constructs it."""
+
+from __future__ import annotations
+
+import inspect
+from typing import Any
+
+from dgr_runner.framework import Adapter
+from dgr_runner.loading.absent import Absent
+from dgr_runner.reading.signatures import parameters_of
+from dgr_runner.recipes.guesses import guess_by_name
+from dgr_runner.recipes.values import realise
+from dgr_runner.recording.recorder import Recorder
+
+WEIGHT_FLAGS = ("pretrained", "pretrained_backbone")
+
+
+def turned_off(flag: Any) -> bool | None:
+    """`pretrained` is a switch in some projects, and in others the name of a checkpoint."""
+    return None if flag is None or isinstance(flag, str) else False
+
+
+class Overrides:
+    def __init__(self, recorder: Recorder, adapter: Adapter) -> None:
+        self.settings: dict[str, Any] = {}  # every flag and option that was seen, with its value
+        self._recorder = recorder
+        self._adapter = adapter
+        self._wanted = {**dict.fromkeys(WEIGHT_FLAGS, False), **recorder.job["build"].get("overrides", {})}
+        self._applied_at: dict[str, int] = {}
+
+    def adjust(self, cls: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[tuple[Any, ...], dict[str, Any]]:
+        """`args` starts with the instance."""
+        try:
+            bound = inspect.signature(cls.__init__).bind(*args, **kwargs)
+        except (TypeError, ValueError):
+            return args, kwargs
+        depth = self._recorder.building
+        # The outermost constructor that has a setting passes it on in its own way.
+        self._applied_at = {name: at for name, at in self._applied_at.items() if at < depth}
+        changed = False
+        for name, parameter in list(parameters_of(cls.__init__).items())[1:]:
+            value = bound.arguments.get(name, parameter.default)
+            chosen = self._choose(name, value, depth)
+            if chosen is not value:
+                bound.arguments[name], changed = chosen, True
+            elif not self._adapter.is_model(value) and not isinstance(value, type) and not callable(value):
+                self._adjust_fields(value, depth, 2)
+        return (bound.args, bound.kwargs) if changed else (args, kwargs)
+
+    def _choose(self, name: str, value: Any, depth: int) -> Any:
+        if isinstance(value, Absent):
+            self._recorder.guessed = True
+            return realise(name, guess_by_name(name), self._adapter)
+        if value is None or isinstance(value, (bool, str, int, float)):
+            self.settings.setdefault(name, value)
+            if name in self._wanted and self._applied_at.setdefault(name, depth) == depth:
+                is_weight_flag = name in WEIGHT_FLAGS and not self._wanted[name]
+                return turned_off(value) if is_weight_flag else self._wanted[name]
+        return value
+
+    def _adjust_fields(self, config: Any, depth: int, levels: int) -> None:
+        fields = config if isinstance(config, dict) else getattr(config, "__dict__", None)
+        if not levels or not isinstance(fields, dict) or isinstance(config, Absent):
+            return
+        for name, value in list(fields.items())[:200]:
+            if isinstance(name, str) and not name.startswith("_"):
+                chosen = self._choose(name, value, depth)
+                if chosen is not value:
+                    fields[name] = chosen
+                elif not callable(value):
+                    self._adjust_fields(value, depth, levels - 1)

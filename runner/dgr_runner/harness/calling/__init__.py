@@ -1,0 +1,1 @@
+"""Finds the inputs with which a model can be called."""

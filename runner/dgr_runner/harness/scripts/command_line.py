@@ -1,0 +1,100 @@
+"""Gives a script the command line that it would get by default, and learns what else it accepts."""
+
+from __future__ import annotations
+
+import argparse
+import ast
+import os
+import re
+import sys
+from typing import Any
+
+from dgr_runner.loading.project import CONFIG_SUFFIXES
+from dgr_runner.recipes.guesses import guess_by_name
+from dgr_runner.recording.recorder import Recorder
+
+NAMES_A_CONFIG = re.compile(r"conf|cfg|yaml|hparams|hyp|^opt$|recipe|experiment", re.IGNORECASE)
+
+
+class CommandLine:
+    def __init__(self, recorder: Recorder) -> None:
+        self.flags: dict[str, list[Any]] = {}  # the other values of each option that has few
+        self.config_files: dict[str, list[str]] = {}  # the other files that each option could name
+        self._recorder = recorder
+        self._project = recorder.project
+        self._options = recorder.job["build"].get("options", {})
+        self._files = [path for path in recorder.job["related"] if path.endswith(CONFIG_SUFFIXES)]
+
+    def install(self, script: str) -> None:
+        sys.argv[:] = [self._project.absolute(script)]
+        if self._files and "argv[1]" in self._project.source(script):
+            sys.argv.append(self._config_file("argv", None, script))
+        real_parse = argparse.ArgumentParser.parse_known_args
+
+        def parse(parser: argparse.ArgumentParser, args: Any = None, namespace: Any = None) -> Any:
+            chosen = [word for action in parser._actions for word in self._settle(action, script)]
+            parser._mutually_exclusive_groups.clear()
+            return real_parse(parser, chosen if args is None else args, namespace)
+
+        setattr(argparse.ArgumentParser, "parse_known_args", parse)  # noqa: B010
+
+    def _settle(self, action: argparse.Action, script: str) -> list[str]:
+        """Makes the option optional, with the default to use. A subcommand is returned as a word to pass."""
+        name = action.dest
+        if isinstance(action, argparse._SubParsersAction):
+            commands = list(action.choices)
+            return [next((command for command in commands if "train" in command or "fit" in command), commands[0])]
+        default = action.default
+        if isinstance(default, bool):
+            self.flags[name] = [not default]
+        elif action.choices and not isinstance(action.choices, range):
+            self.flags[name] = [c for c in action.choices if c != default and isinstance(c, (str, int))][:12]
+        names_file = str(default).endswith(CONFIG_SUFFIXES) or (default is None and NAMES_A_CONFIG.search(name))
+        if names_file and self._files and (default or action.required or name in self._options):
+            action.default = self._config_file(name, str(default) if default else None, script)
+        elif name in self._options:
+            action.default = self._options[name]
+        elif action.required:
+            action.default = self._made_up(action, script)
+        elif names_file:
+            self.config_files[name] = self._files
+        if action.required:
+            action.required = False
+            if not action.option_strings:
+                action.nargs = "?" if action.nargs is None else "*"
+        return []
+
+    def _config_file(self, name: str, default: str | None, script: str) -> str:
+        if default and not os.path.exists(default):
+            beside = self._project.absolute(os.path.join(os.path.dirname(script), default))
+            default = beside if os.path.exists(beside) else None
+        usual = self._project.relative(os.path.abspath(default)) if default else None
+        usual = usual or self._files[0]
+        # Files beside the usual one are of its kind; those elsewhere may be anything.
+        self.config_files[name] = [
+            p for p in self._files if p != usual and os.path.dirname(p) == os.path.dirname(usual)
+        ]
+        return self._project.absolute(self._options.get(name, usual))
+
+    def _made_up(self, action: argparse.Action, script: str) -> Any:
+        if action.choices:
+            value = next(iter(action.choices))
+        elif action.type in (int, float):
+            self._recorder.guessed = True
+            value = guess_by_name(action.dest).get("value", 1)
+        elif compared := self._compared_with(action.dest, script):
+            self._recorder.guessed = True
+            value = compared[0]
+        else:
+            value = f"absent-{action.dest}"
+        return value if action.nargs in (None, "?") else [value]
+
+    def _compared_with(self, name: str, script: str) -> list[str]:
+        """The strings that the script tests an option against."""
+        return [
+            inner.value
+            for node in ast.walk(self._project.syntax(script))
+            if isinstance(node, ast.Compare) and any(getattr(n, "attr", "") == name for n in ast.walk(node.left))
+            for inner in ast.walk(node.comparators[0])
+            if isinstance(inner, ast.Constant) and isinstance(inner.value, str) and inner.value
+        ]

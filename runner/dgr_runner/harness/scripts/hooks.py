@@ -1,0 +1,149 @@
+"""`__dgr__`: what rewritten project code calls. See loading/rewrite.py."""
+
+from __future__ import annotations
+
+import ast
+import builtins
+import sys
+import time
+from dataclasses import dataclass
+from types import FrameType
+from typing import Any
+
+from dgr_runner.declined import Declined
+from dgr_runner.framework import Adapter
+from dgr_runner.loading.absent import Absent, cause_of, root_cause, what_is_lacking
+from dgr_runner.loading.generated import is_own_fault
+from dgr_runner.provenance import source_marks
+from dgr_runner.recording.outcome import is_about_shapes, note_failed_check
+from dgr_runner.recording.recorder import Recorder, blame
+
+TRAINING_STEPS = 2
+CALLS_IN_A_LOOP = 24
+SECONDS_IN_A_LOOP = 3
+SECONDS_CALLING_IN_A_LOOP = 0.6  # a big model has shown its shapes after one call
+MOST_STUMBLES = 300
+
+
+class Finished(BaseException):
+    """Ends a script: it has shown all that it can."""
+
+
+@dataclass
+class Stumble:
+    """An error that a script was carried past."""
+
+    error: BaseException
+    after_a_call: bool
+    after_a_cut: bool
+
+
+class Hooks:
+    literal = staticmethod(source_marks.literal)
+    passed = staticmethod(source_marks.passed)
+    listed = staticmethod(source_marks.listed)
+    counted = staticmethod(source_marks.counted)
+
+    def __init__(self, recorder: Recorder, adapter: Adapter) -> None:
+        self.reached: set[tuple[str, int]] = set()
+        self.stumbles: list[Stumble] = []
+        self.model_error: BaseException | None = None
+        self.import_errors: list[BaseException] = []
+        self._recorder = recorder
+        self._adapter = adapter
+        self._tolerated = 0
+        self._loops: dict[tuple[int, int], tuple[int, int, int, float]] = {}
+
+    def install(self) -> None:
+        vars(builtins)["__dgr__"] = self
+
+    def enter_loop(self, line: int) -> None:
+        if not self._recorder.inside_model:
+            self._loops[id(sys._getframe(1)), line] = self._counts()
+
+    def leave_loop(self, line: int) -> bool:
+        start = None if self._recorder.inside_model else self._loops.get((id(sys._getframe(1)), line))
+        if start is None:
+            return False
+        steps, calls, errors, seconds = (now - then for now, then in zip(self._counts(), start))
+        leave = steps >= TRAINING_STEPS or calls >= CALLS_IN_A_LOOP or errors >= 3 or seconds > SECONDS_IN_A_LOOP
+        leave |= calls > 0 and seconds > SECONDS_CALLING_IN_A_LOOP
+        self._recorder.cut_short |= leave
+        return leave
+
+    def _counts(self) -> tuple[int, int, int, float]:
+        return self._recorder.backward_passes, self._recorder.calls, self._tolerated, time.process_time()
+
+    def tolerate(self) -> Absent:
+        return self._absent(sys._getframe(1))
+
+    def lost_field(self) -> None:
+        """`args.classes = len(data)` leaves no stand-in behind, so what is built next may lack it."""
+        self._absent(sys._getframe(1))
+        self._recorder.guessed |= not self._recorder.calls
+
+    def lost_names(self) -> str | None:
+        """What kept `import *` from binding its names, unless that is the project's own fault."""
+        return what_is_lacking(cause_of(self._absent(sys._getframe(1))))
+
+    def rebind(self, names: list[str], partly_run: bool) -> list[Any]:
+        frame = sys._getframe(1)
+        absent = self._absent(frame)
+        scope = {**frame.f_globals, **frame.f_locals}
+        # `model = wrap(model)` failing leaves a good model; `x = prepare(x)` failing leaves a wrong input.
+        return [
+            scope[name] if name in scope and (partly_run or self._adapter.is_model(scope[name])) else absent
+            for name in names
+        ]
+
+    def _absent(self, frame: FrameType) -> Absent:
+        """Carries on past the error that is being handled, or raises it again."""
+        error = sys.exc_info()[1]
+        assert error is not None
+        recorder = self._recorder
+        importing = bool(recorder.importer.importing)
+        in_function = frame.f_code.co_name != "<module>"
+        if isinstance(error, (Finished, KeyboardInterrupt, GeneratorExit, Declined)) or (
+            in_function and recorder.inside_model
+        ):
+            raise error
+        if self._project_would_catch(frame):
+            raise error
+        self._tolerated += 1
+        self._mark_own_import(error)
+        note_failed_check(error)
+        cause = root_cause(error)
+        if importing:
+            self.import_errors.append(cause)
+        elif isinstance(error, SystemExit) or self._tolerated > MOST_STUMBLES:
+            raise Finished from None  # the script chose not to go on, so neither do we
+        elif blame(cause).phase in ("build", "forward", "backward") and not what_is_lacking(cause):
+            self.model_error = self.model_error or cause
+            raise Finished from None
+        else:
+            is_ours = recorder.made_up_values and not is_about_shapes(cause, recorder.project)
+            self.stumbles.append(Stumble(cause, bool(recorder.calls), recorder.cut_short or is_ours))
+        return Absent(cause)
+
+    def _mark_own_import(self, error: BaseException) -> None:
+        """A name that the project's own module lacks is the project's fault, unlike a package that is missing."""
+        importer = self._recorder.importer
+        if isinstance(error, ImportError) and is_own_fault(error, importer.project, importer.work_tree):
+            vars(error)["_dgr_own"] = True
+
+    def _project_would_catch(self, frame: FrameType) -> bool:
+        project = self._recorder.project
+        caller = frame.f_back
+        while caller:
+            if path := project.relative(caller.f_code.co_filename):
+                line = caller.f_lineno or 0
+                for node in ast.walk(project.syntax(path)):
+                    handlers = node.handlers if isinstance(node, ast.Try) else []
+                    if any(map(_recovers, handlers)) and getattr(node, "lineno", 0) <= line < handlers[0].lineno:
+                        return True
+            caller = caller.f_back
+        return False
+
+
+def _recovers(handler: ast.ExceptHandler) -> bool:
+    return not (isinstance(handler.type, ast.Name) and handler.type.id == "KeyboardInterrupt")

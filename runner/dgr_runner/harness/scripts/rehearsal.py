@@ -1,0 +1,64 @@
+"""Runs a script or a test just far enough to see it build its models, call them and take two training steps."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import posixpath
+
+from dgr_runner.framework import Adapter
+from dgr_runner.harness.scripts.hooks import Finished, Hooks, Stumble
+from dgr_runner.harness.scripts.testing import run_test
+from dgr_runner.harness.scripts.working_folder import working_folder
+from dgr_runner.loading.absent import what_is_lacking
+from dgr_runner.loading.project import Project
+from dgr_runner.protocol import Build
+from dgr_runner.recording.outcome import NO_MODEL, Outcome, lacking
+from dgr_runner.recording.recorder import Recorder, blame
+
+
+def rehearse(build: Build, recorder: Recorder, adapter: Adapter, hooks: Hooks) -> Outcome:
+    importer = recorder.importer
+    os.chdir(working_folder(importer.project, build["path"]))
+    try:
+        if "test" in build:
+            module = importer.load(build["path"])
+            conftests = [importer.load(path) for path in _conftests(importer.project, build["path"])]
+            adapter.seed()
+            run_test(module, build["test"], conftests)
+        else:
+            importer.run_as_main(build["path"])
+    except Finished:
+        pass
+    except BaseException:
+        with contextlib.suppress(Finished):
+            hooks.tolerate()
+    # A model put together from the framework's own layers has no class that we could have seen being built.
+    called = [capture.model for capture in recorder.captures]
+    recorder.models += [model for model in called if not any(model is known for known in recorder.models)]
+    outcome = Outcome(called[0] if called else None, recorder.take_steps(), phase="caller")
+    if recorder.captures:
+        outcome.inputs = (recorder.captures[0].args, recorder.captures[0].kwargs)
+    error = hooks.model_error or _caller_error(hooks.stumbles)
+    if error and recorder.made_up_data and blame(error).phase != "build":
+        recorder.made_up_error = error
+    elif error:
+        outcome.steps = outcome.steps[: blame(error).steps_before]
+        return outcome.failed_with(error)
+    if not recorder.models:
+        lacks = [what_is_lacking(error) for error in [*(s.error for s in hooks.stumbles), *hooks.import_errors]]
+        outcome.skipped = lacking(next(filter(None, lacks), None)) or NO_MODEL
+    return outcome
+
+
+def _caller_error(stumbles: list[Stumble]) -> BaseException | None:
+    """The script's own failure to use what a model returned. One in a tensor operation says the most."""
+    # Totals gathered by a loop that we cut short need not add up.
+    errors = [s.error for s in stumbles if s.after_a_call and not s.after_a_cut and not what_is_lacking(s.error)]
+    return next((error for error in errors if blame(error).step), errors[0] if errors else None)
+
+
+def _conftests(project: Project, path: str) -> list[str]:
+    folders = path.split("/")[:-1]
+    candidates = (posixpath.join(*folders[:depth], "conftest.py") for depth in range(len(folders), -1, -1))
+    return [candidate for candidate in candidates if os.path.isfile(project.absolute(candidate))]

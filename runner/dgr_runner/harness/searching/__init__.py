@@ -1,0 +1,1 @@
+"""The search that building and calling share."""

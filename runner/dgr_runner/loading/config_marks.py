@@ -1,0 +1,77 @@
+"""Has the YAML, JSON and TOML readers return integers that know their place in the project's file."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import sys
+from typing import Any
+
+from dgr_runner.loading.libraries import Libraries
+from dgr_runner.loading.project import CONFIG_SUFFIXES, Project
+from dgr_runner.provenance.sizes import Origin, Size
+
+JSON_TOKEN = re.compile(r'"(?:[^"\\]|\\.)*"|(-?\d+)(?![\d.eE])|[-\d.eE+]+')
+
+
+class ConfigMarks:
+    def __init__(self, project: Project) -> None:
+        self._project = project
+        # Readers often get text and no name, so the file is taken to be the last one opened that fits.
+        self._opened: list[str] = []
+
+    def install(self, libraries: Libraries) -> None:
+        sys.addaudithook(self._audit)
+        self._patch_json()
+        libraries.patch("yaml", self._patch_yaml)
+        for module in ("tomllib._parser", "tomli._parser"):
+            libraries.patch(module, self._patch_toml)
+
+    def _audit(self, event: str, args: tuple[Any, ...]) -> None:
+        if event == "open" and isinstance(args[0], (str, os.PathLike)) and str(args[0]).endswith(CONFIG_SUFFIXES):
+            path = self._project.relative(os.path.realpath(args[0]))
+            if path and self._opened[-1:] != [path]:
+                self._opened.append(path)
+
+    def _marked(self, value: int, text: str, line: int, column: int) -> int:
+        for path in self._opened[::-1]:
+            row = "".join(self._project.source(path).split("\n")[line : line + 1])
+            if row[column : column + len(text)] == text:
+                start = len(row[:column].encode())
+                return Size(Origin("config", value, place=(path, line + 1, start, line + 1, start + len(text))))
+        return value
+
+    def _marked_at(self, document: str, start: int, text: str) -> int:
+        column = start - document.rfind("\n", 0, start) - 1
+        return self._marked(int(text, 0), text, document.count("\n", 0, start), column)
+
+    def _patch_yaml(self, yaml: Any) -> None:
+        def construct(loader: Any, node: Any) -> int:
+            return self._marked(
+                loader.construct_yaml_int(node), node.value, node.start_mark.line, node.start_mark.column
+            )
+
+        for loader in ("SafeLoader", "FullLoader", "Loader", "UnsafeLoader"):
+            getattr(yaml, loader).add_constructor("tag:yaml.org,2002:int", construct)
+        yaml.SafeDumper.add_representer(Size, yaml.SafeDumper.represent_int)
+
+    def _patch_json(self) -> None:
+        real_loads = json.loads
+
+        def loads(document: Any, **options: Any) -> Any:
+            if self._opened and isinstance(document, str) and len(document) < 1 << 16 and not options.get("parse_int"):
+                starts = (match.start() for match in JSON_TOKEN.finditer(document) if match[1])
+                options["parse_int"] = lambda text: self._marked_at(document, next(starts, 0), text)
+            return real_loads(document, **options)
+
+        vars(json)["loads"] = loads
+
+    def _patch_toml(self, parser: Any) -> None:
+        real_number = parser.match_to_number
+
+        def number(match: re.Match[str], parse_float: Any) -> Any:
+            value = real_number(match, parse_float)
+            return self._marked_at(match.string, match.start(), match[0]) if type(value) is int else value
+
+        parser.match_to_number = number

@@ -1,0 +1,1 @@
+"""What the project's signatures and source say, without running them."""

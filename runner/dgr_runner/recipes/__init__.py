@@ -1,0 +1,1 @@
+"""Values that we make up, and the recipes that describe them."""
