@@ -133,6 +133,7 @@ class Variable(TypedDict, total=False):
     text: str
     value: int
     origin: int
+    isImageSide: bool
 
 
 class OriginRecord(TypedDict, total=False):

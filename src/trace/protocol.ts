@@ -63,7 +63,17 @@ const origin = z.object({
   label: z.string().optional(),
   site: site.optional(),
   span: span.optional(),
-  scope: z.array(z.object({ text: z.string(), value: z.number(), origin: z.int().optional() })).default([]),
+  scope: z
+    .array(
+      z.object({
+        text: z.string(),
+        value: z.number(),
+        origin: z.int().optional(),
+        /** Its name is like `img_size` or `config.input_res`. */
+        isImageSide: z.boolean().optional(),
+      }),
+    )
+    .default([]),
 });
 
 const failure = z.object({

@@ -3,20 +3,18 @@
 from __future__ import annotations
 
 import ast
-import re
 from collections.abc import Iterator
 from typing import Any
 
 from dgr_runner.harness.scripts.command_line import CommandLine
 from dgr_runner.loading.project import Project
+from dgr_runner.names import vocabulary
 from dgr_runner.protocol import Build, Site
 from dgr_runner.reading.syntax import words_in
 
 MOST_VARIANTS = 8
 MOST_FLAGS_READ = 2
 SETS_NO_SIZE = ("bias", "pretrained", "inplace")
-IS_A_SHARE = re.compile(r"drop|rate|ratio|prob|smooth|^p$")  # often switched off with a whole 0, and broken at 1
-CHOOSES_MODEL = re.compile(r"arch|model|net|backbone")
 
 
 def conditions_around(project: Project, sites: list[Site]) -> list[ast.expr]:
@@ -129,7 +127,7 @@ def with_other_configs(build: Build, command_line: CommandLine) -> list[Build]:
     files += [
         (name, value)
         for name, values in command_line.flags.items()
-        if CHOOSES_MODEL.search(name)
+        if name in vocabulary.ARCHITECTURE
         for value in values
         if isinstance(value, str)
     ]
@@ -146,7 +144,9 @@ def _other_settings(tests: list[ast.expr], settings: dict[str, Any]) -> Iterator
             elif isinstance(value, str) or (value is None and strings):
                 yield from ((name, string) for string in strings if string not in (value, name))
             elif (
-                isinstance(value, (int, float)) and value == 0 and (isinstance(value, float) or IS_A_SHARE.search(name))
+                isinstance(value, (int, float))
+                and value == 0
+                and (isinstance(value, float) or name in vocabulary.SHARE)
             ):
                 yield name, 0.1
             elif isinstance(value, int) and value in (0, 1):

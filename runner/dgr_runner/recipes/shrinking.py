@@ -2,14 +2,11 @@
 
 from __future__ import annotations
 
-import re
 from typing import Any
 
+from dgr_runner.names import vocabulary
 from dgr_runner.provenance.sizes import Origin, Size
 
-DEPTH = re.compile(r"^(n|num)_(\w+_)?layers?$|^(\w+coder_layers|depth|num_blocks)$")
-# From this layer on, or every so many, a model has layers of another kind.
-TURNING_POINT = re.compile(r"first_k|_(period|offset|interval|freq|frequency|step)$|layer_start|dense_layers|every")
 FEWEST_LAYERS = 2
 VOCABULARY = 496
 
@@ -25,13 +22,13 @@ def shrink(config: Any) -> None:
     """Keeps the first layers, as many as it takes to have one of each kind."""
     for part in parts_of(config):
         fields = vars(part)
-        turns = [v for k, v in fields.items() if TURNING_POINT.search(k) and isinstance(v, int) and v < 12]
-        for depth in {value for name, value in fields.items() if DEPTH.match(name) and isinstance(value, int)}:
+        turns = [v for k, v in fields.items() if k in vocabulary.TURNING_POINT and isinstance(v, int) and v < 12]
+        for depth in {value for name, value in fields.items() if name in vocabulary.DEPTH and isinstance(value, int)}:
             by_layer = {k: v for k, v in fields.items() if isinstance(v, (list, tuple)) and len(v) == depth}
             kinds = [values.index(value) for values in by_layer.values() for value in values if isinstance(value, str)]
             kept = min(depth, max([FEWEST_LAYERS - 1, *turns, *kinds]) + 1)
             fields.update({name: values[:kept] for name, values in by_layer.items()})
-            fields.update({name: kept for name, value in fields.items() if DEPTH.match(name) and value == depth})
+            fields.update({name: kept for name, value in fields.items() if name in vocabulary.DEPTH and value == depth})
         _shorten_vocabulary(fields)
         for name, value in fields.items():
             if name == "depths" and isinstance(value, (list, tuple)) and all(isinstance(n, int) for n in value):

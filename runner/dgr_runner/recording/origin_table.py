@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dgr_runner.loading.project import Project
+from dgr_runner.names import vocabulary
 from dgr_runner.protocol import OriginRecord, Span, Variable
 from dgr_runner.provenance.sizes import Origin, Place, Size
 
@@ -36,6 +37,8 @@ class OriginTable:
 
     def _variable(self, text: str, value: int) -> Variable:
         variable: Variable = {"text": text, "value": int(value)}
+        if text.rpartition(".")[2] in vocabulary.INPUT_SIDE:
+            variable["isImageSide"] = True
         origin = value.origin if isinstance(value, Size) else None
         # A variable counts as related to a size when it holds a copy of something in that size's history.
         while origin and origin not in self._indices and origin.kind in ("passed", "measured"):

@@ -9,12 +9,11 @@ from typing import Any, Callable
 
 from dgr_runner.adapters.arrays.layer_rules import INPUT_WIDTHS, OUTPUT_WIDTHS
 from dgr_runner.framework import Intake
+from dgr_runner.names import vocabulary
 from dgr_runner.provenance.axes import numbers_in
 
 Layout = list["int | str"]
 ANY_WIDTH = 64
-OWN_WIDTHS = re.compile(r"^(d|dim|d_model|(n_)?(emb\w*|hidden\w*|model_dim|channels|features|units|filters|width))$")
-SIDE = re.compile(r"^(img|image)_size$")
 # Words in the names of layers, with the number of axes between the batch and the channels.
 RANKS = [
     (re.compile(r"3D\b"), 3),
@@ -30,8 +29,10 @@ def intake_from(layers: Sequence[tuple[str, dict[str, Any]]]) -> Intake:
     if 1 in ranks and ranks[0] == 0:
         ranks.insert(0, 1)
     stated = [int(n) for _, settings in layers for n in numbers_in([settings.get(name) for name in INPUT_WIDTHS])]
-    own = [int(n) for n in numbers_in([value for name, value in layers[0][1].items() if OWN_WIDTHS.match(name)])]
-    sides = [int(n) for n in numbers_in([value for name, value in layers[0][1].items() if SIDE.match(name)])]
+    own = [int(n) for n in numbers_in([value for name, value in layers[0][1].items() if name in vocabulary.OWN_WIDTH])]
+    sides = [
+        int(n) for n in numbers_in([value for name, value in layers[0][1].items() if name in vocabulary.OWN_IMAGE_SIDE])
+    ]
     layouts: list[Layout] = [["batch", side, side, 3] for side in sides[:1]]
     for rank in dict.fromkeys([*ranks, 1, 2, 0]):
         between: Layout = ["length"] if rank == 1 else ["side"] * rank

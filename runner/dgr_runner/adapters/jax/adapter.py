@@ -25,13 +25,11 @@ from dgr_runner.adapters.jax.transforms import Transforms
 from dgr_runner.adapters.jax.values import is_key
 from dgr_runner.framework import Adapter, AdjustArguments, Intake
 from dgr_runner.loading.libraries import Libraries
+from dgr_runner.names import vocabulary
 from dgr_runner.protocol import Value
 from dgr_runner.recording.facts import Row
 from dgr_runner.recording.recorder import Recorder
 
-TRAINING = re.compile(r"^(is_)?train(ing)?$")
-EVALUATION = re.compile(r"^(deterministic|use_running_average|(is_)?eval|inference)$")
-KEY = re.compile(r"(^|_)(p?rng|key|rng_key)$")
 UNBOUND_AXIS = re.compile(r"unbound axis name: (\w+)")
 
 
@@ -130,9 +128,11 @@ class JaxAdapter(ArrayAdapter):
         supplied: dict[str, Any] = {}
         for name, parameter in parameters.items():
             needed = parameter.default is parameter.empty
-            if TRAINING.match(name) or (EVALUATION.match(name) and (needed or parameter.default is not None)):
-                supplied[name] = training == bool(TRAINING.match(name))
-            elif needed and KEY.search(name) and "query" not in parameters:
+            if name in vocabulary.TRAINING or (
+                name in vocabulary.EVALUATION and (needed or parameter.default is not None)
+            ):
+                supplied[name] = training == (name in vocabulary.TRAINING)
+            elif needed and name in vocabulary.RANDOM_KEY and "query" not in parameters:
                 supplied[name] = jax.random.PRNGKey(0)
             elif name == "rngs" and "flax.nnx" in sys.modules and (needed or parameter.default is None):
                 supplied[name] = sys.modules["flax.nnx"].Rngs(0)

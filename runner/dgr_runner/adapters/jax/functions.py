@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import functools
 import inspect
-import re
 from typing import Any, Callable
 
 import jax
@@ -14,11 +13,9 @@ from dgr_runner.adapters.arrays.layer_rules import Layer
 from dgr_runner.adapters.arrays.layouts import without
 from dgr_runner.adapters.jax.calls import Calls, Style
 from dgr_runner.adapters.jax.values import is_tracing
+from dgr_runner.names import vocabulary
 from dgr_runner.recording.recorder import blame
 
-PARAMETERS = re.compile(r"param|weights|theta|^(p|w|ws|net|layers?)$", re.I)
-# Such a function uses a model, or is one only where the project has no other.
-USES_A_MODEL = re.compile(r"train|update|fit|eval|loss|cost|accuracy|metric|objective|main|sample|generate|sgd|save")
 DRIVES = {"grad", "value_and_grad", "apply_updates", "print"}
 
 
@@ -40,12 +37,12 @@ class Functions(Style):
 
     def watch(self, function: Callable[..., Any]) -> Callable[..., Any]:
         names = list(inspect.signature(function).parameters)
-        position = next((index for index, name in enumerate(names) if PARAMETERS.search(name)), None)
+        position = next((index for index, name in enumerate(names) if name in vocabulary.WEIGHTS), None)
         if position is None or inspect.isgeneratorfunction(function):
             return function
         used = names_in(function.__code__)
         applies_a_module = "apply" in used and "apply" not in function.__globals__ and function.__name__ != "apply"
-        is_caller = bool(USES_A_MODEL.search(function.__name__) or used & DRIVES or applies_a_module)
+        is_caller = bool(function.__name__ in vocabulary.USES_A_MODEL or used & DRIVES or applies_a_module)
 
         @functools.wraps(function)
         def call(*args: Any, **kwargs: Any) -> Any:

@@ -10,14 +10,13 @@ from torch import nn
 
 from dgr_runner.adapters.pytorch.tensors import shape_of
 from dgr_runner.framework import Intake
-from dgr_runner.harness.calling.inputs import IMAGE_SIZE
+from dgr_runner.names import vocabulary
 from dgr_runner.provenance.sizes import Size
 from dgr_runner.reading.signatures import parameters_of
 
 Layout = list["int | str"]
 LAYERS_CONSULTED = 4
 ANY_WIDTH = 64
-WIDTH = re.compile(r"(dim|channels|features|hidden_size|d_model)$")
 
 
 def intake_of(model: Any) -> Intake:
@@ -30,7 +29,10 @@ def intake_of(model: Any) -> Intake:
     named = _named_sizes(layers)
     # A module without the usual layers has only its own weights and settings to go by.
     loose = [shape_of(parameter) for parameter in model.parameters(recurse=False)]
-    widths = [*(max(shape) for shape in loose if shape), *(size for name, size in named.items() if WIDTH.search(name))]
+    widths = [
+        *(max(shape) for shape in loose if shape),
+        *(size for name, size in named.items() if name in vocabulary.WIDTH),
+    ]
     for width in [] if found else widths[:2]:
         found.append([["batch", "length", width], ["batch", width, "side", "side"], ["batch", width]])
     known = next((axis for group in found for axis in group[0] if isinstance(axis, int)), ANY_WIDTH)
@@ -66,7 +68,7 @@ def _named_sizes(layers: list[Any]) -> dict[str, int]:
                 named.setdefault(name, int(size))
     # A size that the constructor only computes with is kept nowhere.
     for name, parameter in parameters_of(type(layers[0])).items():
-        if type(parameter.default) in (int, Size) and IMAGE_SIZE.fullmatch(name):
+        if type(parameter.default) in (int, Size) and name in vocabulary.INPUT_SIDE:
             named.setdefault(name, int(parameter.default))
     return named
 

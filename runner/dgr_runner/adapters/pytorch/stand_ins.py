@@ -6,6 +6,7 @@ from typing import Any
 
 from torch import nn
 
+from dgr_runner.names import vocabulary
 from dgr_runner.recipes.guesses import guess_by_name
 from dgr_runner.recipes.values import marked
 
@@ -20,6 +21,6 @@ class StandInLayer(nn.Module):
         return next(iter([*args, *kwargs.values()]), None)
 
     def __getattr__(self, name: str) -> Any:
-        if name.endswith(("dim", "size", "channels", "features", "chs", "width", "d_model")):
+        if name in vocabulary.SIZE:
             return marked(name, guess_by_name(name)["value"])
         return super().__getattr__(name)

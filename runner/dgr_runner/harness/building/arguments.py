@@ -10,21 +10,19 @@ import sys
 import typing
 from typing import Any
 
-from dgr_runner.harness.building.configs import CONFIG_CLASS, IS_CONFIG, ConfigSource
+from dgr_runner.harness.building.configs import ConfigSource
 from dgr_runner.harness.building.conventions import conventional
 from dgr_runner.harness.building.sites import Sites
 from dgr_runner.harness.building.stock import stock_layers
 from dgr_runner.harness.searching.search import LEFT_OUT
 from dgr_runner.loading.project import Project
+from dgr_runner.names import vocabulary
 from dgr_runner.protocol import Value
 from dgr_runner.reading.signatures import alternatives, inherited_parameters, parameters_of, required
 from dgr_runner.reading.usage import Usage, usages_in
-from dgr_runner.recipes.guesses import NAMES_A_FILE, WIDTH, guess_by_name, guesses
+from dgr_runner.recipes.guesses import WIDTH, guess_by_name, guesses
 from dgr_runner.recipes.values import recipe_for
 
-IS_PLURAL = re.compile(r"(sizes|dims|widths|depths|list|hiddens|ratios|strides|kernels|shape|rates|workers)$")
-IS_LAYER_CLASS = re.compile(r"(?<!^n)(?<!num)(?<!^n_)(?<!num_)(_layer|block|_cls|_class|_fn|_type)$")
-IS_LAYER = re.compile(r"(^|_)(model|module|net|network|backbone|encoder|decoder|body|fn|layer|criterion)$")
 SEQUENCES = (list, tuple, collections.abc.Sequence, collections.abc.Iterable)
 DEEPEST = 3
 
@@ -48,7 +46,7 @@ class ArgumentSource:
         for name, parameter in {**inherited_parameters(target), **own}.items():
             needed = parameter.default is parameter.empty
             values = [section[name]] if name in section else [] if needed and name in own else [LEFT_OUT]
-            if needed or (parameter.default is None and IS_CONFIG.match(name)):
+            if needed or (parameter.default is None and name in vocabulary.CONFIG):
                 values += self._for(parameter, target, usages.get(name, Usage()))
             elif self.thorough and len(self._open) == 1:
                 values += self._instead_of_default(parameter, target, usages.get(name, Usage()))
@@ -63,7 +61,7 @@ class ArgumentSource:
 
     def _instead_of_default(self, parameter: inspect.Parameter, owner: Any, usage: Usage) -> list[Value]:
         default = parameter.default
-        if isinstance(default, bool) or re.search(NAMES_A_FILE, parameter.name):
+        if isinstance(default, bool) or parameter.name in vocabulary.FILE:
             return []
         if default is None or (isinstance(default, (int, tuple, list, str)) and not default):
             return self._for(parameter, owner, usage)[:4] if parameter.name not in ("device", "dtype") else []
@@ -76,7 +74,7 @@ class ArgumentSource:
             return [*self._sites.values(owner, name)[:2], *usual] if usual[0].get("guessed") else usual
         types = alternatives(parameter.annotation, owner)
         typed = [value for kind in types for value in self._of_type(name, kind, owner, usage)]
-        is_config = IS_CONFIG.match(name) and (len(name) > 1 or usage.attributes)
+        is_config = name in vocabulary.CONFIG and (len(name) > 1 or usage.attributes)
         if typed and not self.thorough and (is_config or types[0] is int):
             return typed
         if is_config and not usage.sequence and not {int, float, str, bool}.intersection(types):
@@ -133,16 +131,16 @@ class ArgumentSource:
             return self._layers(name, owner, constructed=not usage.called)
         if usage.strings:
             return guesses(*usage.strings[:4])
-        if re.search(NAMES_A_FILE, name):
+        if name in vocabulary.FILE:
             return guesses(usual, WIDTH)
         if usage.keys:
             return [{"fields": {}, "guessed": True}]
         if {"shape", "size", "clone", "dim"}.intersection(usage.attributes):
             return [{"shape": shape, "guessed": True} for shape in ([WIDTH, WIDTH], [WIDTH])]
-        if usage.sequence or IS_PLURAL.search(name):
+        if usage.sequence or name in vocabulary.PLURAL:
             return [*self._of_type(name, list[type(usual)], owner, usage)[:5], *guesses(usual)]  # type: ignore[misc]
-        if IS_LAYER_CLASS.search(name) or (IS_LAYER.search(name) and usual == WIDTH) or usage.attributes:
-            return [*self._layers(name, owner, constructed=not IS_LAYER_CLASS.search(name)), *guesses(usual)]
+        if name in vocabulary.LAYER_CLASS or (name in vocabulary.LAYER and usual == WIDTH) or usage.attributes:
+            return [*self._layers(name, owner, constructed=name not in vocabulary.LAYER_CLASS), *guesses(usual)]
         return [*_numbers(usual), *guesses([usual] * 2, [usual] * 4)] if type(usual) is int else guesses(usual)
 
     def _layers(self, name: str, owner: Any, constructed: bool) -> list[Value]:
@@ -164,7 +162,7 @@ class ArgumentSource:
         if not symbol:
             return []
         recipe: Value = {**symbol, "args": self._first_choices(cls), "guessed": True}
-        return [{**recipe, "shallow": True}, recipe] if CONFIG_CLASS.search(cls.__name__) else [recipe]
+        return [{**recipe, "shallow": True}, recipe] if cls.__name__ in vocabulary.CONFIG_CLASS else [recipe]
 
 
 def _numbers(usual: int) -> list[Value]:

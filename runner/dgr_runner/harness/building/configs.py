@@ -13,14 +13,11 @@ from collections.abc import Iterator
 from typing import Any
 
 from dgr_runner.loading.project import CONFIG_SUFFIXES, Project
+from dgr_runner.names import vocabulary
 from dgr_runner.protocol import Value
 from dgr_runner.reading.signatures import parameters_of, required
 from dgr_runner.reading.usage import Usage
 from dgr_runner.recipes.config_files import read_config
-
-IS_CONFIG = re.compile(r"^(\w+_)?(configs?|cfg|conf|args|opts?|options|hparams|hps?|h|params|settings)$")
-CONFIG_CLASS = re.compile(r"(Config|Configuration|Args|Arguments|Cfg|Settings|Params)$")
-LOADER = re.compile(r"^(get|load|read|parse|build|make|default)_?\w*(config|cfg|args|options|hparams|parser)\w*$")
 
 
 class ConfigSource:
@@ -54,7 +51,7 @@ class ConfigSource:
         found = {
             cls.__name__: cls
             for cls in scope.values()
-            if isinstance(cls, type) and CONFIG_CLASS.search(cls.__name__) and self._is_concrete(cls)
+            if isinstance(cls, type) and cls.__name__ in vocabulary.CONFIG_CLASS and self._is_concrete(cls)
         }
 
         def fit(name: str) -> tuple[int, float]:
@@ -82,7 +79,7 @@ class ConfigSource:
     def _loaders(self, file: str | None) -> Iterator[Value]:
         for path in self._code:
             for node in self._project.syntax(path).body if re.search("conf|cfg|arg|opt|util", path) else ():
-                if isinstance(node, ast.FunctionDef) and LOADER.match(node.name):
+                if isinstance(node, ast.FunctionDef) and node.name in vocabulary.CONFIG_LOADER:
                     needed = node.args.args[: len(node.args.args) - len(node.args.defaults)]
                     if not needed or (len(needed) == 1 and file):
                         symbol = f"{self._project.module_name(path)[1]}:{node.name}"

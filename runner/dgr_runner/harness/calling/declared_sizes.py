@@ -9,16 +9,17 @@ from collections.abc import Iterator
 from dgr_runner.harness.calling.inputs import LENGTHS, SAMPLES
 from dgr_runner.harness.searching.search import Choice
 from dgr_runner.loading.project import Project
+from dgr_runner.names import vocabulary
 from dgr_runner.protocol import DeclaredSize, Value
 
 LARGEST = {"side": 320, "length": 512, "width": 4096}
-# By the axis that they set. Where a script has several, the one whose pattern comes first decides.
+# By the axis that they set. Where a script has several, the one whose name comes first decides.
 NAMES = [
-    ("side", r"(\w+_)?crop(_?size)?|(Random|Center)\w*Crop"),
-    ("side", r"(im|img|image|input|tile|frame)_?(size|side|res)|tile|resolution|Resize"),
-    ("length", r"seq(uence)?_?len(gth)?|bptt|look_?back|(num|n)_frames|time_?steps|window(_(size|len|length))?"),
-    ("length", r"max_(tokens|words|seq_len(gth)?|len(gth)?)|context(_(size|len|length))?|block_size"),
-    ("width", r"(\w+_)?(channels|features|columns|sensors|bands)|(n|num)_(mels?|mfcc)"),
+    ("side", vocabulary.CROP),
+    ("side", vocabulary.DATA_SIDE),
+    ("length", vocabulary.SEQUENCE_LENGTH),
+    ("length", vocabulary.LONGEST_SEQUENCE),
+    ("width", vocabulary.DATA_WIDTH),
 ]
 SETTING = re.compile(
     r"""^[ \t]{0,4}"?(?P<name>\w+)"?[ \t]*(?::[ \t]*int[ \t]*=|[:=])[ \t]*(?P<value>\d+)[ \t]*,?[ \t]*(?:\#.*)?$"""
@@ -37,10 +38,10 @@ def declared_sizes(project: Project, paths: list[str]) -> list[DeclaredSize]:
 
 def _in_file(source: str, path: str) -> Iterator[tuple[int, DeclaredSize]]:
     for name, value, start, is_count in _settings(source):
-        for rank, (kind, pattern) in enumerate(NAMES):
+        for rank, (kind, names) in enumerate(NAMES):
             # `channels = 64` is a layer's width; only a list of names, or a count of bands, is the data's.
-            fits = is_count == (kind == "width" and not re.search("mel|mfcc", name.lower()))
-            if fits and re.fullmatch(pattern, name, re.IGNORECASE) and 1 < value <= LARGEST[kind]:
+            fits = is_count == (kind == "width" and name not in vocabulary.BANDS)
+            if fits and name in names and 1 < value <= LARGEST[kind]:
                 line = source.count("\n", 0, start) + 1
                 yield rank, {"kind": kind, "name": name, "value": value, "path": path, "line": line, "axes": []}
 

@@ -9,6 +9,7 @@ from typing import Any
 from dgr_runner.framework import Intake
 from dgr_runner.harness.calling.shape_notes import ShapeNote, axis_role
 from dgr_runner.loading.project import Project
+from dgr_runner.names import vocabulary
 from dgr_runner.protocol import Value
 from dgr_runner.reading.signatures import annotation_text, required
 from dgr_runner.reading.usage import Usage
@@ -20,18 +21,6 @@ SIDES = (32, 224, 64, 28, 128, 256, 96, 48, 112, 160, 192, 299, 384, 512, 16, 84
 SAMPLES = (160, 128, 256, 1024, 16000)
 GRID = 12  # the side of the map that a sequence of patches came from
 
-IMAGE_SIZE = re.compile(r"(im|img|image|input)_(size|res\w*)")
-MASK = re.compile(r"mask")
-LENGTH = re.compile(r"lengths?$|lens?$")
-TOKENS = re.compile(r"ids?$|idx|index|indices|tokens?$|words|text|^(src|tgt|trg|seq|user|item)s?$")
-LABELS = re.compile(r"labels?$|targets?$|^y$|class")
-TIME = re.compile(r"^(t|time|timesteps?|steps?|sigmas?)$")
-SIDE = re.compile(r"^([hw]|height|width)$")
-SIDE_PAIR = re.compile(r"(size|shape|resolution|(?<!t)hw)$")
-SWITCH = re.compile(r"^(use|is|return|output|need|with|do)_|^(training|train|inference|reverse|causal)$")
-STATE = re.compile(r"^(hidden|state|states|hx|hc|h0|h_0)$")
-ADJACENCY = re.compile(r"^adj|^a$")
-PICTURES = re.compile(r"pixel|image|img|video")
 SEQUENCE = re.compile(r"(optional\[|union\[)?(list|tuple|sequence)")
 TENSOR_METHODS = {"shape", "size", "view", "to", "float", "reshape", "permute", "dim", "device", "dtype", "transpose"}
 
@@ -40,19 +29,19 @@ class InputSource:
     def __init__(self, intake: Intake, hinted_sides: list[int], parameters: list[str]) -> None:
         self.intake = intake
         self.length = next((length for length in LENGTHS if length not in intake.sizes), LENGTHS[0])
-        self._takes_grid = any(name.endswith("_thw") for name in parameters)
+        self._takes_grid = any(name in vocabulary.PATCH_GRID for name in parameters)
         # Alone, `h` is more often a hidden state than a height.
-        self._takes_sides = sum(bool(SIDE.match(name.lower())) for name in parameters) > 1
-        if self._takes_sides or any(map(SIDE_PAIR.search, parameters)):
+        self._takes_sides = sum((name in vocabulary.HEIGHT_OR_WIDTH) for name in parameters) > 1
+        if self._takes_sides or any(name in vocabulary.SIDES for name in parameters):
             self.length = GRID * GRID
         self._takes_signals = any("samples" in layout for layout in intake.layouts[:1])
-        own = [size for name, size in intake.named.items() if IMAGE_SIZE.fullmatch(name)]
+        own = [size for name, size in intake.named.items() if name in vocabulary.INPUT_SIDE]
         self.sides = list(dict.fromkeys([*(side for side in own if 4 <= side <= 1024), *hinted_sides, *SIDES]))
 
     def candidates(
         self, parameter: inspect.Parameter, is_first: bool, usage: Usage, notes: list[ShapeNote]
     ) -> list[Value]:
-        name = parameter.name.lower()
+        name = parameter.name
         annotation = re.sub(r"\b(typing|collections\.abc)\.", "", annotation_text(parameter).lower())
         if plain := self._plain(name, annotation, usage, is_first):
             return plain
@@ -72,7 +61,7 @@ class InputSource:
             return self._dictionaries(usage.keys, tensors)
         if (fields := self._fields(usage)) and not annotation:
             return [*tensors[:1], fields, *tensors[1:]]
-        if LABELS.search(name) and ("list[dict" in annotation or (usage.sequence and not usage.attributes)):
+        if name in vocabulary.LABELS and ("list[dict" in annotation or (usage.sequence and not usage.attributes)):
             objects: Value = {"fields": {key: self._tensors(key, False)[0] for key in ("boxes", "labels")}}
             objects["fields"]["labels"] = {"shape": [BATCH], "dtype": "int64", "high": 2}
             return [{"items": [objects] * 2}, {"items": [objects] * BATCH}, *tensors[:3]]
@@ -96,7 +85,7 @@ class InputSource:
             others = {field.name: self.candidates(field, False, Usage(), [])[0] for field in fields[1:]}
             if len(shape := first.get("shape", [])) == 4:
                 pixels: Value = {"shape": [BATCH, *shape[2:]], "dtype": "bool", "fill": "padding"}
-                others.update({name: pixels for name in others if MASK.search(name)})
+                others.update({name: pixels for name in others if name in vocabulary.MASK})
                 others.update({name: {"value": [shape[2:]] * BATCH} for name in others if name.endswith("sizes")})
             found.append({**symbol, "args": {fields[0].name: first, **others}})
         return found
@@ -106,17 +95,19 @@ class InputSource:
         kind = re.sub(r"^optional\[(.*)\]$| \| none$", r"\1", annotation)
         unknown = not kind and not is_first and not usage.attributes
         values: list[object] = []
-        if kind == "int" or (unknown and self._takes_sides and SIDE.match(name)):
-            values = [GRID, self.sides[0]] if SIDE.match(name) else [self.length, 1, 0]
-        elif re.fullmatch(r"(tuple|list|sequence)\[int.*|(torch\.)?size", kind) or (unknown and SIDE_PAIR.search(name)):
+        if kind == "int" or (unknown and self._takes_sides and name in vocabulary.HEIGHT_OR_WIDTH):
+            values = [GRID, self.sides[0]] if name in vocabulary.HEIGHT_OR_WIDTH else [self.length, 1, 0]
+        elif re.fullmatch(r"(tuple|list|sequence)\[int.*|(torch\.)?size", kind) or (
+            unknown and name in vocabulary.SIDES
+        ):
             values = [[GRID, GRID], [self.sides[0]] * 2, [GRID] * 3, GRID]
-        elif kind == "bool" or (unknown and SWITCH.search(name)):
+        elif kind == "bool" or (unknown and name in vocabulary.CALL_SWITCH):
             values = [False, True]
         elif kind == "str" or (unknown and usage.strings):
             values = [*usage.strings[:3], ""]
         elif kind == "float":
             values = [1.0]
-        elif name == "device":
+        elif name in vocabulary.DEVICE:
             values = ["cpu"]
         return [{"value": value, "tuple": True} if isinstance(value, list) else {"value": value} for value in values]
 
@@ -130,20 +121,20 @@ class InputSource:
             for count in counts[:3]:
                 levels: list[Value] = [{"shape": [*shape[:2], 64 >> n, 64 >> n]} for n in range(count)]
                 found += [{"items": levels}, {"items": levels[::-1]}]
-            found.insert(0 if PICTURES.search(name) else 1, {"items": [{"shape": shape[1:]}] * 2})
+            found.insert(0 if name in vocabulary.PICTURES else 1, {"items": [{"shape": shape[1:]}] * 2})
         return [{**value, "tuple": True} for value in found] if annotation.startswith("tuple") else found
 
     def _dictionaries(self, keys: list[str], tensors: list[Value]) -> list[Value]:
         names = list(dict.fromkeys(keys)) or ["0"]
-        others = {key: self._tensors(key.lower(), False)[0] for key in names[1:]}
-        firsts = [*self._tensors(names[0].lower(), True)[:3], *tensors[:2]]
+        others = {key: self._tensors(key, False)[0] for key in names[1:]}
+        firsts = [*self._tensors(names[0], True)[:3], *tensors[:2]]
         return [{"fields": {names[0]: first, **others}} for first in firsts]
 
     def _fields(self, usage: Usage) -> Value | None:
         """An object that carries tensors as attributes."""
         if not usage.attributes or TENSOR_METHODS.intersection(usage.attributes):
             return None
-        return {"fields": {name: self._tensors(name.lower(), True)[0] for name in dict.fromkeys(usage.attributes)}}
+        return {"fields": {name: self._tensors(name, True)[0] for name in dict.fromkeys(usage.attributes)}}
 
     def _noted(self, note: ShapeNote, usual: list[Value]) -> Value:
         widths = [axis for layout in self.intake.layouts for axis in layout if isinstance(axis, int)]
@@ -165,36 +156,36 @@ class InputSource:
         length, high = self.length, min(self.intake.vocabulary or 2, 50)
         floats: list[Value] = [{"shape": self._shape(layout)} for layout in self.intake.layouts]
         tokens: list[Value] = [{"shape": shape, "dtype": "int64", "high": high} for shape in ([BATCH, length], [BATCH])]
-        if MASK.search(name) and not is_first:
-            return self._masks("pad" in name) + floats[:1]
-        if LENGTH.search(name) and not is_first:
+        if name in vocabulary.MASK and not is_first:
+            return self._masks(name in vocabulary.PADDING) + floats[:1]
+        if name in vocabulary.LENGTHS and not is_first:
             longest = [SAMPLES[0], length] if self._takes_signals else [length, SAMPLES[0]]
             return [{"shape": [BATCH], "dtype": "int64", "high": high, "fill": "lengths"} for high in longest]
-        if TIME.match(name) and not is_first:
+        if name in vocabulary.TIME and not is_first:
             return [tokens[1], {"shape": [BATCH]}, {"shape": [BATCH, 1]}, *floats]
-        if LABELS.search(name) and not is_first:
+        if name in vocabulary.LABELS and not is_first:
             labels: list[Value] = [{**token, "high": 2} for token in tokens]
             return (labels if self.intake.takes_tokens else labels[::-1]) + floats
-        if ADJACENCY.search(name) and not is_first:
+        if name in vocabulary.ADJACENCY and not is_first:
             return [{"shape": [BATCH, BATCH]}, {"shape": [BATCH, length, length]}, *floats]
-        if name.endswith("_thw") and not is_first:
+        if name in vocabulary.PATCH_GRID and not is_first:
             return [{"shape": [1, 3], "dtype": "int64", "high": GRID, "fill": "grid"}]
         if is_first and self._takes_grid:  # the patches of that grid, one to a row
             widths = [axis for layout in self.intake.layouts[:1] for axis in layout if isinstance(axis, int)]
             return [{"shape": [GRID * GRID, self.intake.patch or next(iter(widths), 64)]}, *floats]
-        if name.endswith("boxes"):
+        if name in vocabulary.BOXES:
             return [{"shape": [*lead, 4], "fill": "boxes"} for lead in ([BATCH], [BATCH, length])]
-        if name == "edge_index":
+        if name in vocabulary.EDGES:
             return [{"shape": [2, length], "dtype": "int64", "high": BATCH}]
-        if STATE.match(name) and not is_first and (width := self.intake.named.get("hidden_size")):
+        if name in vocabulary.STATE and not is_first and (width := self.intake.named.get("hidden_size")):
             layers = self.intake.named.get("num_layers", 1)
             states: list[Value] = [{"shape": [*lead, width]} for lead in ([layers, BATCH], [layers, length], [BATCH])]
             return states + floats
-        if PICTURES.search(name):
+        if name in vocabulary.PICTURES:
             floats.sort(key=lambda value: len(value["shape"]) < 4)
             return floats + tokens
-        if name.endswith("_ids") or (
-            self.intake.vocabulary and (TOKENS.search(name) or (is_first and self.intake.takes_tokens))
+        if name in vocabulary.IDS or (
+            self.intake.vocabulary and (name in vocabulary.TOKENS or (is_first and self.intake.takes_tokens))
         ):
             return tokens + floats
         return floats + tokens

@@ -8,16 +8,17 @@ from dataclasses import dataclass
 from typing import Any
 
 from dgr_runner.loading.project import Project
+from dgr_runner.names import vocabulary
 from dgr_runner.reading.usage import definition_of
 
 ANNOTATED = re.compile(r"(Float|BFloat|Int|UInt|Bool|Shaped|Num|Real)\w*\[[\w.]+, *['\"]([^'\"]*)['\"]")
 WRITTEN = r"[(\[] *((?:[\w*]+ *(?:,| x ) *){1,5}[\w*]+) *[)\]]"
 DTYPES = {"Int": "int64", "UInt": "int64", "Bool": "bool"}
 ROLES = {
-    "batch": r"b|bs|bsz|batch\w*|n_?batch",
-    "side": r"h|w|height|width|rows|cols",
-    "length": r"t|l|s|n|\w*(seq|len|time|tokens|frames|patches|nodes|steps|pos)\w*",
-    "width": r"c|d|e|f|\w*(dim|chan|feat|hidden|emb|model)\w*",
+    "batch": vocabulary.BATCH_AXIS,
+    "side": vocabulary.SIDE_AXIS,
+    "length": vocabulary.LENGTH_AXIS,
+    "width": vocabulary.WIDTH_AXIS,
 }
 
 
@@ -32,7 +33,7 @@ def axis_role(name: str, index: int, rank: int) -> str:
         return "batch"
     by_place = "batch" if index == 0 else "side" if rank > 3 and index > 1 else "length"
     by_place = "width" if index == (1 if rank > 3 else rank - 1) else by_place
-    return next((role for role, pattern in ROLES.items() if re.fullmatch(pattern, name.lower())), by_place)
+    return next((role for role, names in ROLES.items() if name in names), by_place)
 
 
 def shape_notes(function: Any, project: Project) -> dict[str, list[ShapeNote]]:

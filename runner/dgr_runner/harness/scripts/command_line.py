@@ -5,15 +5,13 @@ from __future__ import annotations
 import argparse
 import ast
 import os
-import re
 import sys
 from typing import Any
 
 from dgr_runner.loading.project import CONFIG_SUFFIXES
+from dgr_runner.names import vocabulary
 from dgr_runner.recipes.guesses import guess_by_name
 from dgr_runner.recording.recorder import Recorder
-
-NAMES_A_CONFIG = re.compile(r"conf|cfg|yaml|hparams|hyp|^opt$|recipe|experiment", re.IGNORECASE)
 
 
 class CommandLine:
@@ -49,7 +47,7 @@ class CommandLine:
             self.flags[name] = [not default]
         elif action.choices and not isinstance(action.choices, range):
             self.flags[name] = [c for c in action.choices if c != default and isinstance(c, (str, int))][:12]
-        names_file = str(default).endswith(CONFIG_SUFFIXES) or (default is None and NAMES_A_CONFIG.search(name))
+        names_file = str(default).endswith(CONFIG_SUFFIXES) or (default is None and name in vocabulary.CONFIG_FILE)
         if names_file and self._files and (default or action.required or name in self._options):
             action.default = self._config_file(name, str(default) if default else None, script)
         elif name in self._options:

@@ -7,14 +7,13 @@ from __future__ import annotations
 
 import functools
 import os
-import re
 from dataclasses import dataclass
 from typing import Any, Callable
 
 from dgr_runner.adapters.pytorch.probes.losses.made_up_step import STORED_AS
+from dgr_runner.names import vocabulary
 
 ROWS = 96
-LABELS = re.compile(r"label|target|class|^y($|_)|_y$", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -80,7 +79,7 @@ class ArrayFiles:
 
     def _array(self, guess: Guess, name: str) -> Any:
         generator = self._numpy.random.default_rng(0)
-        if LABELS.search(name):
+        if name in vocabulary.STORED_LABELS:
             return generator.integers(2, size=ROWS)
         values = generator.random((ROWS, *guess.shape)) * {"uint8": 256, "int64": 4}.get(guess.dtype, 1)
         return values.astype(guess.dtype)

@@ -24,11 +24,11 @@ from dgr_runner.adapters.pytorch.training.placeholder import (
 )
 from dgr_runner.adapters.pytorch.training.progress import Progress
 from dgr_runner.loading.absent import Absent, Unavailable, cause_of, what_is_lacking
+from dgr_runner.names import vocabulary
 from dgr_runner.recording.recorder import Recorder
 
 MOST_BATCHES = 16
 OVER_BATCHES = re.compile(r"loader|batch|data|iter|_dl\b|\bdl\b|bar\b", re.IGNORECASE)
-TARGET = re.compile(r"^(labels?|targets?|y|gt)$")
 
 
 class MadeUpBatches:
@@ -120,7 +120,9 @@ class MadeUpBatches:
         if solved_args:
             return solved_args, solved
         takes_all = not given.keys() >= kwargs.keys()
-        targets = {name: placeholder for name in parameters if TARGET.match(name) and (takes_all or name in given)}
+        targets = {
+            name: placeholder for name in parameters if name in vocabulary.TARGET and (takes_all or name in given)
+        }
         return (), {**targets, **solved, **{name: value for name, value in given.items() if not placeholders_in(value)}}
 
     def _solve(self, module: Any) -> Any:

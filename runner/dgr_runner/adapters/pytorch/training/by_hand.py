@@ -9,9 +9,9 @@ from typing import Any
 import torch
 
 from dgr_runner.adapters.pytorch.tensors import set_mode, tensors_in
-from dgr_runner.adapters.pytorch.training.batches import TARGET
 from dgr_runner.adapters.pytorch.training.placeholder import Placeholder
 from dgr_runner.adapters.pytorch.training.progress import BATCHES
+from dgr_runner.names import vocabulary
 
 
 def has_training_step(model: Any) -> bool:
@@ -51,7 +51,7 @@ def _optimizers_in(value: Any) -> list[Any]:
 def unused_target(model: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> str | None:
     """The optional input that would make a model return its loss."""
     names = list(inspect.signature(model.forward).parameters)[len(args) :]
-    return next((name for name in names if TARGET.match(name) and kwargs.get(name) is None), None)
+    return next((name for name in names if name in vocabulary.TARGET and kwargs.get(name) is None), None)
 
 
 def run_own_loss(model: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
