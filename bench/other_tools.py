@@ -1,4 +1,4 @@
-"""Scores pyright, mypy and Ruff on folders of cases: `python bench/other_tools.py bench/cases/api`.
+"""Scores pyright, mypy and Ruff on sets of cases: `python bench/other_tools.py api`.
 
 A tool flags a case if head has an error or warning that base does not have, wherever it stands and whatever it says.
 Run this with the interpreter that has the frameworks, mypy and Ruff.
@@ -18,7 +18,8 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 sys.path[0] = str(ROOT)
 
-from bench.score import lay  # noqa: E402
+from bench.gate import store  # noqa: E402
+from bench.gate.case import Case, write_files  # noqa: E402
 
 PYRIGHT = ROOT / "node_modules/pyright/index.js"
 
@@ -67,26 +68,26 @@ def ruff(work: Path, trees: list[Path]) -> Diagnostics:
 TOOLS: dict[str, Callable[[Path, list[Path]], Diagnostics]] = {"pyright": pyright, "mypy": mypy, "ruff": ruff}
 
 
-def lay_out(cases: list[Path], work: Path) -> dict[Path, tuple[Path, Path]]:
+def lay_out(cases: list[Case], work: Path) -> dict[str, tuple[Path, Path]]:
     """Each case's base and head. Cases that share a repository share its base."""
-    bases: dict[Path, Path] = {}
+    bases: dict[str, Path] = {}
     sides = {}
     for number, case in enumerate(cases):
-        base, head = bases.setdefault((case / "base").resolve(), work / f"base{number}"), work / f"head{number}"
-        lay(case, base, "base")
-        lay(case, head, "base", "head")
-        sides[case] = (base, head)
+        base, head = bases.setdefault(case.repository, work / f"base{number}"), work / f"head{number}"
+        write_files(case.base, base)
+        write_files(case.base | case.head, head)
+        sides[case.name] = (base, head)
     return sides
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("sets", nargs="+", type=Path)
+    parser.add_argument("sets", nargs="+")
     parser.add_argument("--tool", action="append", choices=TOOLS, help="default: all")
     parser.add_argument("--verbose", action="store_true", help="show each flagged case's first new diagnostic")
     arguments = parser.parse_args()
-    cases = [found.parent for folder in arguments.sets for found in sorted(folder.glob("*/case.json"))]
-    kinds = {case: json.loads((case / "case.json").read_text())["kind"] for case in cases}
+    cases = [store.load(name) for name in store.select(arguments.sets)]
+    kinds = {case.name: case.spec["kind"] for case in cases}
     with tempfile.TemporaryDirectory() as temporary:
         work = Path(temporary).resolve()
         sides = lay_out(cases, work)
@@ -98,12 +99,13 @@ def main() -> None:
                 found[work / tree][f"{'/'.join(inside)}: {message}"] += 1
             flagged = {case: new for case, (base, head) in sides.items() if (new := found[head] - found[base])}
             for case, new in flagged.items() if arguments.verbose else ():
-                print(f"  {kinds[case]} {case.name}: {next(iter(new)).splitlines()[0]}")
-            for folder in arguments.sets:
-                total = Counter(kinds[case] for case in cases if case.parent == folder)
-                hit = Counter(kinds[case] for case in flagged if case.parent == folder)
+                print(f"  {kinds[case]} {case}: {next(iter(new)).splitlines()[0]}")
+            for wanted in arguments.sets:
+                names = store.select([wanted])
+                total = Counter(kinds[name] for name in names)
+                hit = Counter(kinds[name] for name in names if name in flagged)
                 detected, alarms = (f"{hit[kind]}/{total[kind]}" for kind in ("bug", "clean"))
-                print(f"{tool} on {folder.name}: detected {detected}, false alarms {alarms}", flush=True)
+                print(f"{tool} on {wanted}: detected {detected}, false alarms {alarms}", flush=True)
 
 
 if __name__ == "__main__":

@@ -1,7 +1,0 @@
-import torch
-from torch import inf
-
-
-def largest_gradient(parameters):
-    grads = [p.grad.flatten() for p in parameters if p.grad is not None]
-    return torch.linalg.vector_norm(torch.cat(grads), ord=inf).item()

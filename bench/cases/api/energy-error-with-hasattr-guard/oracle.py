@@ -1,7 +1,0 @@
-import numpy as np
-
-
-def works():
-    from run import main
-
-    assert np.isfinite(list(main().values())).all()

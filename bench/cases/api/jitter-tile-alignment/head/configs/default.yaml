@@ -1,9 +1,0 @@
-model:
-  in_channels: 3
-  num_classes: 2
-data:
-  tile_size: 32
-  batch_size: 2
-train:
-  steps: 3
-  lr: 0.001

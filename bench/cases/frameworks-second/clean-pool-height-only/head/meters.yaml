@@ -1,4 +1,0 @@
-height: 24
-width: 40
-filters: [4, 6, 8]
-symbols: 11

@@ -1,9 +1,0 @@
-import jax.numpy as jnp
-
-
-def encode(points, octaves):
-    """The coordinates, then their sines and cosines at each octave."""
-    angles = points[..., None] * (jnp.pi * 2.0 ** jnp.arange(octaves))
-    angles = angles.reshape(*points.shape[:-1], -1)
-    parts = [points, jnp.sin(angles), jnp.cos(angles)]
-    return jnp.concatenate(parts, axis=-1)

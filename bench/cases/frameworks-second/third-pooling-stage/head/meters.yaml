@@ -1,4 +1,0 @@
-height: 16
-width: 40
-filters: [4, 6, 8]
-symbols: 11

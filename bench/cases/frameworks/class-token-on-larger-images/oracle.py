@@ -1,7 +1,0 @@
-import jax.numpy as jnp
-
-
-def works():
-    from train import main
-
-    assert jnp.isfinite(main()[1])

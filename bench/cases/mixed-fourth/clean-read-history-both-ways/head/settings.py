@@ -1,9 +1,0 @@
-CSV_PATH = "gauges/daily.csv"
-N_FEATURES = 5
-LOOKBACK = 30
-HORIZON = 7
-
-HIDDEN = 44
-BATCH_SIZE = 16
-EPOCHS = 15
-LR = 2e-3

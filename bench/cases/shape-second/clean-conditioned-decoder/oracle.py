@@ -1,9 +1,0 @@
-import torch
-
-
-def works():
-    import launch
-
-    model = launch.TurbineVAE()
-    model.training_step(next(iter(launch.make_loader())), 0).backward()
-    assert model(torch.randn(3, 17))[0].shape == (3, 17)

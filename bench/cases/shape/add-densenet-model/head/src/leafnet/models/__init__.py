@@ -1,3 +1,0 @@
-from . import densenet, resnet, vit
-
-__all__ = ["densenet", "resnet", "vit"]

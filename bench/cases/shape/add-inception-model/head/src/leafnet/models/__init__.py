@@ -1,3 +1,0 @@
-from . import inception, resnet, vit
-
-__all__ = ["inception", "resnet", "vit"]
