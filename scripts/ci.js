@@ -1,5 +1,5 @@
 import { ensureNodeModules, ensureTestPython, run } from "./setup.js";
-import { conclude, runSuites } from "./suites.js";
+import { conclude, runSlice, runSuites } from "./suites.js";
 
 ensureNodeModules();
 const python = ensureTestPython();
@@ -24,4 +24,4 @@ for (const [name, [program, ...args]] of Object.entries(CHECKS)) {
   console.log(`== ${name}`);
   results[name] = run(program, args) ? { passed: 1, failed: 0 } : { passed: 0, failed: 1 };
 }
-conclude({ ...results, ...runSuites(python) });
+conclude({ ...results, ...runSuites(python), ...runSlice(python) });

@@ -11,19 +11,33 @@ function countsOf(file, succeeded) {
   return { passed: cases.length - failed, failed: Math.max(failed, succeeded ? 0 : 1) };
 }
 
-/** Runs vitest and then pytest, and returns the counts of each. */
-export function runSuites(python) {
+/** Runs the command that `commandFor` gives for a JUnit file to write, and returns that file's counts. */
+function counted(commandFor) {
   const folder = mkdtempSync(join(tmpdir(), "dgr-results-"));
-  const [vitest, pytest] = [join(folder, "vitest.xml"), join(folder, "pytest.xml")];
-  const reporters = ["--reporter=default", "--reporter=junit", `--outputFile.junit=${vitest}`];
+  const file = join(folder, "junit.xml");
+  const [program, ...args] = commandFor(file);
   try {
-    return {
-      vitest: countsOf(vitest, run("node_modules/.bin/vitest", ["run", ...reporters])),
-      pytest: countsOf(pytest, run(python, ["-m", "pytest", "-q", `--junitxml=${pytest}`])),
-    };
+    return countsOf(file, run(program, args));
   } finally {
     rmSync(folder, { recursive: true, force: true });
   }
+}
+
+/** Runs vitest and then pytest, and returns the counts of each. */
+export function runSuites(python) {
+  const vitest = ["node_modules/.bin/vitest", "run", "--reporter=default", "--reporter=junit"];
+  return {
+    vitest: counted((file) => [...vitest, `--outputFile.junit=${file}`]),
+    pytest: counted((file) => [python, "-m", "pytest", "-q", `--junitxml=${file}`]),
+  };
+}
+
+/** Scores the cases of bench/slice.toml against their recorded verdicts. Each counts as a test. */
+export function runSlice(python) {
+  console.log("== the slice of bench/cases");
+  return {
+    "bench/cases": counted((file) => [python, "bench/gate_cases.py", "--slice", "--jobs=2", `--junit=${file}`]),
+  };
 }
 
 /** Names what failed, ends with the totals, and sets the exit status. */
