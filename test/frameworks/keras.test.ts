@@ -61,7 +61,7 @@ const largerInput: Story = {
 
 const otherOptimizer: Story = { base: labels.base, change: ['"sgd"', '"rmsprop"'] };
 
-const block = (change: [string, string], repair: [string, string]): Story => ({
+const block = (change: [string, string], repair?: [string, string]): Story => ({
   base: `${PRELUDE}def build():
     image = keras.Input((8, 8, 2))
     skip = layers.Conv2D(4, 1)(image)
@@ -106,7 +106,7 @@ test("branches that no longer meet are brought to the same size", async () => {
       ["(0.1)", "(0.1)(x)"],
     ),
     "twice.py": stridedTwice,
-    "wider.py": block(["Conv2D(4", "Conv2D(6"], ["", ""]),
+    "wider.py": block(["Conv2D(4", "Conv2D(6"]),
   };
   const { report, fixed, alarmsIn } = await reviewed(stories);
 
@@ -136,6 +136,15 @@ test("Keras models get the cause and a verified patch, and a sound change gets n
   ]);
   expect(alarmsIn("skip.py")).toMatchObject([{ cause: { line: lineOf(changed(skip), "(4, 5)") } }]);
   expect([...alarmsIn("classifier.py"), ...alarmsIn("train_optimizer.py")]).toEqual([]);
-  expect(report.models).toContainEqual(expect.objectContaining({ name: "build_classifier", status: "passed" }));
+  expect(report.models.map(({ path, name, status }) => `${path} ${name} ${status}`).sort()).toEqual([
+    "classifier.py build_classifier passed",
+    "decoder.py build_decoder failed",
+    "skip.py build_block failed",
+    "stacked.py build_reader failed",
+    "train_labels.py model failed",
+    "train_logits.py model passed",
+    "train_optimizer.py model passed",
+  ]);
+  expect(report.skipped).toEqual([]);
   expect(stderr).not.toMatch(/tensorflow|oneDNN|cuda/i);
 });

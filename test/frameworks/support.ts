@@ -1,6 +1,7 @@
 import type { Finding } from "../../src/finding/finding.ts";
 import type { Report } from "../../src/finding/report.ts";
 import { check } from "../support/command.ts";
+import { edited } from "../support/models.ts";
 import { TestRepository } from "../support/repository.ts";
 
 /** A file as it was, and the replacements that the change and then its repair make. */
@@ -10,8 +11,9 @@ export interface Story {
   repair?: [string, string];
 }
 
-export const changed = ({ base, change }: Story): string => base.replace(...change);
-export const repaired = (story: Story): string => changed(story).replace(...(story.repair ?? ["", ""]));
+export const changed = ({ base, change }: Story): string => edited(base, change);
+export const repaired = (story: Story): string =>
+  story.repair ? edited(changed(story), story.repair) : changed(story);
 export const lineOf = (text: string, part: string): number => text.split("\n").findIndex((l) => l.includes(part)) + 1;
 
 export interface Reviewed {

@@ -9,6 +9,8 @@ interface Row {
   /** Text on the line to blame. A row without one must raise no alarm. */
   cause?: string;
   patch?: string[];
+  /** In a row without a cause, all the models that run, if they are not just `Net`. */
+  passing?: string[];
 }
 
 const change = (base: string, ...edits: [string, string][]) => ({ base, head: edited(base, ...edits) });
@@ -144,11 +146,10 @@ class Large(nn.Module):
 `;
 
 const IN_LARGE_MODELS: Record<string, Row> = {
-  part_changed_with_its_caller: change(
-    WITH_A_JOIN,
-    ["Linear(12, 6)", "Linear(15, 6)"],
-    ["nn.Linear(6, 6), Net", "nn.Linear(6, 9), Net"],
-  ),
+  part_changed_with_its_caller: {
+    ...change(WITH_A_JOIN, ["Linear(12, 6)", "Linear(15, 6)"], ["nn.Linear(6, 6), Net", "nn.Linear(6, 9), Net"]),
+    passing: ["Large", "Net"],
+  },
   leak_in_a_part: {
     ...change(
       `${net("self.qkv = nn.Linear(6, 6)", "h = self.qkv(x)\nreturn F.scaled_dot_product_attention(h, h, h, is_causal=True)")}
@@ -249,14 +250,15 @@ describe.each([
     Object.fromEntries(rows.map(([name, row]) => [`${name}.py`, row[side] ?? null]));
   let review: Promise<Report> | undefined;
 
-  it.each(rows)("%s", async (name, { cause, patch = [] }) => {
+  it.each(rows)("%s", async (name, { cause, patch = [], passing = ["Net"] }) => {
     review ??= reviewOf(files("base"), files("head"));
     const report = await review;
     const alarms = report.findings.filter((each) => each.cause.path === `${name}.py` && each.severity !== "note");
     expect(alarms.map((each) => each.cause.source)).toEqual(cause ? [expect.stringContaining(cause)] : []);
     expect(patchIn(report, `${name}.py`)).toEqual(patch);
-    const statuses = report.models.filter(({ path }) => path === `${name}.py`).map(({ status }) => status);
-    if (!cause) expect([...new Set(statuses)]).toEqual(["passed"]);
+    const models = report.models.filter(({ path }) => path === `${name}.py`);
+    const statuses = models.map((model) => `${model.name} ${model.status}`).sort();
+    if (!cause) expect(statuses).toEqual(passing.map((model) => `${model} passed`));
     if (name.includes("unreached"))
       expect(report.skipped.map(({ reason }) => reason)).toContain("the script does not get as far as its loss here");
   });

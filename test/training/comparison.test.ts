@@ -67,7 +67,14 @@ test("the step runs on made-up batches when the data is absent, and no guess bec
   const regression = TestRepository.create({ "train.py": regressor }, { "train.py": column });
   expect(alarms((await check(regression.root)).report.findings)).toEqual(["train.py loss-broadcast"]);
   regression.stage({ "train.py": column.replace("y.float()", "y.float().unsqueeze(1)") });
-  expect(alarms((await check(regression.root)).report.findings)).toEqual([]);
+  const { report } = await check(regression.root);
+  expect(alarms(report.findings)).toEqual([]);
+  // A script that did not get as far as its loss would stand among the skipped checks.
+  expect(report).toMatchObject({
+    models: [{ name: "Net", status: "passed", harnesses: [expect.stringContaining("built by train.py")] }],
+    unreached: [],
+    skipped: [],
+  });
 });
 
 test("absent NumPy files are made up, so that the project's own data code makes the batches", async () => {
