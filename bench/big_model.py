@@ -44,7 +44,7 @@ def main() -> None:
         Path(root, "model.py").write_text(PROJECT)
         started = time.monotonic()
         jobs = Jobs(Path(root), Path(scratch), Path(scratch), seconds=600)
-        reply = jobs.run({"path": "model.py", "name": "Assistant"}, [])
+        reply = jobs.run({"framework": "pytorch", "path": "model.py", "name": "Assistant"}, [])
     if "run" not in reply:
         raise SystemExit(f"not traced: {reply}")
     calls = reply["run"]["traces"][1:]

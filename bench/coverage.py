@@ -22,7 +22,6 @@ import sys
 import tempfile
 import time
 from pathlib import Path
-from typing import Any
 
 HERE = Path(__file__).resolve().parent
 # This folder must leave the path, or this file would pass for the `coverage` package.
@@ -31,10 +30,10 @@ sys.path[:1] = [str(HERE.parent), str(HERE.parent / "runner")]
 from bench.tracing.census import Census, Module  # noqa: E402
 from bench.tracing.jobs import Jobs  # noqa: E402
 
-from dgr_runner.protocol import Build  # noqa: E402
+from dgr_runner.protocol import Answer, Build  # noqa: E402
 
 
-def reason_in(reply: dict[str, Any]) -> str:
+def reason_in(reply: Answer) -> str:
     if "run" not in reply:
         return str(reply.get("stopped") or f"the runner failed: {reply['fault'].strip()[-400:]}")
     for trace in reply["run"]["traces"]:
@@ -64,7 +63,7 @@ def measure(census: Census, jobs: Jobs, modules: list[Module], verbose: bool) ->
                 print(f"{time.monotonic() - started:5.1f} s {key} {found}", file=sys.stderr, flush=True)
         return tried[key]
 
-    reasons = {m: attempt({"path": m.path, "name": m.name}, m) for m in modules if m not in ran}
+    reasons = {m: attempt({"framework": "pytorch", "path": m.path, "name": m.name}, m) for m in modules if m not in ran}
     for module in reasons:
         for build in census.hosts(module) if module not in ran else ():
             if module not in ran:

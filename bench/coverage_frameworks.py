@@ -20,7 +20,6 @@ import shutil
 import sys
 import tempfile
 from pathlib import Path
-from typing import Any
 
 HERE = Path(__file__).resolve().parent
 sys.path[:1] = [str(HERE.parent), str(HERE.parent / "runner")]
@@ -29,7 +28,7 @@ from bench.coverage import measure  # noqa: E402
 from bench.tracing.census import Census, Module  # noqa: E402
 from bench.tracing.jobs import Jobs  # noqa: E402
 
-from dgr_runner.protocol import Build  # noqa: E402
+from dgr_runner.protocol import Answer, Build  # noqa: E402
 
 APPLICATIONS = "keras.applications"
 ENTRY = {"keras": "call", "jax": "__call__"}
@@ -64,7 +63,7 @@ class FrameworkCensus(Census):
 class FrameworkJobs(Jobs):
     framework = ""
 
-    def run(self, build: Build, related: list[str]) -> dict[str, Any]:
+    def run(self, build: Build, related: list[str]) -> Answer:
         reply = super().run({**build, "framework": self.framework}, related)
         # A function that hands its work to another has run once the model that it returns has.
         traces = reply.get("run", {}).get("traces", [])

@@ -62,7 +62,7 @@ class Runner:
             **{"search": True, "probe": True, "explain": False},
         }
         assert self._process.stdin and self._process.stdout
-        print(json.dumps({"version": 1, "id": 1, "job": job}), file=self._process.stdin, flush=True)
+        print(json.dumps({"version": 2, "id": 1, "job": job}), file=self._process.stdin, flush=True)
         reply: Reply = json.loads(self._process.stdout.readline())
         return reply
 

@@ -71,9 +71,9 @@ class Census:
             classes = [name for name in reached[1:] if isinstance(nodes[name], ast.ClassDef)]
             factories = [name for name in reached[1:] if _is_factory(nodes[name])]
             factories.sort(key=lambda name: _needs_arguments(nodes[name]))
-            builds += [{"path": path, "name": name} for name in [*factories[:2], *classes[:2]]]
+            builds += [{"framework": "pytorch", "path": path, "name": name} for name in [*factories[:2], *classes[:2]]]
             if "__main__" in self._sources[path] or "parse_args" in self._sources[path]:
-                scripts.append({"path": path})
+                scripts.append({"framework": "pytorch", "path": path})
         return [*builds[:MOST_HOSTS], *scripts[:2]]
 
     def _tree(self, path: str) -> ast.Module:

@@ -6,11 +6,10 @@ import gc
 import select
 import tempfile
 from pathlib import Path
-from typing import Any
 
 from dgr_runner.jobs import prepare, run_job
-from dgr_runner.protocol import Build, Call, Job
-from dgr_runner.server.child import Child, Work
+from dgr_runner.protocol import Answer, Build, Call, Job
+from dgr_runner.server.child import Child, JobAnswer, Work
 from dgr_runner.server.preload import Preloader, prepare_environment
 
 
@@ -28,7 +27,7 @@ class Jobs:
             "cache": str(cache),
             "device": "cpu",
             "limits": {"seconds": seconds, "memoryMb": 4096},
-            "build": {},
+            "build": {"framework": "pytorch", "path": ""},
             "calls": [],
             "search": True,
             "probe": False,
@@ -52,16 +51,16 @@ class Jobs:
         gc.freeze()
         self._work = lambda *_: run()
 
-    def run(self, build: Build, related: list[str]) -> dict[str, Any]:
+    def run(self, build: Build, related: list[str]) -> Answer:
         with tempfile.TemporaryDirectory(dir=self._scratch) as scratch:
-            self._job.update({"build": {"framework": "pytorch", **build}, "related": related, "scratch": scratch})
+            self._job.update({"build": build, "related": related, "scratch": scratch})
             one_call: Call = {"key": build.get("name", ""), "inputs": {}, "training": False}
             self._job["calls"] = [one_call] if self._quick and "name" in build else []
             while "preload" in (reply := self._answer()):
                 self._preloader.load(reply["preload"])
         return reply
 
-    def _answer(self) -> dict[str, Any]:
+    def _answer(self) -> JobAnswer:
         child = Child({"job": self._job}, self._preloader, [], self._work)
         while True:
             ready, _, _ = select.select([child.pipe], [], [], 0.05)

@@ -4,10 +4,13 @@ from __future__ import annotations
 
 from typing import Literal
 
+from dgr_runner.protocol import Answer
+
 
 class Declined(BaseException):
     """`refused`: the user asked for what cannot be. `busy`: it may work later. `stopped`: the model passed a limit."""
 
     def __init__(self, kind: Literal["refused", "busy", "stopped"], reason: str) -> None:
         super().__init__(reason)
-        self.reply: dict[str, str] = {kind: reason}
+        self.reply: Answer = {}
+        self.reply[kind] = reason

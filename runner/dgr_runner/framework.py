@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Callable, Protocol
 
+from dgr_runner.errors.table import Messages
 from dgr_runner.loading.libraries import Libraries
-from dgr_runner.observations import Probed
-from dgr_runner.protocol import TensorInfo, Value
+from dgr_runner.opaque import Args, Function, Inputs, Kwargs, Model, Tensor
+from dgr_runner.protocol import Probed, TensorInfo, Value
 from dgr_runner.provenance.sizes import Origin
-from dgr_runner.recording.facts import Row
 
 # Gets a model's class and the arguments of its constructor, and returns those to use instead.
-AdjustArguments = Callable[[type, tuple[Any, ...], dict[str, Any]], tuple[tuple[Any, ...], dict[str, Any]]]
+AdjustArguments = Callable[[type, Args, Kwargs], Inputs]
 
 
 @dataclass
@@ -31,7 +30,7 @@ class Intake:
 
 
 class Adapter(Protocol):
-    messages: Sequence[Row]  # what the framework's errors mean
+    messages: Messages  # what the framework's errors mean
 
     @property
     def device(self) -> str: ...
@@ -41,31 +40,31 @@ class Adapter(Protocol):
 
     def seed(self) -> None: ...
 
-    def is_model(self, value: Any) -> bool: ...
+    def is_model(self, value: object) -> bool: ...
 
-    def entry_point(self, model: Any) -> Callable[..., Any] | None:
+    def entry_point(self, model: Model) -> Function | None:
         """The method whose parameters are the model's inputs; nothing if it cannot be called."""
 
-    def intake(self, model: Any) -> Intake: ...
+    def intake(self, model: Model) -> Intake: ...
 
-    def make_tensor(self, recipe: Value) -> Any: ...
+    def make_tensor(self, shape: list[int], dtype: str, high: int, fill: str) -> Tensor: ...
 
-    def with_batch(self, value: Any, old: int, new: int) -> Any:
+    def with_batch(self, value: object, old: int, new: int) -> Any:
         """Fresh copies of a call's arguments, with each leading axis of size `old` resized to `new`."""
 
-    def call(self, model: Any, args: tuple[Any, ...], kwargs: dict[str, Any], training: bool) -> Any:
+    def call(self, model: Model, args: Args, kwargs: Kwargs, training: bool) -> Any:
         """Runs the model, and in training its backward pass too. Returns its outputs."""
 
     def probe_script(self) -> Probed:
         """Faults that raised nothing while the script or test ran."""
 
-    def probe_model(self, model: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Probed:
+    def probe_model(self, model: Model, args: Args, kwargs: Kwargs) -> Probed:
         """Faults that raise nothing, in a model that has just run with these arguments."""
 
-    def tensors_in(self, value: Any) -> list[Any]: ...
+    def tensors_in(self, value: object) -> list[Tensor]: ...
 
-    def describe(self, tensor: Any) -> TensorInfo: ...
+    def describe(self, tensor: Tensor) -> TensorInfo: ...
 
-    def axes(self, tensor: Any) -> tuple[Origin, ...]: ...
+    def axes(self, tensor: Tensor) -> tuple[Origin, ...]: ...
 
-    def digest(self, tensors: list[Any]) -> list[float]: ...
+    def digest(self, tensors: list[Tensor]) -> list[float]: ...

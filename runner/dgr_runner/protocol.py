@@ -1,16 +1,119 @@
-"""What the runner is asked and what it answers, one JSON object to a line. src/trace/protocol.ts is the other end."""
+"""What the runner is asked and what it answers, one JSON object to a line.
+
+`npm run generate` writes this file from src/trace/schema, which says what each field means.
+"""
 
 from __future__ import annotations
 
-from typing import Any, Literal, TypedDict
-
-from dgr_runner.observations import Probed
+from typing import Any, Literal, TypedDict, Union
 
 VERSION = 2
 
-Phase = Literal["load", "build", "forward", "backward", "caller"]
+Fill = Literal["padded", "padding", "lengths", "causal", "boxes", "grid"]
 Variation = Literal["eval-mode", "one-sample", "optional-input"]
+PlainHintKind = Literal[
+    "made-in-call",
+    "no-eval",
+    "one-unit",
+    "overflow",
+    "mixed-precisions",
+    "unsafe",
+    "dropout-function",
+    "dropout-attention",
+    "dropout-layer",
+    "dropout-draw",
+    "dropout-noise",
+    "dropout-forced",
+]
+HintKind = Literal[
+    "made-in-call",
+    "no-eval",
+    "one-unit",
+    "overflow",
+    "mixed-precisions",
+    "unsafe",
+    "dropout-function",
+    "dropout-attention",
+    "dropout-layer",
+    "dropout-draw",
+    "dropout-noise",
+    "dropout-forced",
+    "failure",
+    "future",
+    "mixing",
+    "reshape",
+    "broadcast",
+    "squashed",
+    "from-logits",
+    "softmax-axis",
+    "non-finite",
+    "unregistered",
+    "gradients-not-cleared",
+    "gradients-discarded",
+    "cut",
+    "discarded",
+    "unused",
+    "cpu-attribute",
+    "cpu-factory",
+    "no-train",
+    "not-in-optimizer",
+]
 Relation = Literal["equal", "divides", "bounds"]
+Phase = Literal["load", "build", "forward", "backward", "caller"]
+PlainFactKind = Literal[
+    "about-shapes",
+    "about-groups",
+    "too-small",
+    "operands-differ",
+    "other-layout",
+    "missing-value",
+    "undefined-name",
+    "not-contiguous",
+    "got-tuple",
+    "got-float",
+    "overwritten",
+    "graph-freed",
+    "overflow",
+    "immutable",
+    "symbolic",
+    "initialised-otherwise",
+    "mapped-axes",
+    "carry-not-pair",
+    "lacks-transpose",
+]
+FactKind = Literal[
+    "about-shapes",
+    "about-groups",
+    "too-small",
+    "operands-differ",
+    "other-layout",
+    "missing-value",
+    "undefined-name",
+    "not-contiguous",
+    "got-tuple",
+    "got-float",
+    "overwritten",
+    "graph-freed",
+    "overflow",
+    "immutable",
+    "symbolic",
+    "initialised-otherwise",
+    "mapped-axes",
+    "carry-not-pair",
+    "lacks-transpose",
+    "dtype",
+    "rank",
+    "initial-state",
+    "label-out-of-range",
+    "missing-argument",
+    "repeated-argument",
+    "missing-stream",
+    "got-layer",
+    "plain-container",
+    "needs-concrete",
+    "loss-not-scalar",
+    "carry-dtype",
+]
 
 
 class Site(TypedDict):
@@ -18,9 +121,280 @@ class Site(TypedDict):
     line: int
 
 
-class Span(Site):
-    """Columns count from 0 in UTF-16 units, as JavaScript does."""
+class Value(TypedDict, total=False):
+    shape: list[int]
+    dtype: str
+    high: int
+    fill: Fill
+    value: Any
+    items: list[Value]
+    fields: dict[str, Value]
+    symbol: str
+    args: dict[str, Value]
+    file: str
+    section: list[str]
+    guessed: bool
+    tuple: bool
+    shallow: bool
 
+
+class _Build(TypedDict):
+    framework: str
+    path: str
+
+
+class Build(_Build, total=False):
+    name: str
+    args: dict[str, Value]
+    test: str
+    options: dict[str, Any]
+    overrides: dict[str, Any]
+    decisive: bool
+    fullBatches: bool
+    undeclared: bool
+    stated: bool
+
+
+class DeclaredSize(TypedDict):
+    path: str
+    line: int
+    kind: str
+    name: str
+    value: int
+    axes: list[tuple[str, int]]
+
+
+class _Call(TypedDict):
+    key: str
+
+
+class Call(_Call, total=False):
+    subject: str
+    inputs: dict[str, Value]
+    training: bool
+    batch: int
+    source: str
+    stated: bool
+    varied: bool
+    variation: Variation
+    isSizeHinted: bool
+    declared: list[DeclaredSize]
+
+
+class _Limits(TypedDict):
+    seconds: float
+    memoryMb: int
+
+
+class Limits(_Limits, total=False):
+    searchShare: float
+    realShare: float
+
+
+class _Job(TypedDict):
+    root: str
+    workTree: str | None
+    scratch: str
+    cache: str | None
+    device: str
+    limits: Limits
+    build: Build
+    calls: list[Call]
+    search: bool
+    probe: bool
+    explain: bool
+    watch: dict[str, list[int]]
+    related: list[str]
+
+
+class Job(_Job, total=False):
+    cacheable: bool
+
+
+class Request(TypedDict, total=False):
+    version: int
+    id: int
+    job: Job
+    announceImports: bool
+    preload: str
+    cancel: int
+    environment: dict[str, str]
+    stop: bool
+
+
+class PlainHint(TypedDict):
+    kind: PlainHintKind
+
+
+class FailureHint(TypedDict):
+    kind: Literal["failure"]
+    facts: list[Fact]
+
+
+class _FutureHint(TypedDict):
+    kind: Literal["future"]
+    op: str
+
+
+class FutureHint(_FutureHint, total=False):
+    site: Site | None
+    built: Site | None
+
+
+class _MixingHint(TypedDict):
+    kind: Literal["mixing"]
+    op: str
+    shape: list[int]
+
+
+class MixingHint(_MixingHint, total=False):
+    site: Site | None
+    built: Site | None
+
+
+class ReshapeHint(TypedDict):
+    kind: Literal["reshape"]
+    before: list[int]
+    after: list[int]
+
+
+class BroadcastHint(TypedDict):
+    kind: Literal["broadcast"]
+    op: str
+    prediction: list[int]
+    target: list[int]
+    predictionFirst: bool
+
+
+class _SquashedHint(TypedDict):
+    kind: Literal["squashed"]
+    op: str
+    madeBy: str
+    madeAt: list[Site]
+
+
+class SquashedHint(_SquashedHint, total=False):
+    site: Site | None
+    built: Site | None
+
+
+class _FromLogitsHint(TypedDict):
+    kind: Literal["from-logits"]
+    op: str
+    madeBy: str
+
+
+class FromLogitsHint(_FromLogitsHint, total=False):
+    site: Site | None
+    built: Site | None
+
+
+class SoftmaxAxisHint(TypedDict):
+    kind: Literal["softmax-axis"]
+    madeAt: list[Site]
+
+
+class NonFiniteHint(TypedDict):
+    kind: Literal["non-finite"]
+    op: str
+    atZero: bool
+
+
+class _UnregisteredHint(TypedDict):
+    kind: Literal["unregistered"]
+
+
+class UnregisteredHint(_UnregisteredHint, total=False):
+    holder: str | None
+
+
+class _GradientsNotClearedHint(TypedDict):
+    kind: Literal["gradients-not-cleared", "gradients-discarded"]
+
+
+class GradientsNotClearedHint(_GradientsNotClearedHint, total=False):
+    step: Site | None
+
+
+class _CutHint(TypedDict):
+    kind: Literal["cut", "discarded", "unused"]
+    op: str
+
+
+class CutHint(_CutHint, total=False):
+    site: Site | None
+    name: str
+    defined: Site | None
+
+
+class CpuAttributeHint(TypedDict):
+    kind: Literal["cpu-attribute", "cpu-factory"]
+    name: str
+
+
+class _NoTrainHint(TypedDict):
+    kind: Literal["no-train"]
+
+
+class NoTrainHint(_NoTrainHint, total=False):
+    site: Site | None
+    name: str | None
+
+
+class NotInOptimizerHintPart(TypedDict):
+    name: str
+    isModule: bool
+
+
+class _NotInOptimizerHint(TypedDict):
+    kind: Literal["not-in-optimizer"]
+    optimizers: list[Site]
+    parts: list[NotInOptimizerHintPart]
+
+
+class NotInOptimizerHint(_NotInOptimizerHint, total=False):
+    defined: Site | None
+
+
+class _Observation(TypedDict):
+    rule: str
+    message: str
+    hint: Hint
+
+
+class Observation(_Observation, total=False):
+    subject: str
+    sites: list[Site]
+    requires: str
+    alone: bool
+
+
+class Profile(TypedDict, total=False):
+    parameters: int
+    state: dict[str, list[int]]
+    flops: int
+    activationBytes: int
+    peakBytes: int
+    inputSample: list[float]
+    outputSample: list[float]
+
+
+class Unfinished(TypedDict):
+    probe: str
+    reason: str
+    raised: bool
+
+
+class Probed(TypedDict, total=False):
+    observations: list[Observation]
+    sound: list[str]
+    unfinished: list[Unfinished]
+    profile: Profile
+
+
+class Span(TypedDict):
+    path: str
+    line: int
     column: int
     endLine: int
     endColumn: int
@@ -31,78 +405,19 @@ class Symbol(TypedDict):
     name: str
 
 
-class Value(TypedDict, total=False):
-    """A recipe for an argument. Exactly one of `shape`, `value`, `items`, `fields`, `symbol` and `file` leads."""
-
-    shape: list[int]
-    dtype: str
-    high: int
-    fill: Literal["padded", "padding", "lengths", "causal", "boxes", "grid"]
-    value: Any
-    items: list[Value]
-    fields: dict[str, Value]
-    symbol: str  # "module:name", called with `args` if there are any; `fields` then fill what that left unset
-    args: dict[str, Value]
-    file: str  # a configuration file, or its `section`
-    section: list[str]
-    guessed: bool
-    tuple: bool  # of `items` or a `value` that is a list
-    shallow: bool  # of a configuration made by `symbol`: keep only its first layers
-
-
-class Build(TypedDict, total=False):
-    """How models come to exist: by calling `name` in `path`, by running the test `test`, or else by running `path`."""
-
-    framework: str
-    path: str
-    name: str
-    args: dict[str, Value]
-    test: str
-    options: dict[str, Any]  # command-line options of the script
-    overrides: dict[str, Any]  # constructor arguments or configuration fields set against the project's choice
-    decisive: bool  # a variant worth running even when every changed line has run
-    fullBatches: bool
-    undeclared: bool  # solve the inputs without the sizes that the script declares
-    stated: bool
-
-
-class DeclaredSize(TypedDict):
-    """A size that the project sets for its data, and the axes of inputs that follow it."""
-
-    kind: str
-    name: str
-    value: int
-    path: str
-    line: int
-    axes: list[tuple[str, int]]
-
-
-class Call(TypedDict, total=False):
-    """One call of a built model. Without `inputs`, it gets what the script gave it, resized to `batch`."""
-
-    key: str
-    subject: str
-    inputs: dict[str, Value]
-    training: bool
-    batch: int
-    source: str
-    stated: bool
-    declared: list[DeclaredSize]
-    variation: Variation
-    isSizeHinted: bool
-    varied: bool  # we chose the mode, the batch size or an optional input; the project may never do this
-
-
 class TensorInfo(TypedDict):
     shape: list[int]
     dtype: str
     device: str
 
 
-class Step(TypedDict, total=False):
+class _Step(TypedDict):
     op: str
-    layer: str  # the innermost module's path in the model
-    leaf: bool  # whether the framework defines that module
+
+
+class Step(_Step, total=False):
+    layer: str
+    leaf: bool
     site: Site
     built: Site
     inputs: list[list[int]]
@@ -110,58 +425,68 @@ class Step(TypedDict, total=False):
     parameters: int
 
 
-class Mismatch(TypedDict):
-    """Two sizes that disagree, as indices into the trace's origins."""
-
-    expected: int
-    actual: int
-    relation: Relation
-
-
-class Failure(TypedDict, total=False):
-    phase: Phase
-    type: str
-    message: str
-    signature: int
-    facts: list[dict[str, Any]]
-    frames: list[Site]  # the project's own, innermost last
-    step: Step
-    mismatch: Mismatch
-
-
-class Variable(TypedDict, total=False):
+class _Variable(TypedDict):
     text: str
     value: int
+
+
+class Variable(_Variable, total=False):
     origin: int
     isImageSide: bool
 
 
-class OriginRecord(TypedDict, total=False):
+class _OriginRecord(TypedDict):
     kind: str
     value: int
     parents: list[int]
+
+
+class OriginRecord(_OriginRecord, total=False):
     label: str
     site: Site
     span: Span
     scope: list[Variable]
 
 
+class Mismatch(TypedDict):
+    expected: int
+    actual: int
+    relation: Relation
+
+
+class _Failure(TypedDict):
+    phase: Phase
+    type: str
+    message: str
+    signature: int
+    facts: list[Fact]
+    frames: list[Site]
+
+
+class Failure(_Failure, total=False):
+    step: Step
+    mismatch: Mismatch
+
+
 class Skip(TypedDict):
-    kind: Literal["no-model", "not-called", "lacking"]
+    kind: Literal["no-model", "not-called", "lacking", "stopped", "busy", "our-fault"]
     reason: str
 
 
-class Trace(TypedDict, total=False):
+class _Trace(TypedDict):
     key: str
+
+
+class Trace(_Trace, total=False):
     subject: str
     variation: Variation
     className: str
     model: Symbol
-    stated: bool  # the project itself builds and calls the model exactly so
+    stated: bool
     source: str
     inputs: list[TensorInfo]
     outputs: list[TensorInfo]
-    digest: list[float]  # a few output values, to tell whether two runs computed the same
+    digest: list[float]
     steps: list[Step]
     failure: Failure
     skipped: Skip
@@ -170,40 +495,133 @@ class Trace(TypedDict, total=False):
     probed: Probed
 
 
-class Run(TypedDict):
+class _Run(TypedDict):
     build: Build
+    traces: list[Trace]
+
+
+class Run(_Run, total=False):
     calls: list[Call]
-    traces: list[Trace]  # the build's, under the key "build", then one for each call
-    classes: list[Symbol]  # those that were called without failing
+    classes: list[Symbol]
     reached: list[Site]
     unreached: list[Site]
     variants: list[Build]
-    shrunkBatches: bool  # a failure then needs confirming with `fullBatches`
+    shrunkBatches: bool
     device: str
 
 
-class _Budgets(TypedDict, total=False):
-    searchShare: float  # of the usual time for finding arguments and inputs
-    realShare: float  # of the usual budgets for real weights and arithmetic, past which a model goes to `meta`
+class Answer(TypedDict, total=False):
+    importing: bool
+    run: Run
+    selfContained: bool
+    stopped: str
+    busy: str
+    refused: str
+    fault: str
 
 
-class Limits(_Budgets):
-    seconds: float
-    memoryMb: int
+class PlainFact(TypedDict):
+    kind: PlainFactKind
 
 
-class Job(TypedDict):
-    root: str
-    workTree: str | None
-    scratch: str
-    cache: str | None
-    device: str
-    limits: Limits
-    build: Build
-    calls: list[Call]
-    search: bool  # look for arguments and inputs that `build` and `calls` leave open
-    probe: bool  # look for faults that raise nothing
-    explain: bool  # follow sizes back to the source text
-    cacheable: bool  # tell whether anything outside the snapshot and the installed packages was read
-    watch: dict[str, list[int]]  # the lines to get to
-    related: list[str]  # files that may tell how the model is used, the most relevant first
+class DtypeFact(TypedDict):
+    kind: Literal["dtype"]
+    named: list[str]
+
+
+class RankFact(TypedDict):
+    kind: Literal["rank"]
+    expected: int
+    actual: int
+
+
+class InitialStateFact(TypedDict):
+    kind: Literal["initial-state"]
+    expected: int
+    actual: int
+    isPair: bool
+
+
+class LabelOutOfRangeFact(TypedDict):
+    kind: Literal["label-out-of-range"]
+    label: int
+
+
+class MissingArgumentFact(TypedDict):
+    kind: Literal["missing-argument"]
+    name: str
+
+
+class RepeatedArgumentFact(TypedDict):
+    kind: Literal["repeated-argument"]
+    name: str
+
+
+class MissingStreamFact(TypedDict):
+    kind: Literal["missing-stream"]
+    name: str
+
+
+class GotLayerFact(TypedDict):
+    kind: Literal["got-layer"]
+    classes: list[str]
+
+
+class PlainContainerFact(TypedDict):
+    kind: Literal["plain-container"]
+    isDictionary: bool
+    attribute: str
+
+
+class _NeedsConcreteFact(TypedDict):
+    kind: Literal["needs-concrete"]
+    use: Literal["branch", "array", "slice"]
+
+
+class NeedsConcreteFact(_NeedsConcreteFact, total=False):
+    argument: str
+
+
+class LossNotScalarFact(TypedDict):
+    kind: Literal["loss-not-scalar"]
+    isArray: bool
+
+
+class CarryDtypeFact(TypedDict):
+    kind: Literal["carry-dtype"]
+    returned: str
+
+
+Hint = Union[
+    PlainHint,
+    FailureHint,
+    FutureHint,
+    MixingHint,
+    ReshapeHint,
+    BroadcastHint,
+    SquashedHint,
+    FromLogitsHint,
+    SoftmaxAxisHint,
+    NonFiniteHint,
+    UnregisteredHint,
+    GradientsNotClearedHint,
+    CutHint,
+    CpuAttributeHint,
+    NoTrainHint,
+    NotInOptimizerHint,
+]
+Fact = Union[
+    PlainFact,
+    DtypeFact,
+    RankFact,
+    InitialStateFact,
+    LabelOutOfRangeFact,
+    MissingArgumentFact,
+    RepeatedArgumentFact,
+    MissingStreamFact,
+    GotLayerFact,
+    PlainContainerFact,
+    NeedsConcreteFact,
+    LossNotScalarFact,
+    CarryDtypeFact,
+]

@@ -1,6 +1,6 @@
 import { createInterface } from "node:readline";
 import type { Interpreter } from "../environment/interpreter.ts";
-import { PROTOCOL_VERSION, parseReply, type Reply } from "./protocol.ts";
+import { type Job, PROTOCOL_VERSION, parseReply, type Reply } from "./protocol.ts";
 import { joinResident, mayBeResident } from "./resident.ts";
 import { type Channel, type Confinement, runnerEnvironment, startRunner } from "./runner-process.ts";
 
@@ -50,7 +50,7 @@ export class RunnerClient {
   }
 
   /** `cancel` ends the job early. */
-  run(job: object, cancel?: AbortSignal): Promise<Answer> {
+  run(job: Job, cancel?: AbortSignal): Promise<Answer> {
     const id = this.nextId;
     const stop = (): void => {
       this.hasCancelled = true;

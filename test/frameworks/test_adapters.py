@@ -116,4 +116,4 @@ def test_a_loss_that_broadcasts_is_seen_and_one_that_means_to_is_not(trace):
         jax.grad(loss)({"w": jnp.ones((2, 1))}, jnp.ones((5, 2)), jnp.ones(5))
     """
     (seen,) = trace("jax", source)[0]["probed"]["observations"]
-    assert (seen["rule"], seen["sites"][0]) == ("loss-broadcast", ["train.py", 6])
+    assert (seen["rule"], seen["sites"][0]) == ("loss-broadcast", {"path": "train.py", "line": 6})

@@ -1,4 +1,4 @@
-"""Sees the project's model classes being constructed, in any framework."""
+"""Sees the project's model classes being defined and constructed, in any framework."""
 
 from __future__ import annotations
 
@@ -6,8 +6,10 @@ import functools
 import inspect
 from typing import Any, Callable
 
+from dgr_runner import patches
 from dgr_runner.framework import AdjustArguments
 from dgr_runner.loading.project import Project
+from dgr_runner.opaque import Model
 from dgr_runner.recording.outcome import note_failed_check
 from dgr_runner.recording.recorder import Recorder, blame
 
@@ -21,7 +23,7 @@ def watch_subclasses(base: Any, project: Project, watch: Callable[[Any], None]) 
         if project.symbol(cls):
             watch(cls)
 
-    base.__init_subclass__ = classmethod(init_subclass)
+    patches.replace(base, "__init_subclass__", classmethod(init_subclass))
 
 
 def watch_constructor(cls: Any, recorder: Recorder, adjust: AdjustArguments, built: Callable[[Any], None]) -> None:
@@ -48,12 +50,18 @@ def watch_constructor(cls: Any, recorder: Recorder, adjust: AdjustArguments, bui
             built(args[0])
 
     vars(construct)["__signature__"] = inspect.signature(real)  # `getfullargspec` does not look through a wrapper
-    cls.__init__ = construct
+    patches.replace(cls, "__init__", construct)
 
 
-def register(recorder: Recorder, model: Any, parts: list[Any], counts: bool = True) -> None:
+def register(recorder: Recorder, model: Model, parts: list[Any], counts: bool = True) -> None:
     """A model takes the place of those that it is made of. Unless it `counts`, that place stays empty."""
     inside = set(map(id, [model, *parts]))
     recorder.models[:] = [known for known in recorder.models if id(known) not in inside]
     if counts and not recorder.importer.importing:
         recorder.models.append(model)
+
+
+def classes_run_by(cls: type, method: str) -> tuple[type, ...]:
+    """The class, and those above it up to the one whose method it uses."""
+    provider = next((index for index, base in enumerate(cls.__mro__) if method in vars(base)), 0)
+    return cls.__mro__[: provider + 1]

@@ -20,16 +20,16 @@ from dgr_runner.harness.scripts.rehearsal import rehearse
 from dgr_runner.harness.traces import as_trace
 from dgr_runner.loading.absent import what_is_lacking
 from dgr_runner.loading.rewrite import watched_statements
-from dgr_runner.observations import Probed
-from dgr_runner.protocol import Build, Call, Run, Site, Trace
+from dgr_runner.opaque import Model
+from dgr_runner.protocol import Build, Call, Probed, Run, Site, Trace
 from dgr_runner.reading.syntax import words_in
+from dgr_runner.reading.training import trains
 from dgr_runner.recipes.guesses import BATCH
 from dgr_runner.recipes.values import is_guessed
 from dgr_runner.recording.outcome import Outcome, class_of
 from dgr_runner.recording.recorder import Recorder
 
 MOST_SUBJECTS = 6
-TRAINS = re.compile(r"\.backward\(|\.fit\(|value_and_grad\(")
 SQUEEZES_ALL = re.compile(r"\.squeeze\(\)|torch\.squeeze\([^,]*\)$")
 
 
@@ -88,7 +88,7 @@ class Exploration:
             "shrunkBatches": self._recorder.shrunk_batches,
         }
 
-    def _subjects(self, models: list[Any]) -> dict[str, Any]:
+    def _subjects(self, models: list[Model]) -> dict[str, Any]:
         """Models by a name that is the same on base and head: the class's, numbered from the second on."""
         seen: Counter[str] = Counter()
         subjects: dict[str, Any] = {}
@@ -99,7 +99,7 @@ class Exploration:
             subjects[name if seen[name] == 1 else f"{name} {seen[name]}"] = model
         return dict(list(subjects.items())[:MOST_SUBJECTS])
 
-    def _call_all(self, models: list[Any]) -> Outcome | None:
+    def _call_all(self, models: list[Model]) -> Outcome | None:
         """Returns the outcome of the first call, if there was one."""
         self._made = []
         for subject, model in self._subjects(models).items():
@@ -169,7 +169,7 @@ class Exploration:
         trace = as_trace("build", outcome, self._adapter, self._project)
         trace["stated"], trace["probed"] = stated, probed
         is_script = "name" not in build and "test" not in build
-        if is_script and "skipped" in trace and TRAINS.search(self._project.source(build["path"])):
+        if is_script and "skipped" in trace and trains(self._project.source(build["path"])):
             trace["probed"] = {
                 "unfinished": [{"probe": "the training step", "reason": trace["skipped"]["reason"], "raised": False}]
             }
@@ -184,7 +184,7 @@ class Exploration:
         trace["source"], trace["subject"] = call.get("source", ""), call["subject"]
         if "variation" in call:
             trace["variation"] = call["variation"]
-        if self._job["probe"] and outcome.passed and call["key"] == call["subject"]:
+        if self._job["probe"] and outcome.passed and outcome.inputs and call["key"] == call["subject"]:
             trace["probed"] = self._adapter.probe_model(outcome.model, *outcome.inputs)
         return trace
 

@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from dgr_runner.framework import Adapter
 from dgr_runner.harness.calling.caller import Caller
 from dgr_runner.harness.scripts.hooks import Hooks
 from dgr_runner.harness.scripts.rehearsal import rehearse
+from dgr_runner.opaque import Inputs, Model
 from dgr_runner.protocol import Job
 from dgr_runner.recording.recorder import Recorder
 
 
-def inputs_for(caller: Caller, job: Job, model: Any) -> Any:
+def inputs_for(caller: Caller, job: Job, model: Model) -> Inputs | None:
     """Base's, where they are known. Nothing if no inputs make the model run."""
     subject = type(model).__name__
     known = next((call for call in job["calls"] if call.get("key") == subject and "inputs" in call), None)

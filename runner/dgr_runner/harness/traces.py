@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import re
 import zlib
-from typing import Any
 
 from dgr_runner.framework import Adapter
 from dgr_runner.loading.project import Project
 from dgr_runner.loading.unset_globals import unset_global
-from dgr_runner.protocol import Failure, Phase, Symbol, Trace
-from dgr_runner.recording.facts import Fact, facts_in
+from dgr_runner.opaque import Model
+from dgr_runner.protocol import Fact, Failure, Phase, Symbol, Trace
 from dgr_runner.recording.origin_table import OriginTable
 from dgr_runner.recording.outcome import Outcome, class_of, lacking, lacks_transpose
 from dgr_runner.recording.recorder import blame
@@ -37,13 +36,15 @@ def as_trace(key: str, outcome: Outcome, adapter: Adapter, project: Project) -> 
     if skipped := outcome.skipped or lacking(unset_global(outcome.error, project)):
         trace["skipped"] = skipped
     elif outcome.error:
-        facts = facts_in(outcome.error, adapter.messages) + [{"kind": "lacks-transpose"}] * lacks_transpose(outcome)
+        facts = adapter.messages.facts_in(outcome.error)
+        if lacks_transpose(outcome):
+            facts.append({"kind": "lacks-transpose"})
         trace["failure"] = _failure(outcome.error, outcome.phase, facts, project, table)
     trace["origins"] = table.records()
     return trace
 
 
-def _symbol_of(model: Any, project: Project) -> Symbol | None:
+def _symbol_of(model: Model, project: Project) -> Symbol | None:
     return project.symbol(class_of(model)) if model is not None else None
 
 

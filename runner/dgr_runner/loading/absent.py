@@ -6,7 +6,11 @@ import inspect
 from collections.abc import Iterator
 from typing import Any, NoReturn
 
+from dgr_runner.errors.common import COMMON
+from dgr_runner.errors.table import Sign
 from dgr_runner.sandbox.guards import Refused
+
+MOST_ITEMS = 8
 
 
 class Unavailable(Exception):
@@ -21,6 +25,10 @@ class Interrupted(BaseException):
     """Ends a statement that would train or run a model while its file is imported."""
 
 
+class StandIn:
+    """The base of what the project gets in place of a library's part or its own, which cannot do all that those can."""
+
+
 class Absent:
     """Absorbs calls and look-ups, and remembers the error that left it in place of a real value."""
 
@@ -29,11 +37,11 @@ class Absent:
     def __init__(self, cause: BaseException) -> None:
         self.__dict__["_cause"] = cause
 
-    def _absorb(self, *_: Any) -> Absent:
+    def _absorb(self, *_: object) -> Absent:
         Absent.last_used = cause_of(self)
         return self
 
-    def _refuse(self, *_: Any) -> NoReturn:
+    def _refuse(self, *_: object) -> NoReturn:
         raise Unavailable(cause_of(self))
 
     def __getattr__(self, name: str) -> Absent:
@@ -41,13 +49,13 @@ class Absent:
             raise AttributeError(name)
         return self._absorb()
 
-    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+    def __call__(self, *args: object, **kwargs: object) -> Any:
         if len(args) == 1 and not kwargs and (inspect.isfunction(args[0]) or inspect.isclass(args[0])):
             return args[0]  # as a decorator
         return self._absorb()
 
     def __mro_entries__(self, bases: tuple[Any, ...]) -> tuple[type, ...]:
-        return (type("AbsentBase", (), {"_dgr_absent": cause_of(self), "__init__": self._refuse}),)
+        return (type(f"{Absent.__name__}Base", (), {"_dgr_absent": cause_of(self), "__init__": self._refuse}),)
 
     def made_up_items(self) -> Iterator[Any] | None:
         """An adapter replaces this, to feed a training loop."""
@@ -59,11 +67,11 @@ class Absent:
     def __bool__(self) -> bool:
         return False
 
-    def __exit__(self, *_: Any) -> None:
+    def __exit__(self, *_: object) -> None:
         return None
 
     def __format__(self, specification: str) -> str:
-        return "Absent"
+        return Absent.__name__
 
     __getitem__ = __setitem__ = __enter__ = __or__ = __ror__ = _absorb
     __add__ = __radd__ = __sub__ = __rsub__ = __mul__ = __rmul__ = __truediv__ = __floordiv__ = _absorb
@@ -75,12 +83,27 @@ def cause_of(absent: Absent) -> BaseException:
     return cause
 
 
+def refuse_absent(*values: object, within: bool = True) -> None:
+    """Raises if one is an `Absent` or, `within` lists, tuples and dictionaries, has one among its first items."""
+    for value in values:
+        if isinstance(value, Absent):
+            raise Unavailable(cause_of(value)) from None
+        if within and isinstance(value, (list, tuple, dict)) and type(value) in (list, tuple, dict):
+            refuse_absent(*list(value.values() if isinstance(value, dict) else value)[:MOST_ITEMS])
+
+
+def names_type(message: str, cls: type) -> bool:
+    """Python's error about an operand that it cannot use holds no more of that operand than the name of its type."""
+    subclasses: list[type] = cls.__subclasses__()
+    return cls.__name__ in message or any(names_type(message, subclass) for subclass in subclasses)
+
+
 def root_cause(error: BaseException) -> BaseException:
     """The error that is really to blame, where `error` only tripped over an `Absent`."""
     for _ in range(20):
         if isinstance(error, Unavailable):
             error = error.cause
-        elif "Absent" in str(error) and Absent.last_used not in (None, error):
+        elif names_type(str(error), Absent) and Absent.last_used not in (None, error):
             error = Absent.last_used or error
         elif given := _given_to_library(error):
             error = given
@@ -119,7 +142,7 @@ def _lack(error: BaseException) -> str | None:
         return text
     if getattr(error, "_dgr_own", False):
         return None
-    if "StandIn" in text:
+    if names_type(text, StandIn):
         return "it needs a part that the repository does not show"
     if isinstance(error, ModuleNotFoundError):
         return f"the package `{error.name}` is not installed" if error.name else text
@@ -129,12 +152,12 @@ def _lack(error: BaseException) -> str | None:
         return "it needs a value that its file computes by running a model at import"
     if isinstance(error, SystemExit):
         return f"it exits ({error.code})"
-    if isinstance(error, MemoryError) or "out of memory" in text or "can't allocate memory" in text:
+    if isinstance(error, MemoryError) or COMMON.shows(error, Sign.OUT_OF_MEMORY):
         return "it ran out of memory"
     if isinstance(error, (OSError, EOFError, ImportError)):
         return f"{type(error).__name__}: {text}"
-    if any(word in text for word in ("CUDA enabled", "NVIDIA driver", "No CUDA GPUs", "CUDA is not available")):
+    if COMMON.shows(error, Sign.NO_GPU):
         return "it needs a GPU"
-    if "process group" in text.lower():
+    if COMMON.shows(error, Sign.NO_PROCESS_GROUP):
         return "it needs a distributed process group"
     return None

@@ -8,8 +8,10 @@ import re
 import sys
 from typing import Any
 
+from dgr_runner import patches
 from dgr_runner.loading.libraries import Libraries
 from dgr_runner.loading.project import CONFIG_SUFFIXES, Project
+from dgr_runner.opaque import GraphNode, Library
 from dgr_runner.provenance.sizes import Origin, Size
 
 JSON_TOKEN = re.compile(r'"(?:[^"\\]|\\.)*"|(-?\d+)(?![\d.eE])|[-\d.eE+]+')
@@ -46,15 +48,16 @@ class ConfigMarks:
         column = start - document.rfind("\n", 0, start) - 1
         return self._marked(int(text, 0), text, document.count("\n", 0, start), column)
 
-    def _patch_yaml(self, yaml: Any) -> None:
-        def construct(loader: Any, node: Any) -> int:
+    def _patch_yaml(self, yaml: Library) -> None:
+        def construct(loader: Any, node: GraphNode) -> int:
             return self._marked(
                 loader.construct_yaml_int(node), node.value, node.start_mark.line, node.start_mark.column
             )
 
-        for loader in ("SafeLoader", "FullLoader", "Loader", "UnsafeLoader"):
-            getattr(yaml, loader).add_constructor("tag:yaml.org,2002:int", construct)
-        yaml.SafeDumper.add_representer(Size, yaml.SafeDumper.represent_int)
+        for loader in (yaml.SafeLoader, yaml.FullLoader, yaml.Loader, yaml.UnsafeLoader):
+            patches.wrap(loader, "yaml_constructors", lambda known: {**known, "tag:yaml.org,2002:int": construct})
+        dumper = yaml.SafeDumper
+        patches.wrap(dumper, "yaml_representers", lambda known: {**known, Size: dumper.represent_int})
 
     def _patch_json(self) -> None:
         real_loads = json.loads
@@ -65,13 +68,13 @@ class ConfigMarks:
                 options["parse_int"] = lambda text: self._marked_at(document, next(starts, 0), text)
             return real_loads(document, **options)
 
-        vars(json)["loads"] = loads
+        patches.replace(json, "loads", loads)
 
     def _patch_toml(self, parser: Any) -> None:
         real_number = parser.match_to_number
 
-        def number(match: re.Match[str], parse_float: Any) -> Any:
+        def number(match: re.Match[str], parse_float: object) -> Any:
             value = real_number(match, parse_float)
             return self._marked_at(match.string, match.start(), match[0]) if type(value) is int else value
 
-        parser.match_to_number = number
+        patches.replace(parser, "match_to_number", number)

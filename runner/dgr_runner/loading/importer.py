@@ -14,6 +14,7 @@ from importlib.util import module_from_spec, spec_from_file_location
 from types import CodeType, ModuleType
 from typing import Any, Callable
 
+from dgr_runner import patches
 from dgr_runner.loading import functions, rewrite
 from dgr_runner.loading.bytecode import BytecodeCache
 from dgr_runner.loading.generated import built_elsewhere
@@ -36,10 +37,11 @@ class Importer:
 
     def watch_functions(self, wrap: Callable[[Any], Any]) -> None:
         """Has each top-level function of the project replaced by `wrap(function)` as it is defined."""
-        vars(builtins)[functions.HOOK], self._wraps_functions = wrap, True
+        patches.replace(builtins, functions.HOOK, wrap)
+        self._wraps_functions = True
 
     def watch_imports(self) -> None:
-        sys.meta_path.insert(0, self)
+        patches.prepend(sys.meta_path, self)
         sys.addaudithook(self.project.note_open)
 
     def add_search_path(self, path: str) -> None:

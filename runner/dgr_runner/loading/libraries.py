@@ -6,6 +6,7 @@ import builtins
 import sys
 from typing import Any, Callable
 
+from dgr_runner import patches
 from dgr_runner.loading.absent import Absent
 from dgr_runner.loading.project import Project
 from dgr_runner.sandbox.guards import Refused
@@ -35,7 +36,7 @@ class Libraries:
         """Calls `patch` with the module once it is imported, before the project sees it."""
         self._patches[module] = patch
 
-    def replace(self, package: str, stand_in: Any) -> None:
+    def replace(self, package: str, stand_in: object) -> None:
         self._stand_ins[package] = stand_in
 
     def install(self) -> None:
@@ -57,4 +58,4 @@ class Libraries:
                 self._patches.pop(ready)(sys.modules[ready])
             return module
 
-        vars(builtins)["__import__"] = project_import
+        patches.replace(builtins, "__import__", project_import)

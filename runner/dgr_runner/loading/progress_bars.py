@@ -5,9 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
+from dgr_runner.loading.absent import StandIn
+
 
 class _Bar:
-    def __init__(self, iterable: Any = (), *_: Any, **__: Any) -> None:
+    def __init__(self, iterable: Any = (), *_: object, **__: object) -> None:
         self._iterable = iterable
 
     def __iter__(self) -> Iterator[Any]:
@@ -19,7 +21,7 @@ class _Bar:
     def __enter__(self) -> _Bar:
         return self
 
-    def __exit__(self, *_: Any) -> None:
+    def __exit__(self, *_: object) -> None:
         return None
 
     def __getattr__(self, name: str) -> Any:
@@ -28,10 +30,10 @@ class _Bar:
     write = staticmethod(print)
 
 
-class ProgressBarStandIn:
+class ProgressBarStandIn(StandIn):
     tqdm = _Bar
 
-    def trange(self, *bounds: int, **_: Any) -> _Bar:
+    def trange(self, *bounds: int, **_: object) -> _Bar:
         return _Bar(range(*bounds))
 
     def __getattr__(self, submodule: str) -> ProgressBarStandIn:

@@ -6,17 +6,18 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
+from dgr_runner.opaque import Kwargs
 from dgr_runner.protocol import Site
 from dgr_runner.provenance.sizes import Disagreement, Origin, Size
 
 Axes = tuple[Origin, ...]
 
 
-def argument(args: Sequence[Any], kwargs: dict[str, Any], index: int, name: str, default: Any = None) -> Any:
+def argument(args: Sequence[Any], kwargs: Kwargs, index: int, name: str, default: object = None) -> Any:
     return args[index] if index < len(args) else kwargs.get(name, default)
 
 
-def numbers_in(value: Any) -> Iterator[int]:
+def numbers_in(value: object) -> Iterator[int]:
     if isinstance(value, int) and not isinstance(value, bool):
         yield value
     elif isinstance(value, slice):
@@ -26,7 +27,7 @@ def numbers_in(value: Any) -> Iterator[int]:
             yield from numbers_in(item)
 
 
-def origins_in(value: Any) -> list[Origin]:
+def origins_in(value: object) -> list[Origin]:
     return [number.origin for number in numbers_in(value) if isinstance(number, Size)]
 
 
@@ -81,3 +82,14 @@ def quoted_disagreement(sources: Sequence[Axes], message: str) -> Disagreement |
     pairs = [(want, have) for other in sources[1:] for want, have in zip(other[::-1], sources[0][::-1])]
     named = [(want, have) for want, have in pairs if {want.value, have.value} <= quoted]
     return first_unequal(pair for pair in named if 1 not in (pair[0].value, pair[1].value)) or first_unequal(named)
+
+
+def input_axes(name: str, known: Axes) -> list[Origin]:
+    return [
+        Origin("input", axis.value, (axis,) * (axis.kind != "unknown"), f"{name}:{index}")
+        for index, axis in enumerate(known)
+    ]
+
+
+def named_inputs(args: Sequence[Any], kwargs: Kwargs) -> list[tuple[str, Any]]:
+    return [*((f"input{index}", value) for index, value in enumerate(args)), *kwargs.items()]

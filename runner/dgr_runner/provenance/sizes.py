@@ -6,12 +6,28 @@ import operator
 from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import Any, Callable
+from typing import Any, Callable, Literal
 
 from dgr_runner.protocol import Relation, Site
 
 # A path, then the first line and column and the last, as Python's `ast` counts them.
 Place = tuple[str, int, int, int, int]
+OriginKind = Literal[
+    "literal",
+    "passed",
+    "count",
+    "config",
+    "input",
+    "guess",
+    "constant",
+    "unknown",
+    "measured",
+    "derived",
+    "+",
+    "-",
+    "*",
+    "//",
+]
 
 
 @dataclass(eq=False)
@@ -24,7 +40,7 @@ class Origin:
     a tensor), "derived" (some function of its parents), and the operators + - * and //.
     """
 
-    kind: str
+    kind: OriginKind
     value: int
     parents: tuple[Origin, ...] = ()
     label: str = ""
@@ -91,13 +107,13 @@ def origin_of(number: int) -> Origin:
     return number.origin if isinstance(number, Size) else Origin("constant", int(number))
 
 
-def combined(kind: str, value: int, parts: Iterable[Origin]) -> Origin:
+def combined(kind: OriginKind, value: int, parts: Iterable[Origin]) -> Origin:
     """A sum or product; of one part, that part."""
     parents = tuple(parts)
     return parents[0] if len(parents) == 1 else Origin(kind, value, parents)
 
 
-def _arithmetic(kind: str, operation: Callable[[int, int], Any], reflected: bool) -> Callable[[Size, Any], Any]:
+def _arithmetic(kind: OriginKind, operation: Callable[[int, int], Any], reflected: bool) -> Callable[[Size, Any], Any]:
     def method(self: Size, other: Any) -> Any:
         if not isinstance(other, int):
             # Sequences repeat themselves only for a plain integer.
@@ -113,7 +129,7 @@ def _arithmetic(kind: str, operation: Callable[[int, int], Any], reflected: bool
 def _comparison(name: str, relation: Relation) -> Callable[[Size, Any], Any]:
     compare = getattr(int, name)
 
-    def method(self: Size, other: Any) -> Any:
+    def method(self: Size, other: object) -> Any:
         if isinstance(other, Size) and int(self) != int(other):
             measured = any(origin.kind == "measured" for origin in self.origin.ancestry(4))
             expected, actual = (other, self) if measured else (self, other)
@@ -123,7 +139,8 @@ def _comparison(name: str, relation: Relation) -> Callable[[Size, Any], Any]:
     return method
 
 
-for _name, _kind in {"add": "+", "sub": "-", "mul": "*", "floordiv": "//", "pow": "derived"}.items():
+_OPERATORS: dict[str, OriginKind] = {"add": "+", "sub": "-", "mul": "*", "floordiv": "//", "pow": "derived"}
+for _name, _kind in _OPERATORS.items():
     setattr(Size, f"__{_name}__", _arithmetic(_kind, getattr(operator, _name), False))
     setattr(Size, f"__r{_name}__", _arithmetic(_kind, getattr(operator, _name), True))
 for _name in ("eq", "ne", "lt", "le", "gt", "ge"):

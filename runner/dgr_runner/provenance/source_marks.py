@@ -85,13 +85,13 @@ def literal(value: int, place: Place) -> Size:
     return Size(Origin("literal", value, place=place))
 
 
-def listed(collection: Any, place: Place) -> Any:
+def listed(collection: object, place: Place) -> Any:
     if collection and len(_written) < MOST_COLLECTIONS:
         _written[id(collection)] = collection, place
     return collection
 
 
-def counted(length: Any, collection: Any) -> Any:
+def counted(length: object, collection: object) -> Any:
     """The length of a list of columns or of classes is a size that its items set."""
     known = _written.get(id(collection))
     return Size(Origin("count", length, place=known[1])) if known and type(length) is int else length

@@ -20,21 +20,21 @@ def _all_parameters(target: Any) -> list[inspect.Parameter]:
         return []
 
 
-def parameters_of(target: Any) -> dict[str, inspect.Parameter]:
+def parameters_of(target: object) -> dict[str, inspect.Parameter]:
     """Its named parameters; nothing where Python cannot tell."""
     return {parameter.name: parameter for parameter in _all_parameters(target) if parameter.kind not in GATHERING}
 
 
-def required(target: Any) -> list[inspect.Parameter]:
+def required(target: object) -> list[inspect.Parameter]:
     return [parameter for parameter in parameters_of(target).values() if parameter.default is parameter.empty]
 
 
-def gathers(target: Any) -> bool:
+def gathers(target: object) -> bool:
     """Whether it takes `*args` or `**kwargs`."""
     return any(parameter.kind in GATHERING for parameter in _all_parameters(target))
 
 
-def keywords_name(target: Any) -> str | None:
+def keywords_name(target: object) -> str | None:
     """What it calls its `**kwargs`."""
     return next((p.name for p in _all_parameters(target) if p.kind is p.VAR_KEYWORD), None)
 
@@ -43,7 +43,7 @@ def is_name(text: str) -> bool:
     return text.isidentifier() and not keyword.iskeyword(text)
 
 
-def inherited_parameters(target: Any) -> dict[str, inspect.Parameter]:
+def inherited_parameters(target: object) -> dict[str, inspect.Parameter]:
     """Those of the constructors above, which a class may be passing its `**kwargs` to."""
     found: dict[str, inspect.Parameter] = {}
     constructors = [vars(cls)["__init__"] for cls in getattr(target, "__mro__", ())[:-1] if "__init__" in vars(cls)]
@@ -61,7 +61,7 @@ def annotation_text(parameter: inspect.Parameter) -> str:
     return annotation.__name__ if type(annotation) is type else str(annotation)
 
 
-def alternatives(annotation: Any, owner: Any) -> list[Any]:
+def alternatives(annotation: object, owner: object) -> list[Any]:
     """The types that an annotation allows, apart from None."""
     annotation = getattr(annotation, "__forward_arg__", annotation) if not isinstance(annotation, Absent) else None
     if isinstance(annotation, str):

@@ -41,7 +41,7 @@ def definition_of(function: Any, project: Project) -> tuple[ast.FunctionDef, ast
     return None
 
 
-def usages_in(function: Any, project: Project) -> dict[str, Usage]:
+def usages_in(function: object, project: Project) -> dict[str, Usage]:
     found = definition_of(function, project)
     if not found:
         return {}

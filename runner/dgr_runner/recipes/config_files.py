@@ -23,7 +23,7 @@ class Section(dict[str, Any]):
             raise AttributeError(f"'{type(self).__name__}' has no field '{name}'")
         return self[name]
 
-    def __setattr__(self, name: str, value: Any) -> None:
+    def __setattr__(self, name: str, value: object) -> None:
         self[name] = value
 
 
@@ -32,24 +32,24 @@ def read_config(path: str) -> Any:
     return sections(_resolved(config, [config], DEEPEST))
 
 
-def sections(value: Any) -> Any:
+def sections(value: object) -> Any:
     if isinstance(value, list):
         return [sections(item) for item in value]
     return Section({key: sections(item) for key, item in value.items()}) if isinstance(value, dict) else value
 
 
-def plain(value: Any) -> Any:
+def plain(value: object) -> Any:
     """With none of our own classes in it, for libraries that accept only the built-in ones."""
     return json.loads(json.dumps(value, default=str))
 
 
-def merged(base: Any, other: Any) -> Any:
+def merged(base: object, other: object) -> Any:
     if not (isinstance(base, dict) and isinstance(other, dict)):
         return other
     return Section({**base, **{key: merged(base.get(key), value) for key, value in other.items()}})
 
 
-def instantiate(config: Any, *args: Any, **overrides: Any) -> Any:
+def instantiate(config: object, *args: object, **overrides: object) -> Any:
     """Builds the objects that `_target_` keys name."""
     if isinstance(config, list):
         return [instantiate(item) for item in config]
@@ -96,7 +96,7 @@ def _composed(path: str, depth: int) -> Any:
     return config
 
 
-def _resolved(value: Any, holders: list[Any], depth: int) -> Any:
+def _resolved(value: object, holders: list[Any], depth: int) -> Any:
     if isinstance(value, dict):
         return {key: _resolved(item, [*holders, value], depth) for key, item in value.items()}
     if isinstance(value, list):

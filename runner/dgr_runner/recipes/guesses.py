@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from dgr_runner.names import vocabulary
 from dgr_runner.names.words import Names
 from dgr_runner.protocol import Value
 
 BATCH = 3
+SHRUNK_BATCH = 5  # of a script's own data
 WIDTH = 64  # divisible by the usual numbers of heads and groups
 
 
@@ -38,7 +37,7 @@ BY_NAME: list[tuple[Names, object]] = [
 ]
 
 
-def guesses(*values: Any) -> list[Value]:
+def guesses(*values: object) -> list[Value]:
     return [{"value": value, "guessed": True} for value in values]
 
 

@@ -11,14 +11,14 @@ FEWEST_LAYERS = 2
 VOCABULARY = 496
 
 
-def parts_of(config: Any, levels: int = 3) -> list[Any]:
+def parts_of(config: object, levels: int = 3) -> list[Any]:
     """A configuration object, and those nested in it."""
     fields = getattr(config, "__dict__", {})
     nested = [value for value in fields.values() if type(value).__name__.endswith(("Config", "Args")) and levels]
     return [config, *(part for value in nested for part in parts_of(value, levels - 1))] if fields else []
 
 
-def shrink(config: Any) -> None:
+def shrink(config: object) -> None:
     """Keeps the first layers, as many as it takes to have one of each kind."""
     for part in parts_of(config):
         fields = vars(part)

@@ -34,7 +34,9 @@ class GuessedSection(Section):
 
 def realise(name: str, recipe: Value, adapter: Adapter) -> Any:
     if "shape" in recipe:
-        return adapter.make_tensor(recipe)
+        return adapter.make_tensor(
+            recipe["shape"], recipe.get("dtype", "float32"), recipe.get("high", 2), recipe.get("fill", "")
+        )
     if "items" in recipe:
         items = [realise(name, item, adapter) for item in recipe["items"]]
         return tuple(items) if recipe.get("tuple") else items
@@ -71,11 +73,11 @@ def _from_symbol(recipe: Value, adapter: Adapter) -> Any:
     return made
 
 
-def is_unset(field: Any) -> bool:
+def is_unset(field: object) -> bool:
     return field is None or (isinstance(field, int) and field == -1)
 
 
-def recipe_for(value: Any) -> Value | None:
+def recipe_for(value: object) -> Value | None:
     """Nothing for an object that a recipe cannot describe."""
     if isinstance(value, enum.Enum):
         return {"symbol": f"{type(value).__module__}:{type(value).__qualname__}.{value.name}"}
@@ -101,14 +103,14 @@ def is_guessed(recipe: Value) -> bool:
     return recipe.get("guessed", False) or any(map(is_guessed, parts))
 
 
-def marked(name: str, value: Any) -> Any:
+def marked(name: str, value: object) -> Any:
     """A size that we made up must never count as evidence against the project."""
     if isinstance(value, list):
         return [marked(f"{name}[{index}]", item) for index, item in enumerate(value)]
     return Size(Origin("guess", value, label=name)) if type(value) is int else value
 
 
-def _copy(value: Any) -> Any:
+def _copy(value: object) -> Any:
     """Constructors change the lists that they are given, and a recipe must stay as it is."""
     if isinstance(value, dict):
         return {key: _copy(item) for key, item in value.items()}

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass, field
-from typing import Any
 
+from dgr_runner.errors.common import COMMON
+from dgr_runner.errors.table import Sign
 from dgr_runner.loading.absent import root_cause, what_is_lacking
 from dgr_runner.loading.project import Project
+from dgr_runner.opaque import Inputs, Model
 from dgr_runner.protocol import Phase, Skip, Step
 from dgr_runner.provenance.sizes import Disagreement, recent_checks
 from dgr_runner.recording.recorder import blame
@@ -15,11 +17,11 @@ from dgr_runner.recording.recorder import blame
 
 @dataclass
 class Outcome:
-    model: Any = None
+    model: Model = None
     steps: list[Step] = field(default_factory=list)
     progress: int = 0
-    inputs: Any = None
-    outputs: Any = None
+    inputs: Inputs | None = None
+    outputs: object = None
     error: BaseException | None = None
     phase: Phase = "forward"  # for an error that does not know its own
     skipped: Skip | None = None
@@ -49,7 +51,7 @@ def lacking(reason: str | None) -> Skip | None:
 
 
 def failed_step(outcome: Outcome) -> Step:
-    return (blame(outcome.error).step if outcome.error else None) or {}
+    return (blame(outcome.error).step if outcome.error else None) or {"op": ""}
 
 
 def lacks_transpose(outcome: Outcome) -> bool:
@@ -71,12 +73,16 @@ def note_failed_check(error: BaseException) -> None:
         quoted = set(map(int, re.findall(r"\d+", str(error))))
         checks = list(reversed(recent_checks))
         named = (check for check in checks if {check.expected.value, check.actual.value} <= quoted)
-        is_check = found.step is None and isinstance(error, (AssertionError, ValueError)) and "unpack" not in str(error)
+        is_check = (
+            found.step is None
+            and isinstance(error, (AssertionError, ValueError))
+            and not COMMON.shows(error, Sign.UNPACKING)
+        )
         found.disagreement = next(named, checks[0] if checks and is_check else None)
     recent_checks.clear()
 
 
-def class_of(model: Any) -> type:
+def class_of(model: Model) -> type:
     """A model that a function put together from the framework's classes goes by that function."""
     cls: type = getattr(model, "__dict__", {}).get("_dgr_class", type(model))
     return cls
@@ -86,4 +92,4 @@ def is_about_shapes(error: BaseException, project: Project) -> bool:
     """Whether the error would have been raised whatever the values in the tensors."""
     lines = [project.source(at["path"]).split("\n")[at["line"] - 1] for at in project.frames(error.__traceback__)[-1:]]
     asserts_shape = isinstance(error, AssertionError) and any(".shape" in line for line in lines)
-    return blame(error).step is not None or "unpack" in str(error) or asserts_shape
+    return blame(error).step is not None or bool(COMMON.shows(error, Sign.UNPACKING)) or asserts_shape

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import Any, Callable
+from typing import Callable
 
 from dgr_runner.loading.importer import Importer
 from dgr_runner.loading.project import Project
+from dgr_runner.opaque import Args, Inputs, Kwargs, Model
 from dgr_runner.protocol import Job, Phase, Site, Step
 from dgr_runner.provenance.sizes import Disagreement
 
@@ -18,7 +19,7 @@ class Blame:
     """What was going on when an error was raised. It travels with the error, since the project may catch that."""
 
     phase: Phase | None = None
-    model: Any = None
+    model: Model = None
     step: Step | None = None
     disagreement: Disagreement | None = None
     steps_before: int | None = None  # those after it were taken by whatever cleans up
@@ -33,9 +34,9 @@ def blame(error: BaseException) -> Blame:
 class Capture:
     """The first call that the project's own code made to a model."""
 
-    model: Any
-    args: tuple[Any, ...]
-    kwargs: dict[str, Any]
+    model: Model
+    args: Args
+    kwargs: Kwargs
     site: Site | None
     training: bool
 
@@ -50,7 +51,7 @@ class Recorder:
     calling: int = 0  # calls of models that are running
     calls: int = 0  # outermost calls so far
     backward_passes: int = 0
-    models: list[Any] = field(default_factory=list)  # built outside any other model
+    models: list[Model] = field(default_factory=list)  # built outside any other model
     captures: list[Capture] = field(default_factory=list)
     classes: set[type] = field(default_factory=set)
     # Whether data or a loop was cut short, after which the script's own bookkeeping may not add up.
@@ -63,7 +64,7 @@ class Recorder:
     # Whether we made up the script's batches, and what then went wrong, which may be our own doing.
     made_up_data: bool = False
     made_up_error: BaseException | None = None
-    make_up_inputs: Callable[[Any], Any] = field(default=lambda model: None)
+    make_up_inputs: Callable[[Model], Inputs | None] = field(default=lambda model: None)
     rehearse_again: Callable[[], BaseException | None] = field(default=lambda: None)
 
     @property

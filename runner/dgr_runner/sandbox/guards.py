@@ -12,6 +12,7 @@ import time
 from pathlib import Path
 from typing import Any, NoReturn
 
+from dgr_runner import patches
 from dgr_runner.sandbox import landlock
 
 NETWORK = {"socket.connect", "socket.getaddrinfo", "socket.gethostbyname", "socket.sendto", "socket.bind"}
@@ -33,10 +34,10 @@ class Refused(PermissionError):
 def _refuse_workers() -> None:
     """`multiprocessing` starts its fresh interpreters without an audit event."""
 
-    def refuse(*_: Any) -> NoReturn:
+    def refuse(*_: object) -> NoReturn:
         raise Refused("it starts another program")
 
-    vars(multiprocessing.util)["spawnv_passfds"] = refuse
+    patches.replace(multiprocessing.util, "spawnv_passfds", refuse)
 
 
 def _is_device(path: Any) -> bool:
@@ -51,7 +52,8 @@ class Guards:
         self._went_offline = False
 
     def install(self) -> None:
-        os.environ["TMPDIR"] = tempfile.tempdir = self._scratch
+        os.environ["TMPDIR"] = self._scratch
+        patches.replace(tempfile, "tempdir", self._scratch)
         self._discard_writes()
         self._skip_retry_delays()
         _refuse_workers()
@@ -101,9 +103,11 @@ class Guards:
                 real_makedirs(name, *args, **kwargs)
 
         real_makedirs = os.makedirs
-        vars(builtins)["open"] = vars(io)["open"] = discarding_open
-        vars(os).update(mkdir=discarding_mkdir, makedirs=discarding_makedirs)
+        patches.replace(builtins, "open", discarding_open)
+        patches.replace(io, "open", discarding_open)
+        patches.replace(os, "mkdir", discarding_mkdir)
+        patches.replace(os, "makedirs", discarding_makedirs)
 
     def _skip_retry_delays(self) -> None:
         real_sleep = time.sleep
-        vars(time)["sleep"] = lambda seconds: None if self._went_offline else real_sleep(seconds)
+        patches.replace(time, "sleep", lambda seconds: None if self._went_offline else real_sleep(seconds))

@@ -12,11 +12,11 @@ import sys
 import time
 import traceback
 import warnings
-from typing import Any, Callable, NoReturn
+from typing import Callable, NoReturn, cast
 
 from dgr_runner.declined import Declined
 from dgr_runner.jobs import run_job
-from dgr_runner.protocol import Job, Run
+from dgr_runner.protocol import Answer, Job, Request, Run
 from dgr_runner.server.preload import Preloader
 from dgr_runner.server.reads import Reads
 
@@ -25,8 +25,12 @@ PR_SET_PDEATHSIG = 1
 Work = Callable[[Job, Callable[[str], None]], Run]
 
 
+class JobAnswer(Answer, total=False):
+    preload: str  # the job asks to start again once the zygote has imported this module
+
+
 class Child:
-    def __init__(self, request: dict[str, Any], preloader: Preloader, private: list[int], run: Work = run_job) -> None:
+    def __init__(self, request: Request, preloader: Preloader, private: list[int], run: Work = run_job) -> None:
         self.request = request
         self.job: Job = request["job"]
         self.deadline = time.monotonic() + self.job["limits"]["seconds"]
@@ -42,7 +46,7 @@ class Child:
             _work(self.job, preloader, writing, run)
         os.close(writing)
 
-    def receive(self) -> dict[str, Any] | None:
+    def receive(self) -> JobAnswer | None:
         """Reads what has arrived; the reply, once there is one."""
         chunk = os.read(self.pipe, 1 << 20)
         self._received += chunk
@@ -54,12 +58,12 @@ class Child:
         with contextlib.suppress(ValueError):
             reply = json.loads(self._received)
             if isinstance(reply, dict):
-                return reply
+                return cast(JobAnswer, reply)
         if os.WIFSIGNALED(status):
             return {"stopped": f"it crashed its process ({signal.Signals(os.WTERMSIG(status)).name})"}
         return {"stopped": f"it ended its process (exit status {os.WEXITSTATUS(status)})"}
 
-    def enforce_limits(self) -> dict[str, Any] | None:
+    def enforce_limits(self) -> JobAnswer | None:
         limits = self.job["limits"]
         if time.monotonic() > self.deadline:
             return self.stop(f"it passed the time limit of {limits['seconds']:g} s")
@@ -67,7 +71,7 @@ class Child:
             return self.stop(f"it passed the memory limit of {limits['memoryMb']} MB")
         return None
 
-    def stop(self, reason: str) -> dict[str, Any]:
+    def stop(self, reason: str) -> JobAnswer:
         self.end()
         return {"stopped": reason}
 
@@ -80,7 +84,7 @@ class Child:
 
 
 def _work(job: Job, preloader: Preloader, pipe: int, run: Work) -> NoReturn:
-    def answer(reply: dict[str, Any]) -> NoReturn:
+    def answer(reply: Answer) -> NoReturn:
         with os.fdopen(pipe, "wb") as stream:
             stream.write(json.dumps(reply, separators=(",", ":"), allow_nan=False).encode() + b"\n")
         os._exit(0)
@@ -93,10 +97,10 @@ def _work(job: Job, preloader: Preloader, pipe: int, run: Work) -> NoReturn:
         if not os.environ.get("DGR_DEBUG"):
             os.dup2(1, 2)
         reads = Reads(job) if job.get("cacheable") else None
-        result = run(job, preloader.in_job(lambda module: answer({"preload": module})))
+        result = run(job, preloader.in_job(lambda module: answer(JobAnswer(preload=module))))
         answer({"run": result, "selfContained": bool(reads and reads.stayed_inside())})
     except Declined as declined:
-        answer(dict(declined.reply))
+        answer(declined.reply)
     except BaseException:
         answer({"fault": traceback.format_exc()})
     finally:

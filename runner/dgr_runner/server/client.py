@@ -5,9 +5,8 @@ from __future__ import annotations
 import json
 import os
 import select
-from typing import Any
 
-from dgr_runner.protocol import VERSION
+from dgr_runner.protocol import VERSION, Answer, Request
 
 PATIENCE_SECONDS = 10
 
@@ -19,7 +18,7 @@ class Client:
         self.environment: dict[str, str] | None = None
         self._unread = b""
 
-    def receive(self) -> list[dict[str, Any]] | None:
+    def receive(self) -> list[Request] | None:
         """The requests that have arrived whole; nothing once the client has left or sent something else."""
         try:
             chunk = os.read(self.requests, 1 << 20)
@@ -31,7 +30,7 @@ class Client:
             return None
         return requests if chunk and all(isinstance(request, dict) for request in requests) else None
 
-    def send(self, request: dict[str, Any], reply: dict[str, Any]) -> bool:
+    def send(self, request: Request, reply: Answer) -> bool:
         """False if the client has left or does not read, as when it is suspended."""
         line = json.dumps({**reply, "version": VERSION, "id": request.get("id")}, separators=(",", ":")) + "\n"
         unsent = memoryview(line.encode())

@@ -7,10 +7,10 @@ import os
 import socket
 import sys
 import time
-from typing import Any
 
 from dgr_runner.declined import Declined
-from dgr_runner.protocol import Job
+from dgr_runner.protocol import Job, Request
+from dgr_runner.server.child import JobAnswer
 from dgr_runner.server.client import Client
 from dgr_runner.server.preload import FORK_SAFE
 from dgr_runner.server.zygote import Zygote
@@ -59,7 +59,7 @@ class Resident(Zygote):
     def private_descriptors(self) -> list[int]:
         return [*super().private_descriptors(), self._listener.fileno()]
 
-    def start(self, client: Client, request: dict[str, Any]) -> None:
+    def start(self, client: Client, request: Request) -> None:
         if "stop" in request:
             sys.exit(0)
         super().start(client, request)
@@ -70,7 +70,7 @@ class Resident(Zygote):
             raise Declined("stopped", IN_THE_WAY)
         super().make_way_for(job, shadowed)
 
-    def finish(self, client: Client, request: dict[str, Any], reply: dict[str, Any]) -> None:
+    def finish(self, client: Client, request: Request, reply: JobAnswer) -> None:
         if reply.get("stopped") == IN_THE_WAY:
             self._retire()
             self.dismiss(client)

@@ -11,12 +11,12 @@ import signal
 import sys
 import time
 from importlib.util import find_spec
-from typing import Any, Callable
+from typing import Callable
 
 from dgr_runner.jobs import run_job
-from dgr_runner.protocol import VERSION, Job, Run
+from dgr_runner.protocol import VERSION, Job, Request, Run
 from dgr_runner.server import leftovers
-from dgr_runner.server.child import Child, resident_megabytes
+from dgr_runner.server.child import Child, JobAnswer, resident_megabytes
 from dgr_runner.server.client import Client
 from dgr_runner.server.preload import Preloader, prepare_environment
 
@@ -74,7 +74,7 @@ class Zygote:
         connections = {descriptor for client in self.clients for descriptor in (client.requests, client.replies)}
         return [*connections, *(child.pipe for child in self._children)]
 
-    def start(self, client: Client, request: dict[str, Any]) -> None:
+    def start(self, client: Client, request: Request) -> None:
         if request.get("version") != VERSION:
             self.finish(client, request, {"fault": f"this runner speaks version {VERSION} of the protocol"})
         elif "environment" in request:
@@ -100,7 +100,7 @@ class Zygote:
         """Runs in the job's process."""
         leftovers.forget(shadowed | self.checked_out)
 
-    def finish(self, client: Client, request: dict[str, Any], reply: dict[str, Any]) -> None:
+    def finish(self, client: Client, request: Request, reply: JobAnswer) -> None:
         if "preload" in reply:
             announce = request.get("announceImports") and client.send(request, {"importing": True})
             self.preload(reply["preload"])
@@ -136,7 +136,7 @@ class Zygote:
         for child in self._children:
             child.deadline += time.monotonic() - started
 
-    def _end_jobs(self, client: Client, is_meant: Callable[[dict[str, Any]], bool]) -> None:
+    def _end_jobs(self, client: Client, is_meant: Callable[[Request], bool]) -> None:
         for child, owner in list(self._children.items()):
             if owner is client and is_meant(child.request):
                 del self._children[child]

@@ -1,19 +1,7 @@
-/** Python source for the runner's recipes; `Value` in its protocol.py describes them. */
+/** Python source for the runner's recipes. */
+import type { Value } from "../protocol.ts";
 
-export interface Recipe {
-  shape?: number[];
-  dtype?: string;
-  high?: number;
-  fill?: string;
-  value?: unknown;
-  items?: Recipe[];
-  fields?: Record<string, Recipe>;
-  symbol?: string;
-  args?: Record<string, Recipe>;
-  file?: string;
-  section?: string[];
-  tuple?: boolean;
-}
+export type Recipe = Value;
 
 const tupleOf = (items: readonly unknown[]): string => `(${items.join(", ")}${items.length === 1 ? "," : ""})`;
 
@@ -26,21 +14,11 @@ export function literal(value: unknown): string {
   return `{${entries.join(", ")}}`;
 }
 
-function tensor({ shape = [], dtype = "float32", high = 2, fill }: Recipe, framework: string): string {
-  const [size, isFloat] = [tupleOf(shape), /float|complex/.test(dtype)];
-  if (framework !== "pytorch") {
-    const drawn = isFloat ? `numpy.random.random(${size})` : `numpy.random.randint(0, ${high}, ${size})`;
-    return `${fill ? `numpy.ones(${size})` : drawn}.astype(${literal(dtype)})`;
-  }
-  const cast = dtype === (isFloat ? "float32" : "int64") && !fill ? "" : `.to(torch.${dtype.replace(/\W/g, "")})`;
-  const filled: Record<string, string> = {
-    lengths: `(${high} - torch.arange(${shape[0]})).clamp(min=1)`,
-    boxes: `torch.rand(${size}) * 8 + torch.tensor([0, 0, 16, 16])`,
-    causal: `torch.ones(${size}).tril()${cast}`,
-    padded: `padded(${size})${cast}`,
-    padding: `(~padded(${size}))${cast}`,
-  };
-  return filled[fill ?? ""] ?? (isFloat ? `torch.rand(${size})` : `torch.randint(${high}, ${size})`) + cast;
+/** A call of the runner's own function, which script.ts copies in. */
+function tensor({ shape, dtype, high, fill }: Recipe, framework: string): string {
+  const settings = Object.entries({ dtype, high, fill }).filter(([, value]) => value !== undefined);
+  const given = [literal(shape), ...settings.map(([name, value]) => `${name}=${literal(value)}`)];
+  return `${framework === "pytorch" ? "make_tensor" : "make_array"}(${given.join(", ")})`;
 }
 
 export function keywords(recipes: Record<string, Recipe>, framework: string): string[] {

@@ -1,6 +1,8 @@
 /** Writes the text of a script that needs only the framework and the repository, at whose top it stands. */
-import { posix } from "node:path";
+import { readFileSync } from "node:fs";
+import { join, posix } from "node:path";
 import type { Tree } from "../../change/tree.ts";
+import { RUNNER } from "../runner-process.ts";
 import { expression, keywords, literal, type Recipe } from "./expressions.ts";
 
 export const FIRST_LINE = "# Written by dgr-hook --repro, which replaces this file as long as this line is here.";
@@ -20,6 +22,12 @@ export interface ModelCall {
   abstract: boolean;
   backward: boolean;
   checksBatch: boolean;
+}
+
+/** The one function in a file of an adapter, so that the script builds the very inputs that the run did. */
+function runnerFunction(path: string): string {
+  const source = readFileSync(join(RUNNER, "dgr_runner/adapters", path), "utf8");
+  return source.slice(source.search(/^def /m)).trim();
 }
 
 /** Each is written out only if the script uses it. Those that use others come first. */
@@ -50,10 +58,12 @@ const HELPERS: Record<string, string> = {
   with_fields: `def with_fields(config, **fields):
     vars(config).update({name: value for name, value in fields.items() if getattr(config, name, None) in (None, -1)})
     return config`,
-  padded: `def padded(shape):
-    kept = torch.ones(shape, dtype=torch.bool)
-    kept[1:, ..., max(1, shape[-1] - 2) :] = False
-    return kept`,
+  get make_tensor() {
+    return runnerFunction("pytorch/making.py");
+  },
+  get make_array() {
+    return runnerFunction("arrays/making.py");
+  },
 };
 const STANDARD = ["ast", "contextlib", "importlib", "json", "os", "pathlib", "pkgutil", "runpy", "sys", "types"];
 const LIBRARIES = ["jax", "numpy", "torch"];
@@ -111,6 +121,7 @@ function callLines({ framework, inputs = {}, training, backward, checksBatch }: 
   };
   const main = "output = output[0] if isinstance(output, (tuple, list)) else output";
   return [
+    ...(framework === "pytorch" ? ["torch.manual_seed(0)"] : []),
     `first = ${values[0]}`,
     ...(calls[framework] ?? []),
     ...(backward || checksBatch ? [main] : []),

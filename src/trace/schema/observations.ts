@@ -1,6 +1,6 @@
-/** What probes report about a model that ran without raising. runner/dgr_runner/observations.py is the other end. */
+/** What probes report about a model that ran without raising. */
 import * as z from "zod";
-import { prose, shape, site } from "./basics.ts";
+import { prose, shape, site, whole } from "./basics.ts";
 import { fact } from "./facts.ts";
 
 const place = site.nullish();
@@ -8,13 +8,15 @@ const sites = z.array(site);
 const op = z.string();
 
 /** The variety of a fault, with what a repair needs to know of it. */
-const hint = z.discriminatedUnion("kind", [
+export const hint = z.discriminatedUnion("kind", [
   z.object({
     kind: z.enum([
       "made-in-call",
       "no-eval",
       "one-unit",
       "overflow",
+      /** Under autocast, an operation gets operands of two precisions. */
+      "mixed-precisions",
       "unsafe",
       "dropout-function",
       "dropout-attention",
@@ -56,6 +58,7 @@ export type Hint = z.infer<typeof hint>;
 
 export const observation = z.object({
   rule: z.string(),
+  /** With the rule, it tells whether base showed the same, so it holds no line numbers. */
   subject: z.string().default(""),
   message: prose,
   sites: sites.default([]),
@@ -70,23 +73,29 @@ export type Observation = z.infer<typeof observation> & {
   effects?: { rule: string; subject: string }[];
 };
 
-const profile = z
+export const profile = z
   .object({
-    parameters: z.number(),
+    parameters: whole,
+    /** The shape of each entry of its checkpoint. */
     state: z.record(z.string(), shape),
-    flops: z.number(),
-    activationBytes: z.number(),
-    peakBytes: z.number(),
+    flops: whole,
+    /** Kept for the backward pass. */
+    activationBytes: whole,
+    /** Measured, on a GPU. */
+    peakBytes: whole,
+    /** A few values of each tensor, under weights that are the same on base and head. */
     inputSample: z.array(z.number()),
     outputSample: z.array(z.number()),
   })
   .partial();
 export type Profile = z.infer<typeof profile>;
 
+export const unfinished = z.object({ probe: prose, reason: prose, raised: z.boolean() });
+
 export const probed = z.object({
   observations: z.array(observation).default([]),
   sound: z.array(z.string()).default([]),
   /** Probes that could not finish. One that `raised` may have met a fault of the machine. */
-  unfinished: z.array(z.object({ probe: prose, reason: prose, raised: z.boolean() })).default([]),
+  unfinished: z.array(unfinished).default([]),
   profile: profile.optional(),
 });

@@ -12,8 +12,8 @@ from dgr_runner.adapters.arrays.numpy_data import follow_made_up_data
 from dgr_runner.adapters.arrays.table import Arrays, shape_of
 from dgr_runner.adapters.arrays.tracer import Tracer
 from dgr_runner.loading.libraries import Libraries
-from dgr_runner.observations import Probed
-from dgr_runner.protocol import TensorInfo
+from dgr_runner.opaque import Args, Inputs, Kwargs, Model, Tensor
+from dgr_runner.protocol import Probed, TensorInfo
 from dgr_runner.provenance.sizes import Origin
 from dgr_runner.recording.recorder import Recorder
 
@@ -40,19 +40,19 @@ class ArrayAdapter:
     def probe_script(self) -> Probed:
         return {"observations": list(self._tracer.losses.observations)}
 
-    def probe_model(self, model: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Probed:
+    def probe_model(self, model: Model, args: Args, kwargs: Kwargs) -> Probed:
         return {}
 
-    def tensors_in(self, value: Any) -> list[Any]:
+    def tensors_in(self, value: object) -> list[Tensor]:
         return self._arrays.within(value)
 
-    def describe(self, tensor: Any) -> TensorInfo:
+    def describe(self, tensor: Tensor) -> TensorInfo:
         return self._arrays.describe(tensor)
 
-    def axes(self, tensor: Any) -> tuple[Origin, ...]:
+    def axes(self, tensor: Tensor) -> tuple[Origin, ...]:
         return self._arrays.axes(tensor)
 
-    def _fresh(self, array: Any, source: Any = None) -> Any:
+    def _fresh(self, array: Tensor, source: object = None) -> Tensor:
         """An input that no model has seen, with the axes of `source` where it has them."""
         known = self._arrays.axes(source) if source is not None else ()
         axes = [Origin("unknown", size) for size in shape_of(array)]
@@ -63,9 +63,7 @@ class ArrayAdapter:
         return array
 
 
-def positional_first(
-    method: Any, args: tuple[Any, ...], kwargs: dict[str, Any]
-) -> tuple[tuple[Any, ...], dict[str, Any]]:
+def positional_first(method: Any, args: Args, kwargs: Kwargs) -> Inputs:
     """Layers and their transforms expect their input by position."""
     first = next(iter(inspect.signature(method).parameters.values()), None)
     if args or first is None or first.name not in kwargs or first.kind is first.KEYWORD_ONLY:

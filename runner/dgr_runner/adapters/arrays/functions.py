@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import inspect
 from types import CodeType
-from typing import Any, Callable
 
-_classes: dict[Callable[..., Any], type] = {}
+from dgr_runner.opaque import Function
+
+_classes: dict[Function, type] = {}
 
 
-def class_for(function: Callable[..., Any], base: type = object) -> type:
+def class_for(function: Function, base: type = object) -> type:
     """A class with the function's name, module and parameters, for the parts of the runner that deal in classes."""
     if function not in _classes:
 
@@ -20,12 +21,6 @@ def class_for(function: Callable[..., Any], base: type = object) -> type:
         vars(init)["__signature__"] = signature.replace(parameters=[instance, *signature.parameters.values()])
         _classes[function] = type(function.__name__, (base,), {"__module__": function.__module__, "__init__": init})
     return _classes[function]
-
-
-def classes_run_by(cls: type, method: str) -> tuple[type, ...]:
-    """The class, and those above it up to the one whose method it uses."""
-    provider = next((index for index, base in enumerate(cls.__mro__) if method in vars(base)), 0)
-    return cls.__mro__[: provider + 1]
 
 
 def names_in(code: CodeType) -> set[str]:

@@ -10,7 +10,10 @@ from collections.abc import Iterable
 from types import FrameType
 from typing import Any, Callable
 
+from dgr_runner import patches
 from dgr_runner.adapters.arrays.tracer import Tracer
+from dgr_runner.loading.absent import StandIn
+from dgr_runner.opaque import Function, Library, Tensor
 from dgr_runner.provenance.sizes import Origin, Size
 
 OPERATORS = ("add", "sub", "mul", "truediv", "matmul", "pow", "and", "or")
@@ -31,13 +34,13 @@ class Interception:
         return self._tracer.project.relative(frame.f_code.co_filename) is not None
 
     def substitute(
-        self, module: Any, change: Callable[[str, Any], Any], also: Callable[[FrameType], bool] = lambda _: False
+        self, module: Library, change: Callable[[str, Any], Any], also: Callable[[FrameType], bool] = lambda _: False
     ) -> None:
         """The project, and frames that `also` accepts, get `change(name, value)` for each name in the module."""
         base: Any = type(module)
         changed: dict[str, tuple[Any, Any]] = {}
 
-        def lookup(owner: Any, name: str) -> Any:
+        def lookup(owner: object, name: str) -> Any:
             try:
                 value = base.__getattribute__(owner, name)
             except AttributeError:
@@ -50,10 +53,10 @@ class Interception:
                 changed[name] = value, change(name, value)
             return changed[name][1]
 
-        object.__setattr__(module, "__class__", type(base.__name__, (base,), {"__getattribute__": lookup}))
+        patches.replace_class(module, type(base.__name__, (base,), {"__getattribute__": lookup}))
 
-    def functions(self, module: Any, wanted: Callable[[str], object] = lambda _: True) -> None:
-        def change(name: str, value: Any) -> Any:
+    def functions(self, module: Library, wanted: Callable[[str], object] = lambda _: True) -> None:
+        def change(name: str, value: object) -> Any:
             is_function = callable(value) and not isinstance(value, type) and hasattr(value, "__name__")
             return self.traced(name, value) if is_function and wanted(name) else value
 
@@ -65,14 +68,14 @@ class Interception:
                 return function(*args, **kwargs)  # an activation that the project gave to a layer
             return self._tracer.operation(name, function, args, kwargs, args)
 
-        return functools.wraps(function)(run) if inspect.isroutine(function) else StandIn(function, run)
+        return functools.wraps(function)(run) if inspect.isroutine(function) else _Redirected(function, run)
 
     def methods(self, cls: type, names: Iterable[str] = METHODS) -> None:
         for name in names:
             if inspect.isroutine(real := inspect.getattr_static(cls, name, None)):
-                setattr(cls, name, self._method(name, real))
+                patches.replace(cls, name, self._method(name, real))
 
-    def _method(self, name: str, real: Any) -> Callable[..., Any]:
+    def _method(self, name: str, real: Any) -> Function:
         op = name.strip("_")
         reflected = op[0] == "r" and op[1:] in OPERATORS
 
@@ -88,15 +91,15 @@ class Interception:
         """Sizes that the project reads off an array remember their axes."""
         real = inspect.getattr_static(cls, "shape")
 
-        def shape(array: Any) -> Any:
+        def shape(array: Tensor) -> Any:
             value = real.__get__(array)
             return rebuild(value, self.measured(array, value)) if self.in_project(sys._getframe(1)) else value
 
         if self._explain:
             setter = (lambda array, value: real.__set__(array, value)) if hasattr(real, "__set__") else None
-            cls.shape = property(shape, setter)  # type: ignore[attr-defined]
+            patches.replace(cls, "shape", property(shape, setter))
 
-    def measured(self, array: Any, shape: Any) -> tuple[Any, ...]:
+    def measured(self, array: Tensor, shape: Any) -> tuple[Any, ...]:
         axes = self._tracer.arrays.axes(array)
         return tuple(
             Size(Origin("measured", operator.index(size), (axis,))) if isinstance(size, int) else size
@@ -104,17 +107,17 @@ class Interception:
         )
 
 
-class StandIn:
+class _Redirected(StandIn):
     """A callable object with its calls sent elsewhere, and all else left as it is."""
 
-    def __init__(self, real: Any, call: Callable[..., Any]) -> None:
+    def __init__(self, real: object, call: Function) -> None:
         vars(self).update(__wrapped__=real, _dgr_call=call)
 
-    def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
+    def __call__(self, /, *args: object, **kwargs: object) -> Any:
         return self._dgr_call(*args, **kwargs)
 
     def __getattr__(self, name: str) -> Any:
         return getattr(vars(self)["__wrapped__"], name)
 
-    def __deepcopy__(self, memo: object) -> StandIn:
+    def __deepcopy__(self, memo: object) -> _Redirected:
         return self

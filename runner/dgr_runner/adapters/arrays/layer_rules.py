@@ -6,9 +6,11 @@ import re
 from dataclasses import dataclass, field
 from typing import Any
 
-from dgr_runner.adapters.arrays.misreading import ruled_axes, ruled_disagreement
+from dgr_runner.adapters.arrays.messages import ARRAYS
+from dgr_runner.errors.table import Sign
 from dgr_runner.protocol import Site
 from dgr_runner.provenance.axes import Axes, first_unequal, join_disagreement, joined_axes, numbers_in, origins_in
+from dgr_runner.provenance.misreading import ruled_axes, ruled_disagreement
 from dgr_runner.provenance.reshapes import reshape_disagreement, reshaped_axes
 from dgr_runner.provenance.sizes import Disagreement, Origin, Size, origin_of
 
@@ -28,7 +30,6 @@ GEOMETRY = (
 )
 DIVISORS = ("groups", "num_groups", "feature_group_count", "num_heads")
 RECURRENT = ("LSTM", "GRU", "SimpleRNN", "RNN", "Bidirectional")
-ABOUT_DIVISION = re.compile(r"divis|divide|multiple of", re.I)
 
 
 @dataclass
@@ -47,7 +48,7 @@ class Layer:
         return ruled_axes(lambda: self._exact_axes(sources, shape, site), self.kind, sources, sizes, shape, site)
 
     def disagreement(self, sources: list[Axes], error: BaseException, site: Site | None) -> Disagreement | None:
-        return ruled_disagreement(lambda: self._by_rule(sources, str(error), site), sources, str(error))
+        return ruled_disagreement(lambda: self._by_rule(sources, error, site), sources, str(error))
 
     @property
     def _channel(self) -> int:
@@ -85,18 +86,18 @@ class Layer:
                 )
         return axes
 
-    def _by_rule(self, sources: list[Axes], message: str, site: Site | None) -> Disagreement | None:
+    def _by_rule(self, sources: list[Axes], error: BaseException, site: Site | None) -> Disagreement | None:
         data = sources[0]
         if self.kind == "Reshape":
             return reshape_disagreement(data, self._target(data), site)
         if self.kind == "Concatenate":
             return join_disagreement(sources, self.settings["axis"])
-        quoted = set(map(int, re.findall(r"\d+", message)))
-        if ABOUT_DIVISION.search(message) and (divisors := list(numbers_in(self._values(DIVISORS)))):
+        quoted = set(map(int, re.findall(r"\d+", str(error))))
+        if ARRAYS.shows(error, Sign.NOT_DIVISIBLE) and (divisors := list(numbers_in(self._values(DIVISORS)))):
             widths = [*map(origin_of, numbers_in(self._values(("qkv_features", *OUTPUT_WIDTHS)))), data[self._channel]]
             if width := next((width for width in widths if width.value % int(divisors[0])), None):
                 return Disagreement(origin_of(divisors[0]), width, "divides")
-        if "input_dim" in self.settings and (index := re.search(r"= (\d+) is not in", message)):
+        if "input_dim" in self.settings and (index := ARRAYS.shows(error, Sign.INDEX_OUTSIDE_TABLE)):
             needed = [axis for axis in data if axis.value == int(index[1]) + 1] or [
                 Origin("unknown", int(index[1]) + 1)
             ]

@@ -10,6 +10,7 @@ from typing import Any, Callable
 from dgr_runner.adapters.arrays.layer_rules import INPUT_WIDTHS, OUTPUT_WIDTHS
 from dgr_runner.framework import Intake
 from dgr_runner.names import vocabulary
+from dgr_runner.opaque import Function
 from dgr_runner.provenance.axes import numbers_in
 
 Layout = list["int | str"]
@@ -55,13 +56,13 @@ def _ranks_in(text: str) -> list[int]:
     return [rank for _, rank in sorted((match.start(), rank) for match, rank in matches if match)]
 
 
-def without(method: Callable[..., Any], hidden: Callable[[inspect.Parameter], bool]) -> Callable[..., Any]:
+def without(method: Function, hidden: Callable[[inspect.Parameter], bool]) -> Function:
     """Something with the method's signature, less the parameters that the adapter fills in itself."""
     signature = inspect.signature(method)
     return with_parameters([parameter for parameter in signature.parameters.values() if not hidden(parameter)])
 
 
-def with_parameters(parameters: list[inspect.Parameter]) -> Callable[..., Any]:
+def with_parameters(parameters: list[inspect.Parameter]) -> Function:
     def entry_point() -> None: ...
 
     vars(entry_point)["__signature__"] = inspect.Signature(parameters)

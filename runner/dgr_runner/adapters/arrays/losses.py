@@ -7,8 +7,8 @@ from typing import Any
 
 from dgr_runner.adapters.arrays.table import Arrays, Maker, shape_of
 from dgr_runner.loading.project import Project
-from dgr_runner.observations import Observation
-from dgr_runner.protocol import Site
+from dgr_runner.opaque import Tensor
+from dgr_runner.protocol import Hint, Observation, Site
 
 SQUASHES = ("softmax", "sigmoid")
 # Each loss that applies an activation itself, with that activation.
@@ -25,23 +25,26 @@ class LossWatcher:
         self._project = project
         self._arrays = arrays
 
-    def operation(self, op: str, operands: list[Any], site: Site | None, in_model: bool) -> None:
+    def operation(self, op: str, operands: list[Tensor], site: Site | None, in_model: bool) -> None:
         if not operands or not site:
             return
         maker = self._arrays.maker(operands[0])
         if maker and maker.kind == TAKES_LOGITS.get(op):
             message = f"`{op}` expects logits and gets the output of `{maker.kind}`, which it applies a second time"
-            hint = {"kind": "squashed", "op": op, "madeBy": maker.kind, "madeAt": [maker.site] * bool(maker.site)}
+            made_at = [maker.site] if maker.site else []
+            hint: Hint = {"kind": "squashed", "op": op, "madeBy": maker.kind, "madeAt": made_at}
             self._report("wrong-loss-input", f"{op} of {maker.kind}", message, [maker.site, site], hint)
         if op == "sub" and len(operands) == 2 and not in_model:
             self._difference(operands, site)
 
-    def cross_entropy(self, op: str, scores: Any, from_logits: bool, recovers_logits: bool, site: Site | None) -> None:
+    def cross_entropy(
+        self, op: str, scores: Tensor, from_logits: bool, recovers_logits: bool, site: Site | None
+    ) -> None:
         """`recovers_logits` is whether the framework undoes an activation that the loss did not expect."""
         maker = self._arrays.maker(scores)
         if maker is None:
             return
-        hint = {"kind": "from-logits", "op": op, "madeBy": maker.kind, "site": site, "built": maker.site}
+        hint: Hint = {"kind": "from-logits", "op": op, "madeBy": maker.kind, "site": site, "built": maker.site}
         if maker.kind == "softmax" and shape_of(scores)[-1:] == [1]:
             message, hint = f"`{op}` gets a softmax over one unit, which is always 1", {"kind": "one-unit"}
         elif maker.kind == "logits" and not from_logits:
@@ -52,7 +55,7 @@ class LossWatcher:
             return
         self._report("wrong-loss-input", f"{op} of {maker.kind}", message, [maker.site, site], hint)
 
-    def _difference(self, operands: list[Any], site: Site) -> None:
+    def _difference(self, operands: list[Tensor], site: Site) -> None:
         flags = [self._arrays.from_model(operand) for operand in operands]
         prediction, target = operands if flags[0] else operands[::-1]
         short, long = sorted((shape_of(prediction), shape_of(target)), key=len)
@@ -63,12 +66,18 @@ class LossWatcher:
             f"`-` broadcasts predictions of shape {shape_of(prediction)} against {shape_of(target)} into {short * 2}, "
             "so predictions meet targets that are not theirs"
         )
-        shapes = {"prediction": shape_of(prediction), "target": shape_of(target), "predictionFirst": flags[0]}
+        hint: Hint = {
+            "kind": "broadcast",
+            "op": "sub",
+            "prediction": shape_of(prediction),
+            "target": shape_of(target),
+            "predictionFirst": flags[0],
+        }
         maker = self._arrays.maker(prediction)
         sites = [site, maker.site if maker else None]
-        self._report("loss-broadcast", site["path"], message, sites, {"kind": "broadcast", "op": "sub", **shapes})
+        self._report("loss-broadcast", site["path"], message, sites, hint)
 
-    def _report(self, rule: str, subject: str, message: str, sites: list[Site | None], hint: dict[str, Any]) -> None:
+    def _report(self, rule: str, subject: str, message: str, sites: list[Site | None], hint: Hint) -> None:
         if not any(known["subject"] == subject for known in self.observations):
             places = [site for site in sites if site]
             self.observations.append(

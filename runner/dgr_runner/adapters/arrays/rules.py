@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from dgr_runner.adapters.arrays.misreading import ruled_axes, ruled_disagreement
+from dgr_runner.adapters.arrays.messages import ARRAYS
+from dgr_runner.errors.table import Sign
+from dgr_runner.opaque import Kwargs
 from dgr_runner.protocol import Site
 from dgr_runner.provenance.axes import (
     Axes,
@@ -18,19 +19,27 @@ from dgr_runner.provenance.axes import (
     numbers_in,
     origins_in,
 )
+from dgr_runner.provenance.misreading import ruled_axes, ruled_disagreement
+from dgr_runner.provenance.operations import (
+    divided_axes,
+    einsum_axes,
+    einsum_disagreement,
+    product_axes,
+    product_disagreement,
+    swapped_axes,
+)
 from dgr_runner.provenance.reshapes import product, reshape_disagreement, reshaped_axes
 from dgr_runner.provenance.sizes import Disagreement, Origin, origin_of
 
 PRODUCTS = {"matmul", "dot"}
 JOINS = {"concatenate": 0, "concat": 0, "hstack": -1, "vstack": 0}  # with the axis that each takes by default
-NOT_ABOUT_SIZES = re.compile(r"same dtypes?|expected to be a \w+ tensor|does not match type")
 
 
 @dataclass
 class Operation:
     name: str
     args: Sequence[Any]
-    kwargs: dict[str, Any]
+    kwargs: Kwargs
     sources: list[Axes]  # the axes of each array among the arguments
     site: Site | None
     weight_leads: bool = False  # as in `w @ x`
@@ -41,7 +50,7 @@ class Operation:
         return ruled_axes(lambda: self._exact_axes(shape), self.name, self.sources, sizes, shape, self.site)
 
     def disagreement(self, error: BaseException) -> Disagreement | None:
-        if not self.sources or NOT_ABOUT_SIZES.search(str(error)):
+        if not self.sources or ARRAYS.shows(error, Sign.NOT_ABOUT_SIZES):
             return None
         return ruled_disagreement(self._by_rule, self.sources, str(error))
 
@@ -56,24 +65,18 @@ class Operation:
                 return [origin_of(number) for number in numbers_in(value)]
         data = sources[0]
         if name in PRODUCTS:
-            kept = [*data[:-1], *sources[1][-1:]] if len(sources[1]) > 1 else list(data[:-1])
-            return [*[None] * (len(shape) - len(kept)), *kept]
+            return product_axes(data, sources[1], len(shape))
         if name == "einsum":
-            letters = dict(self._lettered())
-            return self._ending(shape, [letters[letter] for letter in self._formula().split("->")[1].split(".")[-1]])
+            return einsum_axes(self.args[0], sources, len(shape))
         if name in JOINS:
             return joined_axes(name, sources, self._along(), shape[self._along()], self.site)
         if name in ("transpose", "T", "permute"):
             order = list(numbers_in((self.args[1:], self.kwargs.get("axes"), self.kwargs.get("perm"))))
             return [data[axis] for axis in order] if order else data[::-1]
         if name == "swapaxes":
-            swapped = list(data)
-            first, second = numbers_in((self.args[1:], tuple(self.kwargs.values())))
-            swapped[first], swapped[second] = data[second], data[first]
-            return swapped
+            return swapped_axes(data, *numbers_in((self.args[1:], tuple(self.kwargs.values()))))
         if name == "split" and isinstance(parts := self._parts(), int):
-            divided = zip(data, shape)
-            return [a if a.value == n else Origin("//", n, (a, origin_of(parts)), name, self.site) for a, n in divided]
+            return divided_axes(name, data, origin_of(parts), shape, self.site)
         if name == "getitem" and len(sources) == 2:
             return (*sources[1], *data[1:])
         return []
@@ -81,12 +84,9 @@ class Operation:
     def _by_rule(self) -> Disagreement | None:
         name, sources, data = self.name, self.sources, self.sources[0]
         if name in PRODUCTS:
-            inner = sources[1][-2 if len(sources[1]) > 1 else 0]
-            pair = (data[-1], inner) if self.weight_leads else (inner, data[-1])
-            return first_unequal([pair, *zip(sources[1][-3::-1], data[-3::-1])])
+            return product_disagreement(data, sources[1], self.weight_leads)
         if name == "einsum":
-            seen: dict[str, Origin] = {}
-            return first_unequal((axis, seen.setdefault(letter, axis)) for letter, axis in self._lettered())
+            return einsum_disagreement(self.args[0], sources)
         if name == "reshape":
             return reshape_disagreement(data, self._requested(), self.site)
         if name in JOINS:
@@ -115,14 +115,3 @@ class Operation:
 
     def _parts(self) -> Any:
         return argument(self.args, self.kwargs, 1, "indices_or_sections", self.kwargs.get("num_or_size_splits"))
-
-    def _formula(self) -> str:
-        return str(self.args[0]).replace(" ", "")
-
-    def _lettered(self) -> list[tuple[str, Origin]]:
-        terms = [term.split(".")[-1] for term in self._formula().split("->")[0].split(",")]
-        return [pair for term, axes in zip(terms, self.sources) for pair in zip(term[::-1], axes[::-1])]
-
-    @staticmethod
-    def _ending(shape: list[int], last: list[Origin]) -> list[Origin | None]:
-        return [*[None] * (len(shape) - len(last)), *last]

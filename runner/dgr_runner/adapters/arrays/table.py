@@ -7,6 +7,7 @@ import weakref
 from collections.abc import Mapping, Sequence
 from typing import Any, Callable
 
+from dgr_runner.opaque import Tensor
 from dgr_runner.protocol import Site, TensorInfo
 from dgr_runner.provenance.axes import Axes
 from dgr_runner.provenance.sizes import Origin
@@ -25,7 +26,7 @@ class Maker:
 
 @dataclasses.dataclass
 class _Entry:
-    reference: Any
+    reference: object
     axes: Axes
     from_model: bool = False
     maker: Maker | None = None
@@ -41,10 +42,10 @@ class Arrays:
         self._by_shape: dict[tuple[int, ...], Axes] = {}
         self._by_row: dict[tuple[int, ...], Axes] = {}
 
-    def is_array(self, value: Any) -> bool:
+    def is_array(self, value: object) -> bool:
         return isinstance(value, self._kinds)
 
-    def within(self, value: Any, depth: int = 5) -> list[Any]:
+    def within(self, value: object, depth: int = 5) -> list[Tensor]:
         value = self._unwrap(value)
         if self.is_array(value):
             return [value]
@@ -56,7 +57,7 @@ class Arrays:
             return []
         return [array for item in value[:512] for array in self.within(item, depth - 1)]
 
-    def map(self, value: Any, change: Callable[[Any], Any]) -> Any:
+    def map(self, value: object, change: Callable[[Any], Any]) -> Any:
         if self.is_array(value):
             return change(value)
         if isinstance(value, dict) and self.within(value):
@@ -66,29 +67,29 @@ class Arrays:
             return type(value)(*items) if hasattr(value, "_fields") else type(value)(items)
         return value
 
-    def describe(self, array: Any) -> TensorInfo:
+    def describe(self, array: Tensor) -> TensorInfo:
         dtype = str(getattr(array.dtype, "name", array.dtype)).removeprefix("torch.")
         return {"shape": shape_of(array), "dtype": dtype, "device": "cpu"}
 
-    def axes(self, array: Any) -> Axes:
+    def axes(self, array: Tensor) -> Axes:
         return self._entry(array).axes
 
     def set_axes(
-        self, array: Any, axes: Sequence[Origin], from_model: bool = False, maker: Maker | None = None
+        self, array: Tensor, axes: Sequence[Origin], from_model: bool = False, maker: Maker | None = None
     ) -> None:
         shape = tuple(axis.value for axis in axes)
         maker, entry = maker or self.maker(array), self._remember(array, tuple(axes))
         entry.from_model, entry.maker = from_model, maker
         self._by_shape[shape], self._by_row[shape[1:]] = tuple(axes), tuple(axes[1:])
 
-    def from_model(self, array: Any) -> bool:
+    def from_model(self, array: Tensor) -> bool:
         """Whether a model made it or was given it."""
         return id(array) in self._entries and self._entries[id(array)].from_model
 
-    def maker(self, array: Any) -> Maker | None:
+    def maker(self, array: Tensor) -> Maker | None:
         return self._entries[id(array)].maker if id(array) in self._entries else None
 
-    def carry(self, source: Any, target: Any) -> None:
+    def carry(self, source: object, target: object) -> None:
         """`target` is `source` as seen elsewhere, perhaps with an axis more or less, or with fewer rows."""
         unused, axes = list(self.axes(source)), []
         for size in shape_of(target)[::-1]:
@@ -98,7 +99,7 @@ class Arrays:
         if target is not source:
             self.set_axes(target, axes[::-1], self.from_model(source), self.maker(source))
 
-    def _entry(self, array: Any) -> _Entry:
+    def _entry(self, array: Tensor) -> _Entry:
         shape = tuple(shape_of(array))
         entry = self._entries.get(id(array))
         if entry and tuple(axis.value for axis in entry.axes) == shape:
@@ -108,7 +109,7 @@ class Arrays:
             axes = (Origin("unknown", shape[0]), *row)
         return self._remember(array, axes or tuple(Origin("unknown", size) for size in shape))
 
-    def _remember(self, array: Any, axes: Axes) -> _Entry:
+    def _remember(self, array: Tensor, axes: Axes) -> _Entry:
         key = id(array)
         try:
             reference = weakref.ref(array, lambda _: self._entries.pop(key, None))
@@ -118,7 +119,7 @@ class Arrays:
         return entry
 
 
-def shape_of(array: Any) -> list[int]:
+def shape_of(array: Tensor) -> list[int]:
     """An open batch axis counts as the usual batch, so that a symbolic call reads like a real one."""
     try:
         return [(UNKNOWN if axis else BATCH) if size is None else int(size) for axis, size in enumerate(array.shape)]

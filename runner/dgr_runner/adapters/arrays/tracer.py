@@ -10,9 +10,11 @@ from dgr_runner.adapters.arrays.layer_rules import Layer
 from dgr_runner.adapters.arrays.losses import LossWatcher, maker_of
 from dgr_runner.adapters.arrays.rules import Operation
 from dgr_runner.adapters.arrays.table import Arrays, shape_of
-from dgr_runner.loading.absent import Absent, Interrupted, Unavailable, cause_of
+from dgr_runner.loading.absent import Interrupted, refuse_absent
+from dgr_runner.opaque import Args, Function, Kwargs, Model, Tensor
 from dgr_runner.protocol import Phase, Site, Step
-from dgr_runner.provenance.sizes import Origin, Size, recent_checks
+from dgr_runner.provenance.axes import input_axes, named_inputs
+from dgr_runner.provenance.sizes import Size, recent_checks
 from dgr_runner.recording.outcome import note_failed_check
 from dgr_runner.recording.recorder import Recorder, blame
 
@@ -32,7 +34,7 @@ class Tracer:
     def in_leaf(self) -> bool:
         return bool(self.stack) and self.stack[-1].leaf
 
-    def operation(self, name: str, function: Callable[..., Any], args: Any, kwargs: dict[str, Any], given: Any) -> Any:
+    def operation(self, name: str, function: Function, args: Args, kwargs: Kwargs, given: Any) -> Any:
         """`given` is `args` in the order in which they are written, which differs for reflected operators."""
         arrays, site = self.arrays, self.project.here()
         operands = arrays.within((given, kwargs), 3)[:32]
@@ -58,7 +60,7 @@ class Tracer:
             self.recorder.record({**self.step(name, operands, site), "output": arrays.describe(outputs[0])})
         return result
 
-    def layer(self, layer: Layer, run: Callable[[], Any], inputs: Any) -> Any:
+    def layer(self, layer: Layer, run: Callable[[], Any], inputs: object) -> Any:
         """A layer of the framework is one step; one of the project is the steps taken inside it."""
         arrays = self.arrays
         operands = arrays.within(inputs)[:32]
@@ -92,20 +94,20 @@ class Tracer:
         return result
 
     @contextlib.contextmanager
-    def model_call(self, model: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> Iterator[None]:
+    def model_call(self, model: Model, args: Sequence[Any], kwargs: Kwargs) -> Iterator[None]:
         """Around a call that no other model makes."""
         if self.recorder.importer.importing:
             raise Interrupted
         refuse_absent(*args, *kwargs.values())
         self.recorder.calls += 1
-        for name, value in [*((f"input{index}", value) for index, value in enumerate(args)), *kwargs.items()]:
+        for name, value in named_inputs(args, kwargs):
             for index, array in enumerate(self.arrays.within(value)[:MOST_OUTPUTS]):
                 self._mark_input(name if array is value else f"{name}[{index}]", array)
         with self.blaming("forward", model):
             yield
 
     @contextlib.contextmanager
-    def blaming(self, phase: Phase, model: Any) -> Iterator[None]:
+    def blaming(self, phase: Phase, model: Model) -> Iterator[None]:
         try:
             yield
         except Exception as error:
@@ -114,7 +116,7 @@ class Tracer:
                 blame(error).phase, blame(error).model = phase, model
             raise
 
-    def step(self, op: str, operands: list[Any], site: Site | None) -> Step:
+    def step(self, op: str, operands: list[Tensor], site: Site | None) -> Step:
         step: Step = {"op": op, "inputs": [shape_of(operand) for operand in operands[:4]]}
         if site:
             step["site"] = site
@@ -125,11 +127,9 @@ class Tracer:
                 step["built"] = layer.built
         return step
 
-    def _mark_input(self, name: str, array: Any) -> None:
+    def _mark_input(self, name: str, array: Tensor) -> None:
         if not self.arrays.from_model(array):
-            known = enumerate(self.arrays.axes(array))
-            axes = [Origin("input", o.value, (o,) * (o.kind != "unknown"), f"{name}:{n}") for n, o in known]
-            self.arrays.set_axes(array, axes, from_model=True)
+            self.arrays.set_axes(array, input_axes(name, self.arrays.axes(array)), from_model=True)
         self.recorder.steps.append({"op": "input", "layer": name, "output": self.arrays.describe(array)})
 
 
@@ -140,11 +140,3 @@ def plain(value: Any) -> Any:
     if type(value) is dict:
         return {key: plain(item) for key, item in value.items()}
     return int(value) if isinstance(value, Size) else value
-
-
-def refuse_absent(*values: Any) -> None:
-    for value in values:
-        if isinstance(value, Absent):
-            raise Unavailable(cause_of(value)) from None
-        if type(value) in (list, tuple, dict):
-            refuse_absent(*list(value.values() if isinstance(value, dict) else value)[:8])

@@ -5,32 +5,28 @@ from __future__ import annotations
 import contextlib
 import importlib
 import inspect
-import re
 import sys
-from collections.abc import Sequence
-from typing import Any, Callable
+from typing import Any
 
 import jax
 import numpy as np
 
 from dgr_runner.adapters.arrays.adapter import ArrayAdapter, positional_first
 from dgr_runner.adapters.arrays.layouts import intake_from, without
-from dgr_runner.adapters.arrays.numpy_data import make_array
+from dgr_runner.adapters.arrays.making import make_array
 from dgr_runner.adapters.arrays.table import Arrays
 from dgr_runner.adapters.jax.calls import Calls
 from dgr_runner.adapters.jax.functions import Functions
-from dgr_runner.adapters.jax.messages import MESSAGES
+from dgr_runner.adapters.jax.messages import JAX
 from dgr_runner.adapters.jax.operations import trace_losses, trace_operations
 from dgr_runner.adapters.jax.transforms import Transforms
 from dgr_runner.adapters.jax.values import is_key
+from dgr_runner.errors.table import Sign
 from dgr_runner.framework import Adapter, AdjustArguments, Intake
 from dgr_runner.loading.libraries import Libraries
 from dgr_runner.names import vocabulary
-from dgr_runner.protocol import Value
-from dgr_runner.recording.facts import Row
+from dgr_runner.opaque import Args, Function, Kwargs, Model, Tensor
 from dgr_runner.recording.recorder import Recorder
-
-UNBOUND_AXIS = re.compile(r"unbound axis name: (\w+)")
 
 
 def create(recorder: Recorder) -> Adapter:
@@ -38,7 +34,7 @@ def create(recorder: Recorder) -> Adapter:
 
 
 class JaxAdapter(ArrayAdapter):
-    messages: Sequence[Row] = MESSAGES
+    messages = JAX
 
     def __init__(self, recorder: Recorder) -> None:
         styles = [self._style("linen"), self._style("nnx")]
@@ -65,29 +61,29 @@ class JaxAdapter(ArrayAdapter):
         self._trace_helpers(libraries)
         self._recorder.importer.watch_functions(self._functions.watch)
 
-    def is_model(self, value: Any) -> bool:
+    def is_model(self, value: object) -> bool:
         return any(isinstance(value, style.base) for style in [*self._flax, self._functions])
 
-    def _style_of(self, model: Any) -> Any:
+    def _style_of(self, model: Model) -> Any:
         return next(style for style in [*self._flax, self._functions] if isinstance(model, style.base))
 
-    def entry_point(self, model: Any) -> Callable[..., Any] | None:
+    def entry_point(self, model: Model) -> Function | None:
         method = self._style_of(model).entry_point(model)
         if method is None:
             return None
         return without(method, lambda parameter: parameter.name in self._supplied(method, True))
 
-    def intake(self, model: Any) -> Intake:
+    def intake(self, model: Model) -> Intake:
         return intake_from(self._style_of(model).layers(model))
 
-    def make_tensor(self, recipe: Value) -> Any:
-        return self._fresh(jax.device_put(make_array(recipe)))
+    def make_tensor(self, shape: list[int], dtype: str, high: int, fill: str) -> Tensor:
+        return self._fresh(jax.device_put(make_array(shape, dtype, high, fill)))
 
-    def tensors_in(self, value: Any) -> list[Any]:
+    def tensors_in(self, value: object) -> list[Tensor]:
         return [array for array in self._arrays.within(value) if not is_key(array)]
 
-    def with_batch(self, value: Any, old: int, new: int) -> Any:
-        def resize(array: Any) -> Any:
+    def with_batch(self, value: object, old: int, new: int) -> Any:
+        def resize(array: Tensor) -> Any:
             if is_key(array) or isinstance(array, jax.ShapeDtypeStruct):
                 return array
             batched = old and array.shape[:1] == (old,) and id(array) not in self._calls.unbatched
@@ -96,7 +92,7 @@ class JaxAdapter(ArrayAdapter):
 
         return self._arrays.map(value, resize)
 
-    def call(self, model: Any, args: tuple[Any, ...], kwargs: dict[str, Any], training: bool) -> Any:
+    def call(self, model: Model, args: Args, kwargs: Kwargs, training: bool) -> Any:
         self._tracer.capturing = False
         style = self._style_of(model)
         method = style.entry_point(model)
@@ -113,16 +109,16 @@ class JaxAdapter(ArrayAdapter):
             try:
                 return self._transforms.abstractly(run)
             except NameError as error:
-                if not (axis := UNBOUND_AXIS.search(str(error))):
+                if not (axis := JAX.shows(error, Sign.UNBOUND_AXIS)):
                     raise
             # It averages over devices.
             self._recorder.take_steps()
             return self._transforms.abstractly(jax.vmap(run, axis_name=axis[1], axis_size=1, in_axes=None, out_axes=0))
 
-    def digest(self, tensors: list[Any]) -> list[float]:
+    def digest(self, tensors: list[Tensor]) -> list[float]:
         return []
 
-    def _supplied(self, method: Callable[..., Any], training: bool) -> dict[str, Any]:
+    def _supplied(self, method: Function, training: bool) -> dict[str, Any]:
         """The arguments that set the mode or bring randomness, by the names that JAX code gives them."""
         parameters = inspect.signature(method).parameters
         supplied: dict[str, Any] = {}

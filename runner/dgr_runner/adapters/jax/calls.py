@@ -7,8 +7,10 @@ from typing import Any, Callable
 import jax
 
 from dgr_runner.adapters.arrays.layer_rules import Layer
-from dgr_runner.adapters.arrays.tracer import Tracer, refuse_absent
+from dgr_runner.adapters.arrays.tracer import Tracer
 from dgr_runner.adapters.jax.transforms import Transforms
+from dgr_runner.loading.absent import refuse_absent
+from dgr_runner.opaque import Args, Function, Kwargs, Model, Tree
 from dgr_runner.recording.recorder import Capture
 
 
@@ -20,7 +22,7 @@ class Style:
         self._tracer = calls.tracer
         self._recorder = calls.recorder
 
-    def entry_point(self, model: Any) -> Callable[..., Any] | None:
+    def entry_point(self, model: Model) -> Function | None:
         return model.__call__ if callable(model) else None
 
 
@@ -31,13 +33,13 @@ class Calls:
         self.recorder = tracer.recorder
         self.unbatched: set[int] = set()  # captured arrays whose first axis may be anything
 
-    def run(self, owner: Any, layer: Layer, function: Callable[[], Any], args: Any, kwargs: dict[str, Any]) -> Any:
+    def run(self, owner: object, layer: Layer, function: Callable[[], Any], args: Args, kwargs: Kwargs) -> Any:
         if self.tracer.stack or self.recorder.building:
             return self.tracer.layer(layer, function, (args, kwargs))
         with self.tracer.model_call(owner, args, kwargs):
             return self.tracer.layer(layer, function, (args, kwargs))
 
-    def capture(self, model: Any, args: Any, kwargs: dict[str, Any], batched: bool, replace: bool = False) -> None:
+    def capture(self, model: Model, args: Args, kwargs: Kwargs, batched: bool, replace: bool = False) -> None:
         tracer, captures = self.tracer, self.recorder.captures
         if tracer.stack or self.recorder.building or self.recorder.importer.importing or not tracer.capturing:
             return
@@ -50,13 +52,13 @@ class Calls:
                 self.unbatched.update(map(id, arrays))
             captures[earlier : earlier + 1] = [Capture(model, args, kwargs, tracer.project.here(), True)]
 
-    def differentiate(self, forward: Callable[[Any], Any], weights: Any, backward: bool) -> Any:
+    def differentiate(self, forward: Callable[[Any], Any], weights: Tree, backward: bool) -> Any:
         """Returns what `forward(weights)` does, having traced the gradient of all of it too."""
         if not backward:
             return forward(weights)
         results: list[Any] = []
 
-        def total(traced: Any) -> tuple[Any, Any]:
+        def total(traced: object) -> tuple[Any, Any]:
             self.transforms.carry(weights, traced)
             results.append(self.tracer.arrays.within(forward(traced)))
             floats = [array for array in results[0] if jax.dtypes.issubdtype(array.dtype, jax.numpy.floating)]

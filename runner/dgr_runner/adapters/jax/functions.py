@@ -14,6 +14,7 @@ from dgr_runner.adapters.arrays.layouts import without
 from dgr_runner.adapters.jax.calls import Calls, Style
 from dgr_runner.adapters.jax.values import is_tracing
 from dgr_runner.names import vocabulary
+from dgr_runner.opaque import Args, Function, Kwargs, Tree
 from dgr_runner.recording.recorder import blame
 
 DRIVES = {"grad", "value_and_grad", "apply_updates", "print"}
@@ -22,10 +23,10 @@ DRIVES = {"grad", "value_and_grad", "apply_updates", "print"}
 class FunctionModel:
     """A function with the parameters that the project gave it."""
 
-    function: Callable[..., Any]
+    function: Function
     position: int
     name: str
-    weights: Any
+    weights: Tree
 
 
 class Functions(Style):
@@ -33,9 +34,9 @@ class Functions(Style):
 
     def __init__(self, calls: Calls) -> None:
         super().__init__(calls)
-        self._models: dict[Callable[..., Any], FunctionModel] = {}
+        self._models: dict[Function, FunctionModel] = {}
 
-    def watch(self, function: Callable[..., Any]) -> Callable[..., Any]:
+    def watch(self, function: Function) -> Function:
         names = list(inspect.signature(function).parameters)
         position = next((index for index, name in enumerate(names) if name in vocabulary.WEIGHTS), None)
         if position is None or inspect.isgeneratorfunction(function):
@@ -45,7 +46,7 @@ class Functions(Style):
         is_caller = bool(function.__name__ in vocabulary.USES_A_MODEL or used & DRIVES or applies_a_module)
 
         @functools.wraps(function)
-        def call(*args: Any, **kwargs: Any) -> Any:
+        def call(*args: object, **kwargs: object) -> Any:
             arrays = self._tracer.arrays
             weights = args[position] if position < len(args) else kwargs.get(names[position])
             inputs = (
@@ -67,14 +68,14 @@ class Functions(Style):
 
         return call
 
-    def entry_point(self, model: FunctionModel) -> Callable[..., Any] | None:
+    def entry_point(self, model: FunctionModel) -> Function | None:
         return without(model.function, lambda p: p.name == model.name) if hasattr(model, "weights") else None
 
     def layers(self, model: FunctionModel) -> list[tuple[str, dict[str, Any]]]:
         return [("", {})]
 
-    def run(self, model: FunctionModel, args: tuple[Any, ...], kwargs: dict[str, Any], training: bool) -> Any:
-        def forward(weights: Any) -> Any:
+    def run(self, model: FunctionModel, args: Args, kwargs: Kwargs, training: bool) -> Any:
+        def forward(weights: Tree) -> Any:
             if len(args) < model.position:
                 return model.function(*args, **kwargs, **{model.name: weights})
             return model.function(*args[: model.position], weights, *args[model.position :], **kwargs)
@@ -82,9 +83,7 @@ class Functions(Style):
         only_arrays = all(map(self._tracer.arrays.is_array, jax.tree_util.tree_leaves(model.weights)))
         return self._calls.differentiate(forward, model.weights, training and only_arrays)
 
-    def _model(
-        self, function: Callable[..., Any], watched: Callable[..., Any], position: int, name: str
-    ) -> FunctionModel:
+    def _model(self, function: Function, watched: Function, position: int, name: str) -> FunctionModel:
         if function not in self._models:
             model: FunctionModel = object.__new__(class_for(function, FunctionModel))
             self._models[function] = model

@@ -6,18 +6,19 @@ import contextlib
 import dataclasses
 import functools
 import inspect
-from typing import Any, Callable
+from typing import Any
 
 import jax
 from flax import linen
 
-from dgr_runner.adapters.arrays.functions import classes_run_by
+from dgr_runner import patches
 from dgr_runner.adapters.arrays.interception import Interception
 from dgr_runner.adapters.arrays.layer_rules import Layer
-from dgr_runner.adapters.arrays.tracer import refuse_absent
-from dgr_runner.adapters.constructors import register, watch_constructor, watch_subclasses
+from dgr_runner.adapters.constructors import classes_run_by, register, watch_constructor, watch_subclasses
 from dgr_runner.adapters.jax.calls import Calls, Style
 from dgr_runner.framework import AdjustArguments
+from dgr_runner.loading.absent import refuse_absent
+from dgr_runner.opaque import Args, Function, Kwargs, Model, Tree
 from dgr_runner.provenance.axes import Axes
 
 DECORATORS = {"compact", "nowrap", "compact_name_scope", "with_partitioning", "with_logical_partitioning"}
@@ -32,18 +33,17 @@ class Linen(Style):
         self._applied: set[int] = set()
         self._made_for: dict[tuple[int, str], list[Axes]] = {}
         self._cloning = 0
-        self._lasting = contextlib.ExitStack()
 
     def install(self, interception: Interception, adjust: AdjustArguments) -> None:
         module = linen.Module
         real_post_init, real_clone = module.__post_init__, module.clone
 
-        def post_init(instance: Any) -> None:
+        def post_init(instance: object) -> None:
             vars(instance)["_dgr_built"] = self._tracer.project.here()
             real_post_init(instance)
 
         @functools.wraps(real_clone)
-        def clone(instance: Any, *args: Any, **kwargs: Any) -> Any:
+        def clone(instance: object, *args: object, **kwargs: object) -> Any:
             self._cloning += 1
             try:
                 copy = real_clone(instance, *args, **kwargs)
@@ -52,20 +52,21 @@ class Linen(Style):
             vars(copy)["_dgr_built"] = vars(instance).get("_dgr_built")
             return copy
 
-        def adjust_new(cls: type, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+        def adjust_new(cls: type, args: Args, kwargs: Kwargs) -> Any:
             return (args, kwargs) if self._cloning else adjust(cls, args, kwargs)
 
-        module.__post_init__, module.clone = post_init, clone
-        module.apply = self._entering(module.apply, applies=True)
-        module.init_with_output = self._entering(module.init_with_output, applies=False)
+        patches.replace(module, "__post_init__", post_init)
+        patches.replace(module, "clone", clone)
+        patches.replace(module, "apply", self._entering(module.apply, applies=True))
+        patches.replace(module, "init_with_output", self._entering(module.init_with_output, applies=False))
         watch_subclasses(
             module, self._recorder.project, lambda cls: watch_constructor(cls, self._recorder, adjust_new, self._built)
         )
         interception.methods(module, ["param"])
         interception.functions(linen, lambda name: name not in DECORATORS)
-        self._lasting.enter_context(linen.intercept_methods(self._intercept))
+        patches.enter(linen.intercept_methods(self._intercept))
 
-    def layers(self, model: Any) -> list[tuple[str, dict[str, Any]]]:
+    def layers(self, model: Model) -> list[tuple[str, dict[str, Any]]]:
         """A module makes its layers as it runs, so beforehand only its source tells what they are."""
         project = self._tracer.project
         found: list[Any] = [type(model)]
@@ -75,24 +76,24 @@ class Linen(Style):
             found += {c for c in named if isinstance(c, type) and c not in found and project.symbol(c)}
         return [(_source(cls), _settings(model) if cls is type(model) else {}) for cls in found]
 
-    def run(self, model: Any, args: tuple[Any, ...], kwargs: dict[str, Any], training: bool) -> Any:
+    def run(self, model: Model, args: Args, kwargs: Kwargs, training: bool) -> Any:
         key = jax.random.key(0)
         rngs = {"params": key, "dropout": key}
         outputs, variables = model.init_with_output(rngs, *args, **kwargs)
         if not training or "params" not in variables:
             return outputs
 
-        def forward(params: Any) -> Any:
+        def forward(params: Tree) -> Any:
             self._recorder.steps.clear()
             return model.apply({**variables, "params": params}, *args, **kwargs, rngs=rngs, mutable=True)[0]
 
         return self._calls.differentiate(forward, variables["params"], backward=True)
 
-    def _built(self, model: Any) -> None:
+    def _built(self, model: Model) -> None:
         if not self._cloning and self._known(model) is model:
             register(self._recorder, model, list(_settings(model).values()))
 
-    def _known(self, model: Any) -> Any:
+    def _known(self, model: Model) -> Any:
         """Modules are values: scripts make an equal one wherever they need it."""
         for known in [*self._recorder.models, *(capture.model for capture in self._recorder.captures)]:
             with contextlib.suppress(Exception):
@@ -100,9 +101,9 @@ class Linen(Style):
                     return known
         return model
 
-    def _entering(self, real: Callable[..., Any], applies: bool) -> Callable[..., Any]:
+    def _entering(self, real: Function, applies: bool) -> Function:
         @functools.wraps(real)
-        def enter(model: Any, *args: Any, **kwargs: Any) -> Any:
+        def enter(model: Model, *args: object, **kwargs: object) -> Any:
             if self._tracer.stack:
                 return real(model, *args, **kwargs)
             refuse_absent(*args, *kwargs.values())
@@ -122,7 +123,7 @@ class Linen(Style):
 
         return enter
 
-    def _intercept(self, method: Callable[..., Any], args: Any, kwargs: dict[str, Any], context: Any) -> Any:
+    def _intercept(self, method: Function, args: Args, kwargs: Kwargs, context: Any) -> Any:
         module, tracer = context.module, self._tracer
         own = [cls for cls in type(module).__mro__ if tracer.project.symbol(cls)]
         if context.method_name == "setup" or module.scope is None or (tracer.in_leaf and not own):
@@ -145,7 +146,7 @@ class Linen(Style):
         return result
 
 
-def _settings(module: Any) -> dict[str, Any]:
+def _settings(module: Model) -> dict[str, Any]:
     fields = {
         field.name: vars(module).get(field.name) for field in dataclasses.fields(module) if field.name != "parent"
     }

@@ -3,40 +3,48 @@
 from __future__ import annotations
 
 import re
-from typing import Callable
+from typing import Callable, Literal
 
-from dgr_runner.recording.facts import Fact, Row, named, precisions
-
-
-def _used_as(use: str) -> Callable[[re.Match[str]], Fact]:
-    def details(found: re.Match[str]) -> Fact:
-        blamed = re.search(r"depends on the value of the argument (\w+)\.(\s|$)", found.string)
-        return {"use": use, "argument": blamed[1]} if blamed else {"use": use}
-
-    return details
+from dgr_runner.adapters.arrays.messages import ARRAYS
+from dgr_runner.errors.common import COMMON
+from dgr_runner.errors.table import Messages, Row, Sign
+from dgr_runner.protocol import Fact, NeedsConcreteFact
 
 
-MESSAGES = (
-    Row("dtype", r"dtype|[Dd]ouble", precisions),
-    Row("too-small", r"(?i)negative|output size|zero|too small"),
-    Row("immutable", r"arrays are immutable"),
-    Row("initialised-otherwise", r"^ScopeParamShapeError:"),
-    Row("mapped-axes", r"inconsistent sizes|in_axes|rank should be"),
-    Row("carry-not-pair", r"must be a pair"),
-    Row("carry-dtype", r"output carry(?: component)? has type (\w+)", lambda found: {"returned": found[1]}),
-    Row("missing-stream", r'needs PRNG for "(\w+)"', named),
-    Row("missing-argument", r"[\"'`](rngs|deterministic|use_running_average)[\"'`]", named),
-    Row("needs-concrete", r"^TracerBoolConversionError:", _used_as("branch")),
-    Row("needs-concrete", r"^(TracerArrayConversion|ConcretizationType)Error:", _used_as("array")),
-    Row("needs-concrete", r"[Ss]lice.*static|static.*[Ss]lice|depends on the value of the argument", _used_as("slice")),
-    Row(
-        "loss-not-scalar",
-        r"Gradient only defined for scalar-output",
-        lambda found: {"isArray": "Output had shape" in found.string},
+def _needs_concrete(use: Literal["branch", "array", "slice"]) -> Callable[[re.Match[str]], Fact]:
+    def read(found: re.Match[str]) -> Fact:
+        fact: NeedsConcreteFact = {"kind": "needs-concrete", "use": use}
+        if blamed := re.search(r"depends on the value of the argument (\w+)\.(\s|$)", found.string):
+            fact["argument"] = blamed[1]
+        return fact
+
+    return read
+
+
+_OWN = Messages(
+    rows=(
+        Row(r"arrays are immutable", {"kind": "immutable"}),
+        Row(r"^ScopeParamShapeError:", {"kind": "initialised-otherwise"}),
+        Row(r"inconsistent sizes|in_axes|rank should be", {"kind": "mapped-axes"}),
+        Row(r"must be a pair", {"kind": "carry-not-pair"}),
+        Row(r"output carry(?: component)? has type (\w+)", lambda found: {"kind": "carry-dtype", "returned": found[1]}),
+        Row(r'needs PRNG for "(\w+)"', lambda found: {"kind": "missing-stream", "name": found[1]}),
+        Row(
+            r"[\"'`](rngs|deterministic|use_running_average)[\"'`]",
+            lambda found: {"kind": "missing-argument", "name": found[1]},
+        ),
+        Row(r"^TracerBoolConversionError:", _needs_concrete("branch")),
+        Row(r"^(TracerArrayConversion|ConcretizationType)Error:", _needs_concrete("array")),
+        Row(r"[Ss]lice.*static|static.*[Ss]lice|depends on the value of the argument", _needs_concrete("slice")),
+        Row(
+            r"Gradient only defined for scalar-output",
+            lambda found: {"kind": "loss-not-scalar", "isArray": "Output had shape" in found.string},
+        ),
+        Row(
+            r"Found (?:data|unexpected \w+) on value of type .*?'(list|tuple|dict)'.*?attribute '(\w+)'",
+            lambda found: {"kind": "plain-container", "isDictionary": found[1] == "dict", "attribute": found[2]},
+        ),
     ),
-    Row(
-        "plain-container",
-        r"Found (?:data|unexpected \w+) on value of type .*?'(list|tuple|dict)'.*?attribute '(\w+)'",
-        lambda found: {"isDictionary": found[1] == "dict", "attribute": found[2]},
-    ),
+    signs={Sign.ABOUT_TRACING: r"Tracer|trace level", Sign.UNBOUND_AXIS: r"unbound axis name: (\w+)"},
 )
+JAX = ARRAYS | _OWN | COMMON

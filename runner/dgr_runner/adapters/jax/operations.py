@@ -8,9 +8,11 @@ from typing import Any
 
 import jax
 
+from dgr_runner import patches
 from dgr_runner.adapters.arrays.interception import Interception
 from dgr_runner.adapters.jax.transforms import LOOPS, Transforms
 from dgr_runner.adapters.jax.values import SAMPLERS, QuickRandom, quick_sampler
+from dgr_runner.opaque import Library
 
 # JAX recognises these by identity when they are passed to a reduction.
 MONOIDS = {"add", "mul", "max", "min", "bitwise_or", "bitwise_and"}
@@ -38,20 +40,20 @@ def trace_operations(interception: Interception, transforms: Transforms) -> None
         interception.methods(cls)
         interception.shapes(cls)
     initializers = importlib.import_module("jax._src.nn.initializers")
-    vars(initializers)["random"] = QuickRandom(initializers.random)
+    patches.wrap(initializers, "random", QuickRandom)
 
 
-def trace_losses(interception: Interception, optax: Any) -> None:
+def trace_losses(interception: Interception, optax: Library) -> None:
     for module in (optax, getattr(optax, "losses", None)):
         if module:
             interception.functions(module, LOSSES.search)
 
 
-def trace_initialisers(interception: Interception, module: Any) -> None:
+def trace_initialisers(interception: Interception, module: Library) -> None:
     interception.substitute(module, lambda name, value: _initialiser(interception, name, value))
 
 
-def _initialiser(interception: Interception, name: str, value: Any) -> Any:
+def _initialiser(interception: Interception, name: str, value: object) -> Any:
     """Most of these return the function that makes the array."""
     if name in ("zeros", "ones"):
         return interception.traced(name, value)

@@ -11,9 +11,12 @@ import numpy as np
 
 from dgr_runner.adapters.arrays.interception import Interception
 from dgr_runner.adapters.arrays.table import shape_of
-from dgr_runner.adapters.arrays.tracer import Tracer, plain, refuse_absent
+from dgr_runner.adapters.arrays.tracer import Tracer, plain
+from dgr_runner.adapters.jax.messages import JAX
 from dgr_runner.adapters.jax.values import is_tracing, made_up
-from dgr_runner.loading.absent import Interrupted
+from dgr_runner.errors.table import Sign
+from dgr_runner.loading.absent import Interrupted, refuse_absent
+from dgr_runner.opaque import Args, Function, Kwargs, Tree
 from dgr_runner.provenance.axes import first_unequal
 from dgr_runner.recording.outcome import note_failed_check
 from dgr_runner.recording.recorder import blame
@@ -44,17 +47,17 @@ class Transforms:
 
         interception.substitute(jax, change, lambda frame: frame.f_globals.get("__name__", "").startswith(library))
 
-    def carry(self, source: Any, target: Any) -> None:
+    def carry(self, source: object, target: object) -> None:
         """Two trees of one structure, from either side of a transform."""
         sources, targets = ([*filter(self._is_value, jax.tree_util.tree_leaves(tree))] for tree in (source, target))
         for old, new in zip(sources, targets) if len(sources) == len(targets) else ():
             if self._arrays.is_array(old) and self._arrays.is_array(new):
                 self._arrays.carry(old, new)
 
-    def _is_value(self, leaf: Any) -> bool:
+    def _is_value(self, leaf: object) -> bool:
         return self._arrays.is_array(leaf) or isinstance(leaf, (int, float)) or hasattr(leaf, "dtype")
 
-    def stand_in(self, tree: Any) -> Any:
+    def stand_in(self, tree: Tree) -> Any:
         """The tree with real arrays in place of abstract ones."""
         abstract = (jax.core.Tracer, jax.ShapeDtypeStruct)
         real = jax.tree_util.tree_map(lambda leaf: made_up(leaf) if isinstance(leaf, abstract) else leaf, tree)
@@ -86,7 +89,7 @@ class Transforms:
         del recorder.steps[steps:]
         return run()
 
-    def _transform(self, name: str, real: Callable[..., Any], fun: Any = None, *options: Any, **named: Any) -> Any:
+    def _transform(self, name: str, real: Function, fun: object = None, *options: object, **named: object) -> Any:
         if not callable(fun):
             return functools.partial(self._transform, name, real, **named)
         recorder = self._recorder
@@ -96,7 +99,7 @@ class Transforms:
 
         def apply() -> Any:
             @functools.wraps(fun, updated=())
-            def observed(*args: Any, **kwargs: Any) -> Any:
+            def observed(*args: object, **kwargs: object) -> Any:
                 self.carry(outside[-1:], [(args, kwargs)])
                 inside[:] = [fun(*args, **kwargs)]
                 return inside[0]
@@ -105,14 +108,14 @@ class Transforms:
 
         lasting = apply()
 
-        def call(args: Any, kwargs: dict[str, Any], transformed: Any) -> Any:
+        def call(args: Args, kwargs: Kwargs, transformed: Any) -> Any:
             result = transformed(*args, **kwargs)
             if inside and name != "grad":
                 self.carry(inside[0], result[0] if name in GRADIENTS else result)
             return result
 
         @functools.wraps(fun, updated=())
-        def run(*args: Any, **kwargs: Any) -> Any:
+        def run(*args: object, **kwargs: object) -> Any:
             if name in GRADIENTS and recorder.importer.importing:
                 raise Interrupted
             refuse_absent(*args, *kwargs.values())
@@ -147,19 +150,19 @@ class Transforms:
                 setattr(run, method, getattr(lasting, method))
         return run
 
-    def loop(self, name: str, real: Callable[..., Any]) -> Callable[..., Any]:
+    def loop(self, name: str, real: Function) -> Function:
         """One of `LOOPS`, whose body must return a carry like the one that it gets."""
         signature = inspect.signature(real)
         body_name, start_name, position = LOOPS[name]
 
         @functools.wraps(real)
-        def loop(*args: Any, **kwargs: Any) -> Any:
+        def loop(*args: object, **kwargs: object) -> Any:
             bound = signature.bind(*plain(args), **plain(kwargs))
             step, start = bound.arguments[body_name], bound.arguments[start_name]
             given = [start, bound.arguments.get("xs")] if name == "scan" else [start]
             results: list[Any] = []
 
-            def body(*inputs: Any) -> Any:
+            def body(*inputs: object) -> Any:
                 self.carry(given, list(inputs[position:]))
                 results[:] = [step(*inputs)]
                 return results[0]
@@ -182,7 +185,7 @@ class Transforms:
 
         return loop
 
-    def _blame_carry(self, name: str, error: Exception, start: Any, end: Any) -> None:
+    def _blame_carry(self, name: str, error: Exception, start: object, end: object) -> None:
         """The step's inputs are the first part of the carry that changed, as it went in and as it came out."""
         given, returned = (
             [np.asarray(leaf) if isinstance(leaf, (int, float)) else leaf for leaf in jax.tree_util.tree_leaves(tree)]
@@ -199,4 +202,4 @@ class Transforms:
 
 def is_about_tracing(error: BaseException) -> bool:
     """Whether real arrays might have passed where abstract ones failed."""
-    return isinstance(error, NEEDS_VALUES) or any(word in str(error) for word in ("Tracer", "trace level"))
+    return isinstance(error, NEEDS_VALUES) or JAX.shows(error, Sign.ABOUT_TRACING) is not None

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import inspect
 import math
-from typing import Any, Callable
+from typing import Any
 
 import jax
 import numpy as np
 from jax._src import core
+
+from dgr_runner.opaque import Function, Tensor
 
 SAMPLERS = ("normal", "uniform", "truncated_normal")
 SMALL = 100_000
@@ -18,13 +20,13 @@ def is_tracing() -> bool:
     return not core.trace_state_clean()
 
 
-def is_key(array: Any) -> bool:
+def is_key(array: Tensor) -> bool:
     return bool(
         jax.dtypes.issubdtype(array.dtype, jax.dtypes.prng_key) or (array.dtype, array.shape) == (np.uint32, (2,))
     )
 
 
-def made_up(like: Any) -> Any:
+def made_up(like: Any) -> Tensor:
     """An array with the shape and type of `like`, that is real even inside a trace."""
     with jax.ensure_compile_time_eval():
         if jax.dtypes.issubdtype(like.dtype, jax.dtypes.prng_key):
@@ -36,10 +38,10 @@ def made_up(like: Any) -> Any:
         return jax.device_put(np.full(like.shape, 0.5, dtype) if is_filled else np.zeros(like.shape, dtype))
 
 
-def quick_sampler(real: Callable[..., Any]) -> Callable[..., Any]:
+def quick_sampler(real: Function) -> Function:
     """JAX compiles a generator for each shape, which is most of the time that a small model takes to build."""
 
-    def sample(*args: Any, **kwargs: Any) -> Any:
+    def sample(*args: object, **kwargs: object) -> Any:
         if is_tracing():
             return real(*args, **kwargs)
         like = jax.eval_shape(lambda: real(*args, **kwargs))
@@ -48,7 +50,7 @@ def quick_sampler(real: Callable[..., Any]) -> Callable[..., Any]:
     return sample
 
 
-def _sampled(name: str, shape: Any, dtype: Any) -> Any:
+def _sampled(name: str, shape: Any, dtype: Any) -> Tensor:
     shape, dtype = tuple(map(int, shape)), jax.dtypes.canonicalize_dtype(dtype)
     if math.prod(shape) >= SMALL:
         return jax.device_put(np.zeros(shape, dtype))
@@ -59,7 +61,7 @@ def _sampled(name: str, shape: Any, dtype: Any) -> Any:
 class QuickRandom:
     """Stands in for `jax.random` inside the initialisers."""
 
-    def __init__(self, real: Any) -> None:
+    def __init__(self, real: object) -> None:
         self._real = real
 
     def __getattr__(self, name: str) -> Any:
@@ -67,7 +69,7 @@ class QuickRandom:
         if name not in SAMPLERS:
             return real
 
-        def sample(*args: Any, **kwargs: Any) -> Any:
+        def sample(*args: object, **kwargs: object) -> Any:
             # Even tracing a generator is slow.
             given = inspect.signature(real).bind(*args, **kwargs).arguments
             shape, dtype = given.get("shape") or (), given.get("dtype") or float

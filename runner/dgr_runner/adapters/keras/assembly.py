@@ -9,10 +9,13 @@ import sys
 from types import FrameType
 from typing import Any, Callable
 
-from dgr_runner.adapters.arrays.tracer import Tracer, refuse_absent
+from dgr_runner import patches
+from dgr_runner.adapters.arrays.tracer import Tracer
 from dgr_runner.adapters.constructors import register
 from dgr_runner.adapters.keras.library import Functional, keras, parts_of
 from dgr_runner.adapters.keras.records import record_of
+from dgr_runner.loading.absent import refuse_absent
+from dgr_runner.opaque import Model
 
 ASSIGNED = re.compile(r"\s*(?:self\.)?(\w+)\s*=[^=]")
 
@@ -22,7 +25,7 @@ class Variable:
 
 
 class AssemblyWatcher:
-    def __init__(self, tracer: Tracer, parents: list[Any]) -> None:
+    def __init__(self, tracer: Tracer, parents: list[Model]) -> None:
         """`parents` holds the models whose layers are being called, innermost last."""
         self._tracer = tracer
         self._recorder = tracer.recorder
@@ -30,17 +33,17 @@ class AssemblyWatcher:
 
     def install(self) -> None:
         for cls in (Functional, keras.Sequential):
-            cls.__init__ = self._assembling(cls.__init__)
+            patches.wrap(cls, "__init__", self._assembling)
         if hasattr(keras.Sequential, "_maybe_rebuild"):
-            keras.Sequential._maybe_rebuild = self._rebuilding(keras.Sequential._maybe_rebuild)
+            patches.wrap(keras.Sequential, "_maybe_rebuild", self._rebuilding)
 
-    def built(self, model: Any) -> None:
+    def built(self, model: Model) -> None:
         if isinstance(model, keras.Model):
             register(self._recorder, model, parts_of(model))
 
     def _assembling(self, real: Callable[..., None]) -> Callable[..., None]:
         @functools.wraps(real)
-        def init(model: Any, *args: Any, **kwargs: Any) -> None:
+        def init(model: Model, *args: object, **kwargs: object) -> None:
             caller = sys._getframe(1)
             path = self._tracer.project.relative(caller.f_code.co_filename)
             if self._recorder.inside_model or not path:
@@ -54,13 +57,13 @@ class AssemblyWatcher:
         vars(init)["__signature__"] = inspect.signature(real)
         return init
 
-    def _name(self, model: Any, path: str, caller: FrameType) -> None:
+    def _name(self, model: Model, path: str, caller: FrameType) -> None:
         assigned = ASSIGNED.match(self._tracer.project.source(path).split("\n")[caller.f_lineno - 1])
         name = assigned[1] if assigned else "model"
-        vars(model)["_dgr_class"] = type(name, (Variable,), {"__module__": caller.f_globals["__name__"]})
+        model.__dict__["_dgr_class"] = type(name, (Variable,), {"__module__": caller.f_globals["__name__"]})
 
     def _rebuilding(self, real: Callable[[Any], None]) -> Callable[[Any], None]:
-        def rebuild(model: Any) -> None:
+        def rebuild(model: Model) -> None:
             # Each `add` calls all the layers again.
             steps, record = self._recorder.steps, record_of(model)
             stale = set(map(id, record.steps))

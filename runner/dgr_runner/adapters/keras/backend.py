@@ -12,6 +12,7 @@ import sys
 from collections.abc import Iterator
 from importlib.machinery import PathFinder
 
+from dgr_runner import patches
 from dgr_runner.loading.project import Project
 from dgr_runner.protocol import Job
 
@@ -51,7 +52,7 @@ def select_backend(backend: str) -> None:
         for name in [name for name in sys.modules if name.partition(".")[0] == "keras"]:
             del sys.modules[name]
         if tensorflow := sys.modules.get("tensorflow"):
-            vars(tensorflow)["keras"] = importlib.import_module("keras._tf_keras.keras")
+            patches.replace_item(vars(tensorflow), "keras", importlib.import_module("keras._tf_keras.keras"))
 
 
 def _is_installed(package: str) -> bool:

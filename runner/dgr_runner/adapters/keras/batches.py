@@ -10,17 +10,16 @@ import numpy as np
 
 from dgr_runner.adapters.arrays.table import Arrays
 
-SHRUNK_BATCH = 5
 LARGEST_SCAN = 20_000_000
 
 
-def _leaves(value: Any) -> list[Any]:
+def _leaves(value: object) -> list[Any]:
     if isinstance(value, (dict, list, tuple)):
         return [leaf for item in (value.values() if isinstance(value, dict) else value[:64]) for leaf in _leaves(item)]
     return [] if value is None else [value]
 
 
-def rows_in(value: Any) -> int | None:
+def rows_in(value: object) -> int | None:
     """Nothing unless it holds only arrays or data frames, all of one length."""
     lengths = {next(iter(getattr(leaf, "shape", ())), None) for leaf in _leaves(value)}
     return lengths.pop() if len(lengths) == 1 else None
@@ -46,11 +45,11 @@ class FirstBatch:
             return [_forever(self._shrunk(next(source)))]
         return data
 
-    def _shrunk(self, batch: Any) -> Any:
+    def _shrunk(self, batch: object) -> Any:
         rows = None if self._whole else rows_in(batch)
         return self._taken(batch, self._telling_rows(batch, rows)) if rows else batch
 
-    def _telling_rows(self, data: Any, rows: int) -> list[int]:
+    def _telling_rows(self, data: object, rows: int) -> list[int]:
         """Those with the largest label and the largest token first, since a layer that is too narrow fails on them."""
         integers = [
             np.asarray(leaf).reshape(rows, -1)
@@ -73,5 +72,5 @@ class FirstBatch:
         return taken
 
 
-def _forever(batch: Any) -> Iterator[Any]:
+def _forever(batch: object) -> Iterator[Any]:
     yield from itertools.repeat(batch)

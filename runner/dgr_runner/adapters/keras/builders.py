@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import functools
 import inspect
-from typing import Any, Callable
+from typing import Any
 
 from dgr_runner.adapters.arrays.functions import class_for, names_in
 from dgr_runner.adapters.keras.assembly import Variable
 from dgr_runner.adapters.keras.library import keras
 from dgr_runner.framework import AdjustArguments
+from dgr_runner.opaque import Function, Model
 from dgr_runner.recording.outcome import class_of, note_failed_check
 from dgr_runner.recording.recorder import Recorder, blame
 
@@ -23,14 +24,14 @@ class BuilderWatcher:
         self._adjust = adjust
         self._layers = {name for name in dir(keras.layers) if name[0].isupper()}
 
-    def watch(self, function: Callable[..., Any]) -> Callable[..., Any]:
+    def watch(self, function: Function) -> Function:
         names = names_in(function.__code__)
         if not names & (ASSEMBLY | self._layers) or inspect.isgeneratorfunction(function):
             return function
         only_builds = bool(names & ASSEMBLY) and not names & USE
 
         @functools.wraps(function)
-        def build(*args: Any, **kwargs: Any) -> Any:
+        def build(*args: object, **kwargs: object) -> Any:
             cls = class_for(function)
             if only_builds:
                 (_, *rest), kwargs = self._adjust(cls, (None, *args), kwargs)
@@ -51,6 +52,6 @@ class BuilderWatcher:
 
         return build
 
-    def _is_named(self, model: Any) -> bool:
+    def _is_named(self, model: Model) -> bool:
         cls = class_of(model)
         return not issubclass(cls, Variable) and self._recorder.project.symbol(cls) is not None

@@ -5,20 +5,22 @@ from __future__ import annotations
 import functools
 import inspect
 import itertools
-from typing import Any, Callable
+from typing import Any
 
 import numpy as np
 
-from dgr_runner.adapters.arrays.functions import classes_run_by
-from dgr_runner.adapters.arrays.tracer import Tracer, refuse_absent
-from dgr_runner.adapters.constructors import watch_subclasses
-from dgr_runner.adapters.keras.batches import SHRUNK_BATCH, FirstBatch, rows_in
+from dgr_runner import patches
+from dgr_runner.adapters.arrays.tracer import Tracer
+from dgr_runner.adapters.constructors import classes_run_by, watch_subclasses
+from dgr_runner.adapters.keras.batches import FirstBatch, rows_in
 from dgr_runner.adapters.keras.errors import first_blamed
 from dgr_runner.adapters.keras.library import BACKEND, graph_of, keras
-from dgr_runner.loading.absent import Interrupted
+from dgr_runner.loading.absent import Absent, Interrupted, refuse_absent
+from dgr_runner.opaque import Function, Model, Tensor
 from dgr_runner.protocol import Site
 from dgr_runner.provenance.axes import first_unequal
 from dgr_runner.provenance.sizes import Disagreement, Origin
+from dgr_runner.recipes.guesses import SHRUNK_BATCH
 from dgr_runner.recording.recorder import blame
 
 DATA = ("x", "y", "sample_weight")
@@ -36,37 +38,37 @@ class FitWatcher:
 
     def install(self) -> None:
         model = keras.Model
-        model.compile = self._compiling(model.compile)
+        patches.wrap(model, "compile", self._compiling)
         for name in ("fit", "evaluate", "predict"):
-            setattr(model, name, self._shortened(name, getattr(model, name)))
+            patches.replace(model, name, self._shortened(name, getattr(model, name)))
         for name in STEPS:
-            setattr(model, name, self._blaming(name, getattr(model, name)))
+            patches.replace(model, name, self._blaming(name, getattr(model, name)))
         watch_subclasses(model, self._recorder.project, self._watch_steps)
-        keras.losses.Loss.__call__ = self._loss(keras.losses.Loss.__call__)
+        patches.wrap(keras.losses.Loss, "__call__", self._loss)
         optimizer = keras.optimizers.Optimizer
-        optimizer.apply_gradients = self._counting(optimizer.apply_gradients)
+        patches.wrap(optimizer, "apply_gradients", self._counting)
 
     def _watch_steps(self, cls: type) -> None:
         for name in STEPS:
             if inspect.isfunction(vars(cls).get(name)):
-                setattr(cls, name, self._blaming(name, vars(cls)[name]))
+                patches.replace(cls, name, self._blaming(name, vars(cls)[name]))
 
-    def _compiling(self, real: Callable[..., Any]) -> Callable[..., Any]:
+    def _compiling(self, real: Function) -> Function:
         @functools.wraps(real)
-        def compile(model: Any, *args: Any, **kwargs: Any) -> Any:
+        def compile(model: Model, *args: object, **kwargs: object) -> Any:
             refuse_absent(*args, *kwargs.values())
-            vars(model)["_dgr_compiled"] = self._tracer.project.here()
+            model.__dict__["_dgr_compiled"] = self._tracer.project.here()
             # Compiled steps cannot be followed line by line. Those of JAX can, since it runs them to trace them.
             eager = {} if BACKEND == "jax" else {"run_eagerly": True, "jit_compile": False}
             return real(model, *args, **{**kwargs, **eager, "steps_per_execution": 1})
 
         return compile
 
-    def _shortened(self, name: str, real: Callable[..., Any]) -> Callable[..., Any]:
+    def _shortened(self, name: str, real: Function) -> Function:
         signature = inspect.signature(real)
 
         @functools.wraps(real)
-        def run(model: Any, *args: Any, **kwargs: Any) -> Any:
+        def run(model: Model, *args: object, **kwargs: object) -> Any:
             if self._running:
                 return real(model, *args, **kwargs)  # `fit` validates
             if self._recorder.importer.importing:
@@ -93,7 +95,7 @@ class FitWatcher:
 
         return run
 
-    def _one_step(self, name: str, model: Any, given: dict[str, Any]) -> dict[str, Any]:
+    def _one_step(self, name: str, model: Model, given: dict[str, Any]) -> dict[str, Any]:
         settings = {key: value for key, value in given.items() if key not in LEFT_OUT}
         graph = graph_of(model)
         fixed = graph is not None and graph.inputs[0].shape[:1] != (None,)
@@ -116,11 +118,11 @@ class FitWatcher:
         return {**settings, "validation_data": held_out, "epochs": 1, "steps_per_epoch": 1, "validation_steps": 1}
 
     @staticmethod
-    def _is_present(*values: Any) -> bool:
-        return not any(type(value).__name__ == "Absent" for value in values)
+    def _is_present(*values: object) -> bool:
+        return not any(isinstance(value, Absent) for value in values)
 
-    def _for_all_rows(self, predictions: Any, rows: int | None) -> Any:
-        def repeated(array: Any) -> Any:
+    def _for_all_rows(self, predictions: object, rows: int | None) -> Any:
+        def repeated(array: Tensor) -> Any:
             shape = (rows or len(array), *array.shape[1:])
             full = np.resize(array, shape) if np.prod(shape) < LARGEST_COPY else np.broadcast_to(array[:1], shape)
             self._arrays.carry(array, full)
@@ -132,9 +134,9 @@ class FitWatcher:
     def _site(self) -> Site | None:
         return vars(self._running[-1][0]).get("_dgr_compiled") if self._running else None
 
-    def _blaming(self, op: str, real: Callable[..., Any]) -> Callable[..., Any]:
+    def _blaming(self, op: str, real: Function) -> Function:
         @functools.wraps(real)
-        def run(*args: Any, **kwargs: Any) -> Any:
+        def run(*args: object, **kwargs: object) -> Any:
             self._recorder.calling += 1  # so that a script is not carried past a failure halfway through a step
             try:
                 return real(*args, **kwargs)
@@ -148,17 +150,17 @@ class FitWatcher:
         vars(run)["__signature__"] = inspect.signature(real)
         return run
 
-    def _counting(self, real: Callable[..., Any]) -> Callable[..., Any]:
+    def _counting(self, real: Function) -> Function:
         @functools.wraps(real)
-        def run(*args: Any, **kwargs: Any) -> Any:
+        def run(*args: object, **kwargs: object) -> Any:
             self._recorder.backward_passes += not self._running
             return real(*args, **kwargs)
 
         return run
 
-    def _loss(self, real: Callable[..., Any]) -> Callable[..., Any]:
+    def _loss(self, real: Function) -> Function:
         @functools.wraps(real)
-        def run(loss: Any, y_true: Any, y_pred: Any, *args: Any, **kwargs: Any) -> Any:
+        def run(loss: Any, y_true: Tensor, y_pred: Tensor, *args: object, **kwargs: object) -> Any:
             refuse_absent(y_true, y_pred)
             arrays = self._arrays
             if not arrays.is_array(y_true) or not arrays.is_array(y_pred):
@@ -184,7 +186,7 @@ class FitWatcher:
 
         return run
 
-    def _disagreement(self, loss: str, y_true: Any, y_pred: Any) -> Disagreement | None:
+    def _disagreement(self, loss: str, y_true: Tensor, y_pred: Tensor) -> Disagreement | None:
         labels, outputs = self._arrays.axes(y_true), self._arrays.axes(y_pred)
         if found := first_unequal(zip(labels[:1], outputs[:1])):
             return found

@@ -5,15 +5,15 @@ from __future__ import annotations
 import functools
 import inspect
 from collections import Counter
-from typing import Any, Callable
+from typing import Any
 
-from dgr_runner.adapters.arrays.functions import classes_run_by
+from dgr_runner import patches
 from dgr_runner.adapters.arrays.interception import Interception
 from dgr_runner.adapters.arrays.layer_rules import Layer
-from dgr_runner.adapters.arrays.numpy_data import make_array
+from dgr_runner.adapters.arrays.making import make_array
 from dgr_runner.adapters.arrays.table import shape_of
-from dgr_runner.adapters.arrays.tracer import Tracer, refuse_absent
-from dgr_runner.adapters.constructors import watch_constructor, watch_subclasses
+from dgr_runner.adapters.arrays.tracer import Tracer
+from dgr_runner.adapters.constructors import classes_run_by, watch_constructor, watch_subclasses
 from dgr_runner.adapters.keras.assembly import AssemblyWatcher
 from dgr_runner.adapters.keras.errors import first_blamed
 from dgr_runner.adapters.keras.library import (
@@ -27,6 +27,8 @@ from dgr_runner.adapters.keras.library import (
 )
 from dgr_runner.adapters.keras.records import record_of, settings_of
 from dgr_runner.framework import AdjustArguments
+from dgr_runner.loading.absent import refuse_absent
+from dgr_runner.opaque import Args, Function, Kwargs, Model, Tensor
 from dgr_runner.provenance.axes import first_unequal, origins_in
 from dgr_runner.recording.recorder import Capture, blame
 
@@ -38,14 +40,14 @@ class LayerWatcher:
         self._interception = interception
         self._recorder = tracer.recorder
         self._arrays = tracer.arrays
-        self._parents: list[Any] = []
+        self._parents: list[Model] = []
 
     def install(self, adjust: AdjustArguments) -> None:
         base, assembly = keras.layers.Layer, AssemblyWatcher(self._tracer, self._parents)
         real_init, real_call, real_build = base.__init__, base.__call__, base._maybe_build
 
         @functools.wraps(real_init)
-        def init(layer: Any, *args: Any, **kwargs: Any) -> None:
+        def init(layer: Model, *args: object, **kwargs: Any) -> None:
             real_init(layer, *args, **kwargs)
             self._name(layer, kwargs.get("name"))
 
@@ -57,27 +59,29 @@ class LayerWatcher:
             record_of(layer).arguments = {**held, **{name: size for name, size in given.items() if origins_in(size)}}
             return layer
 
-        def maybe_build(layer: Any, *args: Any) -> None:
+        def maybe_build(layer: Model, *args: object) -> None:
             # Keras may run `call` to build what a layer holds, and then runs it again.
             count = len(self._recorder.steps)
             real_build(layer, *args)
             del self._recorder.steps[count:]
 
-        def watch(cls: Any) -> None:
+        def watch(cls: object) -> None:
             watch_constructor(cls, self._recorder, adjust, assembly.built)
             if inspect.isfunction(vars(cls).get("build")) and self._recorder.job["explain"]:
-                cls.build = self._with_measured_shape(cls.build)
+                patches.wrap(cls, "build", self._with_measured_shape)
 
         vars(init)["__signature__"] = inspect.signature(real_init)
         if self._recorder.job["explain"]:
-            real_new, base.__new__ = base.__new__, staticmethod(new)
-        base.__init__, base._maybe_build = init, maybe_build
-        base.__call__ = lambda layer, /, *args, **kwargs: self._call(real_call, layer, args, kwargs)
+            real_new = base.__new__
+            patches.replace(base, "__new__", staticmethod(new))
+        patches.replace(base, "__init__", init)
+        patches.replace(base, "_maybe_build", maybe_build)
+        patches.replace(base, "__call__", lambda layer, /, *args, **kwargs: self._call(real_call, layer, args, kwargs))
         watch_subclasses(base, self._recorder.project, watch)
         self._interception.methods(base, ["add_weight"])
         assembly.install()
 
-    def call_symbolically(self, model: Any, inputs: Any) -> Any:
+    def call_symbolically(self, model: Model, inputs: object) -> Any:
         """Passes symbolic tensors through each layer of a graph, which Keras itself would skip."""
         self._parents.append(model)
         try:
@@ -88,12 +92,12 @@ class LayerWatcher:
         self._ran(model)
         return outputs
 
-    def _ran(self, layer: Any) -> None:
+    def _ran(self, layer: Model) -> None:
         self._recorder.classes.update(
             [*classes_run_by(type(layer), "call"), vars(layer).get("_dgr_class", type(layer))]
         )
 
-    def _name(self, layer: Any, given: str | None) -> None:
+    def _name(self, layer: Model, given: str | None) -> None:
         """Keras numbers layers across the process, so its names would depend on how many attempts came before."""
         record = record_of(layer)
         record.built, record.name = self._tracer.project.here(), given or layer.name.rstrip("0123456789").rstrip("_")
@@ -101,10 +105,10 @@ class LayerWatcher:
             self.numbering[record.name] += 1
             record.name += f"_{count - 1}" if (count := self.numbering[record.name]) > 1 else ""
 
-    def _with_measured_shape(self, real: Callable[..., Any]) -> Callable[..., Any]:
+    def _with_measured_shape(self, real: Function) -> Function:
         @functools.wraps(real)
-        def build(layer: Any, *args: Any, **kwargs: Any) -> Any:
-            def measured(shape: Any) -> Any:
+        def build(layer: Model, *args: object, **kwargs: object) -> Any:
+            def measured(shape: object) -> Any:
                 is_shape = type(shape) is tuple and all(size is None or isinstance(size, int) for size in shape)
                 return self._interception.measured(KerasTensor(shape), shape) if is_shape else shape
 
@@ -112,7 +116,7 @@ class LayerWatcher:
 
         return build
 
-    def _call(self, real: Callable[..., Any], layer: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    def _call(self, real: Function, layer: Model, args: Args, kwargs: Kwargs) -> Any:
         tracer = self._tracer
         is_own = any(map(tracer.project.symbol, type(layer).__mro__[:-3]))
         in_pipeline = BACKEND == "tensorflow" and not tracer.stack and engine.inside_function()
@@ -157,7 +161,7 @@ class LayerWatcher:
         self._ran(layer)
         return outputs
 
-    def _describe(self, layer: Any, leaf: bool, joins_graph: bool) -> Layer:
+    def _describe(self, layer: Model, leaf: bool, joins_graph: bool) -> Layer:
         record, parent = record_of(layer), self._parents[-1] if self._parents else None
         by_graph = isinstance(parent, (Functional, keras.Sequential))
         if joins_graph and not by_graph:
@@ -170,7 +174,7 @@ class LayerWatcher:
         applied = (record.applied or record.built) if by_graph else None
         return Layer(type(layer).__name__, path, leaf, record.built, applied, settings_of(layer), record.made_for)
 
-    def _check_declared_inputs(self, model: Any, described: Layer, operands: list[Any], error: Exception) -> None:
+    def _check_declared_inputs(self, model: Model, described: Layer, operands: list[Tensor], error: Exception) -> None:
         graph = graph_of(model)
         if graph is None:
             return
@@ -191,15 +195,15 @@ class LayerWatcher:
             step["built"] = built
         found.disagreement = first_unequal(pairs)
 
-    def _capture(self, model: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
+    def _capture(self, model: Model, args: Args, kwargs: Kwargs) -> None:
         captures = self._recorder.captures
         if not self._tracer.capturing or self._recorder.importer.importing or any(c.model is model for c in captures):
             return
 
-        def kept(tensor: Any) -> Any:
+        def kept(tensor: Tensor) -> Any:
             array, info = to_numpy(tensor), self._arrays.describe(tensor)
             if array is None or list(array.shape) != info["shape"]:
-                array = make_array({"shape": [abs(size) for size in info["shape"]], "dtype": info["dtype"]})
+                array = make_array([abs(size) for size in info["shape"]], info["dtype"])
             self._arrays.carry(tensor, array)
             return array
 

@@ -8,6 +8,8 @@ from typing import Any, Callable
 
 import numpy as np
 
+from dgr_runner.opaque import Model, Tensor
+
 BACKEND = os.environ["KERAS_BACKEND"]
 engine: Any = importlib.import_module(BACKEND)
 # `tf.keras` is whichever Keras that release of TensorFlow goes with: 3, 2 or the `tf_keras` package.
@@ -31,13 +33,13 @@ def array_kinds() -> tuple[type, ...]:
     return (np.ndarray, KerasTensor, *tensor_classes(), *own, *variables, *native)
 
 
-def to_tensor(array: Any) -> Any:
+def to_tensor(array: Tensor) -> Tensor:
     return (
         keras.ops.convert_to_tensor(array) if IS_KERAS_3 and array.dtype != object else engine.convert_to_tensor(array)
     )
 
 
-def to_numpy(array: Any) -> Any:
+def to_numpy(array: Tensor) -> Any:
     """Nothing for an array that has no values."""
     try:
         return np.array(array.detach() if BACKEND == "torch" and hasattr(array, "detach") else array)
@@ -45,22 +47,22 @@ def to_numpy(array: Any) -> Any:
         return None
 
 
-def parts_of(model: Any) -> list[Any]:
+def parts_of(model: Model) -> list[Any]:
     return list(model._flatten_layers(include_self=False))
 
 
-def graph_of(model: Any) -> Any:
+def graph_of(model: Model) -> Any:
     """The graph of layers behind a Functional model, or behind a Sequential one that knows its input."""
     graph = getattr(model, "_functional", None) or model
     return graph if isinstance(graph, Functional) and getattr(graph, "inputs", None) else None
 
 
 def differentiate(
-    model: Any, forward: Callable[[], Any], outputs_in: Callable[[Any], list[Any]], backward: bool
+    model: Model, forward: Callable[[], Any], outputs_in: Callable[[Any], list[Any]], backward: bool
 ) -> Any:
     """Runs `forward`, then takes the gradient of all that it returns."""
 
-    def total(outputs: Any) -> Any:
+    def total(outputs: object) -> Any:
         floats = [output for output in outputs_in(outputs) if "float" in str(output.dtype)]
         return sum(keras.ops.sum(keras.ops.cast(output, "float32")) for output in floats) if floats else None
 
@@ -80,7 +82,7 @@ def differentiate(
     return outputs
 
 
-def _abstractly(model: Any, forward: Callable[[], Any], total: Callable[[Any], Any], backward: bool) -> Any:
+def _abstractly(model: Model, forward: Callable[[], Any], total: Callable[[Any], Any], backward: bool) -> Any:
     """JAX compiles each operation that it really runs, which takes far longer than tracing it."""
     variables = model.trainable_variables
 

@@ -4,21 +4,28 @@ from __future__ import annotations
 
 import re
 
-from dgr_runner.recording.facts import Row, precisions
+from dgr_runner.adapters.arrays.messages import ARRAYS
+from dgr_runner.adapters.jax.messages import JAX
+from dgr_runner.adapters.pytorch.messages import PYTORCH
+from dgr_runner.errors.common import COMMON
+from dgr_runner.errors.table import Messages, Row
 
-MESSAGES = (
-    Row("dtype", r"dtype|[Dd]ouble", precisions),
-    Row("too-small", r"(?i)negative|output size|zero|too small"),
-    Row("symbolic", r"KerasTensor cannot be used"),
-    Row("repeated-argument", r"add_weight", lambda _: {"name": "shape"}),
-    Row(
-        "rank",
-        r"expected (?:min_)?ndim=(\d+), found ndim=(\d+)",
-        lambda found: {"expected": int(found[1]), "actual": int(found[2])},
-    ),
-    Row(
-        "got-layer",
-        r"Only input tensors may be passed|Inputs to a layer should be tensors|must be KerasTensors",
-        lambda found: {"classes": re.findall(r"<(?:[\w.]+\.)?([A-Z]\w*)", found.string)},
-    ),
+_OWN = Messages(
+    rows=(
+        Row(r"KerasTensor cannot be used", {"kind": "symbolic"}),
+        Row(r"add_weight", {"kind": "repeated-argument", "name": "shape"}),
+        Row(
+            r"expected (?:min_)?ndim=(\d+), found ndim=(\d+)",
+            lambda found: {"kind": "rank", "expected": int(found[1]), "actual": int(found[2])},
+        ),
+        Row(
+            r"Only input tensors may be passed|Inputs to a layer should be tensors|must be KerasTensors",
+            lambda found: {"kind": "got-layer", "classes": re.findall(r"<(?:[\w.]+\.)?([A-Z]\w*)", found.string)},
+        ),
+    )
 )
+
+
+def keras_messages(backend: str) -> Messages:
+    """Keras passes its backend's errors on."""
+    return ARRAYS | _OWN | {"jax": JAX, "torch": PYTORCH}.get(backend, COMMON)

@@ -5,13 +5,16 @@ from __future__ import annotations
 import functools
 import inspect
 import sys
-from typing import Any, Callable
+from typing import Any
 
+from dgr_runner import patches
 from dgr_runner.adapters.arrays.interception import Interception
 from dgr_runner.adapters.arrays.table import shape_of
-from dgr_runner.adapters.arrays.tracer import Tracer, refuse_absent
+from dgr_runner.adapters.arrays.tracer import Tracer
 from dgr_runner.adapters.keras.library import BACKEND, IS_KERAS_3, KerasTensor, engine, keras, tensor_classes
 from dgr_runner.adapters.keras.stand_ins import stand_in
+from dgr_runner.loading.absent import refuse_absent
+from dgr_runner.opaque import Function, Model, Tensor
 from dgr_runner.provenance.sizes import Origin, origin_of
 from dgr_runner.recording.recorder import blame
 
@@ -21,8 +24,8 @@ FUNCTION_MODULES = ("ops", "random", "activations", "losses", "backend")
 
 
 def trace_operations(tracer: Tracer, interception: Interception) -> None:
-    def shape(real: Callable[..., Any]) -> Callable[..., Any]:
-        def measure(array: Any) -> Any:
+    def shape(real: Function) -> Function:
+        def measure(array: Tensor) -> Any:
             sizes = real(array)
             return (
                 interception.measured(array, sizes) if type(sizes) is tuple and tracer.arrays.is_array(array) else sizes
@@ -30,7 +33,7 @@ def trace_operations(tracer: Tracer, interception: Interception) -> None:
 
         return measure if tracer.recorder.job["explain"] else real
 
-    def change(all_functions: bool, name: str, value: Any) -> Any:
+    def change(all_functions: bool, name: str, value: object) -> Any:
         if isinstance(value, type) and issubclass(value, keras.layers.Layer) and not issubclass(value, keras.Model):
             _blame_settings(value)
         if not inspect.isfunction(value) or name in NOT_STEPS:
@@ -76,7 +79,7 @@ def _blame_settings(cls: Any) -> None:
             raise
 
     if real:
-        cls.__init__ = functools.wraps(real)(init)
+        patches.replace(cls, "__init__", functools.wraps(real)(init))
         vars(init)["__signature__"] = inspect.signature(real)
 
 
@@ -93,7 +96,7 @@ def _follow_inputs(tracer: Tracer) -> None:
     real = keras.layers.InputLayer.__init__
 
     @functools.wraps(real)
-    def init(layer: Any, *args: Any, **kwargs: Any) -> None:
+    def init(layer: Model, *args: object, **kwargs: object) -> None:
         refuse_absent(*args, *kwargs.values())
         real(layer, *args, **kwargs)
         written = next((value for value in (*args, *kwargs.values()) if isinstance(value, (list, tuple))), ())
@@ -111,4 +114,4 @@ def _follow_inputs(tracer: Tracer) -> None:
             tracer.recorder.steps.append({"op": "input", "layer": "input0", "output": tracer.arrays.describe(tensor)})
 
     vars(init)["__signature__"] = inspect.signature(real)
-    keras.layers.InputLayer.__init__ = init
+    patches.replace(keras.layers.InputLayer, "__init__", init)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from dgr_runner.adapters.keras.library import keras
+from dgr_runner.opaque import Model
 from dgr_runner.protocol import Site, Step
 from dgr_runner.provenance.axes import Axes
 
@@ -26,12 +27,12 @@ class Record:
         return Record(self.built, self.name, self.applied)
 
 
-def record_of(layer: Any) -> Record:
-    record: Record = vars(layer).setdefault("_dgr_record", Record())
+def record_of(layer: Model) -> Record:
+    record: Record = layer.__dict__.setdefault("_dgr_record", Record())
     return record
 
 
-def settings_of(layer: Any) -> dict[str, Any]:
+def settings_of(layer: Model) -> dict[str, Any]:
     """A wrapper's or a recurrent layer's sizes are those of what it holds."""
     held = next((getattr(layer, name) for name in ("layer", "forward_layer", "cell") if hasattr(layer, name)), None)
     inner = settings_of(held) if isinstance(held, keras.layers.Layer) else {}

@@ -8,12 +8,14 @@ import inspect
 import math
 import os
 import sys
-from typing import Any, Callable
+from typing import Any
 
 import numpy as np
 
+from dgr_runner import patches
 from dgr_runner.adapters.keras.library import IS_KERAS_3, engine, keras, to_tensor
 from dgr_runner.loading.absent import Absent
+from dgr_runner.opaque import Function
 from dgr_runner.sandbox.guards import Refused
 
 # The shape of an image, the number of classes, the shape of a label, and the sizes of the two splits.
@@ -43,21 +45,21 @@ def stand_in(name: str, real: Any) -> Any:
 
 def skip_weights() -> None:
     for name in ("save", "save_weights", "load_weights", "export", "summary"):
-        setattr(keras.Model, name, lambda *_, **__: None)
+        patches.replace(keras.Model, name, lambda *_, **__: None)
     files = keras.src.utils.file_utils if IS_KERAS_3 else keras.src.utils.data_utils
     real_get = files.get_file
 
-    def get_file(*args: Any, **kwargs: Any) -> Any:
+    def get_file(*args: object, **kwargs: object) -> Any:
         if ".applications." in sys._getframe(1).f_globals["__name__"]:
             return os.devnull
         return real_get(*args, **kwargs)
 
-    files.get_file = get_file
+    patches.replace(files, "get_file", get_file)
     for name in RANDOM_INITIALISERS:
-        getattr(keras.initializers, name).__call__ = _initial_values
+        patches.replace(getattr(keras.initializers, name), "__call__", _initial_values)
 
 
-def _initial_values(_: Any, shape: Any, dtype: Any = None, **__: Any) -> Any:
+def _initial_values(_: object, shape: Any, dtype: object = None, **__: object) -> Any:
     """The same for base and head wherever shapes agree, and at once."""
     shape = tuple(map(int, shape))
     count = math.prod(shape)
@@ -66,7 +68,7 @@ def _initial_values(_: Any, shape: Any, dtype: Any = None, **__: Any) -> Any:
     return (keras.ops if IS_KERAS_3 else engine).cast(tensor, dtype or keras.backend.floatx())
 
 
-def _load_data(real: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
+def _load_data(real: Function, *args: object, **kwargs: object) -> Any:
     name, settings = real.__module__.rpartition(".")[2], inspect.signature(real).bind(*args, **kwargs).arguments
     generator = np.random.default_rng(0)
     if name in IMAGES:
@@ -91,7 +93,7 @@ def _labels(count: int, classes: int) -> Any:
     return classes - 1 - np.arange(count) % classes
 
 
-def _image_folder(real: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
+def _image_folder(real: Function, *args: object, **kwargs: object) -> Any:
     bound = inspect.signature(real).bind(*args, **kwargs)
     bound.apply_defaults()
     settings = bound.arguments
@@ -114,6 +116,6 @@ def _image_folder(real: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
     return [data, data] if settings["subset"] == "both" else data
 
 
-def _load_model(real: Callable[..., Any], filepath: Any, *args: Any, **kwargs: Any) -> Any:
+def _load_model(real: Function, filepath: Any, *args: object, **kwargs: object) -> Any:
     os.stat(filepath)  # Keras would raise an error that does not say that the file is all that is lacking
     return real(filepath, *args, **kwargs)

@@ -4,16 +4,17 @@ from __future__ import annotations
 
 import math
 import sys
-from collections.abc import Sequence
-from typing import Any, Callable
+from typing import Any
 
 import torch
 
+from dgr_runner import patches
 from dgr_runner.adapters.pytorch import tensors
 from dgr_runner.adapters.pytorch.axes import axes_of
 from dgr_runner.adapters.pytorch.devices import GpuPlacement, choose_device
 from dgr_runner.adapters.pytorch.intake import intake_of
-from dgr_runner.adapters.pytorch.messages import MESSAGES
+from dgr_runner.adapters.pytorch.making import make_tensor
+from dgr_runner.adapters.pytorch.messages import PYTORCH
 from dgr_runner.adapters.pytorch.modules import ModuleWatcher
 from dgr_runner.adapters.pytorch.placement import Placement
 from dgr_runner.adapters.pytorch.probes.suite import Suite
@@ -24,10 +25,9 @@ from dgr_runner.adapters.pytorch.tracer import Tracer
 from dgr_runner.adapters.pytorch.training.steps import TrainingSteps
 from dgr_runner.framework import Adapter, AdjustArguments, Intake
 from dgr_runner.loading.libraries import Libraries
-from dgr_runner.observations import Probed
-from dgr_runner.protocol import TensorInfo, Value
+from dgr_runner.opaque import Args, Function, Kwargs, Model, Tensor
+from dgr_runner.protocol import Probed, TensorInfo
 from dgr_runner.provenance.sizes import Origin
-from dgr_runner.recording.facts import Row
 from dgr_runner.recording.recorder import Recorder
 
 DIGEST_VALUES = 24
@@ -38,7 +38,7 @@ def create(recorder: Recorder) -> Adapter:
 
 
 class PyTorchAdapter:
-    messages: Sequence[Row] = MESSAGES
+    messages = PYTORCH
 
     def __init__(self, recorder: Recorder) -> None:
         self._recorder = recorder
@@ -56,11 +56,11 @@ class PyTorchAdapter:
     def install(self, libraries: Libraries, adjust: AdjustArguments) -> None:
         keep_optimizers_off_dynamo()
         prepare_for_scripts(libraries, self._recorder, self._training, self._target)
-        self._modules.install(adjust)
+        self._modules.install(adjust, self._training.batches.feed)
         self._training.install(libraries)
         if self._recorder.job["probe"] and "name" not in self._recorder.job["build"]:
             self._probes.watch_training()
-        Tracer(self._recorder, self._placement, self._modules, self._training).__enter__()
+        patches.enter(Tracer(self._recorder, self._placement, self._modules, self._training))
 
     def seed(self) -> None:
         torch.default_generator.manual_seed(0)
@@ -70,27 +70,27 @@ class PyTorchAdapter:
         if "numpy.random" in sys.modules:
             sys.modules["numpy.random"].seed(0)
 
-    def is_model(self, value: Any) -> bool:
+    def is_model(self, value: object) -> bool:
         return isinstance(value, torch.nn.Module)
 
-    def entry_point(self, model: Any) -> Callable[..., Any] | None:
+    def entry_point(self, model: Model) -> Function | None:
         provider = next(cls for cls in type(model).__mro__ if "forward" in vars(cls))
         abstract = provider is torch.nn.Module or provider.__name__ == "LightningModule"
         return None if abstract else model.forward
 
-    def intake(self, model: Any) -> Intake:
+    def intake(self, model: Model) -> Intake:
         with untraced():
             return intake_of(model)
 
-    def make_tensor(self, recipe: Value) -> Any:
+    def make_tensor(self, shape: list[int], dtype: str, high: int, fill: str) -> Tensor:
         with untraced():
-            return tensors.make_tensor(recipe)
+            return make_tensor(shape, dtype, high, fill)
 
-    def with_batch(self, value: Any, old: int, new: int) -> Any:
+    def with_batch(self, value: object, old: int, new: int) -> Any:
         with untraced():
             return tensors.with_batch(value, old, new)
 
-    def call(self, model: Any, args: tuple[Any, ...], kwargs: dict[str, Any], training: bool) -> Any:
+    def call(self, model: Model, args: Args, kwargs: Kwargs, training: bool) -> Any:
         self._modules.capturing = False
         tensors.set_mode(model, training)
         if self._gpu:
@@ -104,7 +104,7 @@ class PyTorchAdapter:
                 torch.autograd.backward(sums)
         return outputs
 
-    def _in_dtype_of(self, model: Any, inputs: Any) -> Any:
+    def _in_dtype_of(self, model: Model, inputs: object) -> Any:
         """Made-up inputs follow a model that its script turned to double or half precision."""
         with untraced():
             dtypes = {parameter.dtype for parameter in model.parameters() if parameter.is_floating_point()}
@@ -115,7 +115,7 @@ class PyTorchAdapter:
     def probe_script(self) -> Probed:
         return self._probes.probe_script(self._training.runs_with_files())
 
-    def probe_model(self, model: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Probed:
+    def probe_model(self, model: Model, args: Args, kwargs: Kwargs) -> Probed:
         if self._gpu and self._gpu.is_spoilt:
             return {}
         args, kwargs = self._in_dtype_of(model, (args, kwargs))
@@ -123,18 +123,18 @@ class PyTorchAdapter:
             args, kwargs = self._gpu.bring(model, (args, kwargs))
         return self._probes.probe_model(model, (args, kwargs), self._training.own_step(model, args, kwargs))
 
-    def tensors_in(self, value: Any) -> list[Any]:
+    def tensors_in(self, value: object) -> list[Tensor]:
         return tensors.tensors_in(value)
 
-    def describe(self, tensor: Any) -> TensorInfo:
+    def describe(self, tensor: Tensor) -> TensorInfo:
         with untraced():
             return tensors.describe(tensor)
 
-    def axes(self, tensor: Any) -> tuple[Origin, ...]:
+    def axes(self, tensor: Tensor) -> tuple[Origin, ...]:
         with untraced():
             return axes_of(tensor)
 
-    def digest(self, outputs: list[Any]) -> list[float]:
+    def digest(self, outputs: list[Tensor]) -> list[float]:
         with untraced():
             if self._gpu and self._gpu.is_spoilt:
                 return []

@@ -8,8 +8,11 @@ from collections.abc import Sequence
 from typing import Any
 
 from dgr_runner.adapters.pytorch.tensors import shape_of
+from dgr_runner.opaque import Kwargs, Tensor
 from dgr_runner.protocol import Site
-from dgr_runner.provenance.axes import Axes, argument, inherited_axes, joined_axes, numbers_in, origins_in
+from dgr_runner.provenance.axes import Axes, argument, joined_axes, numbers_in, origins_in
+from dgr_runner.provenance.misreading import ruled_axes
+from dgr_runner.provenance.operations import divided_axes, einsum_axes, product_axes, swapped_axes
 from dgr_runner.provenance.reshapes import reshaped_axes
 from dgr_runner.provenance.sizes import Origin, Size, combined, origin_of
 
@@ -21,7 +24,7 @@ RECURRENT = {"lstm", "gru", "rnn_tanh", "rnn_relu"}
 CONVOLUTION = re.compile(r"conv(_transpose)?\dd")
 
 
-def axes_of(tensor: Any) -> Axes:
+def axes_of(tensor: Tensor) -> Axes:
     shape = shape_of(tensor)
     known: Axes = vars(tensor).get("_dgr_axes", ())
     if [axis.value for axis in known] != shape:
@@ -29,31 +32,29 @@ def axes_of(tensor: Any) -> Axes:
     return known
 
 
-def set_axes(tensor: Any, axes: Sequence[Origin]) -> Axes:
-    vars(tensor)["_dgr_axes"] = result = tuple(axes)
+def set_axes(tensor: Tensor, axes: Sequence[Origin]) -> Axes:
+    tensor.__dict__["_dgr_axes"] = result = tuple(axes)
     return result
 
 
-def requested_shape(op: str, args: Sequence[Any], kwargs: dict[str, Any]) -> list[int]:
+def requested_shape(op: str, args: Sequence[Any], kwargs: Kwargs) -> list[int]:
     """The sizes given to `view` or `reshape`."""
     return list(numbers_in((args[1:], kwargs.get("shape"), kwargs.get("size")))) if op in ("view", "reshape") else []
 
 
 def follow(
-    op: str, args: Sequence[Any], kwargs: dict[str, Any], operands: list[Any], output: Any, site: Site | None
+    op: str, args: Sequence[Any], kwargs: Kwargs, operands: list[Tensor], output: Tensor, site: Site | None
 ) -> None:
     shape = shape_of(output)
     sources = [axes_of(operand) for operand in operands[:32]]
     sizes = origins_in((tuple(args), tuple(kwargs.values())))
-    try:
-        exact = _by_rule(op, args, kwargs, sources, shape, site)
-    except (LookupError, TypeError):
-        exact = []
-    set_axes(output, inherited_axes(op, sources, sizes, exact, shape, site))
+    set_axes(
+        output, ruled_axes(lambda: _by_rule(op, args, kwargs, sources, shape, site), op, sources, sizes, shape, site)
+    )
 
 
 def _by_rule(
-    op: str, args: Sequence[Any], kwargs: dict[str, Any], sources: list[Axes], shape: list[int], site: Site | None
+    op: str, args: Sequence[Any], kwargs: Kwargs, sources: list[Axes], shape: list[int], site: Site | None
 ) -> Sequence[Origin | None]:
     """The axes of operations in which equal sizes would mislead."""
     if not sources:
@@ -66,7 +67,7 @@ def _by_rule(
     if op == "embedding":
         return (*data, sources[1][1])
     if op in PRODUCTS:
-        return (*[None] * (len(shape) - 2), data[-2], sources[1][-1])
+        return product_axes(data, sources[1], len(shape))
     if CONVOLUTION.fullmatch(op):
         weight = sources[1]
         settings = origins_in(tuple(args[3:6]))
@@ -88,10 +89,7 @@ def _by_rule(
         if all(isinstance(part, (int, slice)) for part in parts):
             return [axis for index, axis in enumerate(data) if index >= len(parts) or isinstance(parts[index], slice)]
     if op in ("transpose", "swapaxes"):
-        order = list(data)
-        first, second = numbers_in((args[1:], tuple(kwargs.values())))
-        order[first], order[second] = order[second], order[first]
-        return order
+        return swapped_axes(data, *numbers_in((args[1:], tuple(kwargs.values()))))
     if op == "permute":
         return [data[axis] for axis in numbers_in((args[1:], kwargs.get("dims")))]
     if op in ("cat", "concat", "concatenate"):
@@ -99,22 +97,12 @@ def _by_rule(
         return joined_axes(op, sources, along, shape[along], site)
     if op in ("chunk", "glu"):
         count = Origin("constant", 2) if op == "glu" else origin_of(argument(args, kwargs, 1, "chunks"))
-        return [a if a.value == size else Origin("//", size, (a, count), op, site) for a, size in zip(data, shape)]
-    if op == "einsum" and (named := einsum_axes(args[0], sources)):
-        return [named[letter][0] for letter in args[0].partition("->")[2].replace(" ", "")]
+        return divided_axes(op, data, count, shape, site)
+    if op == "einsum":
+        return einsum_axes(args[0], sources, len(shape))
     if op in RECURRENT:
         return _recurrent(op, sources, shape, site)
     return []
-
-
-def einsum_axes(equation: Any, sources: list[Axes]) -> dict[str, list[Origin]]:
-    """The operands' axes by their letter."""
-    named: dict[str, list[Origin]] = {}
-    if isinstance(equation, str) and "." not in equation:
-        for letters, source in zip(equation.partition("->")[0].replace(" ", "").split(","), sources):
-            for letter, axis in zip(letters, source):
-                named.setdefault(letter, []).append(axis)
-    return named
 
 
 def _recurrent(op: str, sources: list[Axes], shape: list[int], site: Site | None) -> Sequence[Origin | None]:

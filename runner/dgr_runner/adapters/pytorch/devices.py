@@ -3,20 +3,21 @@
 from __future__ import annotations
 
 import os
-import re
 from typing import Any, Callable
 
 import torch
 
+from dgr_runner.adapters.pytorch.messages import PYTORCH
 from dgr_runner.adapters.pytorch.placement import Placement
 from dgr_runner.adapters.pytorch.tensors import map_tensors, untraced
 from dgr_runner.declined import Declined
+from dgr_runner.errors.table import Sign
+from dgr_runner.opaque import Args, Function, Kwargs, Model, Tensor
 from dgr_runner.recording.recorder import Recorder
 
 LEAST_FREE_BYTES = 1 << 30
 # Larger weights are made on the GPU at once, since the job's own memory is limited.
 LARGEST_HOST_WEIGHT = 1_000_000
-MIXED_DEVICES = re.compile(r"same device|should be the same|different from other tensors|not at the same device")
 
 
 def choose_device(wanted: str) -> str:
@@ -50,7 +51,7 @@ def first_with_room(count: int, start: int, free_bytes: Callable[[int], int]) ->
     return None
 
 
-def check_indices(op: str, args: Any, kwargs: dict[str, Any], operands: list[Any]) -> None:
+def check_indices(op: str, args: Args, kwargs: Kwargs, operands: list[Tensor]) -> None:
     """Raises as the CPU does. On a GPU these are device-side asserts, after which the process can run nothing."""
     if op == "embedding":
         indices, count = operands[0], len(operands[1])
@@ -79,13 +80,13 @@ class GpuPlacement(Placement):
                 raise Declined("busy", "every GPU is busy or full; try again, or use --device cpu")
             torch.cuda.set_device(self._index)
 
-    def bring(self, model: Any, inputs: Any) -> Any:
+    def bring(self, model: Model, inputs: object) -> Any:
         with untraced():
             model.to("cuda")
             # Lengths stay, as packed sequences need them to.
             return map_tensors(inputs, lambda t: t.cuda() if t.dim() > 1 or t.is_floating_point() else t)
 
-    def run(self, op: str, function: Callable[..., Any], args: Any, kwargs: dict[str, Any], operands: list[Any]) -> Any:
+    def run(self, op: str, function: Function, args: Args, kwargs: Kwargs, operands: list[Tensor]) -> Any:
         if op == "to":
             args = tuple(map(_our_gpu, args))
         if op in ("cuda", "numpy", "__array__"):
@@ -99,15 +100,15 @@ class GpuPlacement(Placement):
             check_indices(op, args, kwargs, operands)
             return function(*args, **kwargs)
         except RuntimeError as error:
-            if MIXED_DEVICES.search(str(error)):
+            if PYTORCH.shows(error, Sign.MIXED_DEVICES):
                 return function(*map_tensors(args, _on_gpu), **map_tensors(kwargs, _on_gpu))
             self.explain(error)
             raise
 
     def explain(self, error: RuntimeError) -> None:
-        if "device-side assert" in str(error) or "illegal memory access" in str(error):
+        if PYTORCH.shows(error, Sign.GPU_SPOILT):
             self.is_spoilt = True
-        elif "out of memory" in str(error):
+        elif PYTORCH.shows(error, Sign.OUT_OF_MEMORY):
             free, total = torch.cuda.mem_get_info()
             site = self._recorder.project.here()
             place = f" at {site['path']}:{site['line']}" if site else ""
@@ -120,10 +121,10 @@ def _free_bytes(index: int) -> int:
     return int(torch.cuda.mem_get_info(index)[0])
 
 
-def _our_gpu(value: Any) -> Any:
+def _our_gpu(value: object) -> Any:
     is_gpu = isinstance(value, (str, torch.device)) and str(value).startswith("cuda")
     return "cuda" if is_gpu or type(value) is int else value
 
 
-def _on_gpu(tensor: Any) -> Any:
+def _on_gpu(tensor: Tensor) -> Any:
     return tensor.cuda()

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import math
 import re
-from typing import Any
 
 from torch import nn
 
 from dgr_runner.adapters.pytorch.tensors import shape_of
 from dgr_runner.framework import Intake
 from dgr_runner.names import vocabulary
+from dgr_runner.opaque import Model
 from dgr_runner.provenance.sizes import Size
 from dgr_runner.reading.signatures import parameters_of
 
@@ -19,7 +19,7 @@ LAYERS_CONSULTED = 4
 ANY_WIDTH = 64
 
 
-def intake_of(model: Any) -> Intake:
+def intake_of(model: Model) -> Intake:
     layers = list(model.modules())
     tables = [int(layer.num_embeddings) for layer in layers if isinstance(layer, (nn.Embedding, nn.EmbeddingBag))]
     names = " ".join(type(layer).__name__.lower() for layer in layers)
@@ -57,7 +57,7 @@ def intake_of(model: Any) -> Intake:
     )
 
 
-def _named_sizes(layers: list[Any]) -> dict[str, int]:
+def _named_sizes(layers: list[Model]) -> dict[str, int]:
     """The outermost holder of a name has the say."""
     named: dict[str, int] = {}
     for layer in layers[:40]:
@@ -73,7 +73,7 @@ def _named_sizes(layers: list[Any]) -> dict[str, int]:
     return named
 
 
-def _layouts(layer: Any, sequential: bool) -> list[Layout]:
+def _layouts(layer: Model, sequential: bool) -> list[Layout]:
     if isinstance(layer, nn.modules.conv._ConvNd):
         channels = int(layer.in_channels) or 3
         if len(layer.kernel_size) == 1:

@@ -2,45 +2,42 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 from typing import Any
 
 import torch
 
-from dgr_runner.adapters.pytorch.axes import CONVOLUTION, PRODUCTS, axes_of, einsum_axes, requested_shape
+from dgr_runner.adapters.pytorch.axes import CONVOLUTION, PRODUCTS, axes_of, requested_shape
+from dgr_runner.adapters.pytorch.messages import PYTORCH
+from dgr_runner.errors.table import Sign
+from dgr_runner.opaque import Kwargs, Tensor
 from dgr_runner.protocol import Site
-from dgr_runner.provenance.axes import Axes, argument, first_unequal, join_disagreement, quoted_disagreement
+from dgr_runner.provenance.axes import Axes, argument, first_unequal, join_disagreement
+from dgr_runner.provenance.misreading import ruled_disagreement
+from dgr_runner.provenance.operations import einsum_disagreement, product_disagreement
 from dgr_runner.provenance.reshapes import product, reshape_disagreement
 from dgr_runner.provenance.sizes import Disagreement, Origin, origin_of
 
-NOT_ABOUT_SIZES = re.compile(
-    r"dtype|scalar type|same device|of ints|compatible with input tensor's size and stride", re.I
-)
 CHANNEL_NORMS = ("batch_norm", "instance_norm", "group_norm", "prelu")
 
 
 def disagreement_in(
-    op: str, args: Sequence[Any], kwargs: dict[str, Any], operands: list[Any], error: Exception, site: Site | None
+    op: str, args: Sequence[Any], kwargs: Kwargs, operands: list[Tensor], error: Exception, site: Site | None
 ) -> Disagreement | None:
-    if not operands or NOT_ABOUT_SIZES.search(str(error)):
+    if not operands or PYTORCH.shows(error, Sign.NOT_ABOUT_SIZES):
         return None
     sources = [axes_of(operand) for operand in operands[:32]]
-    try:
-        found = _by_rule(op, args, kwargs, operands, sources, site)
-    except (IndexError, TypeError, AttributeError):
-        found = None
-    return found or quoted_disagreement(sources, str(error))
+    return ruled_disagreement(lambda: _by_rule(op, args, kwargs, operands, sources, site), sources, str(error))
 
 
 def _by_rule(
-    op: str, args: Sequence[Any], kwargs: dict[str, Any], operands: list[Any], sources: list[Axes], site: Site | None
+    op: str, args: Sequence[Any], kwargs: Kwargs, operands: list[Tensor], sources: list[Axes], site: Site | None
 ) -> Disagreement | None:
     data = sources[0]
     if op == "linear":
         return first_unequal([(sources[1][1], data[-1])])
     if op in PRODUCTS:
-        return first_unequal([(sources[1][-2], data[-1]), *zip(sources[1][-3::-1], data[-3::-1])])
+        return product_disagreement(data, sources[1])
     if CONVOLUTION.fullmatch(op):
         weight, groups = sources[1], argument(args, kwargs, 6, "groups", 1)
         channels = weight[0] if "transpose" in op else weight[1]
@@ -60,8 +57,7 @@ def _by_rule(
     if op in ("cat", "concat", "concatenate"):
         return join_disagreement(sources, argument(args, kwargs, 1, "dim", 0))
     if op == "einsum":
-        pairs = ((other, axes[0]) for axes in einsum_axes(args[0], sources).values() for other in axes[1:])
-        return first_unequal(pair for pair in pairs if 1 not in (pair[0].value, pair[1].value))
+        return einsum_disagreement(args[0], sources)
     if op == "pixel_shuffle":
         return Disagreement(product([origin_of(args[1])] * 2, site), data[-3], "divides")
     if op == "multi_head_attention_forward":
@@ -77,7 +73,7 @@ def _by_rule(
     return None
 
 
-def _missing_classes(classes: Origin, labels: Any) -> Disagreement | None:
+def _missing_classes(classes: Origin, labels: Tensor) -> Disagreement | None:
     """Only where the labels are many, and run from 0 without a gap, do they tell how many classes there are."""
     if labels.is_meta or labels.is_floating_point():
         return None

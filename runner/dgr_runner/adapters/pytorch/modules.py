@@ -2,22 +2,26 @@
 
 from __future__ import annotations
 
-import functools
 from typing import Any, Callable
 
 from torch import nn
 
-from dgr_runner.adapters.constructors import register, watch_constructor, watch_subclasses
+from dgr_runner import patches
+from dgr_runner.adapters.constructors import classes_run_by, register, watch_constructor, watch_subclasses
 from dgr_runner.adapters.pytorch.axes import axes_of, set_axes
 from dgr_runner.adapters.pytorch.placement import Placement
 from dgr_runner.adapters.pytorch.tensors import describe, shape_of, tensors_in, untraced
 from dgr_runner.framework import AdjustArguments
-from dgr_runner.loading.absent import Absent, Interrupted, Unavailable, cause_of
+from dgr_runner.loading.absent import Interrupted, refuse_absent
+from dgr_runner.opaque import Args, Function, Kwargs, Model, Tensor
 from dgr_runner.protocol import Step
-from dgr_runner.provenance.sizes import Origin
+from dgr_runner.provenance.axes import input_axes, named_inputs
 from dgr_runner.provenance.source_marks import just_passed
 from dgr_runner.recording.outcome import note_failed_check
 from dgr_runner.recording.recorder import Capture, Recorder, blame
+
+# Makes the call that it is given, perhaps with other arguments.
+Feed = Callable[[Function, Any, Args, Kwargs], Any]
 
 
 class ModuleWatcher:
@@ -26,34 +30,39 @@ class ModuleWatcher:
         self._recorder = recorder
         self._project = recorder.project
         self._placement = placement
-        self._stack: list[Any] = []
+        self._stack: list[Model] = []
         self._names: dict[int, str] = {}
 
-    def install(self, adjust: AdjustArguments) -> None:
+    def install(self, adjust: AdjustArguments, feed: Feed) -> None:
         real_init, real_call, real_parameter = nn.Module.__init__, nn.Module.__call__, nn.Parameter.__new__
 
-        def init(module: Any, *args: Any, **kwargs: Any) -> None:
+        def init(module: Model, *args: object, **kwargs: object) -> None:
             real_init(module, *args, **kwargs)
-            vars(module)["_dgr_built"] = self._project.here()
+            module.__dict__["_dgr_built"] = self._project.here()
 
-        def start(cls: type, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+        def start(cls: type, args: Args, kwargs: Kwargs) -> Any:
             if not self._recorder.inside_model:
                 self._placement.new_model()
             return adjust(cls, args, kwargs)
 
-        def new_parameter(cls: Any, data: Any = None, requires_grad: bool = True) -> Any:
+        def new_parameter(cls: object, data: Tensor = None, requires_grad: bool = True) -> Any:
             parameter = real_parameter(cls, data, requires_grad)
             # `torch.Tensor(rows, columns)` and its typed forms pass no function mode.
             if data is not None and (axes := vars(data).get("_dgr_axes") or just_passed(shape_of(data))):
                 set_axes(parameter, axes)
             return parameter
 
-        nn.Module.__init__ = init
+        def watched_call(module: Model, /, *args: object, **kwargs: object) -> Any:
+            return self._call(real_call, module, args, kwargs)
+
+        patches.replace(nn.Module, "__init__", init)
         watch_subclasses(
             nn.Module, self._recorder.project, lambda cls: watch_constructor(cls, self._recorder, start, self._built)
         )
-        nn.Module.__call__ = lambda module, /, *args, **kwargs: self._call(real_call, module, args, kwargs)
-        nn.Parameter.__new__ = new_parameter
+        patches.replace(
+            nn.Module, "__call__", lambda module, /, *args, **kwargs: feed(watched_call, module, args, kwargs)
+        )
+        patches.replace(nn.Parameter, "__new__", new_parameter)
 
     @property
     def running(self) -> Any:
@@ -69,10 +78,10 @@ class ModuleWatcher:
             if built := vars(module).get("_dgr_built"):
                 step["built"] = built
 
-    def _built(self, model: Any) -> None:
+    def _built(self, model: Model) -> None:
         register(self._recorder, model, list(model.modules()), counts=_has_weights(model))
 
-    def _call(self, real: Callable[..., Any], module: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    def _call(self, real: Function, module: Model, args: Args, kwargs: Kwargs) -> Any:
         recorder = self._recorder
         if recorder.building:
             return real(module, *args, **kwargs)
@@ -98,19 +107,16 @@ class ModuleWatcher:
             if is_model:
                 self._stack.pop()
                 recorder.calling -= 1
-        if isinstance(result, Absent):
-            raise Unavailable(cause_of(result))
-        recorder.classes.update(_classes_run_by(module.__class__))
+        refuse_absent(result, within=False)
+        recorder.classes.update(classes_run_by(module.__class__, "forward"))
         return result
 
-    def _enter(self, module: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    def _enter(self, module: Model, args: Args, kwargs: Kwargs) -> Any:
         """Starts an outermost call. Returns the model that the module is, or is part of."""
         recorder = self._recorder
         if recorder.importer.importing:
             raise Interrupted
-        for value in (*args, *kwargs.values()):
-            if isinstance(value, Absent):
-                raise Unavailable(cause_of(value))
+        refuse_absent(*args, *kwargs.values(), within=False)
         owner = next((m for m in recorder.models if any(part is module for part in m.modules())), module)
         self._names = {id(part): name for name, part in owner.named_modules()}
         self._placement.new_call()
@@ -118,27 +124,16 @@ class ModuleWatcher:
         if self.capturing and owner is module and not any(capture.model is module for capture in recorder.captures):
             recorder.captures.append(Capture(module, args, kwargs, self._project.here(), module.training))
         with untraced():
-            for name, value in [*((f"input{index}", value) for index, value in enumerate(args)), *kwargs.items()]:
+            for name, value in named_inputs(args, kwargs):
                 for index, tensor in enumerate(tensors_in(value)):
                     self._mark_input(name if tensor is value else f"{name}[{index}]", tensor)
         return owner
 
-    def _mark_input(self, name: str, tensor: Any) -> None:
+    def _mark_input(self, name: str, tensor: Tensor) -> None:
         if "_dgr_output" not in vars(tensor):
-            known = axes_of(tensor)
-            set_axes(
-                tensor,
-                [Origin("input", o.value, (o,) * (o.kind != "unknown"), f"{name}:{n}") for n, o in enumerate(known)],
-            )
+            set_axes(tensor, input_axes(name, axes_of(tensor)))
         self._recorder.steps.append({"op": "input", "layer": name, "output": describe(tensor)})
 
 
-def _has_weights(module: Any) -> bool:
+def _has_weights(module: Model) -> bool:
     return next(nn.Module.parameters(module), None) is not None
-
-
-@functools.cache
-def _classes_run_by(cls: type) -> tuple[type, ...]:
-    """The class, and those above it up to the one whose `forward` it uses."""
-    provider = next(index for index, base in enumerate(cls.__mro__) if "forward" in vars(base))
-    return cls.__mro__[: provider + 1]

@@ -7,12 +7,15 @@ with made-up values where a meta weight went into them, so that code which depen
 from __future__ import annotations
 
 import math
-from typing import Any, Callable
+from typing import Any
 
 import torch
 
+from dgr_runner.adapters.pytorch.messages import PYTORCH
 from dgr_runner.adapters.pytorch.shortcuts import INITIALISERS, initialise_quickly
 from dgr_runner.adapters.pytorch.tensors import map_tensors, tensors_in
+from dgr_runner.errors.table import Sign
+from dgr_runner.opaque import Args, Function, Kwargs, Tensor
 from dgr_runner.provenance.axes import numbers_in
 from dgr_runner.recording.recorder import Recorder
 
@@ -30,7 +33,7 @@ class _Move(torch.autograd.Function):
     """Moves to or from `meta`, which autograd cannot do: there are no values to send back."""
 
     @staticmethod
-    def forward(context: Any, tensor: Any) -> Any:
+    def forward(context: Any, tensor: Tensor) -> Any:
         context.was_meta = tensor.is_meta
         return (
             _made_up(tensor)
@@ -39,38 +42,38 @@ class _Move(torch.autograd.Function):
         )
 
     @staticmethod
-    def backward(context: Any, gradient: Any) -> Any:
+    def backward(context: Any, gradient: Tensor) -> Any:
         return torch.zeros((), dtype=gradient.dtype, device="meta" if context.was_meta else "cpu").expand(
             gradient.shape
         )
 
 
-def _made_up(tensor: Any) -> Any:
+def _made_up(tensor: Tensor) -> Tensor:
     real = torch.empty_like(tensor, device="cpu")
     return real.uniform_(0.05, 0.95) if real.is_floating_point() else real.zero_()
 
 
-def _to_real(tensor: Any) -> Any:
+def _to_real(tensor: Tensor) -> Tensor:
     return _Move.apply(tensor) if tensor.is_meta else tensor
 
 
-def _to_meta(tensor: Any) -> Any:
+def _to_meta(tensor: Tensor) -> Tensor:
     return tensor if tensor.is_meta or tensor.dim() == 0 or tensor.layout != torch.strided else _Move.apply(tensor)
 
 
-def _on_meta(function: Callable[..., Any], args: Any, kwargs: dict[str, Any]) -> Any:
+def _on_meta(function: Function, args: Args, kwargs: Kwargs) -> Any:
     args, kwargs = map_tensors((args, kwargs), _to_meta)
     try:
         return function(*args, **kwargs)
     except RuntimeError as error:
-        if "to be BFloat16" not in str(error):
+        if not PYTORCH.shows(error, Sign.NEEDS_BFLOAT16):
             raise
     # There, some operations accept only what their GPU kernel does.
     args, kwargs = map_tensors((args, kwargs), lambda t: t.bfloat16() if t.dtype == torch.float32 else t)
     return map_tensors(function(*args, **kwargs), lambda t: t.float() if t.dtype == torch.bfloat16 else t)
 
 
-def _unfilled(tensor: Any) -> Any:
+def _unfilled(tensor: Tensor) -> Tensor:
     """Enough for an operation to refuse its operands, at no cost in time or memory."""
     if not tensor.is_meta:
         return tensor
@@ -93,7 +96,7 @@ class Placement:
     def new_call(self) -> None:
         self._activations = self._multiplications = 0
 
-    def run(self, op: str, function: Callable[..., Any], args: Any, kwargs: dict[str, Any], operands: list[Any]) -> Any:
+    def run(self, op: str, function: Function, args: Args, kwargs: Kwargs, operands: list[Tensor]) -> Any:
         if self._device == "cpu":
             # Code written for a GPU is checked on the CPU.
             if op in ("cuda", "pin_memory"):
@@ -119,7 +122,7 @@ class Placement:
             self._activations += result.numel()
         return result
 
-    def _is_past_budget(self, op: str, operands: list[Any], args: Any, kwargs: dict[str, Any]) -> bool:
+    def _is_past_budget(self, op: str, operands: list[Tensor], args: Args, kwargs: Kwargs) -> bool:
         if not self._recorder.calling or not operands or operands[0].is_nested:
             return False
         if op == "interpolate":
@@ -135,9 +138,7 @@ class Placement:
             or self._activations + _pairs(op, operands) > REAL_ACTIVATIONS * self._share
         )
 
-    def _run_abstractly(
-        self, op: str, function: Callable[..., Any], args: Any, kwargs: dict[str, Any], operands: list[Any]
-    ) -> Any:
+    def _run_abstractly(self, op: str, function: Function, args: Args, kwargs: Kwargs, operands: list[Tensor]) -> Any:
         in_place = op == "__setitem__" or op.startswith("__i") or (op.endswith("_") and not op.endswith("__"))
         if op in ("to", "cpu", "type_as") and operands[0].is_meta:
             dtype = next((a for a in (*args[1:], *kwargs.values()) if isinstance(a, torch.dtype)), None)
@@ -167,7 +168,7 @@ class Placement:
         return function(*map_tensors(args, _to_real), **map_tensors(kwargs, _to_real))
 
 
-def _pairs(op: str, operands: list[Any]) -> int:
+def _pairs(op: str, operands: list[Tensor]) -> int:
     """The size of an attention matrix, which can fill the memory in a single operation."""
     if min(operands[0].dim(), operands[1].dim()) < 3:
         return 0
@@ -177,10 +178,10 @@ def _pairs(op: str, operands: list[Any]) -> int:
     )
 
 
-def _on_cpu(value: Any) -> Any:
+def _on_cpu(value: object) -> Any:
     is_gpu = isinstance(value, (str, torch.device)) and str(value).startswith(("cuda", "mps"))
     return "cpu" if is_gpu or type(value) is int else value
 
 
-def operands_of(args: Any, kwargs: dict[str, Any]) -> list[Any]:
+def operands_of(args: Args, kwargs: Kwargs) -> list[Tensor]:
     return tensors_in((args, kwargs)) if kwargs else tensors_in(args)

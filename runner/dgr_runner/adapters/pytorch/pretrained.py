@@ -8,6 +8,7 @@ from typing import Any
 
 import torch
 
+from dgr_runner import patches
 from dgr_runner.loading.libraries import Libraries
 from dgr_runner.recipes.shrinking import shrink
 from dgr_runner.recording.recorder import Recorder
@@ -21,17 +22,17 @@ class _NoWeights(dict[str, Any]):
 def skip_pretrained_weights(libraries: Libraries, recorder: Recorder) -> None:
     real_load = torch.nn.Module.load_state_dict
 
-    def load(module: Any, state_dict: Any, *args: Any, **kwargs: Any) -> Any:
+    def load(module: object, state_dict: object, *args: object, **kwargs: object) -> Any:
         if isinstance(state_dict, _NoWeights):
             return torch.nn.modules.module._IncompatibleKeys([], [])
         return real_load(module, state_dict, *args, **kwargs)
 
-    def nothing(*_: Any, **__: Any) -> _NoWeights:
+    def nothing(*_: object, **__: object) -> _NoWeights:
         return _NoWeights()
 
-    torch.nn.Module.load_state_dict = load
-    libraries.patch("torchvision.models._api", lambda api: setattr(api.WeightsEnum, "get_state_dict", nothing))
-    libraries.patch("timm.models._builder", lambda builder: setattr(builder, "load_pretrained", nothing))
+    patches.replace(torch.nn.Module, "load_state_dict", load)
+    libraries.patch("torchvision.models._api", lambda api: patches.replace(api.WeightsEnum, "get_state_dict", nothing))
+    libraries.patch("timm.models._builder", lambda builder: patches.replace(builder, "load_pretrained", nothing))
     hub = _Hub(recorder)
     libraries.patch("transformers.modeling_utils", lambda module: hub.replace(module.PreTrainedModel))
     libraries.patch("transformers.models.auto.modeling_auto", hub.replace_auto_classes)
@@ -43,7 +44,7 @@ class _Hub:
     def __init__(self, recorder: Recorder) -> None:
         self._recorder = recorder
 
-    def replace_auto_classes(self, module: Any) -> None:
+    def replace_auto_classes(self, module: object) -> None:
         for name, cls in vars(module).items():
             if name.startswith("AutoModel") and isinstance(cls, type):
                 self.replace(cls)
@@ -63,7 +64,7 @@ class _Hub:
             finally:
                 self._recorder.building -= is_foreign
 
-        base.from_pretrained = classmethod(from_pretrained)
+        patches.replace(base, "from_pretrained", classmethod(from_pretrained))
 
     def _config(self, checkpoint: str, declared: Any) -> Any:
         library = importlib.import_module("transformers")

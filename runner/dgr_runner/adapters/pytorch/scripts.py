@@ -9,39 +9,44 @@ from typing import Any
 import torch
 from torch.utils.data import DataLoader
 
+from dgr_runner import patches
 from dgr_runner.adapters.pytorch import vision_data
 from dgr_runner.adapters.pytorch.pretrained import skip_pretrained_weights
 from dgr_runner.adapters.pytorch.single_process import run_in_one_process
 from dgr_runner.adapters.pytorch.training.progress import BATCHES, Progress
 from dgr_runner.adapters.pytorch.training.steps import TrainingSteps
-from dgr_runner.loading.absent import Absent, Unavailable, cause_of
+from dgr_runner.loading.absent import refuse_absent
 from dgr_runner.loading.libraries import Libraries
+from dgr_runner.opaque import Library, Model
+from dgr_runner.recipes.guesses import SHRUNK_BATCH
 from dgr_runner.recording.recorder import Recorder
 
-SHRUNK_BATCH = 5
 LIGHTNING = ("lightning.pytorch", "pytorch_lightning")
 TRAINER_SETTINGS_KEPT = ("gradient_clip_val", "accumulate_grad_batches")
 
 
 def prepare_for_scripts(libraries: Libraries, recorder: Recorder, training: TrainingSteps, device: str) -> None:
-    torch.save = lambda *_, **__: None
-    torch.compile = lambda model=None, **_: model if model is not None else (lambda function: function)
-    torch.set_num_threads = lambda _: None
-    torch.nn.DataParallel = torch.nn.parallel.DataParallel = _SingleDevice
+    patches.replace(torch, "save", lambda *_, **__: None)
+    patches.replace(
+        torch, "compile", lambda model=None, **_: model if model is not None else (lambda function: function)
+    )
+    patches.replace(torch, "set_num_threads", lambda _: None)
+    for module in (torch.nn, torch.nn.parallel):
+        patches.replace(module, "DataParallel", _SingleDevice)
     _shorten_loaders(recorder, training.progress)
     run_in_one_process(recorder, _SingleDevice)
     skip_pretrained_weights(libraries, recorder)
     libraries.patch("torchvision.datasets", functools.partial(vision_data.replace_data_sets, recorder=recorder))
-    for module in LIGHTNING:
-        libraries.patch(module, functools.partial(_shorten_trainer, training=training, device=device))
+    for package in LIGHTNING:
+        libraries.patch(package, functools.partial(_shorten_trainer, training=training, device=device))
 
 
 class _SingleDevice(torch.nn.DataParallel):
-    def __init__(self, module: Any, *_: Any, **__: Any) -> None:
+    def __init__(self, module: Model, *_: object, **__: object) -> None:
         torch.nn.Module.__init__(self)
         self.module = module
 
-    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+    def __call__(self, *args: object, **kwargs: object) -> Any:
         return self.module(*args, **kwargs)
 
 
@@ -49,10 +54,9 @@ def _shorten_loaders(recorder: Recorder, progress: Progress) -> None:
     real_init, real_iter = DataLoader.__init__, DataLoader.__iter__
 
     @functools.wraps(real_init)
-    def init(*args: Any, **kwargs: Any) -> None:
+    def init(*args: object, **kwargs: object) -> None:
         settings = inspect.signature(real_init).bind(*args, **kwargs).arguments
-        if isinstance(settings["dataset"], Absent):
-            raise Unavailable(cause_of(settings["dataset"]))
+        refuse_absent(settings["dataset"], within=False)
         for name in (
             "num_workers",
             "persistent_workers",
@@ -66,16 +70,17 @@ def _shorten_loaders(recorder: Recorder, progress: Progress) -> None:
             settings["batch_size"], recorder.shrunk_batches = SHRUNK_BATCH, True
         real_init(**settings)
 
-    DataLoader.__init__, DataLoader.__iter__ = init, lambda loader: progress.limit(real_iter(loader))
+    patches.replace(DataLoader, "__init__", init)
+    patches.replace(DataLoader, "__iter__", lambda loader: progress.limit(real_iter(loader)))
 
 
-def _shorten_trainer(lightning: Any, training: TrainingSteps, device: str) -> None:
+def _shorten_trainer(lightning: Library, training: TrainingSteps, device: str) -> None:
     training.fit_without_data(lightning)
     real_init = lightning.Trainer.__init__
 
-    def init(trainer: Any, **settings: Any) -> None:
+    def init(trainer: object, **settings: object) -> None:
         kept = {name: settings[name] for name in TRAINER_SETTINGS_KEPT if name in settings}
         quiet = dict.fromkeys(("logger", "enable_checkpointing", "enable_progress_bar", "enable_model_summary"), False)
         real_init(trainer, fast_dev_run=BATCHES, accelerator=device, devices=1, **quiet, **kept)
 
-    lightning.Trainer.__init__ = init
+    patches.replace(lightning.Trainer, "__init__", init)

@@ -4,9 +4,12 @@ from __future__ import annotations
 
 import functools
 import math
-from typing import Any, Callable
+from typing import Any
 
 import torch
+
+from dgr_runner import patches
+from dgr_runner.opaque import Args, Function, Kwargs, Optimizer, Tensor
 
 DRAWN = 65_537  # a prime, so that the rows of a matrix do not repeat
 INITIALISERS = {"uniform_", "normal_", "kaiming_uniform_"}
@@ -17,29 +20,29 @@ def keep_optimizers_off_dynamo() -> None:
     """Their methods import the compiler, which takes as long as torch itself, only to tell it to keep out."""
     for name, method in list(vars(torch.optim.Optimizer).items()):
         if _wrapped_by(method, "_compile.py", "inner"):
-            setattr(torch.optim.Optimizer, name, method.__wrapped__)
+            patches.replace(torch.optim.Optimizer, name, method.__wrapped__)
     for optimizer in vars(torch.optim).values():
         if isinstance(optimizer, type) and _wrapped_by(vars(optimizer).get("step"), "optimizer.py", "_use_grad"):
-            type.__setattr__(optimizer, "step", _in_its_grad_mode(vars(optimizer)["step"].__wrapped__))
+            patches.replace(optimizer, "step", _in_its_grad_mode(vars(optimizer)["step"].__wrapped__))
 
 
-def _wrapped_by(method: Any, filename: str, name: str) -> bool:
+def _wrapped_by(method: object, filename: str, name: str) -> bool:
     code = getattr(method, "__code__", None)
     return bool(
         code and code.co_name == name and code.co_filename.endswith(filename) and hasattr(method, "__wrapped__")
     )
 
 
-def _in_its_grad_mode(step: Callable[..., Any]) -> Callable[..., Any]:
+def _in_its_grad_mode(step: Function) -> Function:
     @functools.wraps(step)
-    def run(optimizer: Any, *args: Any, **kwargs: Any) -> Any:
+    def run(optimizer: Optimizer, *args: object, **kwargs: object) -> Any:
         with torch.set_grad_enabled(optimizer.defaults["differentiable"]):
             return step(optimizer, *args, **kwargs)
 
     return run
 
 
-def initialise_quickly(function: Callable[..., Any], args: Any, kwargs: dict[str, Any], weight: Any) -> bool:
+def initialise_quickly(function: Function, args: Args, kwargs: Kwargs, weight: Tensor) -> bool:
     """Draws the first rows of a large weight and repeats their values. False where that would not do."""
     is_plain = type(weight) in (torch.Tensor, torch.nn.Parameter) and weight.layout == torch.strided
     if not is_plain or weight.numel() < 2 * DRAWN or not weight.is_contiguous() or weight.device.type != "cpu":

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from typing import Any, Callable
+from typing import Any
 
 import torch
 from torch.overrides import TorchFunctionMode
 
 from dgr_runner.adapters.pytorch import axes
+from dgr_runner.adapters.pytorch.messages import PYTORCH
 from dgr_runner.adapters.pytorch.mismatch import disagreement_in
 from dgr_runner.adapters.pytorch.modules import ModuleWatcher
 from dgr_runner.adapters.pytorch.placement import Placement, operands_of
@@ -16,7 +17,8 @@ from dgr_runner.adapters.pytorch.probes.watching import Operation
 from dgr_runner.adapters.pytorch.tensors import describe, shape_of, tensors_in
 from dgr_runner.adapters.pytorch.training.placeholder import Placeholder
 from dgr_runner.adapters.pytorch.training.steps import TrainingSteps
-from dgr_runner.loading.absent import Absent, Interrupted, Unavailable, cause_of
+from dgr_runner.loading.absent import Interrupted, refuse_absent
+from dgr_runner.opaque import Args, Function, Kwargs, Tensor
 from dgr_runner.protocol import Site, Step
 from dgr_runner.provenance.axes import argument
 from dgr_runner.provenance.sizes import Origin, Size, recent_checks
@@ -50,7 +52,7 @@ class Tracer(TorchFunctionMode):
         self._modules = modules
         self._explain = recorder.job["explain"]
 
-    def __torch_function__(self, function: Callable[..., Any], types: Any, args: Any = (), kwargs: Any = None) -> Any:
+    def __torch_function__(self, function: Function, types: object, args: Args = (), kwargs: Any = None) -> Any:
         kwargs = kwargs or {}
         op = getattr(function, "__name__", "operation")
         if op == "__get__":
@@ -65,19 +67,19 @@ class Tracer(TorchFunctionMode):
             return self._backward(function, args, kwargs, counts=op == "backward")
         return self._operation(op, function, args, kwargs)
 
-    def _property(self, name: str, value: Any, tensor: Any) -> Any:
+    def _property(self, name: str, value: object, tensor: Tensor) -> Any:
         if name == "shape":
             return self._measured(value, tensor, None)
         # The model must not follow its weights to `meta` with the masks and positions that it makes.
         return torch.device("cpu") if name == "device" and self._placement.abstract and tensor.is_meta else value
 
-    def _measured(self, value: Any, tensor: Any, axis: int | None) -> Any:
+    def _measured(self, value: object, tensor: Tensor, axis: int | None) -> Any:
         if not self._explain or not (known := axes.axes_of(tensor)):
             return value
         sizes = [Size(Origin("measured", origin.value, (origin,))) for origin in known]
         return torch.Size(sizes) if axis is None else sizes[axis]
 
-    def _backward(self, function: Callable[..., Any], args: Any, kwargs: dict[str, Any], counts: bool) -> Any:
+    def _backward(self, function: Function, args: Args, kwargs: Kwargs, counts: bool) -> Any:
         if self._recorder.importer.importing and not self._recorder.inside_model:
             raise Interrupted
         loss = args[0] if counts and args and isinstance(args[0], torch.Tensor) else None
@@ -89,7 +91,7 @@ class Tracer(TorchFunctionMode):
         try:
             result = function(*args, **kwargs)
         except Exception as error:
-            if self._placement.abstract and "inplace" not in str(error) and counts:
+            if self._placement.abstract and counts and not PYTORCH.states(error, "overwritten"):
                 return None  # some gradients cannot be computed on `meta`
             blame(error).phase = blame(error).phase or "backward"
             self._training.explain(error)
@@ -98,7 +100,7 @@ class Tracer(TorchFunctionMode):
             self._audience.tell("after_backward", loss, site)
         return result
 
-    def _operation(self, op: str, function: Callable[..., Any], args: Any, kwargs: dict[str, Any]) -> Any:
+    def _operation(self, op: str, function: Function, args: Args, kwargs: Kwargs) -> Any:
         recorder = self._recorder
         operands = operands_of(args, kwargs)
         if recorder.made_up_data or (self._training.progress.has_optimizer and not recorder.inside_model):
@@ -114,10 +116,7 @@ class Tracer(TorchFunctionMode):
         try:
             result = self._placement.run(op, function, args, kwargs, operands)
         except Exception as error:
-            for given in (*args, *kwargs.values()):
-                for value in given if type(given) in (tuple, list) else [given]:
-                    if isinstance(value, Absent):
-                        raise Unavailable(cause_of(value)) from None
+            refuse_absent(*args, *kwargs.values())
             if is_step or recorder.building:
                 blame(error).step, blame(error).steps_before = self._step(op, operands, site), len(recorder.steps)
                 blame(error).disagreement = disagreement_in(op, args, kwargs, operands, error, site)
@@ -127,7 +126,7 @@ class Tracer(TorchFunctionMode):
             if not any(output is operand for operand in operands):
                 axes.follow(op, args, kwargs, operands, output, site)
             if is_step:
-                vars(output)["_dgr_output"] = True
+                output.__dict__["_dgr_output"] = True
         if self._probe:
             note_placement(op, args, kwargs, operands, result)
         if self._audience.watchers and (outputs if is_step else self._training.concerns_loss(op, operands)):
@@ -141,7 +140,7 @@ class Tracer(TorchFunctionMode):
             recorder.progress += 1
         return result
 
-    def _step(self, op: str, operands: list[Any], site: Site | None) -> Step:
+    def _step(self, op: str, operands: list[Tensor], site: Site | None) -> Step:
         step: Step = {"op": op.strip("_"), "inputs": [shape_of(operand) for operand in operands[:4]]}
         if site:
             step["site"] = site

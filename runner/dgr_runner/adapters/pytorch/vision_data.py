@@ -11,6 +11,8 @@ from typing import Any
 
 import torch
 
+from dgr_runner import patches
+from dgr_runner.opaque import Library
 from dgr_runner.recording.recorder import Recorder
 
 SAMPLES = 50_000
@@ -29,11 +31,11 @@ FORMS = {
 }
 
 
-def replace_data_sets(datasets: Any, recorder: Recorder) -> None:
+def replace_data_sets(datasets: Library, recorder: Recorder) -> None:
     _fill_absent_folders(datasets.ImageFolder, recorder)
     for name, form in FORMS.items():
         if hasattr(datasets, name):
-            setattr(datasets, name, _stand_in(getattr(datasets, name), *form))
+            patches.replace(datasets, name, _stand_in(getattr(datasets, name), *form))
 
 
 def _stand_in(real: Any, mode: str, width: int, height: int, classes: int) -> type:
@@ -64,7 +66,7 @@ def _fill_absent_folders(folder: Any, recorder: Recorder) -> None:
     """A folder of photographs that is not here. Their size is a guess, unless the transforms settle it."""
     real_init = folder.__init__
 
-    def init(dataset: Any, root: Any, *args: Any, **kwargs: Any) -> None:
+    def init(dataset: Any, root: Any, *args: object, **kwargs: object) -> None:
         if isinstance(root, (str, os.PathLike)) and os.path.isdir(root):
             with contextlib.suppress(FileNotFoundError):
                 real_init(dataset, root, *args, **kwargs)
@@ -81,7 +83,7 @@ def _fill_absent_folders(folder: Any, recorder: Recorder) -> None:
         if not _settles_size(dataset.transform):
             recorder.guessed = True
 
-    folder.__init__ = init
+    patches.replace(folder, "__init__", init)
 
 
 class _Classes(list[str]):

@@ -36,7 +36,7 @@ class ArgumentSource:
         self.thorough = False  # until an attempt fails, first choices are enough, and reading files takes time
         self._open: list[Any] = []  # the constructors whose arguments are being made up
 
-    def candidates(self, target: Any) -> dict[str, list[Value]]:
+    def candidates(self, target: object) -> dict[str, list[Value]]:
         """For each argument, its likely values, best first. One with a default starts as left out."""
         section = self._configs.section_for(target)
         usages = usages_in(target, self._project)
@@ -54,12 +54,12 @@ class ArgumentSource:
         self._open.pop()
         return found
 
-    def _first_choices(self, target: Any) -> dict[str, Value]:
+    def _first_choices(self, target: object) -> dict[str, Value]:
         if len(self._open) >= DEEPEST or target in self._open or not required(target):
             return {}
         return {name: values[0] for name, values in self.candidates(target).items() if values and values[0]}
 
-    def _instead_of_default(self, parameter: inspect.Parameter, owner: Any, usage: Usage) -> list[Value]:
+    def _instead_of_default(self, parameter: inspect.Parameter, owner: object, usage: Usage) -> list[Value]:
         default = parameter.default
         if isinstance(default, bool) or parameter.name in vocabulary.FILE:
             return []
@@ -68,7 +68,7 @@ class ArgumentSource:
         # A size that the author chose gives way only where it has to suit sizes that we chose.
         return guesses(guess_by_name(parameter.name)["value"]) if isinstance(default, int) and required(owner) else []
 
-    def _for(self, parameter: inspect.Parameter, owner: Any, usage: Usage) -> list[Value]:
+    def _for(self, parameter: inspect.Parameter, owner: object, usage: Usage) -> list[Value]:
         name = parameter.name
         if usual := conventional(self._framework, name):
             return [*self._sites.values(owner, name)[:2], *usual] if usual[0].get("guessed") else usual
@@ -92,7 +92,7 @@ class ArgumentSource:
             return [usual[0], *written, *usual[1:]]
         return [*others, *usual, *guesses(None)]
 
-    def _of_type(self, name: str, kind: Any, owner: Any, usage: Usage) -> list[Value]:
+    def _of_type(self, name: str, kind: object, owner: object, usage: Usage) -> list[Value]:
         origin, parts = typing.get_origin(kind) or kind, typing.get_args(kind)
         usual = guess_by_name(name)["value"]
         if origin is typing.Literal:
@@ -125,7 +125,7 @@ class ArgumentSource:
             return self._layers(name, owner, constructed=not usage.called)
         return self._instances(origin) if origin.__module__ != "builtins" else []
 
-    def _by_use(self, name: str, owner: Any, usage: Usage) -> list[Value]:
+    def _by_use(self, name: str, owner: object, usage: Usage) -> list[Value]:
         usual = guess_by_name(name)["value"]
         if usage.called or usage.called_later:
             return self._layers(name, owner, constructed=not usage.called)
@@ -143,7 +143,7 @@ class ArgumentSource:
             return [*self._layers(name, owner, constructed=name not in vocabulary.LAYER_CLASS), *guesses(usual)]
         return [*_numbers(usual), *guesses([usual] * 2, [usual] * 4)] if type(usual) is int else guesses(usual)
 
-    def _layers(self, name: str, owner: Any, constructed: bool) -> list[Value]:
+    def _layers(self, name: str, owner: object, constructed: bool) -> list[Value]:
         """The project's layers that are named like the argument, then stock ones."""
         word = re.sub(r"_(layer|cls|class|fn|type)$|s$", "", name).replace("_", "").lower()
         alike = [

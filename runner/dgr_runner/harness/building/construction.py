@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-import re
 import time
 from typing import Any, Callable
 
+from dgr_runner.errors.common import COMMON
+from dgr_runner.errors.table import Sign
 from dgr_runner.framework import Adapter
 from dgr_runner.harness.building.arguments import ArgumentSource
 from dgr_runner.harness.building.overrides import WEIGHT_FLAGS, turned_off
 from dgr_runner.harness.building.refining import refine_arguments
 from dgr_runner.harness.searching.search import Choice, search, search_seconds
 from dgr_runner.harness.searching.suspects import Suspects
-from dgr_runner.loading.absent import Absent, Unavailable, cause_of
+from dgr_runner.loading.absent import Unavailable, refuse_absent
 from dgr_runner.protocol import Build, Value
 from dgr_runner.reading.signatures import gathers, parameters_of, required
 from dgr_runner.recipes.values import realise_all
@@ -21,7 +22,6 @@ from dgr_runner.recording.recorder import Recorder
 
 MOST_ATTEMPTS = 80
 MOST_MODELS_CALLED = 8  # each takes a search for inputs
-LACKS = re.compile(r"None|missing \d+ required")
 WEIGHT_NAMES = ("weights", "weights_backbone")
 
 
@@ -31,8 +31,7 @@ def construct(
     """`try_out` calls the models: whether made-up arguments fit together often shows only then."""
     try:
         target = getattr(recorder.importer.load(build["path"]), build["name"])
-        if isinstance(target, Absent):
-            raise Unavailable(cause_of(target))
+        refuse_absent(target, within=False)
         if cause := getattr(target, "_dgr_absent", None):
             raise Unavailable(cause)
     except (Exception, SystemExit) as error:
@@ -109,5 +108,6 @@ def construct(
         attempt(choice)
     built = last[0][1]
     is_open = gathers(target) or any(parameter.default is None for parameter in accepted.values())
-    built.wanted_more = is_open and (isinstance(built.error, LookupError) or bool(LACKS.search(str(built.error))))
+    lacks = any(COMMON.shows(built.error, sign) for sign in (Sign.GOT_NONE, Sign.MISSING_ARGUMENTS))
+    built.wanted_more = is_open and (isinstance(built.error, LookupError) or lacks)
     return {**build, "args": choice}, built

@@ -7,6 +7,7 @@ from typing import Any
 
 from dgr_runner.framework import Adapter
 from dgr_runner.loading.absent import Absent
+from dgr_runner.opaque import Args, Inputs, Kwargs
 from dgr_runner.reading.signatures import parameters_of
 from dgr_runner.recipes.guesses import guess_by_name
 from dgr_runner.recipes.values import realise
@@ -15,7 +16,7 @@ from dgr_runner.recording.recorder import Recorder
 WEIGHT_FLAGS = ("pretrained", "pretrained_backbone")
 
 
-def turned_off(flag: Any) -> bool | None:
+def turned_off(flag: object) -> bool | None:
     """`pretrained` is a switch in some projects, and in others the name of a checkpoint."""
     return None if flag is None or isinstance(flag, str) else False
 
@@ -28,7 +29,7 @@ class Overrides:
         self._wanted = {**dict.fromkeys(WEIGHT_FLAGS, False), **recorder.job["build"].get("overrides", {})}
         self._applied_at: dict[str, int] = {}
 
-    def adjust(self, cls: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[tuple[Any, ...], dict[str, Any]]:
+    def adjust(self, cls: Any, args: Args, kwargs: Kwargs) -> Inputs:
         """`args` starts with the instance."""
         try:
             bound = inspect.signature(cls.__init__).bind(*args, **kwargs)
@@ -47,7 +48,7 @@ class Overrides:
                 self._adjust_fields(value, depth, 2)
         return (bound.args, bound.kwargs) if changed else (args, kwargs)
 
-    def _choose(self, name: str, value: Any, depth: int) -> Any:
+    def _choose(self, name: str, value: object, depth: int) -> Any:
         if isinstance(value, Absent):
             self._recorder.guessed = True
             return realise(name, guess_by_name(name), self._adapter)
@@ -58,7 +59,7 @@ class Overrides:
                 return turned_off(value) if is_weight_flag else self._wanted[name]
         return value
 
-    def _adjust_fields(self, config: Any, depth: int, levels: int) -> None:
+    def _adjust_fields(self, config: object, depth: int, levels: int) -> None:
         fields = config if isinstance(config, dict) else getattr(config, "__dict__", None)
         if not levels or not isinstance(fields, dict) or isinstance(config, Absent):
             return

@@ -7,6 +7,8 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from dgr_runner.errors.common import COMMON
+from dgr_runner.errors.table import Sign
 from dgr_runner.harness.searching.search import Choice
 from dgr_runner.provenance.sizes import Size
 from dgr_runner.recipes.guesses import guess_by_name, guesses
@@ -34,14 +36,14 @@ def refine_arguments(choice: Choice, outcome: Outcome, suspects: list[str], made
     yield from _with_quoted_sizes(choice, outcome, suspects, made)
     yield from _of_another_kind(choice, outcome, suspects)
     # What `**kwargs` must carry shows only where they arrive.
-    if isinstance(outcome.error, TypeError) and (lacked := re.search(r"missing \d+ required.*", str(outcome.error))):
+    if isinstance(outcome.error, TypeError) and (lacked := COMMON.shows(outcome.error, Sign.MISSING_ARGUMENTS)):
         yield {**{name: guess_by_name(name) for name in re.findall(r"'(\w+)'", lacked[0])}, **choice}
     # A configuration's defaults may leave unset what only some of its models need.
     for name, recipe in choice.items():
         if "symbol" in recipe and "args" in recipe and name in made:
             unset = {key for part in parts_of(made[name]) for key, value in vars(part).items() if is_unset(value)}
-            if lacked := re.search(r"(Config|Args)' object has no attribute '(\w+)'", str(outcome.error)):
-                unset.add(lacked[2])
+            if lacked := COMMON.shows(outcome.error, Sign.MISSING_FIELD):
+                unset.add(lacked[1])
             for word in [word for word in suspects if word in unset][:4]:
                 for guess in (guess_by_name(word), *guesses({}, [])):
                     yield {**choice, name: {**recipe, "fields": {**recipe.get("fields", {}), word: guess}}}
@@ -49,12 +51,11 @@ def refine_arguments(choice: Choice, outcome: Outcome, suspects: list[str], made
 
 def _of_another_kind(choice: Choice, outcome: Outcome, suspects: list[str]) -> Iterator[Choice]:
     """A made-up number that is read like a configuration, or a made-up pair that is counted with."""
-    message = str(outcome.error)
     for name in [word for word in suspects if choice.get(word, {}).get("guessed")][:3]:
         value = choice[name].get("value")
-        if isinstance(value, int) and re.match(r"'(Size|int)' object (has no attribute|is not a mapping)", message):
+        if isinstance(value, int) and COMMON.shows(outcome.error, Sign.NUMBER_FOR_OBJECT):
             yield {**choice, name: {"fields": {}, "guessed": True}}
-        elif isinstance(value, list) and "cannot be interpreted as an integer" in message:
+        elif isinstance(value, list) and COMMON.shows(outcome.error, Sign.NOT_AN_INTEGER):
             yield {**choice, name: guesses(2)[0]}
 
 

@@ -14,6 +14,7 @@ from dgr_runner.harness.calling.refining import refine_inputs
 from dgr_runner.harness.calling.shape_notes import shape_notes
 from dgr_runner.harness.searching.search import LEFT_OUT, Choice, search, search_seconds
 from dgr_runner.harness.searching.suspects import Suspects
+from dgr_runner.opaque import Args, Kwargs, Model
 from dgr_runner.protocol import Call, DeclaredSize, Value
 from dgr_runner.reading.signatures import alternatives, gathers, is_name, keywords_name, parameters_of
 from dgr_runner.reading.usage import Usage, usages_in
@@ -37,7 +38,7 @@ class Caller:
         self.suspects = Suspects(self._project)
         self._seconds = search_seconds(recorder.job["limits"]) * 2 / 3
 
-    def replay(self, model: Any, call: Call) -> tuple[Call, Outcome]:
+    def replay(self, model: Model, call: Call) -> tuple[Call, Outcome]:
         """Makes a known call. Inputs that the model has since lost are dropped, and those it has gained are solved."""
         training = call.get("training", True)
         if "inputs" not in call:
@@ -59,7 +60,7 @@ class Caller:
         inputs, outcome = self._solve(model, known, [], training, call.get("batch"), call.get("stated", False))
         return {**call, "inputs": inputs}, outcome
 
-    def discover(self, model: Any, subject: str) -> Iterator[tuple[Call, Outcome]]:
+    def discover(self, model: Model, subject: str) -> Iterator[tuple[Call, Outcome]]:
         """A training call, then the same in evaluation mode at another batch size."""
         capture = self._capture_of(model)
         if capture:
@@ -69,7 +70,7 @@ class Caller:
             outcome = self._repeat(model, BATCH, True)
         else:
             inputs, outcome = self._solve(model, {}, [], True)
-            call = {"key": subject, "subject": subject, "inputs": inputs, **self._source_of(inputs)}
+            call = self._solved(subject, inputs)
             # Training may take targets that we cannot make up.
             if outcome.error and {"training", "targets", "labels"}.intersection(self.suspects.of(outcome.error)):
                 inputs, evaluated = self._solve(model, {}, [], False)
@@ -96,7 +97,7 @@ class Caller:
         paths = [*self._project.configs_read[::-1], *self._recorder.importer.loaded[:MOST_DECLARING_FILES]]
         return declared_sizes.declared_sizes(self._project, paths)
 
-    def _at_declared_sizes(self, model: Any, call: Call, outcome: Outcome) -> tuple[Call, Outcome]:
+    def _at_declared_sizes(self, model: Model, call: Call, outcome: Outcome) -> tuple[Call, Outcome]:
         sizes = self._declared()
         bound = declared_sizes.bind(call["inputs"], sizes)
         if not bound:
@@ -110,7 +111,7 @@ class Caller:
         is_binding = bound[0]["kind"] == "side" and len(sides) == len(self._recorder.models) == 1
         return attempt if attempt[1].passed or is_binding else (call, outcome)
 
-    def with_optional_inputs(self, model: Any, call: Call, names: set[str]) -> Iterator[tuple[Call, Outcome]]:
+    def with_optional_inputs(self, model: Model, call: Call, names: set[str]) -> Iterator[tuple[Call, Outcome]]:
         """The call again with each optional input of those names, which the changed lines may be waiting for."""
         needed = {parameter.name for parameter in self._needed(model)}
         known = call.get("inputs") or self._recipes_of(model)
@@ -135,7 +136,7 @@ class Caller:
                 outcome,
             )
 
-    def _parameters(self, model: Any) -> dict[str, inspect.Parameter]:
+    def _parameters(self, model: Model) -> dict[str, inspect.Parameter]:
         """With the keys that it looks up in its `**kwargs`."""
         entry = self._adapter.entry_point(model)
         name = keywords_name(entry)
@@ -143,7 +144,7 @@ class Caller:
         optional = {k: inspect.Parameter(k, inspect.Parameter.KEYWORD_ONLY, default=None) for k in keys if is_name(k)}
         return {**parameters_of(entry), **{k: p for k, p in optional.items() if k not in parameters_of(entry)}}
 
-    def _needed(self, model: Any) -> list[inspect.Parameter]:
+    def _needed(self, model: Model) -> list[inspect.Parameter]:
         parameters = self._parameters(model)
         needed = [parameter for parameter in parameters.values() if parameter.default is parameter.empty]
         main = [parameters[name] for name in MAIN_INPUTS if name in parameters]
@@ -151,7 +152,7 @@ class Caller:
 
     def _solve(
         self,
-        model: Any,
+        model: Model,
         known: Choice,
         extra: list[inspect.Parameter],
         training: bool,
@@ -193,13 +194,15 @@ class Caller:
             return self._run(model, tuple(leading), values, training)
 
         def refine(choice: Choice, outcome: Outcome) -> Iterator[Choice]:
-            refinements = () if intake.declared else refine_inputs(choice, outcome, source.sides)
+            refinements = (
+                () if intake.declared else refine_inputs(choice, outcome, source.sides, self._adapter.messages)
+            )
             return ({**refined, **known} for refined in refinements)
 
         deadline = time.process_time() + self._seconds
         return search(candidates, attempt, refine, self.suspects, MOST_ATTEMPTS, lambda: time.process_time() < deadline)
 
-    def _capture_of(self, model: Any) -> Capture | None:
+    def _capture_of(self, model: Model) -> Capture | None:
         """The project's own call, or else the example that the model carries."""
         capture = next((capture for capture in self._recorder.captures if capture.model is model), None)
         example = None if capture else getattr(model, "example_input_array", None)
@@ -208,7 +211,7 @@ class Caller:
         args = () if isinstance(example, dict) else example if isinstance(example, tuple) else (example,)
         return Capture(model, args, example if isinstance(example, dict) else {}, None, True)
 
-    def _repeat(self, model: Any, batch: int | None, training: bool) -> Outcome:
+    def _repeat(self, model: Model, batch: int | None, training: bool) -> Outcome:
         capture = self._capture_of(model)
         tensors = self._adapter.tensors_in((capture.args, capture.kwargs)) if capture else []
         if capture is None or not tensors:
@@ -217,11 +220,11 @@ class Caller:
         args, kwargs = self._with_batch((capture.args, capture.kwargs), tensors[0], batch or BATCH)
         return self._run(model, args, kwargs, training)
 
-    def _with_batch(self, values: Any, first: Any, batch: int) -> Any:
+    def _with_batch(self, values: object, first: object, batch: int) -> Any:
         shape = self._adapter.describe(first)["shape"]
         return self._adapter.with_batch(values, shape[0] if shape else batch, batch)
 
-    def _recipes_of(self, model: Any) -> Choice:
+    def _recipes_of(self, model: Model) -> Choice:
         """Inputs like those that the script gave."""
         capture = self._capture_of(model)
         given = {**dict(zip(self._parameters(model), capture.args)), **capture.kwargs} if capture else {}
@@ -232,7 +235,7 @@ class Caller:
                 recipes[name] = {"shape": [BATCH, *info["shape"][1:]], "dtype": info["dtype"], "high": 2}
         return recipes
 
-    def _run(self, model: Any, args: tuple[Any, ...], kwargs: dict[str, Any], training: bool) -> Outcome:
+    def _run(self, model: Model, args: Args, kwargs: Kwargs, training: bool) -> Outcome:
         outcome = Outcome(model, inputs=(args, kwargs))
         self._recorder.take_steps()
         before, self._recorder.classes = self._recorder.classes, outcome.classes
@@ -245,10 +248,13 @@ class Caller:
         outcome.steps = self._recorder.take_steps()
         return outcome
 
-    def _source_of(self, inputs: Choice) -> Call:
+    def _solved(self, subject: str, inputs: Choice) -> Call:
         shapes = [value["shape"] for value in inputs.values() if len(value.get("shape", [])) == 4]
         hint = next((self._hints[shape[-1]] for shape in shapes if shape[-1] in self._hints), None)
         return {
+            "key": subject,
+            "subject": subject,
+            "inputs": inputs,
             "source": f"solved, sized as in {hint}" if hint else "solved from its layers",
             "isSizeHinted": bool(hint),
         }

@@ -7,6 +7,7 @@ import math
 import re
 from collections.abc import Iterator
 
+from dgr_runner.errors.table import Messages, Sign
 from dgr_runner.harness.calling.inputs import LENGTHS, SAMPLES
 from dgr_runner.harness.calling.layout_faults import misaligns_batch
 from dgr_runner.harness.searching.search import Choice
@@ -22,8 +23,8 @@ CLIPS = ((16, 224, 224), (32, 32, 32), (64, 64, 64))  # of video, and volumes
 PATCH_COUNTS = (196, 197)  # a square, without and with a class token
 
 
-def refine_inputs(choice: Choice, outcome: Outcome, sides: list[int]) -> Iterator[Choice]:
-    refinements = itertools.chain(_as_tokens(choice, outcome), _other_sizes(choice, outcome, sides))
+def refine_inputs(choice: Choice, outcome: Outcome, sides: list[int], messages: Messages) -> Iterator[Choice]:
+    refinements = itertools.chain(_as_tokens(choice, outcome, messages), _other_sizes(choice, outcome, sides))
     return (refined for refined in refinements if sum(map(_elements, refined.values())) <= MOST_ELEMENTS)
 
 
@@ -32,10 +33,10 @@ def _elements(value: Value) -> int:
     return math.prod(value.get("shape", [0])) + sum(map(_elements, parts))
 
 
-def _as_tokens(choice: Choice, outcome: Outcome) -> Iterator[Choice]:
+def _as_tokens(choice: Choice, outcome: Outcome, messages: Messages) -> Iterator[Choice]:
     """An input that went straight into an embedding is one index for each sample, or a sequence of them."""
     step = failed_step(outcome)
-    if step.get("op") != "embedding" or "scalar type" not in str(outcome.error):
+    if step.get("op") != "embedding" or not messages.shows(outcome.error, Sign.WRONG_TYPE):
         return
     floats = [
         name for name, value in choice.items() if value.get("shape") == step["inputs"][0] and "dtype" not in value

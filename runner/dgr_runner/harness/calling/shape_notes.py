@@ -5,7 +5,6 @@ from __future__ import annotations
 import ast
 import re
 from dataclasses import dataclass
-from typing import Any
 
 from dgr_runner.loading.project import Project
 from dgr_runner.names import vocabulary
@@ -36,7 +35,7 @@ def axis_role(name: str, index: int, rank: int) -> str:
     return next((role for role, names in ROLES.items() if name in names), by_place)
 
 
-def shape_notes(function: Any, project: Project) -> dict[str, list[ShapeNote]]:
+def shape_notes(function: object, project: Project) -> dict[str, list[ShapeNote]]:
     found = definition_of(function, project)
     if not found:
         return {}

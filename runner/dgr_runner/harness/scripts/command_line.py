@@ -8,8 +8,10 @@ import os
 import sys
 from typing import Any
 
+from dgr_runner import patches
 from dgr_runner.loading.project import CONFIG_SUFFIXES
 from dgr_runner.names import vocabulary
+from dgr_runner.opaque import Tensor
 from dgr_runner.recipes.guesses import guess_by_name
 from dgr_runner.recording.recorder import Recorder
 
@@ -34,7 +36,7 @@ class CommandLine:
             parser._mutually_exclusive_groups.clear()
             return real_parse(parser, chosen if args is None else args, namespace)
 
-        setattr(argparse.ArgumentParser, "parse_known_args", parse)  # noqa: B010
+        patches.replace(argparse.ArgumentParser, "parse_known_args", parse)
 
     def _settle(self, action: argparse.Action, script: str) -> list[str]:
         """Makes the option optional, with the default to use. A subcommand is returned as a word to pass."""
@@ -74,7 +76,7 @@ class CommandLine:
         ]
         return self._project.absolute(self._options.get(name, usual))
 
-    def _made_up(self, action: argparse.Action, script: str) -> Any:
+    def _made_up(self, action: argparse.Action, script: str) -> Tensor:
         if action.choices:
             value = next(iter(action.choices))
         elif action.type in (int, float):

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from types import FrameType
 from typing import Any
 
+from dgr_runner import patches
 from dgr_runner.declined import Declined
 from dgr_runner.framework import Adapter
 from dgr_runner.loading.absent import Absent, cause_of, root_cause, what_is_lacking
@@ -55,7 +56,7 @@ class Hooks:
         self._loops: dict[tuple[int, int], tuple[int, int, int, float]] = {}
 
     def install(self) -> None:
-        vars(builtins)["__dgr__"] = self
+        patches.replace(builtins, "__dgr__", self)
 
     def enter_loop(self, line: int) -> None:
         if not self._recorder.inside_model:

@@ -41,13 +41,13 @@ def replace_hydra(libraries: Libraries) -> None:
         libraries.replace("omegaconf", _Package(OmegaConf=functions, DictConfig=config_files.Section, ListConfig=list))
 
 
-def _plain(config: Any) -> Any:
+def _plain(config: object) -> Any:
     if not type(config).__module__.startswith("omegaconf"):
         return config
     return importlib.import_module("omegaconf").OmegaConf.to_container(config, resolve=True)
 
 
-def _main(config_path: str | None = None, config_name: str = "config", **_: Any) -> Callable[[Any], Any]:
+def _main(config_path: str | None = None, config_name: str = "config", **_: object) -> Callable[[Any], Any]:
     def decorate(function: Any) -> Any:
         def run() -> Any:
             folder = os.path.join(os.path.dirname(function.__code__.co_filename), config_path or "")

@@ -11,27 +11,28 @@ from types import ModuleType, SimpleNamespace
 from typing import Any, Callable
 
 from dgr_runner.harness.scripts.hooks import Finished
-from dgr_runner.loading.absent import Absent
+from dgr_runner.loading.absent import Absent, StandIn
+from dgr_runner.opaque import Tree
 from dgr_runner.reading.signatures import required
 from dgr_runner.sandbox.guards import Refused
 
 MOST_CASES = 6
 
 
-class PytestStandIn:
+class PytestStandIn(StandIn):
     """Keeps fixtures and parameters where we can read them, whatever pytest's release."""
 
     def __getattr__(self, name: str) -> Any:
         return self if name == "mark" else Absent(Refused(f"it needs `pytest.{name}`"))
 
-    def fixture(self, function: Any = None, params: Any = None, **_: Any) -> Any:
+    def fixture(self, function: object = None, params: Tree = None, **_: object) -> Any:
         def declare(fixture: Any) -> Any:
             fixture._dgr_params = list(params or [None])
             return fixture
 
         return declare(function) if function else declare
 
-    def parametrize(self, names: Any, rows: Any, **_: Any) -> Callable[[Any], Any]:
+    def parametrize(self, names: Any, rows: Any, **_: object) -> Callable[[Any], Any]:
         keys = [name.strip() for name in names.split(",")] if isinstance(names, str) else list(names)
 
         def declare(test: Any) -> Any:
@@ -41,13 +42,13 @@ class PytestStandIn:
 
         return declare
 
-    def param(self, *values: Any, **_: Any) -> Any:
+    def param(self, *values: object, **_: object) -> Any:
         return values if len(values) > 1 else values[0]
 
-    def importorskip(self, name: str, *_: Any, **__: Any) -> ModuleType:
+    def importorskip(self, name: str, *_: object, **__: object) -> ModuleType:
         return importlib.import_module(name)
 
-    def skip(self, *_: Any, **__: Any) -> Any:
+    def skip(self, *_: object, **__: object) -> Any:
         raise Finished
 
 

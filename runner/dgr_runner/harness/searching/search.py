@@ -9,6 +9,7 @@ from collections.abc import Iterable
 from typing import Callable
 
 from dgr_runner.harness.searching.suspects import Suspects
+from dgr_runner.loading.absent import StandIn, names_type
 from dgr_runner.protocol import Limits, Value
 from dgr_runner.recording.outcome import Outcome, lacks_transpose
 from dgr_runner.recording.recorder import blame
@@ -46,7 +47,7 @@ def search(
             continue
         tried.add(key)
         outcome = attempt(choice)
-        if outcome.passed or (outcome.skipped and "StandIn" not in str(outcome.error)):
+        if outcome.passed or (outcome.skipped and not names_type(str(outcome.error), StandIn)):
             return choice, outcome
         if (best is None and _is_settled(outcome)) or lacks_transpose(outcome):
             return choice, outcome

@@ -10,7 +10,8 @@ import torch
 from dgr_runner.adapters.pytorch.probes.trial import Trial
 from dgr_runner.adapters.pytorch.probes.watching import Log, Operation, Watcher
 from dgr_runner.adapters.pytorch.tensors import shape_of
-from dgr_runner.observations import Profile
+from dgr_runner.opaque import Model, Tensor
+from dgr_runner.protocol import Profile
 
 PRODUCTS = {"matmul", "rmatmul", "mm", "bmm", "linear"}
 RECURRENT = {"lstm", "gru", "rnn_tanh", "rnn_relu", "lstm_cell", "gru_cell"}
@@ -30,7 +31,7 @@ class Costs(Watcher):
     def keeping(self) -> Any:
         """A context that sees what autograd keeps for the backward pass."""
 
-        def keep(tensor: Any) -> Any:
+        def keep(tensor: Tensor) -> Any:
             with torch._C.DisableTorchFunction():
                 whole = tensor if tensor._base is None else tensor._base
                 if not isinstance(whole, torch.nn.Parameter) and whole.layout == torch.strided:
@@ -39,7 +40,7 @@ class Costs(Watcher):
 
         return torch.autograd.graph.saved_tensors_hooks(keep, lambda tensor: tensor)
 
-    def profile(self, model: Any) -> Profile:
+    def profile(self, model: Model) -> Profile:
         kept, self._kept = self._kept.values(), {}
         state = model.state_dict(keep_vars=True)
         return {

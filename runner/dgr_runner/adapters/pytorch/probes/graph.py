@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from dgr_runner.adapters.pytorch.probes.watching import Operation, Watcher
+from dgr_runner.opaque import GraphNode, Tensor
 from dgr_runner.protocol import Site
 
 MOST_NODES = 50_000
@@ -24,22 +25,22 @@ class NodeMarks(Watcher):
                 output.grad_fn.metadata.setdefault("dgr", (operation.site, operation.built, operation.name))
 
 
-def kind_of(node: Any) -> str:
+def kind_of(node: GraphNode) -> str:
     """Such as `Softmax`."""
     return re.sub(r"Backward\d*$", "", type(node).__name__)
 
 
-def sites_of(node: Any) -> list[Site | None]:
+def sites_of(node: GraphNode) -> list[Site | None]:
     """Where the layer was made, if it is one, and where it ran."""
     site, built, _ = node.metadata.get("dgr", (None, None, ""))
     return [built, site]
 
 
-def operation_of(node: Any) -> str:
+def operation_of(node: GraphNode) -> str:
     return str(node.metadata.get("dgr", (None, None, ""))[2])
 
 
-def parents_of(node: Any) -> list[Any]:
+def parents_of(node: GraphNode) -> list[Any]:
     return [parent for parent, _ in node.next_functions if parent is not None]
 
 
@@ -61,7 +62,7 @@ def leaves(*tensors: Any) -> dict[int, Any]:
     return {id(leaf): leaf for leaf in [*found, *(t for t in tensors if t.is_leaf and t.requires_grad)]}
 
 
-def producer(tensor: Any) -> Any:
+def producer(tensor: Tensor) -> Any:
     """The node that computed the values, however they were rearranged since. Nothing if they are of several kinds."""
     frontier, found = [tensor.grad_fn] if tensor.grad_fn is not None else [], []
     seen = set(frontier)
@@ -75,7 +76,7 @@ def producer(tensor: Any) -> Any:
     return found[0] if len(set(map(kind_of, found))) == 1 else None
 
 
-def trail(tensor: Any, length: int = 6) -> list[Site | None]:
+def trail(tensor: Tensor, length: int = 6) -> list[Site | None]:
     """The lines that last worked on a tensor."""
     sites: list[Site | None] = []
     for node in ancestors(tensor):

@@ -7,6 +7,7 @@ from typing import Any
 
 from dgr_runner.adapters.pytorch.probes import graph
 from dgr_runner.adapters.pytorch.probes.watching import Log, Operation, Watcher
+from dgr_runner.opaque import Tensor
 from dgr_runner.protocol import Site
 
 # Looking at every result would double the cost of a run.
@@ -22,7 +23,7 @@ RISKY |= {"scaled_dot_product_attention", "kl_div", "nll_loss", "ctc_loss"}
 class Culprit:
     op: str
     sites: list[Site | None]
-    operand: Any  # the one at whose zero the operation is singular
+    operand: Tensor  # the one at whose zero the operation is singular
 
     def is_at_zero(self) -> bool:
         values = self.operand.detach()
@@ -59,18 +60,18 @@ class NonFinite(Watcher):
         if self._backward is None and any(map(is_spoilt, given)) and not any(map(is_spoilt, received)):
             self._backward = culprit
 
-    def before_backward(self, loss: Any, site: Site | None) -> None:
+    def before_backward(self, loss: Tensor, site: Site | None) -> None:
         if is_spoilt(loss):
             self.report("the loss", self._forward, [site, *graph.trail(loss)])
 
-    def after_backward(self, loss: Any, site: Site | None) -> None:
+    def after_backward(self, loss: Tensor, site: Site | None) -> None:
         suspect = self._backward or self._forward
         if suspect and any(is_spoilt(leaf.grad) for leaf in graph.leaves(loss).values()):
             self.report("the gradients", suspect, [site])
         elif not self._found and not loss.is_meta:
             self.log.sound("finite values")
 
-    def check_outputs(self, outputs: list[Any]) -> None:
+    def check_outputs(self, outputs: list[Tensor]) -> None:
         spoilt = next((output for output in outputs if is_spoilt(output, allow_masked=output.dim() > 0)), None)
         if spoilt is not None:
             self.report("the output", self._forward, graph.trail(spoilt))
@@ -88,13 +89,15 @@ class NonFinite(Watcher):
             [*(culprit.sites if culprit else []), *sites],
             requires="finite values",
             alone=self._certain,
-            kind="non-finite",
-            op=culprit.op if culprit else "",
-            atZero=culprit is not None and culprit.is_at_zero(),
+            hint={
+                "kind": "non-finite",
+                "op": culprit.op if culprit else "",
+                "atZero": culprit is not None and culprit.is_at_zero(),
+            },
         )
 
 
-def is_spoilt(tensor: Any, allow_masked: bool = False) -> bool:
+def is_spoilt(tensor: Tensor, allow_masked: bool = False) -> bool:
     """Minus infinity is how scores are masked."""
     if tensor is None or tensor.is_meta or not tensor.is_floating_point() or tensor.is_sparse or tensor.is_nested:
         return False

@@ -7,11 +7,11 @@ from __future__ import annotations
 
 import math
 import zlib
-from typing import Any
 
 import torch
 
 from dgr_runner.adapters.pytorch.probes.trial import Trial
+from dgr_runner.opaque import Tensor
 
 POOL = 65_537  # a prime, so that the rows of a matrix do not repeat
 SAMPLED_VALUES = 48
@@ -33,13 +33,13 @@ def share_weights(trial: Trial) -> None:
         trial.run(True)
 
 
-def _scaled(name: str, noise: Any) -> Any:
+def _scaled(name: str, noise: Tensor) -> Tensor:
     if noise.dim() > 1:
         return noise / math.sqrt(noise[0].numel())
     return 0.1 * noise + (0 if "bias" in name else 1)
 
 
-def sample(tensors: list[Any]) -> list[float]:
+def sample(tensors: list[Tensor]) -> list[float]:
     values: list[float] = []
     for tensor in tensors[:4]:
         if tensor.numel() and not tensor.is_complex() and tensor.layout == torch.strided:

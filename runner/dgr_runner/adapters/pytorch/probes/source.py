@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from dgr_runner.loading.project import Project
+from dgr_runner.opaque import Model
 from dgr_runner.protocol import Site
 
 MOST_FILES = 60
@@ -59,7 +60,7 @@ class Source:
         node = next((node for node in reversed(self.enclosing(site)) if isinstance(node, FUNCTIONS)), None)
         return self._text(site["path"], node) if site and node else self.statement(site)
 
-    def of_classes(self, model: Any) -> str:
+    def of_classes(self, model: Model) -> str:
         """The text of the project's classes that a model is made of."""
         classes = dict.fromkeys(cls for part in model.modules() for cls in type(part).__mro__)
         return "\n".join(
@@ -69,7 +70,7 @@ class Source:
             if isinstance(node, ast.ClassDef) and node.name == symbol["name"]
         )
 
-    def assignment(self, owner: Any, name: str) -> Site | None:
+    def assignment(self, owner: Model, name: str) -> Site | None:
         """Where a module's class first sets that attribute."""
         for symbol in filter(None, map(self.project.symbol, type(owner).__mro__)):
             for cls in self.project.syntax(symbol["path"]).body:
@@ -105,7 +106,7 @@ class Source:
         """Those that ran, and those that tell how the model is used."""
         return list(dict.fromkeys([*self.loaded(), *self._related[:MOST_FILES]]))
 
-    def files_using(self, model: Any) -> list[str]:
+    def files_using(self, model: Model) -> list[str]:
         """Those that ran or build it. A repository may hold several unrelated projects."""
         builds = re.compile(rf"\b{type(model).__name__}\(")
         return [path for path in self.files() if path in self.loaded() or builds.search(self.project.source(path))]

@@ -19,8 +19,8 @@ from dgr_runner.adapters.pytorch.probes.leaks.mixing import check_mixing
 from dgr_runner.adapters.pytorch.probes.leaks.scrambling import Scrambling
 from dgr_runner.adapters.pytorch.probes.losses.broadcasting import Broadcasting
 from dgr_runner.adapters.pytorch.probes.losses.loss_inputs import LossInputs
-from dgr_runner.adapters.pytorch.probes.losses.made_up_step import MadeUpStep
-from dgr_runner.adapters.pytorch.probes.losses.unseen_loss import check_outputs_for_loss, trains
+from dgr_runner.adapters.pytorch.probes.losses.made_up_step import MadeUpData, MadeUpStep
+from dgr_runner.adapters.pytorch.probes.losses.unseen_loss import check_outputs_for_loss
 from dgr_runner.adapters.pytorch.probes.non_finite import NonFinite, is_spoilt
 from dgr_runner.adapters.pytorch.probes.shared_weights import sample, share_weights
 from dgr_runner.adapters.pytorch.probes.source import Source
@@ -32,7 +32,9 @@ from dgr_runner.adapters.pytorch.probes.weights.gradients import Uses, check_gra
 from dgr_runner.adapters.pytorch.probes.weights.optimized import Optimized
 from dgr_runner.adapters.pytorch.probes.weights.registration import Makers, check_registration
 from dgr_runner.adapters.pytorch.tensors import tensors_in, untraced
-from dgr_runner.observations import Observation, Probed, Profile
+from dgr_runner.opaque import Inputs, Model, Tensor
+from dgr_runner.protocol import Observation, Probed, Profile
+from dgr_runner.reading.training import runs_backward
 from dgr_runner.recording.recorder import Recorder
 
 
@@ -46,22 +48,23 @@ class Suite:
         self._is_loss_unseen = False
         self.log = Log(self._source)
 
-    def watch_training(self, guess: str = "made-up batches") -> None:
+    def watch_training(self, data: MadeUpData | None = None) -> None:
         log = self.log = Log(self._source)
         self._optimized = Optimized(log, lambda: self._recorder.models)
-        self._made_up = MadeUpStep(log, guess)
+        self._made_up = MadeUpStep(log, data or MadeUpData())
         self._audience.watchers = [
             *(kind(log) for kind in (graph.NodeMarks, Broadcasting, LossInputs, Cuts, Clearing)),
             *(Modes(log), UnsafeUnderAutocast(log), NonFinite(log, certain=True), self._optimized),
             self._made_up,
         ]
 
-    def probe_script(self, reruns: Iterable[tuple[str, Callable[[], BaseException | None]]]) -> Probed:
+    def probe_script(self, reruns: Iterable[tuple[MadeUpData, Callable[[], BaseException | None]]]) -> Probed:
         """A run through the project's own data code, if one passes, knows better than one with made-up batches."""
         first = self._conclude_training(self._recorder.made_up_error)
         is_script = "test" not in self._recorder.job["build"]
         has_failed = any(found["rule"] == "training-step-fails" for found in first["observations"])
-        if is_script and not self._made_up.passes and not has_failed and trains(self._source):
+        texts = map(self._source.project.source, self._source.loaded())
+        if is_script and not self._made_up.passes and not has_failed and any(map(runs_backward, texts)):
             self._is_loss_unseen = not self._recorder.made_up_error
             first["unfinished"].append(
                 {
@@ -71,8 +74,8 @@ class Suite:
                 }
             )
         failures: list[Observation] = []
-        for guess, rerun in reruns:
-            self.watch_training(guess)
+        for data, rerun in reruns:
+            self.watch_training(data)
             probed = self._conclude_training(rerun())
             if self._made_up.fact in probed["sound"]:
                 for observation in probed["observations"]:
@@ -95,7 +98,7 @@ class Suite:
                 observation["alone"] &= observation["rule"] in ("wrong-loss-input", "gradients-not-cleared")
         return probed
 
-    def probe_model(self, model: Any, inputs: Any, own_step: Callable[[], None] | None) -> Probed:
+    def probe_model(self, model: Model, inputs: Inputs, own_step: Callable[[], None] | None) -> Probed:
         log = Log(self._source)
         trial = Trial(model, inputs, self._audience, log, self._is_abstract)
         profile: Profile = {}
@@ -158,7 +161,7 @@ class Suite:
         return {"inputSample": sample(tensors_in(trial.inputs)), "outputSample": sample(plain)}
 
 
-def _check_values(trial: Trial, outputs: list[Any], values: NonFinite) -> None:
+def _check_values(trial: Trial, outputs: list[Tensor], values: NonFinite) -> None:
     values.check_outputs(outputs)
     if not any(is_spoilt(parameter.grad) for parameter in trial.model.parameters()):
         return trial.log.sound("finite values")

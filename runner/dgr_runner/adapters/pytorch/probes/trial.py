@@ -11,6 +11,7 @@ import torch
 from dgr_runner.adapters.pytorch.probes.source import Source
 from dgr_runner.adapters.pytorch.probes.watching import Audience, Log, Watcher
 from dgr_runner.adapters.pytorch.tensors import map_tensors, set_mode, tensors_in
+from dgr_runner.opaque import Inputs, Model, Tensor
 from dgr_runner.protocol import Site
 
 # A difference counts if it is this share of the one that we caused; rounding stays far below.
@@ -23,12 +24,14 @@ class Part:
     """An attribute that holds parameters."""
 
     name: str
-    owner: Any
+    owner: Model
     attribute: str
 
 
 class Trial:
-    def __init__(self, model: Any, inputs: Any, audience: Audience, log: Log, is_abstract: Callable[[], bool]) -> None:
+    def __init__(
+        self, model: Model, inputs: Inputs, audience: Audience, log: Log, is_abstract: Callable[[], bool]
+    ) -> None:
         self.model = model
         self.inputs = inputs
         self.log = log
@@ -36,7 +39,9 @@ class Trial:
         self.name = type(model).__name__
         self._audience = audience
 
-    def run(self, training: bool, watchers: Sequence[Watcher] = (), inputs: Any = None, seed: int = 0) -> list[Any]:
+    def run(
+        self, training: bool, watchers: Sequence[Watcher] = (), inputs: Inputs | None = None, seed: int = 0
+    ) -> list[Any]:
         """The tensors that the model returns. Each run draws the same random numbers."""
         args, kwargs = map_tensors(self.inputs if inputs is None else inputs, _fresh)
         set_mode(self.model, training)
@@ -50,11 +55,11 @@ class Trial:
             self._audience.watchers = []
         return [tensor for tensor in tensors_in(outputs) if _is_plain(tensor)]
 
-    def predictions(self, watchers: Sequence[Watcher] = (), inputs: Any = None) -> list[Any]:
+    def predictions(self, watchers: Sequence[Watcher] = (), inputs: Inputs | None = None) -> list[Tensor]:
         """The outputs in eval mode. Of a model that returns only its loss, those of the last part that it called."""
-        inner: list[Any] = []
+        inner: list[Tensor] = []
 
-        def keep(_module: Any, _args: Any, result: Any) -> None:
+        def keep(_module: Model, _args: object, result: object) -> None:
             inner[:] = [tensor for tensor in tensors_in(result) if _is_plain(tensor) and tensor.dim()] or inner
 
         parts = [part for part in self.model.children() if next(part.parameters(), None) is not None]
@@ -66,7 +71,7 @@ class Trial:
                 hook.remove()
         return outputs if any(output.dim() for output in outputs) else [*outputs, *inner]
 
-    def repeats(self, plain: list[Any]) -> bool:
+    def repeats(self, plain: list[Tensor]) -> bool:
         """Whether the same call gives the same again. With state or unseeded noise, a difference proves nothing."""
         again = self.predictions()
         return all(a.shape == b.shape and not bool(difference(a, b).any()) for a, b in zip(plain, again))
@@ -75,7 +80,7 @@ class Trial:
         """The inputs that hold samples, unlike masks and lengths."""
         return [t for t in tensors_in(self.inputs) if t.layout == torch.strided and t.dim() > 1 and _is_data(t)]
 
-    def altered(self, tensor: Any, axis: int, index: int) -> Any:
+    def altered(self, tensor: Tensor, axis: int, index: int) -> Any:
         """The inputs, with other values in one slice of one of them."""
         changed = tensor.detach().clone()
         part = changed.select(axis, index)
@@ -98,7 +103,7 @@ def site_of(part: Part, source: Source) -> Site | None:
     return built if is_replaced else source.assignment(part.owner, part.attribute) or built
 
 
-def parts_of(model: Any, parameter_name: str) -> list[Part]:
+def parts_of(model: Model, parameter_name: str) -> list[Part]:
     """The attributes on a parameter's path that the project's code named, outermost first."""
     names, owner, parts = parameter_name.split("."), model, []
     for depth, name in enumerate(names):
@@ -108,7 +113,7 @@ def parts_of(model: Any, parameter_name: str) -> list[Part]:
     return parts
 
 
-def widest_part(model: Any, parameter_name: str, affected: Collection[str]) -> Part:
+def widest_part(model: Model, parameter_name: str, affected: Collection[str]) -> Part:
     """The outermost attribute in which every trainable parameter is affected."""
     others = [name for name, p in model.named_parameters() if p.requires_grad and name not in affected]
     parts = parts_of(model, parameter_name)
@@ -120,12 +125,12 @@ def general(name: str) -> str:
     return ".".join("*" if piece.isdigit() else piece for piece in name.split("."))
 
 
-def difference(first: Any, second: Any) -> Any:
+def difference(first: Tensor, second: Tensor) -> Tensor:
     """Zero where both are the same infinity or NaN."""
     return (first.float() - second.float()).abs().nan_to_num(0.0, 0.0, 0.0)
 
 
-def leaks(first: Any, second: Any, axis: int, index: int) -> bool | None:
+def leaks(first: Tensor, second: Tensor, axis: int, index: int) -> bool | None:
     """Whether a change meant for one slice of an output shows in the others. Nothing if it shows nowhere."""
     by_slice = difference(first, second).movedim(axis, 0).reshape(first.shape[axis], -1).amax(1)
     floor = ROUNDING * float(first.float().nan_to_num(0.0, 0.0, 0.0).abs().median())
@@ -136,11 +141,11 @@ def leaks(first: Any, second: Any, axis: int, index: int) -> bool | None:
     return float(by_slice.max()) > max(LEAK * own, floor)
 
 
-def _is_plain(tensor: Any) -> bool:
+def _is_plain(tensor: Tensor) -> bool:
     return tensor.layout == torch.strided and not tensor.is_nested
 
 
-def _fresh(tensor: Any) -> Any:
+def _fresh(tensor: Tensor) -> Tensor:
     copy = tensor.detach().clone().requires_grad_(tensor.requires_grad)
     # Lengths are the one input that callers leave on the CPU.
     if copy.dim() > 1 or copy.is_floating_point():
@@ -148,7 +153,7 @@ def _fresh(tensor: Any) -> Any:
     return copy
 
 
-def _is_data(tensor: Any) -> bool:
+def _is_data(tensor: Tensor) -> bool:
     if not tensor.numel() or tensor.is_complex() or tensor.dtype == torch.bool:
         return False
     return bool(tensor.isfinite().all()) and len(tensor.flatten()[:4096].unique()) > 2

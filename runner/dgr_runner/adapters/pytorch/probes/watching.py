@@ -8,8 +8,8 @@ from typing import Any
 
 from dgr_runner.adapters.pytorch.probes.source import Source
 from dgr_runner.adapters.pytorch.tensors import tensors_in
-from dgr_runner.observations import Observation, Probed
-from dgr_runner.protocol import Site
+from dgr_runner.opaque import Args, Kwargs, Model, Optimizer, Tensor
+from dgr_runner.protocol import Hint, Observation, Probed, Site, Unfinished
 
 MOST_SITES = 12
 MOST_NAMES = 3
@@ -18,12 +18,12 @@ MOST_NAMES = 3
 @dataclass
 class Operation:
     name: str  # without the underscores around it
-    args: tuple[Any, ...]
-    kwargs: dict[str, Any]
-    operands: list[Any]
-    result: Any
+    args: Args
+    kwargs: Kwargs
+    operands: list[Tensor]
+    result: Tensor
     site: Site | None
-    module: Any  # the innermost one that is running
+    module: Model  # the innermost one that is running
 
     @property
     def outputs(self) -> list[Any]:
@@ -35,7 +35,7 @@ class Operation:
         is_layer = self.module is not None and type(self.module).__module__.startswith("torch.")
         return vars(self.module).get("_dgr_built") if is_layer else None
 
-    def argument(self, position: int, name: str, default: Any = None) -> Any:
+    def argument(self, position: int, name: str, default: object = None) -> Any:
         return self.args[position] if position < len(self.args) else self.kwargs.get(name, default)
 
 
@@ -44,7 +44,7 @@ class Log:
         self.source = source
         self._observations: dict[tuple[str, str], Observation] = {}
         self._sound: dict[str, None] = {}
-        self._unfinished: list[dict[str, Any]] = []
+        self._unfinished: list[Unfinished] = []
 
     def report(
         self,
@@ -54,11 +54,18 @@ class Log:
         sites: Iterable[Site | None],
         requires: str | None = None,
         alone: bool = True,
-        **hint: Any,
+        *,
+        hint: Hint,
     ) -> None:
         places = list({(site["path"], site["line"]): site for site in sites if site}.values())[:MOST_SITES]
-        found: Observation = {"rule": rule, "subject": subject, "message": message, "sites": places}
-        found.update({"alone": alone, "hint": hint})
+        found: Observation = {
+            "rule": rule,
+            "subject": subject,
+            "message": message,
+            "sites": places,
+            "alone": alone,
+            "hint": hint,
+        }
         if requires:
             found["requires"] = requires
         self._observations.setdefault((rule, subject), found)
@@ -92,19 +99,19 @@ class Watcher:
     def operation(self, operation: Operation) -> None:
         """After each operation of a model, or on what a model returned."""
 
-    def before_backward(self, loss: Any, site: Site | None) -> None:
+    def before_backward(self, loss: Tensor, site: Site | None) -> None:
         pass
 
-    def after_backward(self, loss: Any, site: Site | None) -> None:
+    def after_backward(self, loss: Tensor, site: Site | None) -> None:
         pass
 
-    def optimizer_made(self, optimizer: Any, site: Site | None) -> None:
+    def optimizer_made(self, optimizer: Optimizer, site: Site | None) -> None:
         pass
 
-    def optimizer_stepped(self, optimizer: Any, site: Site | None) -> None:
+    def optimizer_stepped(self, optimizer: Optimizer, site: Site | None) -> None:
         pass
 
-    def target_made_up(self, op: str, prediction: Any, site: Site | None) -> None:
+    def target_made_up(self, op: str, prediction: Tensor, site: Site | None) -> None:
         pass
 
     def conclude(self) -> None:
@@ -117,7 +124,7 @@ class Audience:
     def __init__(self) -> None:
         self.watchers: list[Watcher] = []
 
-    def tell(self, event: str, *details: Any) -> None:
+    def tell(self, event: str, *details: object) -> None:
         for watcher in self.watchers:
             try:
                 getattr(watcher, event)(*details)

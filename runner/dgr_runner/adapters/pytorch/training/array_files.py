@@ -10,8 +10,10 @@ import os
 from dataclasses import dataclass
 from typing import Any, Callable
 
-from dgr_runner.adapters.pytorch.probes.losses.made_up_step import STORED_AS
+from dgr_runner import patches
+from dgr_runner.adapters.pytorch.probes.losses.made_up_step import MadeUpData
 from dgr_runner.names import vocabulary
+from dgr_runner.opaque import Function, Library
 
 ROWS = 96
 
@@ -29,11 +31,11 @@ class ArrayFiles:
         self.guess: Guess | None = None
         self._wanted: set[str] = set()
 
-    def install(self, numpy: Any) -> None:
+    def install(self, numpy: Library) -> None:
         self._numpy = numpy
-        numpy.load = self._reader(numpy.load, "arrays", self._archive)
-        numpy.loadtxt = self._reader(numpy.loadtxt, "table", self._table)
-        numpy.genfromtxt = self._reader(numpy.genfromtxt, "table", self._table)
+        patches.replace(numpy, "load", self._reader(numpy.load, "arrays", self._archive))
+        patches.replace(numpy, "loadtxt", self._reader(numpy.loadtxt, "table", self._table))
+        patches.replace(numpy, "genfromtxt", self._reader(numpy.genfromtxt, "table", self._table))
 
     def guesses(self, shape: list[int], is_float: bool) -> list[Guess]:
         """For a model whose first input has that shape for each sample."""
@@ -48,15 +50,15 @@ class ArrayFiles:
         channels, *sides = shape
         return [Guess((*sides, channels) if channels > 1 else tuple(sides), "uint8"), as_it_is]
 
-    def describe(self, index: int) -> str:
+    def describe(self, index: int) -> MadeUpData:
         """A table may gain columns along with its model. Images and signals stay as they are stored."""
         if self.guess and "table" not in self._wanted:
-            return f"{STORED_AS} {self.guess.dtype}{list(self.guess.shape)}"
-        return f"files of kind {index}"
+            return MadeUpData(f"samples stored as {self.guess.dtype}{list(self.guess.shape)}", has_sizes=True)
+        return MadeUpData(f"files of kind {index}")
 
-    def _reader(self, real: Callable[..., Any], kind: str, make: Callable[..., Any]) -> Callable[..., Any]:
+    def _reader(self, real: Function, kind: str, make: Function) -> Function:
         @functools.wraps(real)
-        def read(*args: Any, **kwargs: Any) -> Any:
+        def read(*args: object, **kwargs: object) -> Any:
             if args and isinstance(args[0], (str, os.PathLike)) and not os.path.exists(args[0]):
                 self._wanted.add(kind)
                 if self.guess:
@@ -95,5 +97,5 @@ class _Archive:
     def __enter__(self) -> _Archive:
         return self
 
-    def __exit__(self, *_: Any) -> None:
+    def __exit__(self, *_: object) -> None:
         return None

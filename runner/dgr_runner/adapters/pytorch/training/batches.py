@@ -7,10 +7,9 @@ import copy
 import inspect
 import re
 from collections.abc import Iterator
-from typing import Any, Callable
+from typing import Any
 
-import torch
-
+from dgr_runner import patches
 from dgr_runner.adapters.pytorch.modules import ModuleWatcher
 from dgr_runner.adapters.pytorch.probes.source import Source
 from dgr_runner.adapters.pytorch.probes.watching import Audience
@@ -25,6 +24,7 @@ from dgr_runner.adapters.pytorch.training.placeholder import (
 from dgr_runner.adapters.pytorch.training.progress import Progress
 from dgr_runner.loading.absent import Absent, Unavailable, cause_of, what_is_lacking
 from dgr_runner.names import vocabulary
+from dgr_runner.opaque import Args, Function, Inputs, Kwargs, Model, Tensor
 from dgr_runner.recording.recorder import Recorder
 
 MOST_BATCHES = 16
@@ -38,13 +38,11 @@ class MadeUpBatches:
         self._audience = audience
         self._progress = progress
         self._source = Source(recorder.project)
-        self._inputs: dict[int, Any] = {}
+        self._inputs: dict[int, Inputs | None] = {}
         self.placeholders = 0
 
     def install(self) -> None:
-        real_call = torch.nn.Module.__call__
-        torch.nn.Module.__call__ = lambda module, /, *args, **kwargs: self._call(real_call, module, args, kwargs)
-        setattr(Absent, "made_up_items", lambda absent: self._batches(absent))  # noqa: B010
+        patches.replace(Absent, "made_up_items", lambda absent: self._batches(absent))
 
     def placeholder(self, cause: BaseException) -> Placeholder:
         self._recorder.made_up_data = True
@@ -55,7 +53,7 @@ class MadeUpBatches:
         """The first tensor that was made up for a model, if any was."""
         return next(iter(tensors_in(list(self._inputs.values()), 5)), None)
 
-    def _stands_for_data(self, value: Any) -> bool:
+    def _stands_for_data(self, value: object) -> bool:
         is_training = self._progress.has_optimizer and not self._recorder.importer.importing
         return is_training and isinstance(value, Absent) and what_is_lacking(cause_of(value)) is not None
 
@@ -67,7 +65,7 @@ class MadeUpBatches:
             return None
         return self._progress.limit(iter([self.placeholder(cause_of(absent))] * MOST_BATCHES))
 
-    def fill(self, op: str, args: Any, kwargs: dict[str, Any], operands: list[Any]) -> Any:
+    def fill(self, op: str, args: Args, kwargs: Kwargs, operands: list[Tensor]) -> Any:
         """The arguments of an operation with its target made up; or a placeholder, if that is all that it can give."""
         values = [self._as_placeholder(value) for value in args]
         named = {name: self._as_placeholder(value) for name, value in kwargs.items()}
@@ -89,7 +87,8 @@ class MadeUpBatches:
     def _as_placeholder(self, value: Any) -> Any:
         return self.placeholder(cause_of(value)) if self._stands_for_data(value) else value
 
-    def _call(self, real: Callable[..., Any], module: Any, args: Any, kwargs: dict[str, Any]) -> Any:
+    def feed(self, real: Function, module: Model, args: Args, kwargs: Kwargs) -> Any:
+        """Calls a module, with made-up inputs in place of the data that is absent."""
         if self._recorder.inside_model or not (self._progress.has_optimizer or self._recorder.made_up_data):
             return real(module, *args, **kwargs)
         args = tuple(map(self._as_placeholder, args))
@@ -106,7 +105,7 @@ class MadeUpBatches:
             if is_guess:  # our guess must not pass for the project's own call
                 self._recorder.captures[:] = captures
 
-    def _with_inputs(self, module: Any, args: Any, kwargs: dict[str, Any], placeholder: Placeholder) -> Any:
+    def _with_inputs(self, module: Model, args: Args, kwargs: Kwargs, placeholder: Placeholder) -> Any:
         if id(module) not in self._inputs:
             self._inputs[id(module)] = self._solve(module)
         if self._inputs[id(module)] is None:
@@ -125,7 +124,7 @@ class MadeUpBatches:
         }
         return (), {**targets, **solved, **{name: value for name, value in given.items() if not placeholders_in(value)}}
 
-    def _solve(self, module: Any) -> Any:
+    def _solve(self, module: Model) -> Inputs | None:
         """On a copy and out of the probes' sight, since the search runs backward passes of its own."""
         recorder = self._recorder
         saved = self._audience.watchers, self._modules.capturing, recorder.steps, recorder.calls

@@ -12,18 +12,19 @@ from dgr_runner.adapters.pytorch.tensors import set_mode, tensors_in
 from dgr_runner.adapters.pytorch.training.placeholder import Placeholder
 from dgr_runner.adapters.pytorch.training.progress import BATCHES
 from dgr_runner.names import vocabulary
+from dgr_runner.opaque import Args, Kwargs, Model
 
 
-def has_training_step(model: Any) -> bool:
+def has_training_step(model: Model) -> bool:
     provider = next((cls for cls in type(model).__mro__ if "training_step" in vars(cls)), None)
     return provider is not None and provider.__name__ != "LightningModule"
 
 
-def run_training_steps(model: Any, batch: Placeholder) -> None:
+def run_training_steps(model: Model, batch: Placeholder) -> None:
     """What Lightning's trainer does with one optimizer."""
     if not getattr(model, "automatic_optimization", True):
         return
-    vars(model).update(log=lambda *_, **__: None, log_dict=lambda *_, **__: None)
+    model.__dict__.update(log=lambda *_, **__: None, log_dict=lambda *_, **__: None)
     set_mode(model, True)
     try:
         optimizers = _optimizers_in(model.configure_optimizers())
@@ -41,20 +42,20 @@ def run_training_steps(model: Any, batch: Placeholder) -> None:
             optimizer.step()
 
 
-def _optimizers_in(value: Any) -> list[Any]:
+def _optimizers_in(value: object) -> list[Any]:
     if isinstance(value, torch.optim.Optimizer):
         return [value]
     items = value.values() if isinstance(value, dict) else value if isinstance(value, (list, tuple)) else ()
     return [optimizer for item in items for optimizer in _optimizers_in(item)]
 
 
-def unused_target(model: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> str | None:
+def unused_target(model: Model, args: Args, kwargs: Kwargs) -> str | None:
     """The optional input that would make a model return its loss."""
     names = list(inspect.signature(model.forward).parameters)[len(args) :]
     return next((name for name in names if name in vocabulary.TARGET and kwargs.get(name) is None), None)
 
 
-def run_own_loss(model: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
+def run_own_loss(model: Model, args: Args, kwargs: Kwargs) -> None:
     set_mode(model, True)
     # Not through `__call__`, which would make up the other inputs too.
     outputs = tensors_in(model.forward(*args, **kwargs))

@@ -10,6 +10,7 @@ from typing import Any, NoReturn
 import torch
 
 from dgr_runner.loading.absent import Unavailable
+from dgr_runner.opaque import Args, Tensor
 from dgr_runner.recipes.guesses import BATCH
 
 WHOLE_BATCH = "whole batch"  # the one key of a placeholder that is unpacked with **
@@ -22,11 +23,11 @@ class Placeholder:
         self._cause = cause
         self._fed: Any = None  # the tensor that a model got in its place
 
-    def _same(self, *_: Any, **__: Any) -> Placeholder:
+    def _same(self, *_: object, **__: object) -> Placeholder:
         """Something made from it, which need not have its shape."""
         return Placeholder(self._cause)
 
-    def _refuse(self, *_: Any) -> NoReturn:
+    def _refuse(self, *_: object) -> NoReturn:
         raise Unavailable(self._cause)
 
     def __getattr__(self, name: str) -> Any:
@@ -54,14 +55,14 @@ class Placeholder:
         return [(WHOLE_BATCH, self)]
 
     @classmethod
-    def __torch_function__(cls, function: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+    def __torch_function__(cls, function: object, types: object, args: Args = (), kwargs: object = None) -> Any:
         """With this, torch takes a placeholder for a tensor and shows the call to the tracer."""
         return placeholders_in((args, kwargs))[0]
 
-    def __sub__(self, other: Any) -> Any:
+    def __sub__(self, other: object) -> Any:
         return torch.sub(self, other) if isinstance(other, torch.Tensor) else self
 
-    def __eq__(self, other: Any) -> Any:
+    def __eq__(self, other: object) -> Any:
         return torch.eq(self, other) if isinstance(other, torch.Tensor) else self
 
     __hash__ = object.__hash__
@@ -71,7 +72,7 @@ class Placeholder:
     __bool__ = __int__ = __index__ = __float__ = _refuse
 
 
-def placeholders_in(value: Any) -> list[Placeholder]:
+def placeholders_in(value: object) -> list[Placeholder]:
     if isinstance(value, Placeholder):
         return [value]
     items = value.values() if isinstance(value, dict) else value if isinstance(value, (list, tuple)) else ()
@@ -82,7 +83,7 @@ def takes_target(op: str) -> bool:
     return op in CLASS_LOSSES or op in ELEMENTWISE or op.endswith("_loss") or op.startswith("binary_cross_entropy")
 
 
-def target_for(op: str, prediction: Any) -> Any:
+def target_for(op: str, prediction: Tensor) -> Tensor:
     """One that this operation accepts, whatever the project's data looks like."""
     device = "cpu" if prediction.is_meta else prediction.device
     if op in CLASS_LOSSES:

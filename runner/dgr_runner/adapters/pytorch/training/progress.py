@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
+from dgr_runner.opaque import Optimizer
 from dgr_runner.recording.recorder import Recorder
 
 BATCHES = 2
@@ -35,7 +36,7 @@ class Progress:
         if not self.has_optimizer or is_slow or self._waiting > MOST_ACCUMULATED:
             self._count()
 
-    def stepped(self, optimizer: Any) -> None:
+    def stepped(self, optimizer: Optimizer) -> None:
         """With several optimizers, a training step is one of each."""
         furthest = max(self._steps.values(), default=0)
         self._steps[id(optimizer)] += 1

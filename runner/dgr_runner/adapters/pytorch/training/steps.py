@@ -7,9 +7,11 @@ from typing import Any, Callable
 
 import torch
 
+from dgr_runner import patches
 from dgr_runner.adapters.pytorch.devices import GpuPlacement
 from dgr_runner.adapters.pytorch.modules import ModuleWatcher
 from dgr_runner.adapters.pytorch.placement import Placement
+from dgr_runner.adapters.pytorch.probes.losses.made_up_step import MadeUpData
 from dgr_runner.adapters.pytorch.probes.watching import Audience
 from dgr_runner.adapters.pytorch.probes.weights.cuts import concerns_a_cut
 from dgr_runner.adapters.pytorch.tensors import shape_of, untraced
@@ -18,8 +20,9 @@ from dgr_runner.adapters.pytorch.training.array_files import ArrayFiles
 from dgr_runner.adapters.pytorch.training.batches import MadeUpBatches
 from dgr_runner.adapters.pytorch.training.progress import Progress
 from dgr_runner.adapters.pytorch.training.token_files import replace_token_files
-from dgr_runner.loading.absent import Absent, Unavailable, cause_of, root_cause, what_is_lacking
+from dgr_runner.loading.absent import refuse_absent, root_cause, what_is_lacking
 from dgr_runner.loading.libraries import Libraries
+from dgr_runner.opaque import Args, Kwargs, Library, Model, Optimizer, Tensor
 from dgr_runner.recording.recorder import Recorder
 
 NO_DATA = FileNotFoundError("the training data")
@@ -39,11 +42,11 @@ class TrainingSteps:
         self._watch_optimizers()
         libraries.patch("numpy", self._replace_files)
 
-    def _replace_files(self, numpy: Any) -> None:
+    def _replace_files(self, numpy: Library) -> None:
         replace_token_files(numpy, self._recorder)
         self._files.install(numpy)
 
-    def runs_with_files(self) -> Iterator[tuple[str, Callable[[], BaseException | None]]]:
+    def runs_with_files(self) -> Iterator[tuple[MadeUpData, Callable[[], BaseException | None]]]:
         """Further runs of a script that lacked NumPy files, each under another guess at them."""
         example = self.batches.first_input()
         if example is None or self._placement.abstract:
@@ -55,7 +58,7 @@ class TrainingSteps:
             if self.batches.placeholders == placeholders:  # or else something more than those files is absent
                 yield self._files.describe(index), self._recorder.rehearse_again
 
-    def concerns_loss(self, op: str, operands: list[Any]) -> bool:
+    def concerns_loss(self, op: str, operands: list[Tensor]) -> bool:
         return self.progress.has_optimizer and not self._recorder.building and concerns_a_cut(op, operands)
 
     def explain(self, error: BaseException) -> None:
@@ -65,18 +68,18 @@ class TrainingSteps:
     def _watch_optimizers(self) -> None:
         real_init, here = torch.optim.Optimizer.__init__, self._recorder.project.here
 
-        def stepped(optimizer: Any, *_: Any) -> None:
+        def stepped(optimizer: Optimizer, *_: object) -> None:
             self.progress.stepped(optimizer)
             with untraced():
                 self.audience.tell("optimizer_stepped", optimizer, here())
 
-        def skip_step(optimizer: Any, closure: Any = None) -> Any:
+        def skip_step(optimizer: Optimizer, closure: Any = None) -> Any:
             """An optimizer's state for weights on `meta` would only cost time."""
             loss = closure() if closure else None
             stepped(optimizer)
             return loss
 
-        def init(optimizer: Any, *args: Any, **kwargs: Any) -> None:
+        def init(optimizer: Optimizer, *args: object, **kwargs: object) -> None:
             real_init(optimizer, *args, **kwargs)
             self.progress.has_optimizer = True
             self.audience.tell("optimizer_made", optimizer, here())
@@ -85,17 +88,15 @@ class TrainingSteps:
             else:
                 optimizer.register_step_post_hook(stepped)
 
-        torch.optim.Optimizer.__init__ = init
+        patches.replace(torch.optim.Optimizer, "__init__", init)
 
-    def fit_without_data(self, lightning: Any) -> None:
+    def fit_without_data(self, lightning: Library) -> None:
         real_fit = lightning.Trainer.fit
 
-        def fit(trainer: Any, model: Any, *args: Any, **kwargs: Any) -> None:
+        def fit(trainer: object, model: Model, *args: object, **kwargs: object) -> None:
             passes = self.progress.passes
             try:
-                for value in (model, *args, *kwargs.values()):
-                    if isinstance(value, Absent):
-                        raise Unavailable(cause_of(value))
+                refuse_absent(model, *args, *kwargs.values(), within=False)
                 real_fit(trainer, model, *args, **kwargs)
             except Exception as error:
                 cause = root_cause(error)
@@ -103,9 +104,9 @@ class TrainingSteps:
                     by_hand.run_training_steps(model, self.batches.placeholder(cause))
                 raise
 
-        lightning.Trainer.fit = fit
+        patches.replace(lightning.Trainer, "fit", fit)
 
-    def own_step(self, model: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Callable[[], None] | None:
+    def own_step(self, model: Model, args: Args, kwargs: Kwargs) -> Callable[[], None] | None:
         """Nothing for a model that has no loss of its own, or that a script has trained."""
         if self.progress.has_optimizer and "name" not in self._recorder.job["build"]:
             return None

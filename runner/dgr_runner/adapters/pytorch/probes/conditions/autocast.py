@@ -3,21 +3,22 @@
 from __future__ import annotations
 
 import ast
-from typing import Any, Callable
+from typing import Any
 
 import torch
 from torch.overrides import TorchFunctionMode
 
+from dgr_runner.adapters.pytorch.messages import PYTORCH
 from dgr_runner.adapters.pytorch.probes.non_finite import NonFinite
 from dgr_runner.adapters.pytorch.probes.source import says
 from dgr_runner.adapters.pytorch.probes.trial import Trial
 from dgr_runner.adapters.pytorch.probes.watching import Log, Operation, Watcher
 from dgr_runner.adapters.pytorch.tensors import map_tensors, tensors_in
-from dgr_runner.protocol import Site
+from dgr_runner.errors.table import Sign
+from dgr_runner.opaque import Args, Function
+from dgr_runner.protocol import Hint, Site
 
 USES_AUTOCAST = r"""autocast\((?![^)\n]*enabled=False)|precision["']?\s*[=:]\s*["']?(bf)?16"""
-# The CPU lacks kernels that a GPU has, so only these messages are the model's own fault.
-OWN_FAULT = r"without overflow|dtypes? (must )?match|same (scalar )?d?type|expected (scalar type|dtype|m1)"
 SLOWEST_FLOPS = 1_000_000_000  # half precision is emulated on most CPUs
 # A GPU runs these in single precision under autocast, and the CPU does not.
 WIDENED = {
@@ -28,7 +29,7 @@ WIDENED = {
 
 
 class _LikeGpu(TorchFunctionMode):
-    def __torch_function__(self, function: Callable[..., Any], types: Any, args: Any = (), kwargs: Any = None) -> Any:
+    def __torch_function__(self, function: Function, types: object, args: Args = (), kwargs: Any = None) -> Any:
         if getattr(function, "__name__", "").removeprefix("__").removesuffix("__") in WIDENED:
             args = map_tensors(args, lambda t: t.float() if t.dtype in (torch.float16, torch.bfloat16) else t)
         return function(*args, **(kwargs or {}))
@@ -48,14 +49,21 @@ def check_autocast(trial: Trial, flops: int) -> None:
             outputs = trial.run(True, [overflow])
     except (RuntimeError, ValueError) as error:
         frames = source.project.frames(error.__traceback__)
-        if frames and (device != "cpu" or (says(OWN_FAULT, str(error)) and not _is_in_layer(error))):
+        overflows = PYTORCH.states(error, "overflow")
+        # The CPU lacks kernels that a GPU has, so only these are the model's own fault.
+        is_own_fault = overflows or PYTORCH.shows(error, Sign.MIXED_PRECISIONS)
+        if frames and (device != "cpu" or (is_own_fault and not _is_in_layer(error))):
             message = f"`{trial.name}` fails under {name} autocast: {str(error).splitlines()[0]}"
-            _report(trial, message, [*reversed(frames), used_at], "overflow" if "overflow" in str(error) else "dtype")
+            _report(
+                trial, message, [*reversed(frames), used_at], {"kind": "overflow" if overflows else "mixed-precisions"}
+            )
         return None
     overflow.check_outputs(outputs)
     for found in overflow.log.result()["observations"]:
         sites: list[Site | None] = list(found["sites"])
-        return _report(trial, f"under {name} autocast, {found['message']}", [*sites, used_at], "non-finite")
+        # No guard against a zero mends what only half precision spoils.
+        hint: Hint = {"kind": "non-finite", "op": "", "atZero": False}
+        return _report(trial, f"under {name} autocast, {found['message']}", [*sites, used_at], hint)
     return log.sound("half precision")
 
 
@@ -70,8 +78,10 @@ def _is_in_layer(error: BaseException) -> bool:
     return "/torch/nn/" in last.replace("\\", "/")
 
 
-def _report(trial: Trial, message: str, sites: list[Site | None], kind: str) -> None:
-    trial.log.report("autocast-failure", trial.name, message, sites, "half precision", kind == "overflow", kind=kind)
+def _report(trial: Trial, message: str, sites: list[Site | None], hint: Hint) -> None:
+    trial.log.report(
+        "autocast-failure", trial.name, message, sites, "half precision", hint["kind"] == "overflow", hint=hint
+    )
 
 
 class UnsafeUnderAutocast(Watcher):
@@ -91,5 +101,7 @@ class UnsafeUnderAutocast(Watcher):
                         )
                         block: Site = {"path": caller["path"], "line": node.lineno}
                         sites = [operation.site, operation.built, block]
-                        self.log.report("autocast-failure", "binary_cross_entropy", message, sites, kind="unsafe")
+                        self.log.report(
+                            "autocast-failure", "binary_cross_entropy", message, sites, hint={"kind": "unsafe"}
+                        )
                     return

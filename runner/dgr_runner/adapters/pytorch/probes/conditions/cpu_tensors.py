@@ -16,6 +16,7 @@ import torch
 from dgr_runner.adapters.pytorch.probes.source import says
 from dgr_runner.adapters.pytorch.probes.watching import Log, Operation, Watcher
 from dgr_runner.adapters.pytorch.tensors import tensors_in
+from dgr_runner.opaque import Args, Kwargs, Model, Tensor
 from dgr_runner.protocol import Site
 
 USES_A_GPU = r"cuda|\bmps\b|\bdevice\b|accelerat|[lL]ightning|\bgpus?\b"
@@ -27,14 +28,14 @@ TOLERANT |= {"pad", "view", "reshape", "expand", "repeat", "tile", "narrow", "un
 TOLERANT |= {"interpolate", "roll", "topk", "adaptive_avg_pool1d", "adaptive_avg_pool2d", "adaptive_max_pool2d"}
 
 
-def moves(op: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> bool:
+def moves(op: str, args: Args, kwargs: Kwargs) -> bool:
     """Whether the code says where the result is to live."""
     if op == "to":
         return any(not isinstance(value, (torch.dtype, bool)) for value in (*args[1:], kwargs.get("device", False)))
     return op in ("cuda", "type_as") or kwargs.get("device") is not None
 
 
-def note_placement(op: str, args: tuple[Any, ...], kwargs: dict[str, Any], operands: list[Any], result: Any) -> None:
+def note_placement(op: str, args: Args, kwargs: Kwargs, operands: list[Tensor], result: object) -> None:
     """Called for every operation, since constructors and scripts place constants too."""
     if not isinstance(result, torch.Tensor):
         return
@@ -52,7 +53,7 @@ class Home:
 
 
 class CpuTensors(Watcher):
-    def __init__(self, log: Log, model: Any) -> None:
+    def __init__(self, log: Log, model: Model) -> None:
         super().__init__(log)
         self._on_cpu: dict[int, tuple[Any, Home]] = {}
         self._on_device: dict[int, Any] = {id(t): t for t in [*model.parameters(), *model.buffers()]}
@@ -63,7 +64,7 @@ class CpuTensors(Watcher):
             if log.source.project.symbol(type(owner)) and not {"to", "_apply", "cuda"} & vars(type(owner)).keys():
                 self._note_constants(owner)
 
-    def _note_constants(self, owner: Any) -> None:
+    def _note_constants(self, owner: Model) -> None:
         for name, value in vars(owner).items():
             for tensor in tensors_in(value, 1) if name not in ("_parameters", "_buffers") else ():
                 site = self.log.source.assignment(owner, name)
@@ -72,7 +73,7 @@ class CpuTensors(Watcher):
             if isinstance(value, torch.Tensor):
                 self._note(value, Home(name, self.log.source.mention(rf"(?m)^{name} ="), is_attribute=False))
 
-    def _note(self, tensor: Any, home: Home) -> None:
+    def _note(self, tensor: Tensor, home: Home) -> None:
         is_free = not {"_dgr_placed", "_dgr_output"} & vars(tensor).keys() and not tensor.requires_grad
         if is_free and id(tensor) not in self._on_device:
             self._on_cpu[id(tensor)] = (tensor, home)
@@ -107,7 +108,7 @@ class CpuTensors(Watcher):
             set(owners) - {*strays, "torch", "self"}
         )
 
-    def _is_on_device(self, tensor: Any) -> bool:
+    def _is_on_device(self, tensor: Tensor) -> bool:
         return id(tensor) in self._on_device or tensor.requires_grad or "_dgr_input" in vars(tensor)
 
     def _report(self, operation: Operation, home: Home) -> None:
@@ -122,8 +123,10 @@ class CpuTensors(Watcher):
             [home.site or operation.site],
             requires="one device",
             alone=bool(self.log.source.mention("cuda", self.log.source.files_using(self._model))),
-            kind="cpu-attribute" if home.is_attribute else "cpu-factory",
-            name=home.name.rpartition(".")[2],
+            hint={
+                "kind": "cpu-attribute" if home.is_attribute else "cpu-factory",
+                "name": home.name.rpartition(".")[2],
+            },
         )
 
     def conclude(self) -> None:

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from dgr_runner.adapters.pytorch.probes.source import says
 from dgr_runner.adapters.pytorch.probes.watching import Log, Operation, Watcher
+from dgr_runner.opaque import Model
+from dgr_runner.protocol import PlainHintKind
 
 DRAWS = {"bernoulli", "rand", "rand_like", "uniform", "stochastic_depth"}
 NOISE = {"randn", "randn_like", "normal"}
@@ -13,6 +13,14 @@ ON_PURPOSE = (
     r"prenet|monte|\bmc\b|mc_|mcdrop|uncertain|bayes|on purpose|deliberate|intention"
     r"|\b(even|also|always|stays?|keeps?|kept)\b.*\b(eval|infer|test)"
 )
+HINT_KINDS: dict[str, PlainHintKind] = {
+    "function": "dropout-function",
+    "forced": "dropout-forced",
+    "noise": "dropout-noise",
+    "attention": "dropout-attention",
+    "layer": "dropout-layer",
+    "draw": "dropout-draw",
+}
 
 
 def rate_of(operation: Operation) -> float:
@@ -27,7 +35,7 @@ def rate_of(operation: Operation) -> float:
 class DropoutInEval(Watcher):
     """Watches a run in evaluation mode."""
 
-    def __init__(self, log: Log, model: Any) -> None:
+    def __init__(self, log: Log, model: Model) -> None:
         super().__init__(log)
         self._registered = set(map(id, model.modules()))
 
@@ -70,7 +78,7 @@ class DropoutInEval(Watcher):
             [operation.built, site],
             requires=obedient if kind == "forced" else None,
             alone=kind not in ("forced", "noise"),
-            kind=f"dropout-{kind}",
+            hint={"kind": HINT_KINDS[kind]},
         )
 
 

@@ -11,6 +11,7 @@ import torch
 from dgr_runner.adapters.pytorch.probes.conditions.dropout import ON_PURPOSE, rate_of
 from dgr_runner.adapters.pytorch.probes.source import says
 from dgr_runner.adapters.pytorch.probes.watching import Log, Operation, Watcher
+from dgr_runner.opaque import Model, Tensor
 from dgr_runner.protocol import Site
 
 EVALUATING = r"eval|valid|test|predict|accuracy"
@@ -25,7 +26,7 @@ class Modes(Watcher):
         self._trained: set[int] = set()
         self._left: tuple[Any, Site, list[Site], str] | None = None
 
-    def before_backward(self, loss: Any, site: Site | None) -> None:
+    def before_backward(self, loss: Tensor, site: Site | None) -> None:
         self._training_at = self._training_at or self.log.source.callers()
 
     def operation(self, operation: Operation) -> None:
@@ -56,9 +57,11 @@ class Modes(Watcher):
         if caller and not says(f"{ON_PURPOSE}|{TRAIN_CALL}", so_far, source.scope(caller)):
             message = f"`{source.scope(caller)}` evaluates the model in training mode, with {active} on"
             requires = "evaluation in eval mode"
-            self.log.report("dropout-in-eval", source.scope(caller), message, callers, requires, False, kind="no-eval")
+            self.log.report(
+                "dropout-in-eval", source.scope(caller), message, callers, requires, False, hint={"kind": "no-eval"}
+            )
 
-    def _check_return(self, layer: Any, callers: list[Site]) -> None:
+    def _check_return(self, layer: Model, callers: list[Site]) -> None:
         """We stop before the next turn of the loop, so whether that turn switches back is read from its text."""
         source = self.log.source
         training = [node for site in self._training_at for node in source.enclosing(site)]
@@ -71,7 +74,7 @@ class Modes(Watcher):
                     self._left = (layer, loop, callers[: depth + 1], self._variable_of(layer, site))
                 return
 
-    def _variable_of(self, layer: Any, site: Site) -> str:
+    def _variable_of(self, layer: Model, site: Site) -> str:
         """What the code at that line calls the model."""
         frame: Any = sys._getframe()
         while (self.log.source.project.relative(frame.f_code.co_filename), frame.f_lineno) != tuple(site.values()):
@@ -88,5 +91,9 @@ class Modes(Watcher):
             message += "batch statistics"
             sites = [*switches, *callers]
             self.log.report(
-                "left-in-eval-mode", source.scope(loop), message, sites, kind="no-train", site=loop, name=name
+                "left-in-eval-mode",
+                source.scope(loop),
+                message,
+                sites,
+                hint={"kind": "no-train", "site": loop, "name": name},
             )

@@ -2,21 +2,20 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import torch
 
 from dgr_runner.adapters.pytorch.probes.leaks import leak_origin
 from dgr_runner.adapters.pytorch.probes.source import says
 from dgr_runner.adapters.pytorch.probes.trial import Trial, leaks
 from dgr_runner.adapters.pytorch.tensors import shape_of
+from dgr_runner.opaque import Model, Tensor
 
 CAUSAL = r"causal|\btri[lu]\b|subsequent|autoregress|chomp|future|look.?ahead|next.(token|step|char|word)|streaming"
 BOTH_WAYS = r"(non|not|no longer).?causal|bidirectional|both directions|offline"
 SHORTEST = 4
 
 
-def check_causality(trial: Trial, plain: list[Any], follows_base: bool) -> None:
+def check_causality(trial: Trial, plain: list[Tensor], follows_base: bool) -> None:
     """A model that does not say that it is causal is tried only after base, which may have said so."""
     index = next((n for n, tensor in enumerate(plain) if tensor.is_floating_point() and tensor.dim() in (2, 3)), None)
     if index is None:
@@ -46,7 +45,7 @@ def check_causality(trial: Trial, plain: list[Any], follows_base: bool) -> None:
             _report(trial, altered, data.shape[axis], position, fact, alone)
 
 
-def _time_axes(model: Any, data: Any, output: Any) -> tuple[int, int] | None:
+def _time_axes(model: Model, data: Tensor, output: Tensor) -> tuple[int, int] | None:
     """In the input and in the output: [batch, time, ...] or [batch, channels, time]."""
     first = next((part for part in model.modules() if isinstance(part, torch.nn.Conv1d)), None)
     is_channels_first = data.dim() == 3 and first is not None and first.in_channels == data.shape[1]
@@ -58,11 +57,11 @@ def _time_axes(model: Any, data: Any, output: Any) -> tuple[int, int] | None:
     return None
 
 
-def _has_vocabulary(model: Any, size: int) -> bool:
+def _has_vocabulary(model: Model, size: int) -> bool:
     return any(isinstance(part, torch.nn.Embedding) and part.num_embeddings == size for part in model.modules())
 
 
-def _report(trial: Trial, altered: Any, length: int, position: int, fact: str, alone: bool) -> None:
+def _report(trial: Trial, altered: object, length: int, position: int, fact: str, alone: bool) -> None:
     steps, others = leak_origin.record(trial, altered)
     index = next((n for n, pair in enumerate(zip(steps, others)) if _reaches_back(*pair, length, position)), None)
     step = None if index is None else steps[index]
@@ -75,10 +74,12 @@ def _report(trial: Trial, altered: Any, length: int, position: int, fact: str, a
         [*(step.sites() if step else []), *reversed(masks), *(leak_origin.sites_up_to(steps, index) if index else [])],
         fact,
         alone,
-        kind="future",
-        op=step.name if step else "",
-        site=step.site if step else None,
-        built=step.built if step else None,
+        hint={
+            "kind": "future",
+            "op": step.name if step else "",
+            "site": step.site if step else None,
+            "built": step.built if step else None,
+        },
     )
 
 

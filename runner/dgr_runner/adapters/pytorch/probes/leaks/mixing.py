@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from dgr_runner.adapters.pytorch.probes.leaks import leak_origin
 from dgr_runner.adapters.pytorch.probes.source import says
 from dgr_runner.adapters.pytorch.probes.trial import Trial, leaks
 from dgr_runner.adapters.pytorch.tensors import shape_of
+from dgr_runner.opaque import Tensor
 
 ON_PURPOSE = r"mini.?batch|contrastive|in.batch|adjacen|graph|edge_index|mixup|sinkhorn|across (the )?(batch|samples)"
 TIME_FIRST = r"(time|seq\w*).(first|major)|[(\[]\s*(T|S|L|time|seq\w*|steps|length)\s*,\s*(B|N|batch\w*)\b"
@@ -15,7 +14,7 @@ TIME_FIRST = r"(time|seq\w*).(first|major)|[(\[]\s*(T|S|L|time|seq\w*|steps|leng
 SEQUENCE_LAYERS = {"lstm", "gru", "rnn_tanh", "rnn_relu", "multi_head_attention_forward"}
 
 
-def check_mixing(trial: Trial, plain: list[Any], is_stated: bool) -> None:
+def check_mixing(trial: Trial, plain: list[Tensor], is_stated: bool) -> None:
     data = next(iter(trial.data()), None)
     if data is None or data.shape[0] < 2:
         return
@@ -35,7 +34,7 @@ def check_mixing(trial: Trial, plain: list[Any], is_stated: bool) -> None:
     _report(trial, data, layout, may_be_alone=is_stated)
 
 
-def _mixes(plain: list[Any], other: list[Any], data: Any, axis: int, index: int) -> bool | None:
+def _mixes(plain: list[Tensor], other: list[Tensor], data: Tensor, axis: int, index: int) -> bool | None:
     size = data.shape[axis]
     verdicts = [
         leaks(before, after, axis, index)
@@ -47,7 +46,7 @@ def _mixes(plain: list[Any], other: list[Any], data: Any, axis: int, index: int)
     return next((verdict for verdict in verdicts if verdict is not None), None)
 
 
-def _report(trial: Trial, data: Any, requires: str, may_be_alone: bool) -> None:
+def _report(trial: Trial, data: Tensor, requires: str, may_be_alone: bool) -> None:
     steps, *others = leak_origin.record(trial, trial.altered(data, 0, 0), trial.altered(data, 0, 1))
     index = next((n for n, runs in enumerate(zip(steps, *others)) if _depends_on_both(*runs)), None)
     if index is None:
@@ -67,12 +66,13 @@ def _report(trial: Trial, data: Any, requires: str, may_be_alone: bool) -> None:
         leak_origin.sites_up_to(steps, index),
         requires,
         alone=may_be_alone and (step.name in SEQUENCE_LAYERS or "softmax" in step.name),
-        kind="mixing",
-        op=step.name,
-        site=step.site,
-        built=step.built,
-        shape=step.inputs[0] if step.inputs else [],
-        batch=data.shape[0],
+        hint={
+            "kind": "mixing",
+            "op": step.name,
+            "site": step.site,
+            "built": step.built,
+            "shape": step.inputs[0] if step.inputs else [],
+        },
     )
 
 

@@ -30,9 +30,7 @@ class Scrambling(Watcher):
                 "so the axes are scrambled, not swapped",
                 [operation.site],
                 alone=sorted(before) == sorted(after),
-                kind="reshape",
-                before=before,
-                after=after,
+                hint={"kind": "reshape", "before": before, "after": after},
             )
 
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from typing import Any
 
 import torch
 
@@ -11,6 +10,7 @@ from dgr_runner.adapters.pytorch.probes import graph
 from dgr_runner.adapters.pytorch.probes.source import says
 from dgr_runner.adapters.pytorch.probes.watching import Log, Operation, Watcher
 from dgr_runner.adapters.pytorch.tensors import shape_of
+from dgr_runner.opaque import Tensor
 
 LOSSES = {"mse_loss", "l1_loss", "smooth_l1_loss", "huber_loss", "poisson_nll_loss", "margin_ranking_loss", "kl_div"}
 ARITHMETIC = {"sub", "rsub", "mul", "rmul", "div", "truediv", "add", "radd", "eq"}
@@ -39,7 +39,7 @@ class Broadcasting(Watcher):
         if spread:
             self._report(operation, prediction, target)
 
-    def _column_against_row(self, operation: Operation, prediction: Any, target: Any) -> bool:
+    def _column_against_row(self, operation: Operation, prediction: Tensor, target: Tensor) -> bool:
         row, column = sorted((shape_of(prediction), shape_of(target)), key=len)
         if len(row) != 1 or column != [*row, 1] or row[0] < 2 or row[0] not in self._batches:
             return False
@@ -48,7 +48,7 @@ class Broadcasting(Watcher):
         is_outer = "sub" not in operation.name and says(NEW_AXIS, statement)
         return not _is_computed(target) and not is_outer and not says(ON_PURPOSE, statement)
 
-    def _report(self, operation: Operation, prediction: Any, target: Any) -> None:
+    def _report(self, operation: Operation, prediction: Tensor, target: Tensor) -> None:
         shapes = [shape_of(prediction), shape_of(target)]
         spread = list(torch.broadcast_shapes(*shapes))
         self.log.report(
@@ -57,14 +57,16 @@ class Broadcasting(Watcher):
             f"`{operation.name}` broadcasts predictions of shape {shapes[0]} against {shapes[1]} into {spread}, "
             "so predictions meet targets that are not theirs",
             [operation.site, *graph.trail(prediction)],
-            kind="broadcast",
-            op=operation.name,
-            prediction=shapes[0],
-            target=shapes[1],
-            predictionFirst=prediction is operation.operands[0],
+            hint={
+                "kind": "broadcast",
+                "op": operation.name,
+                "prediction": shapes[0],
+                "target": shapes[1],
+                "predictionFirst": prediction is operation.operands[0],
+            },
         )
 
 
-def _is_computed(tensor: Any) -> bool:
+def _is_computed(tensor: Tensor) -> bool:
     """By the model, in training or in evaluation."""
     return bool(tensor.requires_grad if torch.is_grad_enabled() else "_dgr_output" in vars(tensor))

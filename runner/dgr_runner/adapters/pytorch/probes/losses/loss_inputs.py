@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from dgr_runner.adapters.pytorch.probes import graph
 from dgr_runner.adapters.pytorch.probes.watching import Operation, Watcher
+from dgr_runner.opaque import GraphNode
 
 WANT_LOGITS = {
     "cross_entropy": ("Softmax", "Sigmoid"),
@@ -45,14 +44,16 @@ class LossInputs(Watcher):
             f"{name} of {made_by}",
             message,
             [operation.site, *graph.sites_of(node), operation.built],
-            kind="squashed",
-            op=name,
-            madeBy=made_by,
-            madeAt=[site for site in graph.sites_of(node) if site],
-            built=operation.built,
+            hint={
+                "kind": "squashed",
+                "op": name,
+                "madeBy": made_by,
+                "madeAt": [site for site in graph.sites_of(node) if site],
+                "built": operation.built,
+            },
         )
 
-    def _check_axis(self, operation: Operation, node: Any) -> None:
+    def _check_axis(self, operation: Operation, node: GraphNode) -> None:
         scores = operation.operands[0]
         if operation.name != "nll_loss" or graph.kind_of(node) != "LogSoftmax" or scores.dim() < 2 or scores.is_meta:
             return
@@ -62,8 +63,7 @@ class LossInputs(Watcher):
                 "nll_loss over another axis",
                 f"`log_softmax` runs over an axis of size {_softmax_size(node)}, not the {scores.shape[1]} classes",
                 [*graph.sites_of(node), operation.site],
-                kind="softmax-axis",
-                madeAt=[site for site in graph.sites_of(node) if site],
+                hint={"kind": "softmax-axis", "madeAt": [site for site in graph.sites_of(node) if site]},
             )
 
 
@@ -72,7 +72,7 @@ def _axis_size(operation: Operation) -> int:
     return int(operation.operands[0].shape[-1 if axis is None else axis])
 
 
-def _softmax_size(node: Any) -> int:
+def _softmax_size(node: GraphNode) -> int:
     axis = node._saved_dim
     # Autograd keeps a negative axis as an unsigned number.
     return int(node._saved_result.shape[axis - 2**64 if axis >= 2**63 else axis])

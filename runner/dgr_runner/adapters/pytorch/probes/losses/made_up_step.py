@@ -4,35 +4,41 @@ from __future__ import annotations
 
 import re
 import zlib
-from typing import Any
+from dataclasses import dataclass
 
-from dgr_runner.adapters.pytorch.messages import MESSAGES
+from dgr_runner.adapters.pytorch.messages import PYTORCH
 from dgr_runner.adapters.pytorch.probes import graph
 from dgr_runner.adapters.pytorch.probes.losses.broadcasting import LOSSES
 from dgr_runner.adapters.pytorch.probes.watching import Log, Watcher
-from dgr_runner.loading.absent import root_cause, what_is_lacking
+from dgr_runner.adapters.pytorch.training.placeholder import Placeholder
+from dgr_runner.errors.table import Sign
+from dgr_runner.loading.absent import names_type, root_cause, what_is_lacking
+from dgr_runner.opaque import Tensor
 from dgr_runner.protocol import Site
-from dgr_runner.recording.facts import facts_in
 from dgr_runner.recording.recorder import blame
 
-STORED_AS = "samples stored as"
-ABOUT_TYPES = re.compile(r"dtype|type \(|scalar type")
 RESHAPING = re.compile(
     r"squeeze|None ?[,\]]|reshape|view|flatten|\[\[|newaxis|expand_dims|ravel|stack|tensor\(|\[.*:.*\]"
 )
 
 
-class MadeUpStep(Watcher):
-    def __init__(self, log: Log, guess: str) -> None:
-        super().__init__(log)
-        self.fact = f"a step with {guess}"
-        self.passes = 0
-        self._has_sizes = guess.startswith(STORED_AS)
+@dataclass(frozen=True)
+class MadeUpData:
+    name: str = "made-up batches"  # the same on base and head where the guess is
+    has_sizes: bool = False  # whether the name fixes the shape of a sample
 
-    def after_backward(self, loss: Any, site: Site | None) -> None:
+
+class MadeUpStep(Watcher):
+    def __init__(self, log: Log, data: MadeUpData) -> None:
+        super().__init__(log)
+        self.fact = f"a step with {data.name}"
+        self.passes = 0
+        self._has_sizes = data.has_sizes
+
+    def after_backward(self, loss: Tensor, site: Site | None) -> None:
         self.passes += 1
 
-    def target_made_up(self, op: str, prediction: Any, site: Site | None) -> None:
+    def target_made_up(self, op: str, prediction: Tensor, site: Site | None) -> None:
         """The real targets still have the shape that suited base, if no code that could reshape them has changed."""
         if op not in LOSSES or prediction.shape[1:] not in ((), (1,)) or not prediction.dim():
             return
@@ -47,11 +53,13 @@ class MadeUpStep(Watcher):
             [site, *graph.trail(prediction)],
             requires=facts[2 - prediction.dim()],
             alone=False,
-            kind="broadcast",
-            op=op,
-            prediction=list(prediction.shape),
-            target=[len(prediction), 1][: 3 - prediction.dim()],
-            predictionFirst=True,
+            hint={
+                "kind": "broadcast",
+                "op": op,
+                "prediction": list(prediction.shape),
+                "target": [len(prediction), 1][: 3 - prediction.dim()],
+                "predictionFirst": True,
+            },
         )
 
     def _data_code(self) -> int:
@@ -67,14 +75,14 @@ class MadeUpStep(Watcher):
     def ended(self, error: BaseException | None) -> None:
         error = error and root_cause(error)
         # Errors in plain Python may come from the placeholders themselves.
-        is_telling = error is not None and not what_is_lacking(error) and "Placeholder" not in str(error)
+        is_telling = error is not None and not what_is_lacking(error) and not names_type(str(error), Placeholder)
         if error is None or not is_telling or not (blame(error).step or blame(error).phase == "backward"):
             if self.passes:
                 self.log.sound(self.fact)
             return
         # The files may have changed along with the model, so sizes prove something only where base had the same.
         is_first_call = blame(error).phase == "forward" and not self.passes
-        if is_first_call and not self._has_sizes and not ABOUT_TYPES.search(str(error)):
+        if is_first_call and not self._has_sizes and not PYTORCH.shows(error, Sign.WRONG_TYPE):
             return
         frames = self.log.source.project.frames(error.__traceback__)
         text = " ".join(str(error).split())[:300]
@@ -85,6 +93,5 @@ class MadeUpStep(Watcher):
             reversed(frames),
             requires=self.fact,
             alone=False,
-            kind="failure",
-            facts=facts_in(error, MESSAGES),
+            hint={"kind": "failure", "facts": PYTORCH.facts_in(error)},
         )

@@ -3,13 +3,11 @@
 from __future__ import annotations
 
 import re
-from typing import Any
 
 from dgr_runner.adapters.pytorch.probes import graph
-from dgr_runner.adapters.pytorch.probes.source import Source
 from dgr_runner.adapters.pytorch.probes.watching import Log
+from dgr_runner.opaque import Tensor
 
-TRAINS = r"\.backward\("
 ANY_LOSS = re.compile(r"\b(?:nn|F|functional)\.(\w+Loss|\w+_loss|\w*cross_entropy\w*)\(")
 # With one of these, the script may turn probabilities back before its loss gets them.
 UNDOES = re.compile(r"torch\.log\(|\.log\(\)|\blogit\(")
@@ -21,11 +19,7 @@ LOGIT_LOSSES = {
 }
 
 
-def trains(source: Source) -> bool:
-    return any(re.search(TRAINS, source.project.source(path)) for path in source.loaded())
-
-
-def check_outputs_for_loss(log: Log, outputs: list[Any]) -> None:
+def check_outputs_for_loss(log: Log, outputs: list[Tensor]) -> None:
     """For the only model of a script that names only one loss, and one that takes logits."""
     texts = [log.source.project.source(path) for path in log.source.loaded()]
     names = {name for text in texts for name in ANY_LOSS.findall(text)}
@@ -43,9 +37,11 @@ def check_outputs_for_loss(log: Log, outputs: list[Any]) -> None:
         [*graph.sites_of(node), log.source.mention(rf"\.{name}\(")],
         requires=f"logits for {op}",
         alone=False,
-        kind="squashed",
-        op=op,
-        madeBy=squashing.lower(),
-        madeAt=[site for site in graph.sites_of(node) if site],
-        site=log.source.mention(rf"\.{name}\("),
+        hint={
+            "kind": "squashed",
+            "op": op,
+            "madeBy": squashing.lower(),
+            "madeAt": [site for site in graph.sites_of(node) if site],
+            "site": log.source.mention(rf"\.{name}\("),
+        },
     )

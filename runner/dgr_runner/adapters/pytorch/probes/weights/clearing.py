@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 from dgr_runner.adapters.pytorch.probes import graph
 from dgr_runner.adapters.pytorch.probes.watching import Log, Watcher
+from dgr_runner.opaque import Optimizer, Tensor
 from dgr_runner.protocol import Site
 
 
@@ -14,7 +15,7 @@ from dgr_runner.protocol import Site
 class Cycle:
     """What happened to one optimizer's gradients since its last step."""
 
-    optimizer: Any
+    optimizer: Optimizer
     stale: bool = False  # they still hold what that step used
     pending: list[Site | None] = field(default_factory=list)  # backward passes that they hold
     dropped: list[Site | None] = field(default_factory=list)  # backward passes that were cleared unused
@@ -33,14 +34,14 @@ class Clearing(Watcher):
         super().__init__(log)
         self._cycles: dict[int, Cycle] = {}
 
-    def optimizer_made(self, optimizer: Any, site: Site | None) -> None:
+    def optimizer_made(self, optimizer: Optimizer, site: Site | None) -> None:
         self._cycles[id(optimizer)] = Cycle(optimizer)
 
-    def before_backward(self, loss: Any, site: Site | None) -> None:
+    def before_backward(self, loss: Tensor, site: Site | None) -> None:
         for cycle in self._cycles.values():
             cycle.look()
 
-    def after_backward(self, loss: Any, site: Site | None) -> None:
+    def after_backward(self, loss: Tensor, site: Site | None) -> None:
         reached = graph.leaves(loss)
         for cycle in self._cycles.values():
             own = [p.grad for p in cycle.parameters() if id(p) in reached and p.grad is not None]
@@ -48,7 +49,7 @@ class Clearing(Watcher):
             if any(not g.is_meta and not g.is_sparse and bool(g.any()) for g in reversed(own)):
                 cycle.pending.append(site)
 
-    def optimizer_stepped(self, optimizer: Any, site: Site | None) -> None:
+    def optimizer_stepped(self, optimizer: Optimizer, site: Site | None) -> None:
         cycle = self._cycles.get(id(optimizer))
         if cycle is None:
             return
@@ -64,10 +65,17 @@ class Clearing(Watcher):
             self._report("gradients-discarded", subject, message, site, lost[-1])
         self._cycles[id(optimizer)] = Cycle(optimizer, stale=bool(cycle.pending))
 
-    def _clears_itself(self, optimizer: Any) -> bool:
+    def _clears_itself(self, optimizer: Optimizer) -> bool:
         """Such an optimizer, or one that evaluates the loss repeatedly, handles gradients within its step."""
         return not type(optimizer).__module__.startswith("torch.") or type(optimizer).__name__ == "LBFGS"
 
-    def _report(self, rule: str, subject: str, message: str, step: Site | None, backward: Site | None) -> None:
+    def _report(
+        self,
+        rule: Literal["gradients-not-cleared", "gradients-discarded"],
+        subject: str,
+        message: str,
+        step: Site | None,
+        backward: Site | None,
+    ) -> None:
         sites = [self.log.source.nearby(step, "zero_grad"), step, backward]
-        self.log.report(rule, subject, message, sites, kind=rule, step=step)
+        self.log.report(rule, subject, message, sites, hint={"kind": rule, "step": step})

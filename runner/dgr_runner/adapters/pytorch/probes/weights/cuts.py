@@ -9,6 +9,7 @@ import torch
 
 from dgr_runner.adapters.pytorch.probes import graph
 from dgr_runner.adapters.pytorch.probes.watching import Log, Operation, Watcher
+from dgr_runner.opaque import Tensor
 from dgr_runner.protocol import Site
 
 CUTTING = {"detach", "data", "tensor", "as_tensor", "new_tensor", "argmax"}
@@ -23,7 +24,7 @@ class Cut:
     source: Any  # the tensor that still had its history
 
 
-def concerns_a_cut(op: str, operands: list[Any]) -> bool:
+def concerns_a_cut(op: str, operands: list[Tensor]) -> bool:
     """A penalty on the weights is no part of a model's call, and is still worth following."""
     is_cutting = op in ("data", "detach") and isinstance(operands[0], torch.nn.Parameter)
     return torch.is_grad_enabled() and (is_cutting or any("_dgr_cut" in vars(operand) for operand in operands))
@@ -56,7 +57,7 @@ class Cuts(Watcher):
         if dead:
             operation.result.grad_fn.metadata["dgr_dead_term"] = (dead[0], operation.site)
 
-    def before_backward(self, loss: Any, site: Site | None) -> None:
+    def before_backward(self, loss: Tensor, site: Site | None) -> None:
         self.cuts.clear()
         outer = [loss.grad_fn] if loss.grad_fn is not None else []
         for node in outer:
@@ -67,9 +68,7 @@ class Cuts(Watcher):
                     f"a term of the loss in {self.log.source.scope(added_at)}",
                     f"a term of the loss has no gradient: `{op}` cuts it off from the model, so it trains nothing",
                     [cut_at, added_at],
-                    kind="cut",
-                    op=op,
-                    site=cut_at,
+                    hint={"kind": "cut", "op": op, "site": cut_at},
                 )
             # Only the sum itself: deeper down, a detached value is a baseline or a target.
             if graph.kind_of(node) in ("Add", "Sub") or len(graph.parents_of(node)) == 1:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from typing import Any
+from typing import Literal
 
 import torch
 
@@ -13,6 +13,7 @@ from dgr_runner.adapters.pytorch.probes.trial import Part, Trial, general, parts
 from dgr_runner.adapters.pytorch.probes.watching import Log, Operation, Watcher, listed
 from dgr_runner.adapters.pytorch.probes.weights.cuts import Cuts
 from dgr_runner.adapters.pytorch.tensors import tensors_in
+from dgr_runner.opaque import Model, Tensor
 from dgr_runner.protocol import Site
 
 SEEDS = (1, 2)
@@ -36,7 +37,7 @@ class Uses(Watcher):
                     self.without_autograd.add(id(operand))
 
 
-def check_gradients(trial: Trial, outputs: list[Any], uses: Uses, cuts: Cuts, trained: set[int]) -> None:
+def check_gradients(trial: Trial, outputs: list[Tensor], uses: Uses, cuts: Cuts, trained: set[int]) -> None:
     """`trained` has the parameters that the project's own loss reached."""
     model = trial.model
     if not any(output.requires_grad for output in outputs) and not cuts.cuts:
@@ -71,12 +72,14 @@ def check_gradients(trial: Trial, outputs: list[Any], uses: Uses, cuts: Cuts, tr
         _report(trial, names, *parts[names[-1]], uses, cuts)
 
 
-def _report(trial: Trial, names: list[str], part: Part, parameter: Any, uses: Uses, cuts: Cuts) -> None:
+def _report(trial: Trial, names: list[str], part: Part, parameter: Tensor, uses: Uses, cuts: Cuts) -> None:
     cut = next((cut for cut in reversed(cuts.cuts) if id(parameter) in graph.leaves(cut.source)), None)
     if cut and says(NOT_TRAINED, trial.log.source.statement(cut.site)):
         return
     used = uses.sites.get(id(parameter))
-    kind = "cut" if cut else "discarded" if id(parameter) in uses.sites else "unused"
+    kind: Literal["cut", "discarded", "unused"] = (
+        "cut" if cut else "discarded" if id(parameter) in uses.sites else "unused"
+    )
     why = {
         "cut": f"`{cut and cut.op}` cuts it off from the output",
         "discarded": "what it computes does not reach the output",
@@ -88,15 +91,17 @@ def _report(trial: Trial, names: list[str], part: Part, parameter: Any, uses: Us
         f"no gradient reaches {listed(names)} of `{trial.name}`: {why[kind]}",
         [cut.site if cut else None, used, site_of(part, trial.log.source)],
         alone=kind != "unused",
-        kind=kind,
-        op=cut.op if cut else "",
-        site=cut.site if cut else used,
-        name=part.attribute,
-        defined=site_of(part, trial.log.source),
+        hint={
+            "kind": kind,
+            "op": cut.op if cut else "",
+            "site": cut.site if cut else used,
+            "name": part.attribute,
+            "defined": site_of(part, trial.log.source),
+        },
     )
 
 
-def _kept_by(model: Any) -> list[Any]:
+def _kept_by(model: Model) -> list[Tensor]:
     """Auxiliary losses are often left in an attribute for the caller."""
     values = (value for part in model.modules() for name, value in vars(part).items() if not name.startswith("_p"))
     return [tensor for value in values for tensor in tensors_in(value, 2) if tensor.grad_fn is not None]

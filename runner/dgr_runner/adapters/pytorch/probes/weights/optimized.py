@@ -9,7 +9,8 @@ from dgr_runner.adapters.pytorch.probes import graph
 from dgr_runner.adapters.pytorch.probes.source import says
 from dgr_runner.adapters.pytorch.probes.trial import general, site_of, widest_part
 from dgr_runner.adapters.pytorch.probes.watching import Log, Operation, Watcher, listed
-from dgr_runner.protocol import Site
+from dgr_runner.opaque import Model, Optimizer, Tensor
+from dgr_runner.protocol import NotInOptimizerHintPart, Site
 
 MOST_NAMED = 64
 NOT_TRAINED = r"teacher|target|ema\b|ema_|momentum|frozen|freeze|vgg|percept|lpips|pretrained|reference"
@@ -20,7 +21,7 @@ class Optimized(Watcher):
     def __init__(self, log: Log, models: Callable[[], list[Any]]) -> None:
         super().__init__(log)
         self._models = models
-        self._seen: list[Any] = []
+        self._seen: list[Model] = []
         self._layers: dict[int, Any] = {}
         self._optimizers: list[tuple[Any, Site | None]] = []
         self.reached: dict[int, Any] = {}
@@ -28,10 +29,10 @@ class Optimized(Watcher):
     def operation(self, operation: Operation) -> None:
         self._layers[id(operation.module)] = operation.module
 
-    def optimizer_made(self, optimizer: Any, site: Site | None) -> None:
+    def optimizer_made(self, optimizer: Optimizer, site: Site | None) -> None:
         self._optimizers.append((optimizer, site))
 
-    def after_backward(self, loss: Any, site: Site | None) -> None:
+    def after_backward(self, loss: Tensor, site: Site | None) -> None:
         self._seen = self._models()
         self.reached.update(graph.leaves(loss))
 
@@ -54,14 +55,14 @@ class Optimized(Watcher):
         inner = {id(part) for model in candidates.values() for part in model.modules() if part is not model}
         return [model for key, model in candidates.items() if key not in inner]
 
-    def _report_model(self, model: Any) -> None:
+    def _report_model(self, model: Model) -> None:
         built = self._construction_of(model)
         name = type(model).__name__
         if built and model.training and not says(NOT_TRAINED, name, self.log.source.statement(built)):
             message = f"`{name}` gets gradients but is in no optimizer, so it keeps its initial weights"
             self._report(name, message, built, parts=[])
 
-    def _construction_of(self, model: Any) -> Site | None:
+    def _construction_of(self, model: Model) -> Site | None:
         """A loaded checkpoint may be meant to stay as it is."""
         source = self.log.source
         if type(model).__module__.startswith("torch."):
@@ -69,7 +70,7 @@ class Optimized(Watcher):
             return built if "." not in source.scope(built).removesuffix(".py") else None
         return source.mention(rf"(?m)^[ \t]*\w+ = {type(model).__name__}\(")
 
-    def _report_parts(self, model: Any, missing: list[str]) -> None:
+    def _report_parts(self, model: Model, missing: list[str]) -> None:
         source = self.log.source
         parts = {
             general(part.name): part for part in (widest_part(model, name, missing) for name in missing[:MOST_NAMED])
@@ -81,7 +82,7 @@ class Optimized(Watcher):
             defined = site_of(first, source)
             self._report(f"{type(model).__name__} {names[0]}", message, defined, parts=_largest_parts(model, missing))
 
-    def _report(self, subject: str, message: str, defined: Site | None, **hint: Any) -> None:
+    def _report(self, subject: str, message: str, defined: Site | None, parts: list[NotInOptimizerHintPart]) -> None:
         made = [site for _, site in self._optimizers if site]
         self.log.report(
             "not-in-optimizer",
@@ -89,15 +90,12 @@ class Optimized(Watcher):
             message,
             [defined, *made],
             requires="an optimizer",
-            alone=bool(hint["parts"]),
-            kind="not-in-optimizer",
-            defined=defined,
-            optimizers=made,
-            **hint,
+            alone=bool(parts),
+            hint={"kind": "not-in-optimizer", "defined": defined, "optimizers": made, "parts": parts},
         )
 
 
-def _largest_parts(model: Any, missing: list[str]) -> list[dict[str, Any]]:
+def _largest_parts(model: Model, missing: list[str]) -> list[NotInOptimizerHintPart]:
     """The fewest modules and parameters that hold the missing ones and no others, as Python spells them."""
     others = [name for name, p in model.named_parameters() if name not in missing and p.requires_grad]
     parts: dict[str, bool] = {}

@@ -11,6 +11,7 @@ from dgr_runner.adapters.pytorch.probes import graph
 from dgr_runner.adapters.pytorch.probes.trial import Trial
 from dgr_runner.adapters.pytorch.probes.watching import Log, Operation, Watcher
 from dgr_runner.adapters.pytorch.probes.weights.gradients import Uses
+from dgr_runner.opaque import Model, Tensor
 from dgr_runner.protocol import Site
 
 UNSEEN = "so the optimizer, `.to()` and checkpoints miss it"
@@ -29,7 +30,7 @@ class Makers(Watcher):
                 self.built.setdefault(id(operand), operation.built)
 
 
-def check_registration(trial: Trial, outputs: list[Any], known: dict[int, Any], uses: Uses, makers: Makers) -> None:
+def check_registration(trial: Trial, outputs: list[Tensor], known: dict[int, Any], uses: Uses, makers: Makers) -> None:
     """`known` has the parameters of every model, as they were before the run that gave `outputs`."""
     strays = {key: leaf for key, leaf in graph.leaves(*outputs).items() if key not in known}
     if not strays:
@@ -46,10 +47,12 @@ def check_registration(trial: Trial, outputs: list[Any], known: dict[int, Any], 
         scope = trial.log.source.scope(made)
         if not scope.endswith("__init__"):
             message = f"`{scope}` makes new random weights in each call, so they are never trained"
-            trial.log.report("parameter-in-forward", scope, message, [made, uses.sites.get(key)], kind="made-in-call")
+            trial.log.report(
+                "parameter-in-forward", scope, message, [made, uses.sites.get(key)], hint={"kind": "made-in-call"}
+            )
 
 
-def _report_attribute(trial: Trial, owner: Any, attribute: str, value: Any) -> None:
+def _report_attribute(trial: Trial, owner: Model, attribute: str, value: Any) -> None:
     name = f"{type(owner).__name__}.{attribute}"
     site = trial.log.source.assignment(owner, attribute)
     if isinstance(value, torch.Tensor):
@@ -63,17 +66,17 @@ def _report_attribute(trial: Trial, owner: Any, attribute: str, value: Any) -> N
             return
         holder = ("Parameter" if of_tensors else "Module") + ("Dict" if isinstance(value, dict) else "List")
         message = f"`{name}` keeps its weights in a plain {type(value).__name__}, {UNSEEN}"
-    trial.log.report("unregistered-parameter", name, message, [site], kind="unregistered", holder=holder)
+    trial.log.report("unregistered-parameter", name, message, [site], hint={"kind": "unregistered", "holder": holder})
 
 
-def _plain_attributes(model: Any) -> Iterator[tuple[Any, str, Any]]:
+def _plain_attributes(model: Model) -> Iterator[tuple[Any, str, Any]]:
     own = vars(torch.nn.Module())
     for owner in model.modules():
         if not type(owner).__module__.startswith("torch."):
             yield from ((owner, name, value) for name, value in vars(owner).items() if name not in own)
 
 
-def _weights_in(value: Any, depth: int = 3) -> list[Any]:
+def _weights_in(value: object, depth: int = 3) -> list[Tensor]:
     if isinstance(value, torch.nn.Module):
         return list(value.parameters())
     if isinstance(value, torch.Tensor):
@@ -82,7 +85,7 @@ def _weights_in(value: Any, depth: int = 3) -> list[Any]:
     return [weight for item in list(items)[:512] for weight in _weights_in(item, depth - 1)] if depth else []
 
 
-def _sources_of(tensor: Any) -> list[int]:
+def _sources_of(tensor: Tensor) -> list[int]:
     """`Parameter(...) * 0.02` is a tensor that only descends from a parameter."""
     sources = list(graph.leaves(tensor))
     return sources if len(sources) == 1 else []

@@ -10,7 +10,7 @@ from dgr_runner.protocol import Site
 from dgr_runner.provenance.axes import Axes, inherited_axes, quoted_disagreement
 from dgr_runner.provenance.sizes import Disagreement, Origin
 
-MISREAD = (IndexError, KeyError, TypeError, ValueError, ZeroDivisionError)
+MISREAD = (LookupError, AttributeError, TypeError, ValueError, ZeroDivisionError)
 
 
 def ruled_axes(

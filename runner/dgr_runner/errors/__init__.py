@@ -1,0 +1,1 @@
+"""What an error says, apart from its wording."""

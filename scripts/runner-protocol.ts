@@ -1,0 +1,57 @@
+import { PROTOCOL_VERSION } from "../src/trace/protocol.ts";
+import { site } from "../src/trace/schema/basics.ts";
+import { fact } from "../src/trace/schema/facts.ts";
+import * as observations from "../src/trace/schema/observations.ts";
+import * as replies from "../src/trace/schema/replies.ts";
+import * as requests from "../src/trace/schema/requests.ts";
+import { pythonTypes } from "./python-types.ts";
+
+const NAMED = {
+  Site: site,
+  Fill: requests.fill,
+  Value: requests.value,
+  Build: requests.build,
+  Variation: requests.variation,
+  DeclaredSize: requests.declaredSize,
+  Call: requests.call,
+  Limits: requests.limits,
+  Job: requests.job,
+  Request: requests.request,
+  Hint: observations.hint,
+  Observation: observations.observation,
+  Profile: observations.profile,
+  Unfinished: observations.unfinished,
+  Probed: observations.probed,
+  Span: replies.span,
+  Symbol: replies.symbol,
+  TensorInfo: replies.tensor,
+  Step: replies.step,
+  Variable: replies.variable,
+  OriginRecord: replies.origin,
+  Relation: replies.relation,
+  Mismatch: replies.mismatch,
+  Phase: replies.phase,
+  Failure: replies.failure,
+  Skip: replies.skip,
+  Trace: replies.trace,
+  Run: replies.run,
+  Answer: replies.answer,
+  Fact: fact,
+};
+
+/** The runner's end of the protocol. */
+export function runnerProtocol(): string {
+  return `"""What the runner is asked and what it answers, one JSON object to a line.
+
+\`npm run generate\` writes this file from src/trace/schema, which says what each field means.
+"""
+
+from __future__ import annotations
+
+from typing import Any, Literal, TypedDict, Union
+
+VERSION = ${PROTOCOL_VERSION}
+
+${pythonTypes(NAMED)}
+`;
+}

@@ -1,0 +1,120 @@
+/** What the runner answers. */
+import * as z from "zod";
+import { prose, shape, site, whole } from "./basics.ts";
+import { fact } from "./facts.ts";
+import { probed } from "./observations.ts";
+import { build, call, variation } from "./requests.ts";
+
+/** Columns count from 0 in UTF-16 units, as JavaScript does. */
+export const span = site.extend({ column: z.int(), endLine: z.int(), endColumn: z.int() });
+export const symbol = z.object({ path: z.string(), name: z.string() });
+export const tensor = z.object({ shape, dtype: z.string(), device: z.string() });
+
+export const step = z.object({
+  op: z.string(),
+  /** The innermost module's path in the model. */
+  layer: z.string().optional(),
+  /** The framework defines that module. */
+  leaf: z.boolean().optional(),
+  site: site.optional(),
+  built: site.optional(),
+  inputs: z.array(shape).default([]),
+  output: tensor.optional(),
+  parameters: whole.optional(),
+});
+
+export const variable = z.object({
+  text: z.string(),
+  value: whole,
+  origin: z.int().optional(),
+  /** Its name is like `img_size` or `config.input_res`. */
+  isImageSide: z.boolean().optional(),
+});
+
+export const origin = z.object({
+  kind: z.string(),
+  value: whole,
+  parents: z.array(z.int()),
+  label: z.string().optional(),
+  site: site.optional(),
+  span: span.optional(),
+  scope: z.array(variable).default([]),
+});
+
+export const relation = z.enum(["equal", "divides", "bounds"]);
+/** Two sizes that disagree, as indices into the trace's origins. */
+export const mismatch = z.object({ expected: z.int(), actual: z.int(), relation });
+export const phase = z.enum(["load", "build", "forward", "backward", "caller"]);
+
+export const failure = z.object({
+  phase,
+  type: z.string(),
+  message: prose,
+  /** Equal for two errors that differ only in their numbers. */
+  signature: z.int(),
+  facts: z.array(fact),
+  /** The project's own, innermost last. */
+  frames: z.array(site),
+  step: step.optional(),
+  mismatch: mismatch.optional(),
+});
+
+export const skip = z.object({
+  /** The last two are no fault of the model's. */
+  kind: z.enum(["no-model", "not-called", "lacking", "stopped", "busy", "our-fault"]),
+  reason: prose,
+});
+
+export const trace = z.object({
+  key: z.string(),
+  /** The key of its model's main call. The construction has none. */
+  subject: z.string().optional(),
+  variation: variation.optional(),
+  /** The name of the model's class, which may be the framework's own. */
+  className: z.string().optional(),
+  model: symbol.optional(),
+  /** The project itself builds and calls the model exactly so. */
+  stated: z.boolean().default(false),
+  source: prose.optional(),
+  inputs: z.array(tensor).default([]),
+  outputs: z.array(tensor).default([]),
+  /** A few output values, to tell whether two runs computed the same. */
+  digest: z.array(z.number()).default([]),
+  steps: z.array(step).default([]),
+  failure: failure.optional(),
+  skipped: skip.optional(),
+  origins: z.array(origin).default([]),
+  outputAxes: z.array(z.array(z.int())).default([]),
+  probed: probed.optional(),
+});
+
+export const run = z.object({
+  build,
+  calls: z.array(call).default([]),
+  /** The build's, and then one for each call. */
+  traces: z.array(trace).min(1),
+  /** Those that were called without failing. */
+  classes: z.array(symbol).default([]),
+  reached: z.array(site).default([]),
+  unreached: z.array(site).default([]),
+  variants: z.array(build).default([]),
+  /** A failure then needs confirming with `fullBatches`. */
+  shrunkBatches: z.boolean().default(false),
+  device: z.string().default("cpu"),
+});
+
+export const answer = z.object({
+  /** No answer yet: the job starts or stops waiting for a library's import. */
+  importing: z.boolean().optional(),
+  run: run.optional(),
+  /** It read nothing but its snapshot and the installed packages. */
+  selfContained: z.boolean().optional(),
+  /** The job hung, crashed or passed a limit. */
+  stopped: prose.optional(),
+  /** The machine cannot run the job now, which says nothing about the model. */
+  busy: prose.optional(),
+  /** The user asked for what the machine does not have. */
+  refused: prose.optional(),
+  /** The runner's own fault, as a traceback. */
+  fault: prose.optional(),
+});
