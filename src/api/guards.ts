@@ -1,5 +1,5 @@
 import type { PlainNode } from "../python/plain-tree.ts";
-import type { SourceFile } from "./project.ts";
+import type { SourceFile } from "../python/source-file.ts";
 import { decoratorsOf, referencesTo } from "./values/functions.ts";
 
 const LIBRARY = "(torch|pt|tv|torchvision|np|numpy|tf|tensorflow|keras|jax|flax|pl|lightning|transformers)";

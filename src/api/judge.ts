@@ -1,9 +1,10 @@
 import type { Severity } from "../finding/finding.ts";
+import type { SourceFile } from "../python/source-file.ts";
 import { checkFile, identityOf } from "./checks/file.ts";
 import { Api } from "./database/api.ts";
 import type { Database } from "./database/library.ts";
 import type { Fault } from "./fault.ts";
-import type { Project, SourceFile } from "./project.ts";
+import type { Project } from "./project.ts";
 import { type Target, targetOf, type Versions } from "./targets.ts";
 import { Evaluator } from "./values/evaluator.ts";
 

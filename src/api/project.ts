@@ -1,27 +1,7 @@
 import QuickLRU from "quick-lru";
 import type { Tree } from "../change/tree.ts";
-import { type PlainNode, parsePlain } from "../python/plain-tree.ts";
-import { Scopes } from "../python/scopes.ts";
-
-export interface SourceFile {
-  path: string;
-  text: string;
-  root: PlainNode;
-  /** In source order. */
-  nodes: PlainNode[];
-  scopes: Scopes;
-}
-
-async function parseSource(
-  path: string,
-  text: string | undefined,
-  similar?: SourceFile,
-): Promise<SourceFile | undefined> {
-  const root = text === undefined ? undefined : await parsePlain(text, similar?.root);
-  if (!root) return undefined;
-  const nodes = root.descendants();
-  return { path, text: root.source, root, nodes, scopes: new Scopes(root, nodes) };
-}
+import { parsePlain } from "../python/plain-tree.ts";
+import { fileOf, type SourceFile } from "../python/source-file.ts";
 
 const FILES_KEPT = 150;
 const LONGEST_IMPORT_CHAIN = 8;
@@ -45,7 +25,9 @@ export class Project {
     if (this.patched && !this.patched.texts.has(path)) return this.patched.original.file(path);
     if (!this.parsed.has(path)) {
       const text = this.patched?.texts.get(path) ?? (await this.tree.text(path));
-      this.parsed.set(path, await parseSource(path, text, await this.patched?.original.file(path)));
+      const similar = await this.patched?.original.file(path);
+      const root = text === undefined ? undefined : await parsePlain(path, text, similar?.root);
+      this.parsed.set(path, root && fileOf(root));
     }
     return this.parsed.get(path);
   }

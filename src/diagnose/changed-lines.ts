@@ -1,152 +1,128 @@
-import { diffArrays } from "diff";
 import type { Change } from "../change/change.ts";
-import { type Hunk, hunksBetween, splitLines } from "../source/hunks.ts";
+import type { FileSplice } from "../python/edits.ts";
+import { type PlainNode, parsePlain } from "../python/plain-tree.ts";
+import { type Piece, type RowHunk, rowHunks, wordsOf } from "../python/row-diff.ts";
+import { type Row, rowsOf } from "../python/rows.ts";
+import { nodesOnLine } from "../python/statements.ts";
+import { isPythonPath } from "../source/file-kinds.ts";
 import type { Site, Span } from "../trace/protocol.ts";
 import type { Patch } from "../trace/snapshots.ts";
 
-/** A run of tokens that differs from the line's old form. */
-export interface Piece {
-  column: number;
-  endColumn: number;
-  text: string;
-  old: string;
-}
-
+/** A line that the change wrote. `text` and `old` are the words of its whole row; a new row has no `old`. */
 export interface ChangedLine extends Site {
   text: string;
-  /** The line that it replaces; a new line has none. */
   old?: string;
   pieces: Piece[];
-  hunk: Hunk;
+  row: Row;
+  /** The first of its statement's nodes, in a Python file. */
+  statement?: PlainNode;
+  hunk: RowHunk;
 }
 
-/** A line of base with no counterpart; `line` is the one of head that now follows. */
+/** A row of base with no counterpart; `line` is the one of head that now follows. */
 export interface RemovedLine extends Site {
   old: string;
-  hunk: Hunk;
+  undo: FileSplice;
+  hunk: RowHunk;
 }
 
-const HAS_CODE = /^\s*(?!(else|try|finally):|""")[^\s#]/;
-const LARGEST_PAIRING = 40_000;
-const tokensOf = (line: string): string[] => line.match(/\d+\.\d*|\w+|\s+|\/\/|./g) ?? [];
+const HAS_NO_CODE = /^((else|try|finally):|\w?"[\s\S]*"|)$/;
 
-function likeness(a: string, b: string): number {
-  const [left, right] = [a, b].map((line): string[] => line.replace(/#.*/, "").match(/\w+/g) ?? []) as [
-    string[],
-    string[],
-  ];
-  const shared = diffArrays(left, right).reduce((sum, part) => sum + (part.added || part.removed ? 0 : part.count), 0);
-  const target = (line: string): string | undefined => /^\s*([^=(]+)[=:]/.exec(line)?.[1]?.trim();
-  const sameTarget = target(a) === target(b) ? 0.2 : -0.2;
-  return (2 * shared) / (left.length + right.length || 1) + sameTarget;
-}
-
-function piecesOf(old: string, text: string): Piece[] {
-  const pieces: Piece[] = [];
-  let column = 0;
-  let open: Piece | undefined;
-  for (const part of diffArrays(tokensOf(old), tokensOf(text))) {
-    const value = part.value.join("");
-    if (part.added || part.removed) {
-      if (!open) {
-        open = { column, endColumn: column, text: "", old: "" };
-        pieces.push(open);
-      }
-      open[part.added ? "text" : "old"] += value;
-      open.endColumn = open.column + open.text.length;
-    } else {
-      open = undefined;
-    }
-    if (!part.removed) column += value.length;
-  }
-  return pieces.filter((piece) => piece.text.trim() !== piece.old.trim());
-}
-
-/** Pairs each new line of a hunk with the old one most like it. */
-function pairing(before: readonly string[], after: readonly string[]): Map<number, number> {
-  const pairs = new Map<number, number>();
-  if (before.length * after.length > LARGEST_PAIRING) return pairs;
-  const scored = after.flatMap((text, to) =>
-    before.map((old, from) => ({ from, to, score: likeness(old, text) - Math.abs(from - to) / 1000 })),
+async function changesIn(path: string, basePath: string, old: string, text: string) {
+  const parse = async (at: string, source: string, similar?: PlainNode) => {
+    const module = isPythonPath(path) ? await parsePlain(at, source, similar) : undefined;
+    return { text: source, module, rows: rowsOf(source, module) };
+  };
+  const head = await parse(path, text);
+  const hunks = rowHunks(path, await parse(basePath, old, head.module), head);
+  const lines = hunks.flatMap((hunk) =>
+    hunk.written.flatMap(({ row, old, pieces }) => {
+      const shared = { path, row, hunk, text: wordsOf(row.tokens), old: old && wordsOf(old.tokens) };
+      const statement = head.module && nodesOnLine(head.module, row.line)[0];
+      const numbers = HAS_NO_CODE.test(shared.text)
+        ? []
+        : pieces.length > 0
+          ? pieces.map(({ line }) => line)
+          : [row.line];
+      return [...new Set(numbers)].map(
+        (line): ChangedLine => ({ ...shared, statement, line, pieces: pieces.filter((each) => each.line === line) }),
+      );
+    }),
   );
-  const taken = new Set<number>();
-  for (const { from, to, score } of scored.sort((a, b) => b.score - a.score)) {
-    if (score < 0.55 || pairs.has(to) || taken.has(from)) continue;
-    pairs.set(to, from);
-    taken.add(from);
-  }
-  return pairs;
+  const removed = hunks.flatMap((hunk) =>
+    hunk.removed.map(({ old, ...place }): RemovedLine => ({ ...place, path, hunk, old: wordsOf(old.tokens) })),
+  );
+  return { path, text, lines, removed: removed.filter(({ old }) => !HAS_NO_CODE.test(old)) };
 }
 
-/** What a change did, token by token: a line that gained `bias=False` did not change its sizes. */
+type FileChanges = Awaited<ReturnType<typeof changesIn>>;
+
+export function offsetIn(text: string, line: number, column = 0): number {
+  return text.split("\n", line - 1).reduce((sum, each) => sum + each.length + 1, column);
+}
+
+/** What a change did, token by token, however its statements are laid out. */
 export class ChangedLines {
-  readonly lines: ChangedLine[] = [];
-  readonly removed: RemovedLine[] = [];
+  readonly lines: ChangedLine[];
+  readonly removed: RemovedLine[];
 
-  /** With a patch, its edits count as part of the change. */
-  static async of(change: Change, patch: Patch = new Map()): Promise<ChangedLines> {
-    const found = new ChangedLines();
-    const files = new Map((change.everything ? [] : change.files).map((file) => [file.path, file]));
-    for (const path of new Set([...files.keys(), ...patch.keys()])) {
-      const file = files.get(path);
-      const old = await (file ? file.basePath && change.base.text(file.basePath) : change.head.text(path));
-      const text = patch.get(path) ?? (file?.hunks.length ? await change.head.text(path) : undefined);
-      if (text === undefined) continue;
-      const hunks = file && !patch.has(path) ? file.hunks : hunksBetween(old ?? "", text);
-      found.addFile(path, splitLines(old ?? ""), splitLines(text), hunks);
+  private constructor(
+    private readonly change: Change,
+    private readonly files: ReadonlyMap<string, FileChanges>,
+  ) {
+    this.lines = [...files.values()].flatMap(({ lines }) => lines);
+    this.removed = [...files.values()].flatMap(({ removed }) => removed);
+  }
+
+  static async of(change: Change): Promise<ChangedLines> {
+    const edited = change.everything ? [] : change.files.filter(({ hunks }) => hunks.length > 0);
+    const texts = new Map<string, string>();
+    for (const { path } of edited) texts.set(path, (await change.head.text(path)) ?? "");
+    return new ChangedLines(change, new Map()).with(texts);
+  }
+
+  /** A patch's edits count as part of the change. */
+  async with(patch: Patch): Promise<ChangedLines> {
+    const { base, head, files, everything } = this.change;
+    const all = new Map(this.files);
+    for (const [path, text] of patch) {
+      const file = everything ? undefined : files.find((each) => each.path === path);
+      const old = await (file ? file.basePath && base.text(file.basePath) : head.text(path));
+      all.set(path, await changesIn(path, file?.basePath ?? path, old ?? "", text));
     }
-    return found;
+    return new ChangedLines(this.change, all);
   }
 
-  private addFile(path: string, before: string[], after: string[], hunks: readonly Hunk[]): void {
-    const gone = new Set(
-      hunks.flatMap(({ baseStart, baseCount }) => before.slice(baseStart - 1, baseStart - 1 + baseCount)),
-    );
-    for (const hunk of hunks) {
-      const olds = before.slice(hunk.baseStart - 1, hunk.baseStart - 1 + hunk.baseCount);
-      const news = after.slice(hunk.headStart - 1, hunk.headStart - 1 + hunk.headCount);
-      const pairs = pairing(olds, news);
-      for (const [index, text] of news.entries()) {
-        // A line that only moved is its own old form.
-        const old = olds[pairs.get(index) ?? -1] ?? (gone.has(text) ? text : undefined);
-        const pieces = old === undefined ? [{ column: 0, endColumn: text.length, text, old: "" }] : piecesOf(old, text);
-        if (HAS_CODE.test(text)) this.lines.push({ path, line: hunk.headStart + index, text, old, pieces, hunk });
-      }
-      const kept = new Map([...pairs].map(([to, from]) => [from, to]));
-      for (const [index, old] of olds.entries()) {
-        if (kept.has(index) || !HAS_CODE.test(old)) continue;
-        const next = [...kept].filter(([from]) => from > index).map(([, to]) => to);
-        this.removed.push({ path, line: hunk.headStart + Math.min(...next, news.length), old, hunk });
-      }
-    }
-  }
-
-  at({ path, line }: Site): ChangedLine | undefined {
-    return this.lines.find((each) => each.path === path && each.line === line);
-  }
-
-  /** Whether the line is in a top-level class or function that the change brought. */
-  isInNewDefinition(site: Site): boolean {
-    const hunk = this.at(site)?.hunk;
-    const opening = this.lines.findLast(
-      (each) => each.hunk === hunk && each.line <= site.line && /^\w/.test(each.text),
-    );
-    return opening?.old === undefined && /^(class|def) /.test(opening?.text ?? "");
+  /** The line itself if it changed, or else the first changed one of its row. */
+  at(site: Site | null | undefined): ChangedLine | undefined {
+    const lines = site ? this.files.get(site.path)?.lines : undefined;
+    const inRow = lines?.filter(({ row }) => site && row.line <= site.line && site.line <= row.endLine);
+    return inRow?.find(({ line }) => line === site?.line) ?? inRow?.[0];
   }
 
   /** The changed lines with a changed token inside the place, each with those tokens. */
-  within(place: Site | Span): { line: ChangedLine; pieces: Piece[] }[] {
-    const { column, endLine, endColumn } =
-      "column" in place ? place : { column: 0, endLine: place.line, endColumn: Infinity };
-    return this.lines
-      .filter(({ path, line }) => path === place.path && place.line <= line && line <= endLine)
-      .map((line) => {
-        const [from, to] = [line.line === place.line ? column : 0, line.line === endLine ? endColumn : Infinity];
-        const overlaps = (piece: Piece): boolean =>
-          piece.text === "" ? from <= piece.column && piece.column <= to : piece.column < to && from < piece.endColumn;
-        return { line, pieces: line.pieces.filter(overlaps) };
-      })
-      .filter(({ pieces }) => pieces.length > 0);
+  within(place: Span | PlainNode | FileSplice | undefined): { line: ChangedLine; pieces: Piece[] }[] {
+    const file = place && this.files.get(place.path);
+    if (!place || !file) return [];
+    const [from, to] =
+      "start" in place
+        ? [place.start, place.end]
+        : [offsetIn(file.text, place.line, place.column), offsetIn(file.text, place.endLine, place.endColumn)];
+    const overlaps = ({ start, end }: Piece): boolean =>
+      start === end ? from <= start && end <= to : start < to && from < end;
+    return file.lines
+      .map((line) => ({ line, pieces: line.pieces.filter(overlaps) }))
+      .filter(({ pieces }) => pieces.length);
+  }
+
+  /** Whether the change wrote or took out such words inside the place. */
+  wrote(place: Span | PlainNode | undefined, words = /./): boolean {
+    return this.within(place).some(({ pieces }) => pieces.some(({ text, old }) => words.test(text) || words.test(old)));
+  }
+
+  /** Whether it did so in a row that was there before. */
+  rewrote(place: Span | PlainNode | undefined, words = /./): boolean {
+    return this.within(place).some(({ line }) => line.old !== undefined) && this.wrote(place, words);
   }
 
   /** Whether the change turned one number into the other somewhere. Layers, strides and groups are 1 by default. */

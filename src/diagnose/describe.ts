@@ -3,9 +3,18 @@ import type { Tree } from "../change/tree.ts";
 import type { Finding, Location, ShapeRow } from "../finding/finding.ts";
 import { splitLines } from "../source/hunks.ts";
 import { isOneSample, type Step, type Trace } from "../trace/protocol.ts";
-import { counterparts, firstDifference, inputsText, outputsText, shapeText, stepName } from "./evidence.ts";
+import { factIn } from "../trace/schema/facts.ts";
 import { nameOf, type Problem } from "./problem.ts";
-import { ancestry, batchMismatchOf, copiedFrom, type Mismatch, mismatchOf, type Size } from "./sizes.ts";
+import { ancestry, copiedFrom, type Mismatch, mismatchOf, type Size, sidesOf, sizesAtOdds } from "./sizes.ts";
+import {
+  counterparts,
+  firstDifference,
+  inputsText,
+  lastCallStart,
+  outputsText,
+  shapeText,
+  stepName,
+} from "./traces.ts";
 
 const UNITS: [RegExp, string][] = [
   [/linear|dense|layer_?norm|attention|lstm|gru|rnn/i, " features"],
@@ -38,7 +47,7 @@ function failureMessage(model: string, { failure }: Trace, mismatch: Mismatch | 
   const [expected, actual, now] = [mismatch.expected.value, mismatch.actual.value, isNew ? "now " : ""];
   if (mismatch.relation === "divides") return `${who} needs a multiple of ${expected} and ${now}gets ${actual}`;
   if (mismatch.relation === "bounds") return `${who} has room for ${expected} and ${now}needs ${actual}`;
-  const isAboutState = /^Expected hidden/.test(message ?? "");
+  const isAboutState = factIn(failure, "initial-state");
   const unit = isAboutState ? " in its initial state" : UNITS.find(([pattern]) => pattern.test(step?.op ?? ""))?.[1];
   const [left, right] = step?.inputs ?? [];
   if (!unit && !step?.leaf && left && right) {
@@ -98,10 +107,7 @@ async function sourceOf(size: Size, tree: Tree): Promise<string[]> {
 }
 
 function shapeRows({ head, base }: Problem): ShapeRow[] {
-  const start = Math.max(
-    0,
-    head.steps.findLastIndex((step, index) => step.op === "input" && head.steps[index - 1]?.op !== "input"),
-  );
+  const start = lastCallStart(head.steps);
   const failed = head.failure?.step && head.failure.phase !== "build" ? [head.failure.step] : [];
   const steps: Step[] = [...head.steps, ...failed];
   const before = counterparts(base?.steps ?? [], steps);
@@ -130,10 +136,8 @@ function shapeRows({ head, base }: Problem): ShapeRow[] {
 export async function describe(problem: Problem, cause: Location, tree: Tree): Promise<Finding> {
   const { rule, severity, comparison, head, observation } = problem;
   const isShapeError = !observation && (!!head.failure || rule === "batch-axis-lost");
-  const mismatch = isShapeError ? (mismatchOf(head) ?? batchMismatchOf(head)) : undefined;
-  const sources = await Promise.all(
-    (mismatch ? [mismatch.expected, mismatch.actual] : []).map((size) => sourceOf(size, tree)),
-  );
+  const mismatch = isShapeError ? sizesAtOdds(head) : undefined;
+  const sources = await Promise.all(sidesOf(mismatch).map((size) => sourceOf(size, tree)));
   const settings = Object.entries({ ...comparison.build.options, ...comparison.build.overrides });
   const details = [
     ...sources.flat(),

@@ -1,12 +1,11 @@
 /** Notes on what a change did to a model that runs on both sides: its cost, its results and its checkpoints. */
 import type { Finding, Location } from "../finding/finding.ts";
-import type { SkippedCheck } from "../finding/report.ts";
 import type { Comparison } from "../trace/compare.ts";
 import { passed, type Step, type Trace, traceOf } from "../trace/protocol.ts";
 import type { Profile } from "../trace/schema/observations.ts";
 import type { ChangedLine, ChangedLines } from "./changed-lines.ts";
-import { inputsText } from "./evidence.ts";
 import { nameOf } from "./problem.ts";
+import { inputsText } from "./traces.ts";
 
 const MOST_MODELS = 4;
 const MOST_KEYS = 4;
@@ -154,22 +153,4 @@ export function effectNotes(comparisons: readonly Comparison[], changes: Changed
     .filter((each) => each.length > 0)
     .slice(0, MOST_MODELS)
     .flat();
-}
-
-/** Probes that could not finish on head, one line for each reason. */
-export function unfinishedProbes(comparisons: readonly Comparison[]): SkippedCheck[] {
-  const models = new Map<string, Set<string>>();
-  for (const comparison of comparisons) {
-    for (const trace of comparison.head.traces) {
-      for (const entry of trace.probed?.unfinished.map(({ probe, reason }) => `${probe}: ${reason}`) ?? [])
-        models.set(entry, (models.get(entry) ?? new Set()).add(nameOf(comparison, trace)));
-    }
-  }
-  return [...models].slice(0, MOST_KEYS).map(([entry, [first, ...others]]) => {
-    const [probe, ...reason] = entry.split(": ");
-    return {
-      check: `${probe} in ${first}${others.length ? ` and ${others.length} more` : ""}`,
-      reason: reason.join(": "),
-    };
-  });
 }

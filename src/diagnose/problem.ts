@@ -1,8 +1,18 @@
+import type { Change } from "../change/change.ts";
 import type { Severity } from "../finding/finding.ts";
 import type { RuleName } from "../finding/rules.ts";
 import type { Comparison } from "../trace/compare.ts";
 import type { Trace } from "../trace/protocol.ts";
 import type { Observation } from "../trace/schema/observations.ts";
+import type { Tracer } from "../trace/tracer.ts";
+import type { ChangedLines } from "./changed-lines.ts";
+
+/** The change under review, and the means to run it. */
+export interface Case {
+  change: Change;
+  changes: ChangedLines;
+  tracer: Tracer;
+}
 
 /** Something wrong with one trace, before its cause is known. */
 export interface Problem {
@@ -16,10 +26,14 @@ export interface Problem {
   observation?: Observation;
 }
 
+export interface Judgement {
+  /** With head's run replaced, where a second look found a fairer one. */
+  comparison: Comparison;
+  problems: Problem[];
+}
+
 /** The name that a user knows the model by: the factory's or the class's. */
-export function nameOf({ target }: Comparison, trace: Trace): string {
+export function nameOf({ target }: Comparison, { model, subject, className }: Trace): string {
   const isBuiltByName = target.kind !== "script" && target.kind !== "test";
-  return isBuiltByName
-    ? target.name
-    : (trace.model?.name ?? (trace.key === "build" ? target.path : (trace.key.split(" ")[0] ?? "")));
+  return isBuiltByName ? target.name : (model?.name ?? ((subject && className) || target.path));
 }

@@ -4,7 +4,7 @@ import type { OriginRecord, Site, Span, Trace } from "../trace/protocol.ts";
 export interface Size extends Omit<OriginRecord, "parents" | "scope"> {
   parents: Size[];
   /** The integers that could be named where it was written. */
-  scope: { text: string; value: number; origin?: Size }[];
+  scope: (Omit<OriginRecord["scope"][number], "origin"> & { origin?: Size })[];
 }
 
 export interface Mismatch {
@@ -30,12 +30,17 @@ export function mismatchOf(trace: Trace): Mismatch | undefined {
   return found && expected && actual ? { expected, actual, relation: found.relation } : undefined;
 }
 
-/** Where a reshape inferred the batch axis: the row length that it was given, and the one that keeps the batch. */
-export function batchMismatchOf(trace: Trace): Mismatch | undefined {
-  const rows = sizesOf(trace)[trace.outputAxes[0]?.[0] ?? -1];
-  return rows && rowMismatch(rows);
+/** The two sizes of a failure, or else those of a reshape that lost the batch axis. */
+export function sizesAtOdds(trace: Trace): Mismatch | undefined {
+  const rows = trace.failure ? undefined : sizesOf(trace)[trace.outputAxes[0]?.[0] ?? -1];
+  return rows ? rowMismatch(rows) : mismatchOf(trace);
 }
 
+export const sidesOf = (of: Mismatch | undefined): Size[] => (of ? [of.expected, of.actual] : []);
+export const historyOf = (of: Mismatch | undefined): Size[] => sidesOf(of).flatMap(ancestry);
+export const isFlattened = (size: Size): boolean => ancestry(size).some(({ label }) => label === "merged axes");
+
+/** Where a reshape inferred the batch axis: the row length that it was given, and the one that keeps the batch. */
 export function rowMismatch(rows: Size): Mismatch | undefined {
   const [total, length] = copiedFrom(rows).label === "inferred" ? copiedFrom(rows).parents : [];
   const [batch, ...rest] = total?.parents ?? [];

@@ -37,6 +37,8 @@ export interface Fix {
   edits: Edit[];
   /** What was run with the edits in place. */
   verifiedBy: string;
+  /** The repair strategies that wrote the patch. */
+  strategies?: string[];
   /** The language model that wrote the patch, when no rule did. */
   writtenBy?: string;
 }

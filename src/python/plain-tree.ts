@@ -1,6 +1,27 @@
 import QuickLRU from "quick-lru";
 import { parsePython } from "./parser.ts";
 
+/** A file's text, which all of its nodes share. */
+class Source {
+  private lineStarts?: number[];
+
+  constructor(
+    readonly path: string,
+    readonly text: string,
+  ) {}
+
+  lineAt(offset: number): number {
+    this.lineStarts ??= [0, ...Array.from(this.text.matchAll(/\n/g), ({ index }) => index + 1)];
+    let [low, high] = [1, this.lineStarts.length];
+    while (low < high) {
+      const middle = Math.ceil((low + high) / 2);
+      if ((this.lineStarts[middle - 1] as number) <= offset) low = middle;
+      else high = middle - 1;
+    }
+    return low;
+  }
+}
+
 /** A named syntax node copied out of the parser: cheap to revisit, usable as a key, and freed like any object. */
 export class PlainNode {
   readonly children: PlainNode[] = [];
@@ -12,8 +33,29 @@ export class PlainNode {
     readonly start: number,
     readonly end: number,
     readonly parent: PlainNode | undefined,
-    readonly source: string,
+    readonly origin: Source,
   ) {}
+
+  get path(): string {
+    return this.origin.path;
+  }
+
+  /** The whole file's text. */
+  get source(): string {
+    return this.origin.text;
+  }
+
+  get line(): number {
+    return this.origin.lineAt(this.start);
+  }
+
+  get endLine(): number {
+    return this.origin.lineAt(this.end);
+  }
+
+  is(...types: string[]): boolean {
+    return types.includes(this.type);
+  }
 
   get text(): string {
     return this.source.slice(this.start, this.end);
@@ -43,6 +85,11 @@ export class PlainNode {
       for (let index = node.children.length - 1; index >= 0; index--) pending.push(node.children[index] as PlainNode);
     }
     return found;
+  }
+
+  /** The descendants that have one of the types. */
+  find(...types: string[]): PlainNode[] {
+    return this.descendants().filter(({ type }) => types.includes(type));
   }
 }
 
@@ -74,7 +121,7 @@ async function addParsed(root: PlainNode, from: number, to: number): Promise<boo
       if (type) {
         const [start, end] = [from + cursor.startIndex, from + cursor.endIndex];
         const field: string | null = LISTS.has(parent.type) ? null : cursor.currentFieldName;
-        const node: PlainNode = new PlainNode(type, field, start, end, parent, root.source);
+        const node: PlainNode = new PlainNode(type, field, start, end, parent, root.origin);
         parent.children.push(node);
         if (mayHaveChildren(node) && cursor.gotoFirstChild()) {
           parent = node;
@@ -97,19 +144,19 @@ function addCopies(root: PlainNode, statements: readonly PlainNode[], shift: num
   const pending = [{ nodes: statements, parent: root }];
   for (let next = pending.pop(); next; next = pending.pop()) {
     for (const { type, field, start, end, children } of next.nodes) {
-      const copy = new PlainNode(type, field, start + shift, end + shift, next.parent, root.source);
+      const copy = new PlainNode(type, field, start + shift, end + shift, next.parent, root.origin);
       next.parent.children.push(copy);
       if (children.length > 0) pending.push({ nodes: children, parent: copy });
     }
   }
 }
 
-function emptyModule(text: string): PlainNode {
-  return new PlainNode("module", null, 0, text.length, undefined, text);
+function emptyModule(path: string, text: string): PlainNode {
+  return new PlainNode("module", null, 0, text.length, undefined, new Source(path, text));
 }
 
 /** Parses only the top-level statements in which a text differs from another. Nothing if those do not stand alone. */
-async function derive(text: string, { source, children }: PlainNode): Promise<PlainNode | undefined> {
+async function derive(path: string, text: string, { source, children }: PlainNode): Promise<PlainNode | undefined> {
   const shift = text.length - source.length;
   const cuts = children.map(({ start }) => start).filter((start) => source[start - 1] === "\n");
   // The line after the first cut is the same too, so what follows cannot continue the statement before it.
@@ -117,7 +164,7 @@ async function derive(text: string, { source, children }: PlainNode): Promise<Pl
     cuts.findLast((cut) => text.startsWith(source.slice(0, source.indexOf("\n", cut) + 1 || undefined))) ?? 0;
   const to = cuts.find((cut) => cut + shift > from && text.endsWith(source.slice(cut - 1))) ?? source.length;
   if (to + shift - from === text.length || text.slice(0, to + shift).endsWith("\\\n")) return undefined;
-  const root = emptyModule(text);
+  const root = emptyModule(path, text);
   const [before, after] = [children.filter(({ start }) => start < from), children.filter(({ start }) => start >= to)];
   addCopies(root, before, 0);
   if (!(await addParsed(root, from, to + shift))) return undefined;
@@ -125,23 +172,24 @@ async function derive(text: string, { source, children }: PlainNode): Promise<Pl
   return root;
 }
 
-async function parse(text: string, similar: PlainNode | undefined): Promise<PlainNode | undefined> {
-  const derived = similar && (await derive(text, similar));
+async function parse(path: string, text: string, similar: PlainNode | undefined): Promise<PlainNode | undefined> {
+  const derived = similar && (await derive(path, text, similar));
   if (derived) return derived;
-  const root = emptyModule(text);
+  const root = emptyModule(path, text);
   return (await addParsed(root, 0, text.length)) ? root : undefined;
 }
 
 // Each stage of a review reads the changed files again.
-const recent = new QuickLRU<string, Promise<PlainNode | undefined>>({ maxSize: 8 });
+const recent = new QuickLRU<string, Promise<PlainNode | undefined>>({ maxSize: 24 });
 
 /**
  * The module node, which callers share; nothing if the text has a syntax error.
  * `similar` is another version of the file, whose unchanged statements then need no parsing.
  */
-export function parsePlain(text: string, similar?: PlainNode): Promise<PlainNode | undefined> {
-  const module = recent.get(text) ?? parse(text, similar);
-  recent.set(text, module);
+export function parsePlain(path: string, text: string, similar?: PlainNode): Promise<PlainNode | undefined> {
+  const key = `${path}\0${text}`;
+  const module = recent.get(key) ?? parse(path, text, similar);
+  recent.set(key, module);
   return module;
 }
 

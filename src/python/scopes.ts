@@ -18,6 +18,8 @@ export interface Binding {
   /** For an import: the module, and the name taken from it. */
   module?: string;
   member?: string;
+  /** For `import a.b`, which binds only `a`: the module that it loads. */
+  loads?: string;
 }
 
 /** `owner.name = value`. The value is absent where it is not one plain expression. */
@@ -48,6 +50,8 @@ export function scopeOf(node: PlainNode): PlainNode {
 /** A file's names, and which of their bindings can reach a use. */
 export class Scopes {
   readonly starImports: { module: string; node: PlainNode }[] = [];
+  /** Those of every scope. A star import has the name `*`. */
+  readonly imports: Binding[] = [];
   readonly attributeStores = new Map<string, AttributeStore[]>();
   /** Targets of assignments and `del`, which are not read. */
   readonly targets = new Set<PlainNode>();
@@ -174,13 +178,20 @@ export class Scopes {
 
   private collectImport(node: PlainNode): void {
     const from = node.child("module_name");
-    if (node.children.at(-1)?.type === "wildcard_import") this.starImports.push({ module: withoutSpaces(from), node });
+    if (node.children.at(-1)?.type === "wildcard_import") {
+      this.starImports.push({ module: withoutSpaces(from), node });
+      this.imports.push({ name: "*", kind: "import", node, from: node.end, module: withoutSpaces(from) });
+    }
     for (const item of node.children.filter((child) => child.field === "name")) {
       const dotted = withoutSpaces(item.child("name") ?? item);
       const alias = item.child("alias")?.text;
       const name = alias ?? dotted.split(".")[0] ?? dotted;
-      const source = from ? { module: withoutSpaces(from), member: dotted } : { module: alias ? dotted : name };
-      this.add(scopeOf(node), { name, kind: "import", node: item, from: node.end, covers: node.parent, ...source });
+      const source = from
+        ? { module: withoutSpaces(from), member: dotted }
+        : { module: alias ? dotted : name, loads: dotted };
+      const binding: Binding = { name, kind: "import", node: item, from: node.end, covers: node.parent, ...source };
+      this.add(scopeOf(node), binding);
+      this.imports.push(binding);
     }
   }
 }

@@ -1,4 +1,4 @@
-import type { Case } from "../diagnose/case.ts";
+import type { Case } from "../diagnose/problem.ts";
 import { planFor, type Target } from "../select/plan.ts";
 import { hunksBetween } from "../source/hunks.ts";
 import { buildOf, type Comparison, compare } from "../trace/compare.ts";

@@ -1,60 +1,35 @@
-import type { Case } from "../diagnose/case.ts";
-import { ChangedLines } from "../diagnose/changed-lines.ts";
-import type { Problem } from "../diagnose/problem.ts";
+import type { Case, Problem } from "../diagnose/problem.ts";
 import { advance } from "../diagnose/progress.ts";
-import { ancestry, batchMismatchOf, copiedFrom, type Mismatch, mismatchOf, rowMismatch } from "../diagnose/sizes.ts";
+import { ancestry, type Mismatch, mismatchOf } from "../diagnose/sizes.ts";
 import { debug } from "../support/debug.ts";
 import { type Trace, traceOf } from "../trace/protocol.ts";
+import { type Candidate, candidatesFor } from "./candidates.ts";
 import { Draft } from "./draft.ts";
-import { factorsOf } from "./size-slots.ts";
-import { STRATEGIES } from "./strategies/all.ts";
-import type { Candidate } from "./strategy.ts";
+import { Situation } from "./situation.ts";
 import type { Verifier } from "./verify.ts";
 
 const MOST_RUNS = 70;
 const MOST_STEPS = 14;
-const MOST_CANDIDATES = 22;
 /** After a wrong first edit, every one of these is a wasted run. */
 const MOST_LATER_CANDIDATES = 5;
-/** Once a guess has worked, this many of about its cost may still beat it. */
+/** Once a guess has worked, this many more of its tier may still beat it. */
 const MOST_RIVALS = 4;
-const RIVAL_COST = 3;
 
 /** A failure that was met on the way, and the edits that were in place then. */
 export interface Stage {
   problem: Problem;
   trace: Trace;
   draft: Draft;
+  /** The candidates that made them, in order. */
+  steps: Candidate[];
 }
 
 export interface Repair {
   draft: Draft;
+  steps: Candidate[];
   verifiedBy: string;
   stages: Stage[];
   likeBase: number;
-}
-
-/** `heads * (width // heads)` falls short of `width` where the heads do not divide it. */
-function lostRemainder({ expected, actual }: Mismatch): Mismatch | undefined {
-  const quotients = [expected, actual]
-    .flatMap((size) => factorsOf(copiedFrom(size)).map(copiedFrom))
-    .filter(({ kind, label }) => kind === "//" && !label);
-  const [dividend, divisor] =
-    quotients.find(
-      ({ parents: [a, b] }) =>
-        a &&
-        b &&
-        a.value % b.value !== 0 &&
-        Math.abs(expected.value - actual.value) % (a.value % b.value) === 0 &&
-        Math.max(expected.value, actual.value) % a.value === 0,
-    )?.parents ?? [];
-  return dividend && divisor && { expected: divisor, actual: dividend, relation: "divides" };
-}
-
-/** A loss that gets too many rows fails far from the reshape that made them; the reshape is what to mend. */
-function mismatchToMend(trace: Trace): Mismatch | undefined {
-  const mismatch = trace.failure ? mismatchOf(trace) : batchMismatchOf(trace);
-  return mismatch && (rowMismatch(mismatch.actual) ?? lostRemainder(mismatch) ?? mismatch);
 }
 
 /** Tries the likeliest edit first, and goes on from any that gets the model further. */
@@ -69,61 +44,52 @@ export class RuleSearch {
   ) {}
 
   repair(problem: Problem): Promise<Repair | undefined> {
-    return this.from([{ problem, trace: problem.head, draft: new Draft(this.facts.change.head) }]);
+    return this.from([{ problem, trace: problem.head, draft: new Draft(this.facts.change.head), steps: [] }]);
   }
 
   private async from(stages: Stage[]): Promise<Repair | undefined> {
     const { problem, trace, draft } = stages.at(-1) as Stage;
-    const changes = await ChangedLines.of(this.facts.change, draft.patch);
-    const situation = {
-      problem,
-      trace,
-      draft,
-      changes,
-      mismatch: problem.observation ? undefined : mismatchToMend(trace),
-    };
-    const proposed = await Promise.all(STRATEGIES.map((strategy) => strategy(situation)));
-    const candidates = proposed
-      .flat()
-      .sort((a, b) => a.cost - b.cost)
-      .slice(0, stages.length === 1 ? MOST_CANDIDATES : MOST_LATER_CANDIDATES);
+    const all = candidatesFor(await Situation.of(problem, trace, draft, this.facts.changes));
+    const candidates = stages.length === 1 ? all : all.slice(0, MOST_LATER_CANDIDATES);
     // Among guesses, only equal outputs can single one out, and those need equal weights.
     const isComparable = !!problem.comparison.base?.traces.some(({ digest }) => digest.length > 0);
     let guesses = 0;
     let best: { repair: Repair; candidate: Candidate } | undefined;
     for (const candidate of candidates) {
-      if (best && (!candidate.isGuess || candidate.cost > best.candidate.cost + RIVAL_COST || guesses++ >= MOST_RIVALS))
-        continue;
+      const isRival = candidate.strategy.isGuess && candidate.tier === best?.candidate.tier;
+      if (best && (!isRival || guesses++ >= MOST_RIVALS)) continue;
       const repair = await this.follow(stages, candidate);
       if (repair && (!best || repair.likeBase > best.repair.likeBase)) best = { repair, candidate };
-      if (best && (!best.candidate.isGuess || best.repair.likeBase > 0 || !isComparable)) break;
+      if (best && (!best.candidate.strategy.isGuess || best.repair.likeBase > 0 || !isComparable)) break;
     }
     return best?.repair;
   }
 
-  private async follow(stages: Stage[], { splices, isGuess, isConsumer }: Candidate): Promise<Repair | undefined> {
+  private async follow(stages: Stage[], candidate: Candidate): Promise<Repair | undefined> {
+    const { splices, strategy, isConsumer } = candidate;
     const stage = stages.at(-1) as Stage;
     const draft = await stage.draft.with(splices);
     const key = JSON.stringify([...(draft?.patch ?? [])].sort());
     if (!draft || this.tried.has(key) || this.runs >= MOST_RUNS || Date.now() > this.deadline) return undefined;
     this.tried.add(key);
     this.runs++;
-    debug(`trying, at step ${stages.length}: ${splices.map(({ text }) => text).join(" | ")}`);
+    debug(`trying ${strategy.id}, at step ${stages.length}: ${splices.map(({ text }) => text).join(" | ")}`);
     const { run, wrong } = await this.verifier.attempt(draft.patch, stage.problem);
     if (isConsumer && resizesEarlierLayers(stage.trace, traceOf(run, stage.trace.key))) return undefined;
+    const steps = [...stage.steps, candidate];
     let next = { problem: stage.problem, trace: wrong };
     if (!next.trace) {
       const result = await this.verifier.verify(draft.patch);
-      if (result.outcome === "verified") return { ...result, draft, stages };
+      if (result.outcome === "verified") return { ...result, draft, steps, stages };
       debug(result.outcome === "rejected" ? `rejected: ${result.reason}` : `unfinished: ${result.trace.key}`);
       // An edit that mends one model by breaking the one before it goes round in circles.
       if (result.outcome === "rejected" || stages.some(({ problem }) => problem === result.problem)) return undefined;
       next = result;
-    } else if (!goesOn(stage.trace, next.trace, !!isGuess)) {
+    } else if (!goesOn(stage.trace, next.trace, !!strategy.isGuess)) {
       return undefined;
     }
     return next.trace && stages.length < MOST_STEPS
-      ? this.from([...stages, { ...next, trace: next.trace, draft }])
+      ? this.from([...stages, { ...next, trace: next.trace, draft, steps }])
       : undefined;
   }
 }

@@ -1,47 +1,44 @@
-import type { ChangedLines } from "../diagnose/changed-lines.ts";
-import type { Problem } from "../diagnose/problem.ts";
-import type { Mismatch } from "../diagnose/sizes.ts";
-import type { Splice } from "../source/edits.ts";
-import type { Trace } from "../trace/protocol.ts";
-import type { Draft } from "./draft.ts";
+import type { FileSplice } from "../python/edits.ts";
+import type { FrameworkName } from "../select/frameworks.ts";
+import type { Situation, Symptom } from "./situation.ts";
 
-export interface FileSplice extends Splice {
-  path: string;
-}
+/** How likely an edit is to be what the author meant, the likeliest first. */
+export const TIERS = {
+  exact: "The fault has the marks of one known slip.",
+  carries: "Carries the change to a place that was forgotten.",
+  mends: "Mends an axis, an operator or a setting, and keeps the rest of the change.",
+  adds: "Adds a step or a layer.",
+  undoes: "Takes back part of the change.",
+};
+export type Tier = keyof typeof TIERS;
 
-/** What a strategy works from. Places in `trace` and `changes` are those of the draft. */
-export interface Situation {
-  problem: Problem;
-  /** What is wrong now, with the draft's earlier edits in place. */
-  trace: Trace;
-  mismatch?: Mismatch;
-  changes: ChangedLines;
-  draft: Draft;
-}
-
-/** How likely a candidate is to be what the author meant. Lower goes first. */
-export const COST = {
-  /** Carries the change to a place that was forgotten. */
-  carries: 10,
-  /** Mends an axis, an operator or a setting, and keeps the rest of the change. */
-  mends: 20,
-  /** Adds a step or a layer. */
-  adds: 30,
-  /** Takes back part of the change. */
-  undoes: 40,
-} as const;
-
-export interface Candidate {
+export interface Proposal {
   splices: FileSplice[];
-  cost: number;
-  /**
-   * Set where a sibling could run just as well and compute something else, as with a choice of axis. All such
-   * candidates are then run, and the one that behaves most like base wins.
-   */
-  isGuess?: boolean;
+  /** Where it is not the strategy's own. */
+  tier?: Tier;
   /** Set where the edit is meant for the failing layer alone: it is dropped if it resizes an earlier one. */
   isConsumer?: boolean;
 }
 
-/** Proposes edits. It need not be right: nothing is offered until it has been run. */
-export type Strategy = (situation: Situation) => Promise<Candidate[]>;
+/** One edit, several that go together, or none. */
+export type Proposed = Proposal | FileSplice | FileSplice[] | undefined;
+
+export interface Strategy {
+  /** The report names it. */
+  id: string;
+  /** Left out where it serves all. */
+  frameworks?: FrameworkName[];
+  /** It is asked only when one of these is seen. */
+  handles: Symptom[];
+  tier: Tier;
+  /** Set where several edits could run and compute different things: the one that behaves most like base wins. */
+  isGuess?: boolean;
+  /** Small programs in which `<<base|head|patched>>` marks what differs. test/repair/examples.ts runs them. */
+  examples: Partial<Record<"module" | "step" | "keras" | "jax", string>>;
+  /** The likeliest first. It need not be right: nothing is offered until it has been run. */
+  propose(situation: Situation): Proposed[];
+}
+
+export const only = <T>(items: readonly T[]): T | undefined => (items.length === 1 ? items[0] : undefined);
+
+export const inTier = (tier: Tier, edits: FileSplice | FileSplice[]): Proposal => ({ tier, splices: [edits].flat() });

@@ -1,9 +1,8 @@
-import type { Case } from "../diagnose/case.ts";
 import type { ChangedLines } from "../diagnose/changed-lines.ts";
-import { shows, silentProblems } from "../diagnose/observations.ts";
-import type { Problem } from "../diagnose/problem.ts";
+import type { Case, Problem } from "../diagnose/problem.ts";
 import { stillWrong } from "../diagnose/progress.ts";
 import { mismatchOf } from "../diagnose/sizes.ts";
+import { shows, silentProblems } from "../diagnose/verdicts/silent.ts";
 import type { Comparison } from "../trace/compare.ts";
 import { passed, type Run, type Trace, traceOf } from "../trace/protocol.ts";
 import type { Patch } from "../trace/snapshots.ts";

@@ -28,8 +28,9 @@ function shapeTable(shapes: readonly ShapeRow[], colours: Colours): string[] {
   });
 }
 
-function fixLines({ edits, verifiedBy, writtenBy }: Fix, colours: Colours): string[] {
-  const evidence = ` (${verifiedBy}${writtenBy ? `; written by ${writtenBy}` : ""})`;
+function fixLines({ edits, verifiedBy, strategies, writtenBy }: Fix, colours: Colours): string[] {
+  const author = writtenBy ?? strategies?.join(" and ");
+  const evidence = ` (${verifiedBy}${author ? `; written by ${author}` : ""})`;
   return edits.flatMap(({ path, line, before, after }, index) => {
     const indents = [...before, ...after].map((text) => text.search(/\S/)).filter((indent) => indent >= 0);
     const shown = (text: string): string => printable(text.slice(Math.min(...indents)));

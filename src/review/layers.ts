@@ -3,7 +3,7 @@ import type { Change } from "../change/change.ts";
 import type { ModelSetting } from "../config/settings.ts";
 import { ChangedLines } from "../diagnose/changed-lines.ts";
 import { nameOf } from "../diagnose/problem.ts";
-import { judge } from "../diagnose/verdicts.ts";
+import { judge } from "../diagnose/verdicts/judge.ts";
 import type { Layer, TracedModel } from "../finding/layers.ts";
 import { planFor, type Target } from "../select/plan.ts";
 import { UserError } from "../support/errors.ts";

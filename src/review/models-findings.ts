@@ -1,6 +1,6 @@
-import type { Case, Judgement } from "../diagnose/case.ts";
 import { Suspects } from "../diagnose/cause.ts";
 import { describe } from "../diagnose/describe.ts";
+import type { Case, Judgement } from "../diagnose/problem.ts";
 import { nameOf, type Problem } from "../diagnose/problem.ts";
 import type { Finding, Fix, Location } from "../finding/finding.ts";
 import { Bystanders } from "../repair/bystanders.ts";
@@ -55,7 +55,8 @@ function byCause(diagnoses: readonly Diagnosis[]): Diagnosis[][] {
 }
 
 async function fixOf(repair: Repair): Promise<Fix> {
-  return { edits: await repair.draft.edits(), verifiedBy: repair.verifiedBy };
+  const strategies = [...new Set(repair.steps.map(({ strategy }) => strategy.id))];
+  return { edits: await repair.draft.edits(), verifiedBy: repair.verifiedBy, strategies };
 }
 
 /** Independent bugs that showed only once the repair had got past the first. */
@@ -72,7 +73,6 @@ async function hiddenBehind(facts: Case, first: Suspects, { stages }: Repair): P
       base: traceOf(problem.comparison.base, trace.key),
     };
     const suspects = new Suspects(facts, next);
-    await suspects.fromTraces();
     if (!known.every((other) => suspects.isIndependentOf(other))) continue;
     known.push(suspects);
     findings.push(await describe(next, suspects.cause(), facts.change.head));
@@ -98,8 +98,8 @@ async function findingsOfGroup(
     : undefined;
   const fix = repair && (await fixOf(repair));
   const edited = (await (repair?.stages[1] ?? repair)?.draft.edits()) ?? [];
-  suspects.fromRepair(edited);
-  suspects.explain();
+  suspects.readSigns(repair?.steps[0]?.splices);
+  if (isRepairable) await suspects.experiment();
   const finding = await describe(problem, suspects.cause(edited), facts.change.head);
   const models = [...new Set(problems.map(({ comparison, head }) => nameOf(comparison, head)))];
   options.onDiagnosed?.(finding, problem);
@@ -117,13 +117,14 @@ export async function findingsFor(
 ): Promise<Finding[]> {
   const problems = judgements.flatMap((judgement) => judgement.problems).filter((problem) => !isKnown(problem, known));
   const diagnoses = problems.map((problem) => ({ problem, suspects: new Suspects(facts, problem) }));
-  await Promise.all(diagnoses.map(({ suspects }) => suspects.fromTraces()));
-  // Undoing hunks costs runs, so it is done once for each likely cause.
+  // Undoing hunks costs runs, so it is done once for each likely cause, and now only if it could join two of them.
   const likely = byCause(diagnoses);
   const weighty = likely.flatMap(([first]) =>
     first && first.problem.severity !== "note" && first.problem.rule !== "model-skipped" ? [first] : [],
   );
-  await Promise.all(weighty.slice(0, MOST_REPAIRS).map(({ suspects }) => suspects.fromReversals()));
+  await Promise.all(
+    weighty.slice(0, likely.length > 1 ? MOST_REPAIRS : 0).map(({ suspects }) => suspects.experiment()),
+  );
   const groups = byCause(likely.map(([first]) => first as Diagnosis)).map((leaders) =>
     leaders.flatMap((leader) => likely.find(([first]) => first === leader) ?? []),
   );

@@ -1,5 +1,4 @@
-import type { Case } from "../diagnose/case.ts";
-import type { Problem } from "../diagnose/problem.ts";
+import type { Case, Problem } from "../diagnose/problem.ts";
 import type { Finding } from "../finding/finding.ts";
 import type { LlmSearch } from "../repair/llm/search.ts";
 import type { Verifier } from "../repair/verify.ts";

@@ -1,12 +1,13 @@
-import type { Judgement } from "../diagnose/case.ts";
-import { inputsText } from "../diagnose/evidence.ts";
+import type { Judgement } from "../diagnose/problem.ts";
 import { nameOf } from "../diagnose/problem.ts";
-import type { ModelResult } from "../finding/report.ts";
+import { inputsText } from "../diagnose/traces.ts";
+import type { ModelResult, SkippedCheck } from "../finding/report.ts";
 import type { ModelClass, Target } from "../select/plan.ts";
 import type { Comparison } from "../trace/compare.ts";
 import { BUILD_KEY, isGuessed, passed, type Skip, type Trace } from "../trace/protocol.ts";
 import { keyOf } from "../trace/schedule.ts";
 
+const MOST_UNFINISHED = 4;
 const PRECEDENCE: ModelResult["status"][] = ["failed", "passed", "skipped"];
 const UNCALLABLE: Skip = { kind: "not-called", reason: "it has no `forward` to call" };
 
@@ -102,4 +103,20 @@ export function resultsOf(
     results.set(keyOf(result), winner.status === "skipped" ? winner : { ...winner, harnesses });
   }
   return [...results.values()];
+}
+
+/** Probes that could not finish on head, one line for each reason. */
+export function unfinishedProbes(comparisons: readonly Comparison[]): SkippedCheck[] {
+  const gaps = comparisons.flatMap((comparison) =>
+    comparison.head.traces.flatMap((trace) =>
+      (trace.probed?.unfinished ?? []).map((gap) => ({ ...gap, model: nameOf(comparison, trace) })),
+    ),
+  );
+  const checks = gaps.flatMap((gap) => {
+    const alike = gaps.filter(({ probe, reason }) => probe === gap.probe && reason === gap.reason);
+    const others = new Set(alike.map(({ model }) => model)).size - 1;
+    const check = `${gap.probe} in ${gap.model}${others > 0 ? ` and ${others} more` : ""}`;
+    return alike[0] === gap ? [{ check, reason: gap.reason }] : [];
+  });
+  return checks.slice(0, MOST_UNFINISHED);
 }

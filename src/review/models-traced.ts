@@ -1,8 +1,8 @@
 import type { Change } from "../change/change.ts";
 import { scopeOf } from "../config/scope.ts";
 import { ChangedLines } from "../diagnose/changed-lines.ts";
-import { effectNotes, unfinishedProbes } from "../diagnose/effects.ts";
-import { judge } from "../diagnose/verdicts.ts";
+import { effectNotes } from "../diagnose/effects.ts";
+import { judge } from "../diagnose/verdicts/judge.ts";
 import type { Interpreter } from "../environment/interpreter.ts";
 import type { Finding, Location } from "../finding/finding.ts";
 import type { StageResult } from "../finding/report.ts";
@@ -11,7 +11,7 @@ import type { Site } from "../trace/protocol.ts";
 import { Schedule, unreachedIn } from "../trace/schedule.ts";
 import { Tracer } from "../trace/tracer.ts";
 import { findingsFor } from "./models-findings.ts";
-import { resultsOf } from "./models-results.ts";
+import { resultsOf, unfinishedProbes } from "./models-results.ts";
 import type { ReviewOptions } from "./options.ts";
 
 function joined(sites: readonly Site[]): Location[] {

@@ -34,7 +34,7 @@ async function problemsIn(tree: Tree, paths: string[], options: ReviewOptions): 
   const compiling = interpreter && compilerProblems(interpreter.path, await Promise.all(paths.map(sourceOf)), signal);
   // The later stages need the parser and this file's tree, which can be made while Python starts.
   const { parsePlain } = await import("../python/plain-tree.ts");
-  const [compiled] = await Promise.all([compiling, parsePlain(await textOf(paths[0] ?? ""))]);
+  const [compiled] = await Promise.all([compiling, parsePlain(paths[0] ?? "", await textOf(paths[0] ?? ""))]);
   signal?.throwIfAborted();
   const problems = compiled ?? (await Promise.all(paths.map(async (path) => grammarProblem(await textOf(path)))));
   return problems.map((problem) => problem && { ...problem, isConfirmed: compiled !== undefined });

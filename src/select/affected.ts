@@ -1,9 +1,10 @@
 import { posix } from "node:path";
 import type { Change, FileChange } from "../change/change.ts";
-import { lineAt, type PlainNode } from "../python/plain-tree.ts";
+import { usesOf } from "../python/names.ts";
+import type { PlainNode } from "../python/plain-tree.ts";
 import { isConfigPath, isInstalledPath, isPythonPath } from "../source/file-kinds.ts";
 import { type Hunk, reversed, splitLines } from "../source/hunks.ts";
-import { type Definition, type Outline, SCRIPT } from "./outline.ts";
+import { type Definition, type Outline, referencesIn, SCRIPT } from "./outline.ts";
 import type { ProjectIndex } from "./project-index.ts";
 
 /** A change to a block that a whole library uses is checked on the users nearest to it. */
@@ -37,15 +38,12 @@ function foldersOf(path: string): string[] {
   return [...path.matchAll(/\//g)].map(({ index }) => path.slice(0, index));
 }
 
-function touched(outline: Outline, hunks: readonly Hunk[]): Definition[] {
+function touched({ imports, definitions }: Outline, hunks: readonly Hunk[]): Definition[] {
   const lines = linesOf(hunks);
-  const isTouched = ({ start, end }: PlainNode): boolean => {
-    const [first, last] = [lineAt(outline.text, start), lineAt(outline.text, end)];
-    return lines.some((line) => first <= line && line <= last);
-  };
-  const aliases = outline.imports.filter(({ node }) => isTouched(node)).map(({ alias }) => alias.split(".")[0] ?? "");
-  return outline.definitions.filter(
-    ({ nodes, uses }) => nodes.some(isTouched) || aliases.some((name) => uses.has(name)),
+  const isTouched = (node: PlainNode): boolean => lines.some((line) => node.line <= line && line <= node.endLine);
+  const uses = imports.filter(({ node }) => isTouched(node)).flatMap(usesOf);
+  return definitions.filter(({ nodes }) =>
+    nodes.some((node) => isTouched(node) || uses.some((use) => node.contains(use))),
   );
 }
 
@@ -55,11 +53,16 @@ async function readersOf(config: FileChange, index: ProjectIndex): Promise<Defin
   const words = [posix.basename(config.path), ...READS_CONFIG];
   const files = nearestFirst(await index.tree.mentioning([...words, ...keys.slice(0, 20)]), [config.path]);
   const outlines = await Promise.all(files.slice(0, MOST_USER_FILES).map((path) => index.outline(path)));
-  const reads = ({ nodes }: Definition): boolean => nodes.some(({ text }) => words.some((word) => text.includes(word)));
+  const reads = ({ nodes }: Definition): boolean =>
+    [...nodes.map(({ text }) => text), ...referencesIn(nodes).map(({ name }) => name)].some((text) =>
+      words.some((word) => text.includes(word)),
+    );
   const definitions = outlines.flatMap((outline) => outline.definitions);
-  return definitions.some(reads)
-    ? definitions.filter((each) => reads(each) || keys.some((key) => each.uses.has(key)))
-    : [];
+  const namesKey = ({ nodes }: Definition): boolean =>
+    nodes.some((node) =>
+      node.find("identifier", "string").some(({ text }) => keys.includes(text.replace(/["']/g, ""))),
+    );
+  return definitions.some(reads) ? definitions.filter((each) => reads(each) || namesKey(each)) : [];
 }
 
 export interface Affected {
@@ -102,12 +105,11 @@ export async function affectedBy(change: Change, index: ProjectIndex, baseIndex:
         continue;
       }
       read.add(path);
-      const { definitions, imports } = await index.outline(path);
-      const aliases = imports.filter(({ name }) => name && names.has(name)).map(({ alias }) => alias);
-      for (const user of definitions) {
-        for (const word of [...user.uses].filter((each) => names.has(each) || aliases.includes(each))) {
-          const used = await index.lookUp(path, word);
-          if (used === user || !(used ? uses.has(used) : lost.includes(word))) continue;
+      for (const user of (await index.outline(path)).definitions) {
+        for (const reference of referencesIn(user.nodes)) {
+          const words = reference.name.split(".").filter((word) => names.has(word));
+          const used = words.length > 0 ? await index.lookUp(path, reference) : undefined;
+          if (used === user || !(used ? uses.has(used) : words.some((word) => lost.includes(word)))) continue;
           if (!uses.has(user)) fresh.push(user);
           uses.set(user, (uses.get(user) ?? new Set()).add(used ?? user));
         }

@@ -1,4 +1,7 @@
+import { bindingsOf, chainFrom, decoratorNames, isRead, possibleNames } from "../python/names.ts";
 import { type PlainNode, parsePlain } from "../python/plain-tree.ts";
+import { type Binding, scopeOf } from "../python/scopes.ts";
+import { fileOf } from "../python/source-file.ts";
 
 /** The name under which a file's top-level statements stand, apart from its imports and definitions. */
 export const SCRIPT = "<script>";
@@ -7,76 +10,72 @@ export interface Definition {
   path: string;
   name: string;
   kind: "class" | "function" | "value" | "script";
-  nodes: PlainNode[];
-  /** Every name, attribute and short string in it. */
-  uses: Set<string>;
+  nodes: [PlainNode, ...PlainNode[]];
 }
 
-export interface Import {
-  module: string;
-  /** What is taken from the module; "*" for everything. */
-  name?: string;
-  alias: string;
-  node: PlainNode;
-}
-
-/** What a file defines and imports. */
+/** What a file defines and imports. Empty for one with a syntax error. */
 export interface Outline {
   path: string;
-  text: string;
-  imports: Import[];
+  module?: PlainNode;
+  imports: Binding[];
   definitions: Definition[];
 }
 
-export function bare(node: PlainNode): PlainNode {
-  return node.child("definition") ?? node;
+/** A use of something outside the function: a dotted name through imports, or else a name of the same file. */
+export interface Reference {
+  name: string;
+  isImported: boolean;
 }
 
-export function wordsIn(nodes: readonly PlainNode[]): Set<string> {
-  const words = nodes
-    .flatMap((node) => node.descendants())
-    .filter(({ type, start, end }) => type === "identifier" || (type === "string" && end - start < 80));
-  return new Set(words.map(({ type, text }) => (type === "string" ? text.replace(/^\w*["']+|["']+$/g, "") : text)));
+export const bare = (node: PlainNode): PlainNode => node.child("definition") ?? node;
+
+export function referencesOf(node: PlainNode): Reference[] {
+  // A registry may be asked for a definition by its name.
+  if (node.is("string"))
+    return /^["']\w+["']$/.test(node.text) ? [{ name: node.text.slice(1, -1), isImported: false }] : [];
+  if (!isRead(node)) return [];
+  const bindings = bindingsOf(node);
+  const isOwn = bindings.length === 0 || bindings.some(isTopLevel);
+  const imported = possibleNames(chainFrom(node)).map((name) => ({ name, isImported: true }));
+  return isOwn ? [{ name: node.text, isImported: false }, ...imported] : imported;
 }
 
-function importsOf(node: PlainNode): Import[] {
-  const from = node.child("module_name")?.text;
-  return node.children
-    .filter(({ field }) => field !== "module_name")
-    .map((item) => {
-      const name = item.type === "wildcard_import" ? "*" : (item.child("name") ?? item).text;
-      const alias = item.child("alias")?.text ?? name;
-      return from === undefined ? { module: name, alias, node } : { module: from, name, alias, node };
-    });
+/** The parameters of a test, or of a fixture, name fixtures. */
+function isTopLevel({ kind, node, covers: owner }: Binding): boolean {
+  if (kind !== "parameter" || !owner) return kind !== "import" && scopeOf(node).is("module");
+  return !!owner.child("name")?.text.startsWith("test") || decoratorNames(owner).includes("fixture");
 }
 
-function assignedBy(statement: PlainNode): string[] {
-  const target = statement.children[0]?.type === "assignment" ? statement.children[0].child("left") : undefined;
-  return (target?.descendants() ?? []).filter(({ type }) => type === "identifier").map(({ text }) => text);
+const references = new WeakMap<PlainNode, Reference[]>();
+
+export function referencesIn(nodes: readonly PlainNode[]): Reference[] {
+  for (const node of nodes.filter((each) => !references.has(each)))
+    references.set(node, node.find("identifier", "string").flatMap(referencesOf));
+  const all = nodes.flatMap((node) => references.get(node) ?? []);
+  return [...new Map(all.map((each) => [`${each.isImported} ${each.name}`, each])).values()];
 }
 
-function definitionsOf(path: string, module: PlainNode): Definition[] {
+function definitionsOf({ path, children }: PlainNode): Definition[] {
   const found = new Map<string, Definition>();
   const add = (name: string, kind: Definition["kind"], node: PlainNode): void => {
-    const definition = found.get(name) ?? { path, name, kind, nodes: [], uses: new Set() };
-    definition.nodes.push(node);
-    found.set(name, definition);
+    if (found.has(name)) found.get(name)?.nodes.push(node);
+    else found.set(name, { path, name, kind, nodes: [node] });
   };
-  for (const node of module.children.filter(({ type }) => !type.includes("import"))) {
+  for (const node of children.filter(({ type }) => !type.includes("import"))) {
     const name = bare(node).type.endsWith("_definition") ? bare(node).child("name")?.text : undefined;
-    if (name) {
-      add(name, bare(node).type === "class_definition" ? "class" : "function", node);
-    } else {
-      add(SCRIPT, "script", node);
-      for (const assigned of assignedBy(node)) add(assigned, "value", node);
-    }
+    add(name ?? SCRIPT, !name ? "script" : bare(node).is("class_definition") ? "class" : "function", node);
+    const target = node.children[0]?.is("assignment") ? node.children[0].child("left") : undefined;
+    for (const { text } of target?.find("identifier") ?? []) add(text, "value", node);
   }
-  return [...found.values()].map((definition) => ({ ...definition, uses: wordsIn(definition.nodes) }));
+  return [...found.values()];
 }
 
-/** Empty for a file with a syntax error. */
 export async function outlineOf(path: string, text: string): Promise<Outline> {
-  const module = await parsePlain(text);
-  const imports = (module?.descendants() ?? []).filter(({ type }) => /^import_(from_)?statement$/.test(type));
-  return { path, text, imports: imports.flatMap(importsOf), definitions: module ? definitionsOf(path, module) : [] };
+  const module = await parsePlain(path, text);
+  return {
+    path,
+    module,
+    imports: module ? fileOf(module).scopes.imports : [],
+    definitions: module ? definitionsOf(module) : [],
+  };
 }

@@ -1,10 +1,11 @@
 import { posix } from "node:path";
 import type { Change } from "../change/change.ts";
 import type { ModelSetting } from "../config/settings.ts";
+import { decoratorsOn } from "../python/names.ts";
 import { isNotebookPath, isPythonPath } from "../source/file-kinds.ts";
 import { affectedBy, isModelConfig, nearestFirst } from "./affected.ts";
 import type { Framework } from "./frameworks.ts";
-import { type Definition, SCRIPT } from "./outline.ts";
+import { bare, type Definition, SCRIPT } from "./outline.ts";
 import { ProjectIndex } from "./project-index.ts";
 import { needsArguments, Roles, testsIn } from "./roles.ts";
 
@@ -49,12 +50,12 @@ function reachedFrom(start: Definition, uses: ReadonlyMap<Definition, Set<Defini
 
 /** A script that takes its model from a registry never names it, but imports it. */
 async function importingScripts(index: ProjectIndex, files: readonly string[]): Promise<Definition[]> {
-  const scripts: Definition[] = [];
+  const scripts = new Set<Definition>();
   for (const path of nearestFirst(await index.tree.mentioning(["__main__"]), files).slice(0, 12)) {
     const script = (await index.outline(path)).definitions.find(({ name }) => name === SCRIPT);
-    if (script && (await index.closureOf(path, 30)).some((file) => files.includes(file))) scripts.push(script);
+    for await (const file of index.closureOf(path, 30)) if (script && files.includes(file)) scripts.add(script);
   }
-  return scripts;
+  return [...scripts];
 }
 
 /** The affected models, and the ways to run them that the repository shows. */
@@ -101,15 +102,12 @@ export async function planFor(change: Change, configured: readonly ModelSetting[
     if (framework) await add(definition, model ? "class" : "factory", framework);
     else await addEntries(definition);
   }
-  const isRegistered = [...uses.keys()].some(
-    ({ kind, nodes }) => kind !== "value" && /^@.*regist/i.test(nodes[0]?.text ?? ""),
+  const isRegistered = [...uses.keys()].some(({ nodes }) =>
+    decoratorsOn(bare(nodes[0])).some(({ text }) => /regist/i.test(text)),
   );
   if (targets.length > 0 && isRegistered && !targets.some(({ kind }) => kind === "script")) {
-    for (const script of await importingScripts(
-      index,
-      targets.map(({ path }) => path),
-    ))
-      await addEntries(script);
+    const files = targets.map(({ path }) => path);
+    for (const script of await importingScripts(index, files)) await addEntries(script);
   }
 
   const ofKind = (kind: Target["kind"]): Target[] => targets.filter((target) => target.kind === kind);

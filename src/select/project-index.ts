@@ -1,7 +1,8 @@
 import type { Tree } from "../change/tree.ts";
 import { resolveModule } from "../python/module-paths.ts";
+import { importedName, joinedName } from "../python/names.ts";
 import { LIMITS } from "../support/limits.ts";
-import { type Definition, type Import, type Outline, outlineOf } from "./outline.ts";
+import { type Definition, type Outline, outlineOf, type Reference } from "./outline.ts";
 
 const DEEPEST_REEXPORT = 5;
 
@@ -20,46 +21,49 @@ export class ProjectIndex {
     return outline;
   }
 
-  /** The project's file that an import names: the submodule if it is one, else the module. */
-  fileOf(importer: string, { module, name }: Import): string | undefined {
-    const submodule = name && resolveModule(this.tree, importer, module + (module.endsWith(".") ? "" : ".") + name);
-    return submodule || resolveModule(this.tree, importer, module);
-  }
-
+  /** The project's files that a file's imports name: the submodule if it is one, else the module. */
   async importedBy(path: string): Promise<string[]> {
+    const file = (module = ""): string | undefined => resolveModule(this.tree, path, module);
     const { imports } = await this.outline(path);
-    return [...new Set(imports.flatMap((each) => this.fileOf(path, each) ?? []))];
+    return [...new Set(imports.flatMap((each) => file(each.loads ?? importedName(each)) ?? file(each.module) ?? []))];
   }
 
-  /** What a word in a file stands for: a definition there, an imported one, or one of an imported module. */
-  async lookUp(path: string, word: string, depth = DEEPEST_REEXPORT): Promise<Definition | undefined> {
-    const { definitions, imports, text } = await this.outline(path);
-    const own = definitions.find(({ name }) => name === word);
-    if (own || depth === 0) return own;
-    for (const each of imports) {
-      const isNamed = each.alias === word;
-      const mayHold = each.name === "*" || text.includes(`${each.alias}.${word}`);
-      const file = isNamed || mayHold ? this.fileOf(path, each) : undefined;
-      if (!file || file === path || (!isNamed && !(await this.mayOffer(file, word)))) continue;
-      const found = await this.lookUp(file, isNamed ? (each.name ?? word) : word, depth - 1);
+  /** The definition of the project's that a reference in a file stands for, through any re-exports. */
+  async lookUp(
+    path: string,
+    { name, isImported }: Reference,
+    depth = DEEPEST_REEXPORT,
+  ): Promise<Definition | undefined> {
+    if (!isImported) return (await this.outline(path)).definitions.find((each) => each.name === name);
+    const parts = name.replace(/^\.+/, "").split(".");
+    const dots = name.slice(0, name.length - parts.join(".").length);
+    for (let count = parts.length - 1; count >= (dots ? 0 : 1) && depth > 0; count--) {
+      const file = resolveModule(this.tree, path, dots + parts.slice(0, count).join("."));
+      const found = file && (await this.member(file, parts.slice(count), depth - 1));
       if (found) return found;
     }
     return undefined;
   }
 
-  /** Spares parsing a file that cannot hold the word. */
-  private async mayOffer(path: string, word: string): Promise<boolean> {
+  private async member(path: string, [name = "", ...rest]: string[], depth: number): Promise<Definition | undefined> {
     const text = (await this.tree.text(path)) ?? "";
-    return text.includes(word) || (path.endsWith("__init__.py") && text.includes("import *"));
+    // Spares parsing a file that cannot hold the name.
+    if (!text.includes(name) && !text.includes("import *")) return undefined;
+    const { definitions, imports } = await this.outline(path);
+    let found = definitions.find((each) => each.name === name);
+    for (const binding of imports.filter((each) => each.name === name || each.name === "*")) {
+      const dotted = binding.name === "*" ? joinedName(binding.module ?? "", name) : importedName(binding);
+      found ??= await this.lookUp(path, { name: [dotted, ...rest].join("."), isImported: true }, depth);
+    }
+    return found;
   }
 
   /** The files that a file imports, directly or not, nearest first and itself among them. */
-  async closureOf(path: string, most: number): Promise<string[]> {
+  async *closureOf(path: string, most: number): AsyncGenerator<string> {
     const found = new Set([path]);
     for (const next of found) {
-      if (found.size >= most) break;
-      for (const imported of await this.importedBy(next)) found.add(imported);
+      yield next;
+      if (found.size < most) for (const imported of await this.importedBy(next)) found.add(imported);
     }
-    return [...found].slice(0, most);
   }
 }

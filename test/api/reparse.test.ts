@@ -18,8 +18,8 @@ test("a tree made from another version's is the tree that parsing the whole text
     // Trees are remembered by their text, so the two get first lines that differ only in a digit.
     const text = (middle: string, digit: number): string => `n = ${runs}${digit}\n${top}${middle}${bottom}m = 0\n`;
     runs++;
-    const derived = await parsePlain(text(fresh, 0), await parsePlain(text(old, 0)));
-    expect(outline(derived)).toEqual(outline(await parsePlain(text(fresh, 1))));
+    const derived = await parsePlain("a.py", text(fresh, 0), await parsePlain("a.py", text(old, 0)));
+    expect(outline(derived)).toEqual(outline(await parsePlain("a.py", text(fresh, 1))));
   });
   await fc.assert(property, { numRuns: 600, seed: 1 });
 });

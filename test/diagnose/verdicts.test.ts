@@ -1,4 +1,5 @@
-import { beforeAll, describe, expect, it } from "vitest";
+import { beforeAll, describe, expect, it, vi } from "vitest";
+import { VERDICTS } from "../../src/diagnose/verdicts/table.ts";
 import type { Report } from "../../src/finding/report.ts";
 import { calledWith, edited, net, reviewOf, verdictsIn } from "../support/models.ts";
 
@@ -26,6 +27,24 @@ const OPTIONAL_NOISE = edited(
   }),
   ["BRANCH", "if self.drop_rate > 0:\n            x = x + 1"],
 );
+const SCORER = net("self.head = nn.Linear(6, 1)", "return self.head(x)[:, 0]");
+const COLUMNS = edited(SCORER, ["self.head(x)[:, 0]", "self.head(x).squeeze().view(len(x), 1)[:, 0]"]);
+const GATED = edited(
+  OPTIONAL_NOISE,
+  ["drop_rate=0", "noisy=False"],
+  ["drop_rate = drop_rate", "noisy = noisy"],
+  ["drop_rate > 0", "noisy"],
+);
+const LOADED = `${MLP}
+
+if __name__ == "__main__":
+    net = Net()
+    for (x,) in torch.utils.data.DataLoader(torch.utils.data.TensorDataset(torch.rand(128, 6)), batch_size=64):
+        net(x).sum().backward()
+`;
+const CROPS = (side: number) => `CROP_SIZE = ${side}\n${CNN}${calledWith('torch.load("absent.pt")')}`;
+const SIZED = net("self.head = nn.Linear(6, width)", "return self.head(x)", { parameters: "width" });
+const POOLED = net("self.conv = nn.Conv2d(3, 4, 3)", "return self.conv(x).mean(dim=(2, 3))");
 const TOUCH: [string, string] = [".relu()", ".tanh()"];
 
 /** Each row of the verdict table: the file before and after, and what must be said of it. */
@@ -83,17 +102,77 @@ const ROWS_OF_THE_TABLE: Record<string, [string | undefined, string, ...string[]
     edited(OPTIONAL_NOISE, ["x = x + 1", "x = x / (1 - self.drop_rate)"]),
     "Net passed",
   ],
+  squeezes_a_batch_of_one: [SCORER, edited(SCORER, ["[:, 0]", ".squeeze()"]), "warning batch-axis-lost", "Net failed"],
+  squeezes_and_restores: [undefined, COLUMNS, "Net passed"],
+  new_and_needs_several: [
+    undefined,
+    edited(SCORER, ["[:, 0]", ".squeeze()[:, None]"]),
+    "warning shape-mismatch",
+    "Net failed",
+  ],
+  script_loses_its_logger: [MLP + STATED, MLP + calledWith("torch.rand(4, 6)", "{}['writer']"), "Net passed"],
+  flag_is_refused: [GATED, edited(GATED, ["x = x + 1", "raise ValueError('no noise')"]), "Net passed"],
+  flag_breaks: [GATED, edited(GATED, ["x = x + 1", "x = x[:, 1:]"]), "error shape-mismatch", "Net failed"],
+  counts_on_its_batch_size: [LOADED, edited(LOADED, ["net(x).sum", "(net(x) * torch.ones(64, 1)).sum"]), "Net passed"],
+  miscounts_its_batch: [
+    LOADED,
+    edited(LOADED, ["net(x).sum", "(net(x) * torch.ones(63, 1)).sum"]),
+    "error shape-mismatch",
+    "Net failed",
+  ],
+  new_and_unfit_for_its_crops: [undefined, CROPS(48), "error shape-mismatch", "Net failed"],
+  new_and_fit_for_its_crops: [undefined, CROPS(32), "Net passed"],
+  wants_another_argument: [
+    SIZED,
+    edited(SIZED, ["self.head = ", "assert width % 7 == 0\n        self.head = "]),
+    "Net passed",
+  ],
+  wants_larger_images: [POOLED, edited(POOLED, ["self.conv(x)", "F.max_pool2d(self.conv(x), 90)"]), "Net passed"],
   ignores_a_missing_package: [MLP, `import absent_logger\n${edited(MLP, TOUCH)}`, "Net passed"],
 };
 
+/** For each named row, a change that it decides and a like one that it must leave to others. */
+const TWINS: Record<string, [string, string]> = {
+  "no-longer-runs": ["needs_a_new_package", "ignores_a_missing_package"],
+  "loses-a-batch-of-one": ["squeezes_a_batch_of_one", "rows_multiply"],
+  "loses-the-batch": ["rows_multiply", "rows_kept"],
+  "other-output": ["output_only_changed", "widened_with_its_head"],
+  "script-stumbles": ["script_loses_its_logger", "output_breaks_the_loss"],
+  "failed-before": ["failed_before_too", "failed_before_and_is_mended"],
+  "refuses-our-flag": ["flag_is_refused", "flag_breaks"],
+  "needs-full-batches": ["counts_on_its_batch_size", "miscounts_its_batch"],
+  stated: ["stated_input_no_longer_fits", "stated_input_moved_with_it"],
+  proven: ["new_and_broken", "nothing_proves_a_bug"],
+  "refuses-declared-images": ["new_and_unfit_for_its_crops", "new_and_fit_for_its_crops"],
+  "new-and-fails-on-one": ["new_and_needs_several", "squeezes_and_restores"],
+  "no-witness": ["nothing_proves_a_bug", "stale_head"],
+  "needs-other-arguments": ["wants_another_argument", "stale_head"],
+  "takes-a-new-input": ["new_input_size", "no_input_fits"],
+  "needs-other-free-sizes": ["wants_larger_images", "stale_head"],
+  "refuses-our-input": ["new_check_refuses_our_input", "new_check_refuses_the_stated_input"],
+  broke: ["stale_head", "widened_with_its_head"],
+};
+
 describe("the verdict table", () => {
+  const decided = new Set<string>();
   const rows = Object.entries(ROWS_OF_THE_TABLE);
   const reports = new Map<string, Report>();
 
   beforeAll(async () => {
+    for (const row of Object.values(VERDICTS).flat()) {
+      const { fits } = row;
+      vi.spyOn(row, "fits").mockImplementation(async (seen) => {
+        const result = await fits(seen);
+        if (result) decided.add(`${row.name} ${seen.comparison.target.path}`);
+        return result;
+      });
+    }
     // A review runs at most four scripts, so the rows go in groups.
-    for (let start = 0; start < rows.length; start += 6) {
-      const group = rows.slice(start, start + 6);
+    const [scripts, others] = [true, false].map((is) =>
+      rows.filter(([, [, head]]) => head.includes("__main__") === is),
+    );
+    while (scripts.length + others.length > 0) {
+      const group = [...scripts.splice(0, 4), ...others.splice(0, 8)];
       const files = (side: 0 | 1) =>
         Object.fromEntries(group.map(([name, texts]) => [`${name}.py`, texts[side] ?? null]));
       const report = await reviewOf(files(0), files(1));
@@ -104,6 +183,13 @@ describe("the verdict table", () => {
   it.each(rows)("%s", (name, [, , ...expected]) => {
     const verdicts = verdictsIn(reports.get(name) as Report, `${name}.py`).map((verdict) => verdict.split(":")[0]);
     expect(verdicts).toEqual(expected);
+  });
+
+  it.each(Object.values(VERDICTS).flat())("the row $name decides one twin and not the other", ({ name }) => {
+    expect(TWINS[name]?.map((twin) => twin in ROWS_OF_THE_TABLE && decided.has(`${name} ${twin}.py`))).toEqual([
+      true,
+      false,
+    ]);
   });
 
   it("ends a skipped model's reason with the lines to paste", () => {

@@ -1,9 +1,13 @@
 import { expect, test } from "vitest";
-import { frameworkOfBase, frameworksIn } from "../../src/select/frameworks.ts";
+import { frameworksIn } from "../../src/select/frameworks.ts";
 import { outlineOf } from "../../src/select/outline.ts";
+import { planFor } from "../../src/select/plan.ts";
+import { changeOf } from "../support/change.ts";
 
 test.each([
   ["from torch import nn", "nn.Module", "pytorch"],
+  ["from torch.nn import Module as Base", "Base", "pytorch"],
+  ["import keras as k", "k.Model", "keras"],
   ["from flax import linen as nn\nimport torch", "nn.Module", "jax"],
   ["import flax.linen as nn", "nn.Module", "jax"],
   ["import torch.nn as nn\nimport jax", "nn.Module", "pytorch"],
@@ -16,7 +20,11 @@ test.each([
   ["import keras\nfrom peewee import Model", "Model", undefined],
   ["from django.db import models", "models.Model", undefined],
 ])("after `%s`, a subclass of %s is %s's", async (imports, base, expected) => {
-  expect(frameworkOfBase(base, await outlineOf("model.py", `${imports}\n`))?.name).toBe(expected);
+  const { targets } = await planFor(
+    await changeOf({}, { "model.py": `${imports}\nclass Net(${base}):\n    pass\n` }),
+    [],
+  );
+  expect(targets[0]?.framework.name).toBe(expected);
 });
 
 test("TensorFlow alone, as a PyTorch project may import it for its logs, is not Keras", async () => {

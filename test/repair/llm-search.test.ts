@@ -2,7 +2,7 @@ import { afterAll, beforeAll, expect, test, vi } from "vitest";
 import { ChangedLines } from "../../src/diagnose/changed-lines.ts";
 import { describe as describeProblem } from "../../src/diagnose/describe.ts";
 import type { Problem } from "../../src/diagnose/problem.ts";
-import { type Case, judge } from "../../src/diagnose/verdicts.ts";
+import { type Case, judge } from "../../src/diagnose/verdicts/judge.ts";
 import { Bystanders } from "../../src/repair/bystanders.ts";
 import { LlmSearch } from "../../src/repair/llm/search.ts";
 import { Verifier } from "../../src/repair/verify.ts";

@@ -41,6 +41,14 @@ it("selects the users of a definition that was removed", async () => {
   expect(await targetsFor({ "src/pkg/sizes.py": "UNUSED = 1\n" })).toContain("class src/pkg/blocks.py:Block");
 });
 
+it("follows a fixture, and not a local variable that only shares a name", async () => {
+  const tests =
+    "import pytest\nfrom pkg.net import small\n\n@pytest.fixture\ndef model():\n    return small()\n\ndef test_given(model):\n    model\n\ndef test_other():\n    small = 1\n    small\n";
+  const base = { ...REPOSITORY, "tests/test_net.py": tests };
+  const { targets } = await planFor(await changeOf(base, { "src/pkg/sizes.py": "WIDTH = 9\nUNUSED = 1\n" }), []);
+  expect(targets.filter(({ kind }) => kind === "test").map(({ name }) => name)).toEqual(["test_given"]);
+});
+
 it.each([
   ["a constant that no model uses", { "src/pkg/sizes.py": "WIDTH = 8\nUNUSED = 2\n" }],
   ["a script without models", { "tools/count.py": "print(2)\n" }],

@@ -1,11 +1,11 @@
 import { argumentsOf, type CallArguments } from "../../python/call-arguments.ts";
+import { after, replace } from "../../python/edits.ts";
 import type { Entry } from "../database/facts.ts";
 import { libraryOf } from "../database/library.ts";
 import { migrationsFor } from "../database/migrations.ts";
 import { type Fault, type Patch, patchedByProject } from "../fault.ts";
 import { adviceOf, rewriteCall } from "../repair/migrate.ts";
 import { nearest } from "../repair/nearest.ts";
-import { insert, replace } from "../repair/writing.ts";
 import { fits } from "../signatures.ts";
 import type { Evaluator } from "../values/evaluator.ts";
 import { isArray, type LibraryScope, type Place, TENSOR, type Value } from "../values/value.ts";
@@ -53,7 +53,7 @@ function calledModule(evaluator: Evaluator, place: Place, { scope, name }: Libra
     const direct =
       attribute && inner !== last && api.entry(parent, inner ?? "")
         ? replace(attribute, inner ?? "")
-        : insert(callee.end, `.${inner}`);
+        : after(callee, `.${inner}`);
     return migrations.length > 0 ? rewriteCall(place, migrations) : isCallable ? [[direct]] : [];
   };
   return [
@@ -130,5 +130,5 @@ export function checkEntered(evaluator: Evaluator, place: Place): Fault[] {
   const value = evaluator.value(place.file, manager);
   if (value?.kind !== "class" || !manager) return [];
   const message = `\`${value.name}\` is a class: call it to get what \`with\` needs`;
-  return [fault(place, value.scope, message, true, () => [[insert(manager.end, "()")]])];
+  return [fault(place, value.scope, message, true, () => [[after(manager, "()")]])];
 }

@@ -1,7 +1,7 @@
 import type { PlainNode } from "../../python/plain-tree.ts";
+import type { SourceFile } from "../../python/source-file.ts";
 import type { Fault } from "../fault.ts";
 import { isGuarded } from "../guards.ts";
-import type { SourceFile } from "../project.ts";
 import type { Evaluator } from "../values/evaluator.ts";
 import { checkCallable, checkEntered, checkSubscript } from "./callability.ts";
 import { checkArguments, libraryCall } from "./calls.ts";

@@ -1,8 +1,8 @@
 import { compareVersions } from "../../environment/pins-version.ts";
+import { after, before, indentOf, replace } from "../../python/edits.ts";
 import type { PlainNode } from "../../python/plain-tree.ts";
 import { libraryOf } from "../database/library.ts";
 import type { Fault, Patch } from "../fault.ts";
-import { indentOf, insert, replace } from "../repair/writing.ts";
 import { parametersOf } from "../signatures.ts";
 import { ancestry, libraryBases } from "../values/classes.ts";
 import type { Evaluator } from "../values/evaluator.ts";
@@ -35,7 +35,7 @@ function epochHookPatches({ file, node }: Place, method: PlainNode, stage: strin
     `def ${hook("epoch_start")}(self):\n${inner}${list} = []\n\n${outer}`,
     `def ${hook("batch_end")}(self, outputs, batch, batch_idx, dataloader_idx=0):\n${inner}${list}.append(outputs)\n\n${outer}`,
   ];
-  return [[insert(method.start, collect.join("")), ...renamed, insert(first.start, `${outputs} = ${list}\n${inner}`)]];
+  return [[before(method, collect.join("")), ...renamed, before(first, `${outputs} = ${list}\n${inner}`)]];
 }
 
 /** Checks the methods by which a project's class plugs into a library's. */
@@ -112,7 +112,7 @@ export function checkHooks(evaluator: Evaluator, place: Place): Fault[] {
       )
         return [];
       return fault(base, "wrong-arguments", `passes \`${added}\` to \`${name}\`, which does not take it`, () => [
-        [insert(last.end, `, ${added}=None`)],
+        [after(last, `, ${added}=None`)],
       ]);
     });
   });

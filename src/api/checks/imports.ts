@@ -1,15 +1,16 @@
 import { callOf } from "../../python/call-arguments.ts";
+import { replace } from "../../python/edits.ts";
+import { isBuiltin, isRead } from "../../python/names.ts";
 import type { PlainNode } from "../../python/plain-tree.ts";
 import { type Binding, scopeOf, withoutSpaces } from "../../python/scopes.ts";
+import type { SourceFile } from "../../python/source-file.ts";
 import { libraryOf } from "../database/library.ts";
 import { migrationsFor } from "../database/migrations.ts";
 import { type Fault, type Patch, patchedByProject } from "../fault.ts";
-import type { SourceFile } from "../project.ts";
 import { barePatches, importPatches, memberOfMissing } from "../repair/names.ts";
 import { nearest } from "../repair/nearest.ts";
-import { replace } from "../repair/writing.ts";
 import type { Evaluator } from "../values/evaluator.ts";
-import { importedModule, isBuiltin, libraryRoot } from "../values/modules.ts";
+import { importedModule, libraryRoot } from "../values/modules.ts";
 import type { LibraryScope, Place } from "../values/value.ts";
 import { deprecation } from "./deprecations.ts";
 import { missingName } from "./names.ts";
@@ -96,13 +97,7 @@ export function checkImport(evaluator: Evaluator, file: SourceFile, node: PlainN
 /** A name that nothing in the file binds, and that none of the libraries imported with a star has. */
 export function checkStarredName(evaluator: Evaluator, file: SourceFile, node: PlainNode): Fault[] {
   const { scopes } = file;
-  const isRead =
-    node.field !== "attribute" &&
-    node.field !== "name" &&
-    node.parent?.type !== "dotted_name" &&
-    node.field !== "alias";
-  if (!isRead || scopes.targets.has(node) || isBuiltin(node.text) || scopes.reaching(node.text, node).length > 0)
-    return [];
+  if (!isRead(node) || isBuiltin(node.text) || scopes.reaching(node.text, node).length > 0) return [];
   const modules = scopes.starImports.map(({ module }) => importedModule(evaluator, file.path, module));
   const lacking = modules.flatMap((each) =>
     each?.kind === "module" && evaluator.api.member(each.scope, node.text) === "absent" ? [each] : [],

@@ -1,9 +1,10 @@
+import { after, removeItem } from "../../python/edits.ts";
+import { decoratorNames } from "../../python/names.ts";
 import type { PlainNode } from "../../python/plain-tree.ts";
+import type { SourceFile } from "../../python/source-file.ts";
 import type { Patch } from "../fault.ts";
-import type { SourceFile } from "../project.ts";
-import { insert, removeItem } from "../repair/writing.ts";
 import type { Parameters } from "../signatures.ts";
-import { decoratorsOf, referencesTo } from "../values/functions.ts";
+import { referencesTo } from "../values/functions.ts";
 
 /** The methods that Lightning 2 calls with just the arguments that it declares. */
 export const LIGHTNING_HOOK = /^(on_\w+|setup|teardown|optimizer_(step|zero_grad)|lr_scheduler_step)$/;
@@ -20,7 +21,7 @@ export function hookMisfit(
 ): { complaint: string; patches: Patch[] } | undefined {
   const all = method.child("parameters")?.children ?? [];
   const [own, last] = [all.slice(1), all.at(-1)];
-  const isPlain = /^\s*(@(override|rank_zero_only|torch\.no_grad\(\))\s*)*$/.test(decoratorsOf(method));
+  const isPlain = decoratorNames(method).every((name) => /^(override|rank_zero_only|no_grad)$/.test(name));
   if (!last || !isPlain || morePositional || all.some((parameter) => nameOf(parameter) === "")) return undefined;
   const passed = named.map(({ name }) => name);
   const call = `calls \`${method.child("name")?.text}(${passed.join(", ")})\``;
@@ -40,6 +41,6 @@ export function hookMisfit(
   const isStart = own.every((parameter, index) => nameOf(parameter) === passed[index] && !parameter.child("value"));
   return {
     complaint: `${call}, and this method takes fewer arguments`,
-    patches: isStart ? [[insert(last.end, untaken.map(({ name }) => `, ${name}`).join(""))]] : [],
+    patches: isStart ? [[after(last, untaken.map(({ name }) => `, ${name}`).join(""))]] : [],
   };
 }

@@ -1,9 +1,9 @@
 import { callOf } from "../../python/call-arguments.ts";
 import type { PlainNode } from "../../python/plain-tree.ts";
+import type { SourceFile } from "../../python/source-file.ts";
 import { libraryOf } from "../database/library.ts";
 import { migrationsFor } from "../database/migrations.ts";
 import { definedByProject, describeHistory, type Fault, type Patch, patchedByProject } from "../fault.ts";
-import type { SourceFile } from "../project.ts";
 import { adviceOf } from "../repair/migrate.ts";
 import { attributePatches, elsewhere, type Missing, memberOfMissing, suggestions } from "../repair/names.ts";
 import { didYouMean, nearest } from "../repair/nearest.ts";

@@ -6,6 +6,7 @@ import { describeHistory, type Excuse, type Fault, type Patch, reassigned } from
 import { rewriteKeyword } from "../repair/migrate.ts";
 import { didYouMean, nearest } from "../repair/nearest.ts";
 import { rewriteConstant } from "../repair/writing.ts";
+
 import type { Evaluator } from "../values/evaluator.ts";
 import { faultOfCall, type LibraryCall, listed } from "./calls.ts";
 

@@ -1,4 +1,5 @@
 import { argumentsOf, type Keyword } from "../../python/call-arguments.ts";
+import { after, appendItem, before, removeItem } from "../../python/edits.ts";
 import type { PlainNode } from "../../python/plain-tree.ts";
 import type { Entry } from "../database/facts.ts";
 import { type Migration, synonyms } from "../database/migrations.ts";
@@ -7,7 +8,6 @@ import { type Match, matchCall, mismatches, type Parameter } from "../signatures
 import type { Place } from "../values/value.ts";
 import { isAbout, renameKeyword, rewriteCall, rewriteKeyword } from "./migrate.ts";
 import { nearest, spelledOut } from "./nearest.ts";
-import { appendArgument, insert, removeItem } from "./writing.ts";
 
 /** A call that does not fit its function. */
 export interface Misfit {
@@ -88,7 +88,7 @@ export function keywordPatches(misfit: Misfit, keyword: Keyword): Patch[] {
 export function gathered(nodes: readonly PlainNode[], brackets = "[]"): Patch[] {
   const [first, last] = [nodes[0], nodes.at(-1)];
   return first && last && nodes.length > 1
-    ? [[insert(first.start, brackets.charAt(0)), insert(last.end, brackets.charAt(1))]]
+    ? [[before(first, brackets.charAt(0)), after(last, brackets.charAt(1))]]
     : [];
 }
 
@@ -106,7 +106,7 @@ export function placementPatches(misfit: Misfit): Patch[] {
     const names =
       moved < 0
         ? []
-        : positional.slice(moved).map((node, index) => insert(node.start, `${old.parameters[moved + index]?.name}=`));
+        : positional.slice(moved).map((node, index) => before(node, `${old.parameters[moved + index]?.name}=`));
     if (names.length > 0) patches.push(names);
   }
   if (TAKES_SEQUENCE.test(match.parameters[0]?.name ?? "") && !/^(list|tuple)/.test(positional[0]?.type ?? "")) {
@@ -122,7 +122,7 @@ export function placementPatches(misfit: Misfit): Patch[] {
     // This is the kernel for which that padding keeps the size.
     const kernel = 2 * Number(padding.text) + 1;
     const last = positional[match.parameters.findIndex(({ name }) => name === "kernel_size") - 1];
-    patches.push([last ? insert(last.end, `, ${kernel}`) : appendArgument(call.node, `kernel_size=${kernel}`)]);
+    patches.push([last ? after(last, `, ${kernel}`) : appendItem(call.node, `kernel_size=${kernel}`)]);
   }
   // The enclosing function was given it, under the same name, and only forgot to pass it on.
   const isAtHand = (name: string): boolean =>
@@ -130,7 +130,7 @@ export function placementPatches(misfit: Misfit): Patch[] {
     call.file.scopes.reaching(name, call.node).some(({ kind }) => kind === "parameter") &&
     !call.node.descendants().some(({ text }) => text === name);
   if (match.missing.length === 1 && match.missing.every(isAtHand))
-    patches.push([appendArgument(call.node, `${match.missing}=${match.missing}`)]);
+    patches.push([appendItem(call.node, `${match.missing}=${match.missing}`)]);
   const repeated = match.doubled.filter(({ name, value }) => match.bound.get(name)?.text === value.text);
   if (repeated.length > 0) patches.push(repeated.map(({ node }) => removeItem(node)));
   const keywordOnly = match.parameters.filter(
@@ -138,6 +138,6 @@ export function placementPatches(misfit: Misfit): Patch[] {
   );
   const [surplus] = match.surplus;
   if (surplus && match.surplus.length === 1 && keywordOnly.length === 1)
-    patches.push([insert(surplus.start, `${keywordOnly[0]?.name}=`)]);
+    patches.push([before(surplus, `${keywordOnly[0]?.name}=`)]);
   return patches;
 }

@@ -1,4 +1,5 @@
 import { argumentsOf, calleeOf, type Keyword } from "../../python/call-arguments.ts";
+import { appendItem, operand, removeItem, replace } from "../../python/edits.ts";
 import type { PlainNode } from "../../python/plain-tree.ts";
 import { scopeOf } from "../../python/scopes.ts";
 import type { Migration } from "../database/migrations.ts";
@@ -6,7 +7,7 @@ import type { Patch } from "../fault.ts";
 import { matchSignature, mismatches } from "../signatures.ts";
 import { referencesTo } from "../values/functions.ts";
 import type { Place } from "../values/value.ts";
-import { appendArgument, operand, removeItem, replace, write } from "./writing.ts";
+import { write } from "./writing.ts";
 
 type Parts = Map<string, PlainNode | string>;
 
@@ -77,7 +78,7 @@ function movedToMethod({ file, node }: Place, keyword: Keyword, method: string, 
   );
   const [target] = calls.filter((each) => scopeOf(each) === scopeOf(node));
   return target && calls.length === 1
-    ? [[removeItem(keyword.node), appendArgument(target, `${to}=${keyword.value.text}`)]]
+    ? [[removeItem(keyword.node), appendItem(target, `${to}=${keyword.value.text}`)]]
     : [];
 }
 

@@ -1,15 +1,16 @@
 import { argumentsOf, callOf } from "../../python/call-arguments.ts";
+import { after, indentOf, removeItem, replace } from "../../python/edits.ts";
 import type { PlainNode } from "../../python/plain-tree.ts";
 import type { Binding } from "../../python/scopes.ts";
+import type { SourceFile } from "../../python/source-file.ts";
 import type { Api } from "../database/api.ts";
 import { type Migration, migrationsFor } from "../database/migrations.ts";
 import type { Patch } from "../fault.ts";
-import type { SourceFile } from "../project.ts";
 import { referencesTo } from "../values/functions.ts";
 import { isArrayScope, type Place } from "../values/value.ts";
 import { rewriteAttribute, rewriteCall } from "./migrate.ts";
 import { nearest } from "./nearest.ts";
-import { indentOf, insert, removeItem, replace, write } from "./writing.ts";
+import { write } from "./writing.ts";
 
 const LIGHTNING_HOMES = ["callbacks", "loggers", "strategies", "profilers", "plugins", "utilities"];
 
@@ -176,10 +177,7 @@ function moveImport(item: PlainNode, statementText?: string): Patch {
         ? replace(statement, statementText ?? "pass")
         : removeItem(statement),
     ];
-  return [
-    removeItem(item),
-    ...(statementText ? [insert(statement.end, `\n${indentOf(statement)}${statementText}`)] : []),
-  ];
+  return [removeItem(item), ...(statementText ? [after(statement, `\n${indentOf(statement)}${statementText}`)] : [])];
 }
 
 function importOf(dotted: string, name: string): string {

@@ -1,7 +1,8 @@
 import { argumentsOf, callOf } from "../../python/call-arguments.ts";
+import { decoratorNames } from "../../python/names.ts";
 import type { PlainNode } from "../../python/plain-tree.ts";
 import { type Binding, scopeOf } from "../../python/scopes.ts";
-import type { SourceFile } from "../project.ts";
+import type { SourceFile } from "../../python/source-file.ts";
 import { matchSignature } from "../signatures.ts";
 import type { Evaluator } from "./evaluator.ts";
 import { agreed, inexact, isArray, type Place, TENSOR, type Value } from "./value.ts";
@@ -116,12 +117,13 @@ export function parameterValue(evaluator: Evaluator, file: SourceFile, binding: 
     : stated;
 }
 
-const KEEPS_RESULT = /^(\s*@(staticmethod|classmethod|torch\.(no_grad|inference_mode)\(\)))*\s*$/;
+const KEEPS_RESULT = /^(staticmethod|classmethod|no_grad|inference_mode)$/;
 
 export function returnValue(evaluator: Evaluator, { file, node }: Place): Value | undefined {
   return evaluator.once(node, () => {
     const body = node.child("body");
-    if (!body || !KEEPS_RESULT.test(decoratorsOf(node)) || node.text.startsWith("async")) return undefined;
+    if (!body || !decoratorNames(node).every((name) => KEEPS_RESULT.test(name)) || node.text.startsWith("async"))
+      return undefined;
     const own = body
       .descendants()
       .filter((each) => /^(return_statement|yield)$/.test(each.type) && scopeOf(each) === node);

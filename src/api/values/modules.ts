@@ -1,6 +1,7 @@
 import type { Tree } from "../../change/tree.ts";
 import { resolveModule } from "../../python/module-paths.ts";
-import type { SourceFile } from "../project.ts";
+import { isBuiltin } from "../../python/names.ts";
+import type { SourceFile } from "../../python/source-file.ts";
 import type { Evaluator } from "./evaluator.ts";
 import { agreed, type Value } from "./value.ts";
 
@@ -68,19 +69,6 @@ export function starImported(evaluator: Evaluator, file: SourceFile, name: strin
   } finally {
     searching.delete(key);
   }
-}
-
-// Libraries have functions of some of these names, and leave them out of `__all__` in some releases.
-const BUILTINS = new Set(
-  `abs all any bin bool bytes callable chr compile complex dict dir divmod enumerate eval exec exit filter float format
-  getattr globals hasattr hash hex id input int isinstance issubclass iter len list locals map max min next object open
-  ord pow print property range repr reversed round set setattr slice sorted str sum super tuple type vars zip`.split(
-    /\s+/,
-  ),
-);
-
-export function isBuiltin(name: string): boolean {
-  return BUILTINS.has(name) || /^_|(Error|Exception|Warning)$/.test(name);
 }
 
 function topLevelValue(evaluator: Evaluator, file: SourceFile, name: string): Value | undefined {

@@ -1,102 +1,113 @@
 /** Runs that tell a fault of the change from a fault of our own choices. Each gives a fairer judgement, or nothing. */
-import { type Comparison, inBase } from "../trace/compare.ts";
-import {
-  BUILD_KEY,
-  type Call,
-  isGuessed,
-  passed,
-  type Run,
-  type Site,
-  type Trace,
-  traceOf,
-} from "../trace/protocol.ts";
-import type { Case, Judgement } from "./case.ts";
-import { editedInputSize, hangsOnFreeAxes } from "./evidence.ts";
-import { silentProblems } from "./observations.ts";
-import { ancestry, dependsOn, type Mismatch, mismatchOf } from "./sizes.ts";
+import { inBase } from "../../trace/compare.ts";
+import { BUILD_KEY, isGuessed, isOneSample, passed, type Run, type Trace, traceOf } from "../../trace/protocol.ts";
+import type { Judgement, Problem } from "../problem.ts";
+import { ancestry, dependsOn, historyOf, isFlattened, sidesOf } from "../sizes.ts";
+import type { Seen } from "./seen.ts";
+import { silentProblems } from "./silent.ts";
 
 const RESIZES = /resize|crop|interpolate|\bpad|reshape|pool|\[.*::\d/i;
 
-/** We made the script's batches smaller, which its code may not expect. */
-export async function withFullBatches(facts: Case, first: Comparison, head: Trace): Promise<Judgement | undefined> {
-  const { head: run, base, target } = first;
-  const mismatch = mismatchOf(head);
-  const sizes = mismatch ? [mismatch.expected, mismatch.actual].flatMap(ancestry) : [];
+export async function withFullBatches({ tracer, comparison, head, mismatch }: Seen): Promise<Judgement | undefined> {
+  const { head: run, base, target } = comparison;
   const mayBeOurs =
-    !mismatch || sizes.some(({ kind, label }) => kind === "unknown" || (kind === "input" && label?.endsWith(":0")));
+    !mismatch ||
+    historyOf(mismatch).some(({ kind, label }) => kind === "unknown" || (kind === "input" && label?.endsWith(":0")));
   if (!run.shrunkBatches || head.key !== BUILD_KEY || head.failure?.phase === "build" || !mayBeOurs) return undefined;
-  const full = await facts.tracer.run("head", { build: { ...run.build, fullBatches: true }, calls: [] });
-  if (!passed(full.traces[0])) return undefined;
-  const fair = { ...run, build: full.build, calls: [], traces: full.traces, classes: full.classes };
-  return { comparison: { target, build: full.build, base, head: fair }, problems: [] };
+  const { build, traces, classes } = await tracer.run("head", {
+    build: { ...run.build, fullBatches: true },
+    calls: [],
+  });
+  const fair = { ...run, build, calls: [], traces, classes };
+  return passed(traces[0]) ? { comparison: { target, build, base, head: fair }, problems: [] } : undefined;
 }
 
-/** Base passes and head fails with arguments or inputs of our own making. Were they still fair to head? */
-export async function withOtherGuesses(facts: Case, first: Comparison, head: Trace): Promise<Judgement | undefined> {
-  const { tracer, changes } = facts;
-  const { target, build, base, head: run } = first;
-  const call = run.calls.find(({ key }) => key === head.key);
-  const mismatch = mismatchOf(head);
-  const onGuess =
-    isGuessed(run.build) &&
-    (!mismatch || [mismatch.expected, mismatch.actual].some((size) => dependsOn(size, "guess")));
-  const isSolved = call?.inputs !== undefined && !call.stated && call.key === call.subject;
-  const isResized = isSolved && editedInputSize(head, mismatch, changes);
-  const onFreeAxes = isSolved && hangsOnFreeAxes(mismatch) && !call.source?.includes("sized as");
-  if (!onGuess && !isResized && !onFreeAxes) return undefined;
-  const isDeclared = !!call?.declared?.length && !reshapesData(facts, first, call.declared);
+const isSolved = ({ call }: Seen): boolean => !!call?.inputs && !call.stated && call.key === call.subject;
 
-  const again = await tracer.run("head", { build: { ...build, undeclared: true }, search: true, probe: isResized });
-  const retried = traceOf(again, call?.subject ?? BUILD_KEY);
-  if (!retried || !passed(retried) || !again.calls.some(({ key }) => passed(traceOf(again, key)))) return undefined;
-  if (call && isDeclared && contradictsDeclaration(call, mismatch, again)) return undefined;
-  const comparison = { target, build, head: again };
-  if (onGuess && JSON.stringify(again.build.args) !== JSON.stringify(run.build.args))
-    return { comparison, problems: [] };
-  if (isResized)
-    return {
-      comparison,
-      problems: [
-        { rule: "input-changed", severity: "note", comparison, head: retried, base: traceOf(base, retried.key) },
-        ...silentProblems({ ...comparison, base }),
-      ],
-    };
-  // Where base takes the new input too, the old one was only our choice.
-  const accepted = base && (await tracer.run("base", { build: inBase(target, base.build), calls: again.calls }));
-  const isFree = onFreeAxes && passed(traceOf(accepted, retried.key)) && keepsWidths(head, retried);
-  return isFree ? { comparison: { ...comparison, base: accepted }, problems: [] } : undefined;
-}
-
-/** The data code may have been changed in a way that we cannot read. */
-function reshapesData(facts: Case, first: Comparison, declared: readonly Site[]): boolean {
-  const models = new Set([first.base, first.head].flatMap((run) => run?.classes.map(({ path }) => path) ?? []));
-  const { changes } = facts;
-  const folder = first.target.path.replace(/[^/]*$/, "");
-  const isRead = declared.some((site) => changes.at(site));
-  return (
-    !isRead &&
-    [...changes.lines, ...changes.removed].some(
-      (line) =>
-        line.path.startsWith(folder) && !models.has(line.path) && RESIZES.test("text" in line ? line.text : line.old),
-    )
-  );
+/** Whether the change edited what the input must fit: the first layer, the Linear after a flatten, a size constant. */
+function editedInputSize(seen: Seen): boolean {
+  const { head, mismatch, changes } = seen;
+  if (!isSolved(seen)) return false;
+  const [fixed, ...others] = sidesOf(mismatch).filter((size) => !dependsOn(size, "input"));
+  if (mismatch) return !!fixed && others.length === 0 && ancestry(fixed).some(({ span }) => changes.wrote(span));
+  const { step, frames = [] } = head.failure ?? {};
+  return !head.steps.some(({ parameters }) => parameters) && !!changes.at(step?.leaf ? step.built : frames.at(-1));
 }
 
 /** Whether head runs only on data of another size than its script declares, which is no new input but a bug. */
-function contradictsDeclaration({ key, declared = [] }: Call, mismatch: Mismatch | undefined, again: Run): boolean {
-  const involved = mismatch && [mismatch.expected, mismatch.actual].flatMap(ancestry).map(({ label }) => label);
+function contradictsDeclaration(
+  { call, mismatch, changes, comparison: { base, head, target } }: Seen,
+  again: Run,
+): boolean {
+  const { declared = [], key } = call ?? {};
+  const models = [...(base?.classes ?? []), ...head.classes].map(({ path }) => path);
+  // The data code may have been changed in a way that we cannot read.
+  const reshapesData = [...changes.lines, ...changes.removed].some(
+    ({ path, ...line }) =>
+      path.startsWith(target.path.replace(/[^/]*$/, "")) &&
+      !models.includes(path) &&
+      RESIZES.test("text" in line ? line.text : line.old),
+  );
+  if (reshapesData && !declared.some((site) => changes.at(site))) return false;
   // The new search knew no declaration, so it also chose other sizes for axes that had no part in the failure.
   const matters = (name: string, axis: number): boolean =>
-    !involved || involved.some((label) => label === `${name}:${axis}` || label === `input0:${axis}`);
-  const inputs = again.calls.find((call) => call.key === key)?.inputs ?? {};
+    !mismatch || historyOf(mismatch).some(({ label }) => label === `${name}:${axis}` || label === `input0:${axis}`);
+  const inputs = again.calls.find((each) => each.key === key)?.inputs ?? {};
   return declared.some(({ value, axes }) =>
     axes.some(([name, axis]) => matters(name, axis) && (inputs[name]?.shape?.[axis] ?? value) !== value),
   );
 }
 
+const searches = new WeakMap<Seen, Promise<Run>>();
+
+/** Head alone, with arguments and inputs that are looked for afresh. Nothing unless it then works. */
+async function searchedAnew(seen: Seen) {
+  const { target, build } = seen.comparison;
+  if (isOneSample(seen.head)) return undefined;
+  const request = { build: { ...build, undeclared: true }, search: true, probe: editedInputSize(seen) };
+  const search = searches.get(seen) ?? seen.tracer.run("head", request);
+  searches.set(seen, search);
+  const head = await search;
+  const retried = traceOf(head, seen.head.subject ?? BUILD_KEY);
+  const works = passed(retried) && head.traces.some((trace) => trace.subject && passed(trace));
+  return retried && works && !contradictsDeclaration(seen, head)
+    ? { comparison: { target, build, head }, retried }
+    : undefined;
+}
+
+export async function withOtherArguments(seen: Seen): Promise<Judgement | undefined> {
+  const { build } = seen.comparison.head;
+  const onGuess =
+    isGuessed(build) && (!seen.mismatch || sidesOf(seen.mismatch).some((size) => dependsOn(size, "guess")));
+  const { comparison } = (onGuess && (await searchedAnew(seen))) || {};
+  const differ = JSON.stringify(comparison?.head.build.args) !== JSON.stringify(build.args);
+  return comparison && differ ? { comparison, problems: [] } : undefined;
+}
+
+export async function withNewInput(seen: Seen): Promise<Judgement | undefined> {
+  const { comparison, retried } = (editedInputSize(seen) && (await searchedAnew(seen))) || {};
+  if (!comparison || !retried) return undefined;
+  const { base } = seen.comparison;
+  const note: Problem = { rule: "input-changed", severity: "note", comparison, head: retried, base: seen.base };
+  return { comparison, problems: [note, ...silentProblems({ ...comparison, base })] };
+}
+
 /** An input that fits only because two of its axes were made equal proves nothing. */
-function keepsWidths(failed: Trace, retried: Trace): boolean {
-  const repeats = ({ inputs }: Trace): number =>
-    inputs.reduce((sum, { shape }) => sum + shape.length - new Set(shape).size, 0);
-  return repeats(retried) <= repeats(failed);
+const repeatedSizes = ({ inputs }: Trace): number =>
+  inputs.reduce((sum, { shape }) => sum + shape.length - new Set(shape).size, 0);
+
+export async function withOtherFreeSizes(seen: Seen): Promise<Judgement | undefined> {
+  const { mismatch, call, head, tracer } = seen;
+  const { base, target } = seen.comparison;
+  // A layer's width is no choice of ours.
+  const hangsOnFreeAxes =
+    mismatch?.relation !== "equal" ||
+    (dependsOn(mismatch.actual, "input") && (isFlattened(mismatch.actual) || dependsOn(mismatch.expected, "input")));
+  const isFree = isSolved(seen) && hangsOnFreeAxes && !call?.isSizeHinted;
+  const { comparison, retried } = (isFree && (await searchedAnew(seen))) || {};
+  if (!comparison || !retried || !base || repeatedSizes(retried) > repeatedSizes(head)) return undefined;
+  const accepted = await tracer.run("base", { build: inBase(target, base.build), calls: comparison.head.calls });
+  return passed(traceOf(accepted, retried.key))
+    ? { comparison: { ...comparison, base: accepted }, problems: [] }
+    : undefined;
 }

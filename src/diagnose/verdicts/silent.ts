@@ -1,8 +1,9 @@
-import { RULES, type RuleName } from "../finding/rules.ts";
-import type { Comparison } from "../trace/compare.ts";
-import { passed, type Run, type Trace, traceOf } from "../trace/protocol.ts";
-import type { Observation } from "../trace/schema/observations.ts";
-import type { Problem } from "./problem.ts";
+import { RULES, type RuleName } from "../../finding/rules.ts";
+import type { Comparison } from "../../trace/compare.ts";
+import { passed, type Run, type Trace, traceOf } from "../../trace/protocol.ts";
+import type { Observation } from "../../trace/schema/observations.ts";
+import type { ChangedLines } from "../changed-lines.ts";
+import type { Problem } from "../problem.ts";
 
 /** One slip can set off several probes. The rule on the left says best what it is. */
 const EXPLAINS: Record<string, string[]> = {
@@ -34,26 +35,26 @@ export function isMet(run: Run | undefined, { requires }: Observation): boolean 
   return !requires || !!run?.traces.some(({ probed }) => probed?.sound.includes(requires));
 }
 
-function isIntroduced(comparison: Comparison, trace: Trace, observation: Observation): boolean {
+function isIntroduced(comparison: Comparison, trace: Trace, observation: Observation, changes?: ChangedLines): boolean {
   const { base } = comparison;
   const before = traceOf(base, trace.key);
   if (isInherited(comparison, observation)) return false;
-  if (before?.probed && passed(before)) {
-    const { requires } = observation;
-    return !requires || before.probed.sound.includes(requires);
-  }
+  const { requires, alone, sites } = observation;
+  if (before?.probed && passed(before)) return !requires || before.probed.sound.includes(requires);
+  // A new model does not answer for a fault in old code that it only calls.
+  if (changes && !sites.some((site) => changes.at(site))) return false;
   // A base that was there and did not run may have had the same fault.
   const isNew = !before && (!base || base.calls.length > 0 || passed(base.traces[0]));
   const wasAbsent = base?.traces[0]?.failure?.phase === "load" && base.traces[0].failure.type === "AttributeError";
-  return observation.alone && (isNew || wasAbsent);
+  return alone && (isNew || wasAbsent);
 }
 
 /** What the probes see on head and did not see on base. */
-export function silentProblems(comparison: Comparison): Problem[] {
+export function silentProblems(comparison: Comparison, changes?: ChangedLines): Problem[] {
   const { base, head } = comparison;
   const found = head.traces.flatMap((trace) =>
     (trace.probed?.observations ?? [])
-      .filter((observation) => observation.rule in RULES && isIntroduced(comparison, trace, observation))
+      .filter((observation) => observation.rule in RULES && isIntroduced(comparison, trace, observation, changes))
       .map((observation) => ({ trace, observation })),
   );
   const all = found.map(({ observation }) => observation);

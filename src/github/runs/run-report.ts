@@ -64,7 +64,9 @@ const finding = z.object({
   details: z.array(text).optional(),
   shapes: z.array(shape).optional(),
   models: z.array(name).optional(),
-  fix: z.object({ edits, verifiedBy: text, writtenBy: text.optional() }).optional(),
+  fix: z
+    .object({ edits, verifiedBy: text, strategies: z.array(text).max(20).optional(), writtenBy: text.optional() })
+    .optional(),
 });
 
 const model = z.object({

@@ -1,10 +1,10 @@
 /** The diagnosed code: all that the language model sees of the repository, and all that it may edit. */
 
-import type { Case } from "../../diagnose/case.ts";
-import type { Problem } from "../../diagnose/problem.ts";
-import { ancestry, batchMismatchOf, mismatchOf, placeOf } from "../../diagnose/sizes.ts";
+import type { Case, Problem } from "../../diagnose/problem.ts";
+import { historyOf, placeOf, sizesAtOdds } from "../../diagnose/sizes.ts";
 import type { Finding } from "../../finding/finding.ts";
-import { lineAt, type PlainNode } from "../../python/plain-tree.ts";
+import type { PlainNode } from "../../python/plain-tree.ts";
+import { nodesOnLine } from "../../python/statements.ts";
 import { splitLines } from "../../source/hunks.ts";
 import type { Site } from "../../trace/protocol.ts";
 import { Draft } from "../draft.ts";
@@ -18,20 +18,19 @@ const NEIGHBOURS = 4;
 /** Lines by number, in each file. */
 export type Excerpts = Map<string, Map<number, string>>;
 
-const between = (first: number, last: number): number[] =>
+export const between = (first: number, last: number): number[] =>
   Array.from({ length: last - first + 1 }, (_, index) => first + index);
-const linesOf = ({ source, start, end }: PlainNode): number[] => between(lineAt(source, start), lineAt(source, end));
+const linesOf = ({ line, endLine }: PlainNode): number[] => between(line, endLine);
 
 /** The places that the diagnosis points at, the most telling first. */
 export function sitesOf(finding: Finding, { head, observation, comparison }: Problem): Site[] {
-  const mismatch = mismatchOf(head) ?? batchMismatchOf(head);
   const sites = [
     finding.cause,
     finding.symptom,
     head.failure?.step?.built,
     ...(observation?.sites ?? []),
     ...(head.failure?.frames.toReversed() ?? []),
-    ...(mismatch ? [mismatch.expected, mismatch.actual] : []).flatMap(ancestry).map(placeOf),
+    ...historyOf(sizesAtOdds(head)).map(placeOf),
   ].flatMap((site) => site ?? []);
   // A patch that edits the test proves nothing by passing it.
   const { kind, path: entry } = comparison.target;
@@ -43,8 +42,9 @@ export function sitesOf(finding: Finding, { head, observation, comparison }: Pro
 
 /** What could be shown for a place, widest first. Of a configuration file, only the line itself. */
 async function scopesAround(draft: Draft, site: Site): Promise<number[][]> {
-  if (!(await draft.module(site.path))) return [[site.line]];
-  const [node] = await draft.nodesOn(site);
+  const module = await draft.module(site.path);
+  if (!module) return [[site.line]];
+  const [node] = nodesOnLine(module, site.line);
   const [owner, method] = [node?.above("class_definition"), node?.above("function_definition")];
   const definitions = [owner && owner.text.length <= LARGEST_CLASS ? owner : undefined, method];
   const near = between(site.line - NEIGHBOURS, site.line + NEIGHBOURS);

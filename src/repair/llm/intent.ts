@@ -3,9 +3,9 @@
  * edits are slips; a language model's word for it is not taken, so its patch must leave every edit in place.
  */
 
-import type { Case } from "../../diagnose/case.ts";
-import { ChangedLines, type Piece } from "../../diagnose/changed-lines.ts";
-import type { Problem } from "../../diagnose/problem.ts";
+import type { ChangedLines } from "../../diagnose/changed-lines.ts";
+import type { Case, Problem } from "../../diagnose/problem.ts";
+import type { Piece } from "../../python/row-diff.ts";
 import type { Run, Step } from "../../trace/protocol.ts";
 import type { Draft } from "../draft.ts";
 
@@ -34,7 +34,7 @@ function undoneEdit(before: ChangedLines, after: ChangedLines): string | undefin
 }
 
 /** What the patch's text gives away, before anything runs. */
-export async function objectionToText({ change, changes }: Case, draft: Draft): Promise<string | undefined> {
+export async function objectionToText({ changes }: Case, draft: Draft): Promise<string | undefined> {
   const edits = await draft.edits();
   for (const { path, line, before, after } of edits) {
     const gain = (pattern: RegExp): number =>
@@ -44,7 +44,7 @@ export async function objectionToText({ change, changes }: Case, draft: Draft): 
     const losesNewLine = before.some((text, index) => changes.at({ path, line: line + index }) && !isMoved(text));
     if (losesNewLine && gain(CODE) < 0) return `it deletes a line that the change wrote at ${path}:${line}`;
   }
-  return undoneEdit(changes, await ChangedLines.of(change, draft.patch));
+  return undoneEdit(changes, await changes.with(draft.patch));
 }
 
 /** The number of weights that each layer used. */

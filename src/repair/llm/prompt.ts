@@ -1,19 +1,19 @@
 /** Everything that is sent is put together here. docs/llm.md lists it, and must stay in step. */
 import { signaturesOf, similarMigrations } from "../../api/lookup.ts";
-import type { Case } from "../../diagnose/case.ts";
-import { shapeText, stepName } from "../../diagnose/evidence.ts";
-import type { Problem } from "../../diagnose/problem.ts";
+import type { Case, Problem } from "../../diagnose/problem.ts";
+import { shapeText, stepName } from "../../diagnose/traces.ts";
 import type { Finding } from "../../finding/finding.ts";
-import { fullName } from "../../select/frameworks.ts";
-import { ProjectIndex } from "../../select/project-index.ts";
+import { qualifiedName } from "../../python/names.ts";
+import { nodesOnLine } from "../../python/statements.ts";
+import { splitLines } from "../../source/hunks.ts";
 import type { Site, Trace } from "../../trace/protocol.ts";
 import { Draft } from "../draft.ts";
 import type { Message } from "./chat.ts";
-import type { Excerpts } from "./excerpts.ts";
+import { between, type Excerpts } from "./excerpts.ts";
 
 const MOST_STEPS = 14;
 const MOST_SIGNATURES = 6;
-const MOST_DIFF_LINES = 40;
+const MOST_DIFF_LINES = 120;
 const LONGEST_LINE = 300;
 
 const INSTRUCTIONS = `You repair deep-learning code that a change has broken.
@@ -47,16 +47,19 @@ function listing(excerpts: Excerpts): string[] {
 }
 
 function diff({ changes }: Case, excerpts: Excerpts): string[] {
-  return [...changes.removed, ...changes.lines.filter(({ pieces }) => pieces.length > 0)]
-    .filter(({ path, line }) => excerpts.get(path)?.has(line))
-    .sort((a, b) => a.path.localeCompare(b.path) || a.line - b.line)
-    .slice(0, MOST_DIFF_LINES)
-    .flatMap((each) => [
-      `@@ ${each.path}:${each.line}`,
-      ...(each.old === undefined ? [] : [`-${each.old}`]),
-      ...("text" in each ? [`+${each.text}`] : []),
-    ])
-    .map(clipped);
+  const shown = [...changes.removed, ...changes.lines].filter(({ path, line }) => excerpts.get(path)?.has(line));
+  const rows = [...new Map(shown.map(({ hunk, path }) => [hunk, path]))].flatMap(
+    ([{ undo, written, removed }, path]) => {
+      const lines = written.flatMap(({ row }) => between(row.line, row.endLine));
+      const added = lines.flatMap((line) => excerpts.get(path)?.get(line) ?? []).map((text) => `+${text}`);
+      return [
+        `@@ ${path}:${lines[0] ?? removed[0]?.line}`,
+        ...splitLines(undo.text).map((text) => `-${text}`),
+        ...added,
+      ];
+    },
+  );
+  return rows.slice(0, MOST_DIFF_LINES).map(clipped);
 }
 
 /** The last steps that changed a shape, then the failure. */
@@ -72,12 +75,13 @@ function course({ steps, failure }: Trace): string[] {
 
 /** The library functions that the diagnosed lines call, by their full names. */
 async function calledNames({ change }: Case, { sites, problem }: Diagnosis): Promise<string[]> {
-  const [draft, index] = [new Draft(change.head), new ProjectIndex(change.head)];
+  const draft = new Draft(change.head);
   const names: string[] = [];
   for (const site of sites) {
-    for (const node of (await draft.nodesOn(site)).filter(({ type }) => type === "call")) {
+    const module = await draft.module(site.path);
+    for (const node of module ? nodesOnLine(module, site.line).filter((each) => each.is("call")) : []) {
       const callee = node.child("function");
-      names.push(fullName(callee?.text ?? "", (await index.outline(site.path)).imports));
+      names.push(qualifiedName(callee) ?? "");
       const method = callee?.child("object")?.text === "self" ? undefined : callee?.child("attribute")?.text;
       const isTensorStep = problem.head.steps.concat(problem.head.failure?.step ?? []).some(({ op }) => op === method);
       if (isTensorStep && problem.comparison.build.framework === "pytorch") names.push(`torch.Tensor.${method}`);

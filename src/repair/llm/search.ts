@@ -1,7 +1,6 @@
 import { takeKey } from "../../config/llm-key.ts";
 import type { LlmSetting } from "../../config/settings.ts";
-import type { Case } from "../../diagnose/case.ts";
-import type { Problem } from "../../diagnose/problem.ts";
+import type { Case, Problem } from "../../diagnose/problem.ts";
 import type { Finding, Fix } from "../../finding/finding.ts";
 import type { Trace } from "../../trace/protocol.ts";
 import type { Verifier } from "../verify.ts";

@@ -1,34 +1,79 @@
 import type { Strategy } from "../strategy.ts";
-import { adaptOperand } from "./adapt-operand.ts";
-import { addProjection } from "./add-projection.ts";
-import { carrySize } from "./carry-size.ts";
-import { LAYER_STRATEGIES } from "./layers/all.ts";
-import { mendAxis } from "./mend-axis.ts";
-import { mendGeometry } from "./mend-geometry.ts";
-import { nameTheAxis } from "./name-the-axis.ts";
-import { recurrentOutputs } from "./recurrent-outputs.ts";
-import { resizeOutput } from "./resize-output.ts";
-import { resizeToSkip } from "./resize-to-skip.ts";
-import { sliceTable } from "./slice-table.ts";
-import { TRAINING_STRATEGIES } from "./training/all.ts";
-import { undoSlip } from "./undo-slip.ts";
-import { viewToReshape } from "./view-to-reshape.ts";
-import { wholeNumbers } from "./whole-numbers.ts";
+import { adaptOperand } from "./axes/adapt-operand.ts";
+import { mendSoftmaxAxis, setBatchFirst } from "./axes/batch-axis.ts";
+import { mendAxis } from "./axes/mend-axis.ts";
+import { nameTheAxis, permuteInstead, viewToReshape } from "./axes/reshaping.ts";
+import { completeCall } from "./calls/complete-call.ts";
+import { collapseAxes, returnSequences } from "./calls/keras-axes.ts";
+import { recurrentOutputs } from "./calls/recurrent-outputs.ts";
+import { matchLabels, matchLogits } from "./losses/keras-losses.ts";
+import { matchLossInput } from "./losses/match-loss-input.ts";
+import { alignLossShapes, backToSinglePrecision, fitTheTarget, matchIgnoredLabel } from "./losses/targets.ts";
+import { carrySize } from "./sizes/carry-size.ts";
+import { followData } from "./sizes/follow-data.ts";
+import { sliceTable } from "./sizes/slice-table.ts";
+import { wholeNumbers } from "./sizes/whole-numbers.ts";
+import { mapArguments, scalarLoss, steadyCarry } from "./traced/transforms.ts";
+import { updateByCopy, useSymbolicOps, useTracedOps } from "./traced/untraceable.ts";
+import { computeOutOfPlace, detachState, reconnectGradient } from "./training/autograd.ts";
+import { maskTheFuture } from "./training/mask-the-future.ts";
+import { followTrainingMode, resumeTrainingMode } from "./training/modes.ts";
+import { keepOffZero, maskWithinRange } from "./training/numbers.ts";
+import { addToOptimizer, clearAfterStep } from "./training/optimizers.ts";
+import { buildLayerOnce, followTheDevice, registerWeights } from "./training/registration.ts";
+import { restoreSafeguard, undoSlip } from "./undo-slip.ts";
+import { keepBorder } from "./windows/keep-border.ts";
+import { matchStrides } from "./windows/match-strides.ts";
+import { projectShortcut } from "./windows/project-shortcut.ts";
+import { resizeToSkip } from "./windows/resize-to-skip.ts";
 
+/** Within a tier, this is the order of their turns. */
 export const STRATEGIES: readonly Strategy[] = [
   carrySize,
   undoSlip,
-  mendGeometry,
+  followData,
+  nameTheAxis,
+  sliceTable,
   recurrentOutputs,
+  matchLabels,
+  returnSequences,
   wholeNumbers,
   viewToReshape,
-  sliceTable,
-  nameTheAxis,
-  adaptOperand,
+  matchStrides,
   mendAxis,
+  adaptOperand,
+  keepBorder,
   resizeToSkip,
-  resizeOutput,
-  addProjection,
-  ...LAYER_STRATEGIES,
-  ...TRAINING_STRATEGIES,
+  projectShortcut,
+  mendSoftmaxAxis,
+  setBatchFirst,
+  permuteInstead,
+  completeCall,
+  collapseAxes,
+  matchLogits,
+  matchLossInput,
+  alignLossShapes,
+  fitTheTarget,
+  matchIgnoredLabel,
+  backToSinglePrecision,
+  mapArguments,
+  scalarLoss,
+  steadyCarry,
+  updateByCopy,
+  useTracedOps,
+  useSymbolicOps,
+  computeOutOfPlace,
+  detachState,
+  reconnectGradient,
+  maskTheFuture,
+  followTrainingMode,
+  resumeTrainingMode,
+  keepOffZero,
+  maskWithinRange,
+  addToOptimizer,
+  clearAfterStep,
+  registerWeights,
+  buildLayerOnce,
+  followTheDevice,
+  restoreSafeguard,
 ];

@@ -1,83 +1,97 @@
-/** Takes back an edit only where it has the marks of a slip: an axis, an order, a name, a dropped reshape. */
-import type { ChangedLine, Piece } from "../../diagnose/changed-lines.ts";
-import { type Candidate, COST, type Situation, type Strategy } from "../strategy.ts";
-import { calleeOf } from "../syntax.ts";
-import { TAKES_AXES } from "./mend-axis.ts";
+/** Takes back an edit only where it has the marks of a slip: an axis, an order, a name, a dropped step. */
+import type { ChangedLine } from "../../diagnose/changed-lines.ts";
+import { calledName } from "../../python/call-arguments.ts";
+import type { Piece } from "../../python/row-diff.ts";
+import type { Situation, Symptom } from "../situation.ts";
+import { inTier, type Strategy, TIERS, type Tier } from "../strategy.ts";
+import { TAKES_AXES } from "./axes/mend-axis.ts";
 
-const RESHAPING_LINE = /^\s*(\w+) = (\1\.|torch\.|\1\[)/;
-const RESHAPES = /transpose|permute|view|reshape|flatten|squeeze|Flatten|\[/;
+const MOST_EDITS = 6;
+const RESHAPES = /transpose|permute|view|reshape|flatten|squeeze|Flatten|Global\w+Pool|\[/;
+const RESHAPING_ROW = /^(\w+)=(\1[.[]|.*\(\1[,)])|(Flatten|Global\w+Pool\w+)\(\)\)?$/;
+/** For each fault, the words of what used to prevent it. */
+const SAFEGUARDS: Partial<Record<Symptom, RegExp>> = {
+  future: /mask|causal/i,
+  "no-eval": /\.eval\(\)/,
+  "no-train": /\.train\(\)/,
+  "dropout-draw": /training/,
+  "dropout-noise": /training/,
+  "non-finite": /eps|clamp|\de-\d/,
+};
 
 const sortedWords = (text: string): string => (text.match(/\w+/g) ?? []).sort().join();
 
-/** The cost of taking back these tokens; nothing where they may be the point of the change. */
-async function costOf(
-  { draft, trace, mismatch, changes }: Situation,
-  line: ChangedLine,
-  pieces: readonly Piece[],
-): Promise<number | undefined> {
+/** Nothing where the tokens may be the point of the change. */
+function tierOf(situation: Situation, line: ChangedLine, pieces: readonly Piece[]): Tier | undefined {
+  const { step, sites, mismatch, changes } = situation;
   const [old, text] = [pieces.map((piece) => piece.old).join(" "), pieces.map((piece) => piece.text).join(" ")];
-  const at = await draft.offset(line, pieces[0]?.column);
-  const calls = (await draft.nodesOn(line)).filter(
-    (node) => node.type === "argument_list" && node.start < at && at < node.end,
-  );
-  const call = calls.at(-1)?.parent;
-  const callee = call ? calleeOf(call) : "";
-  const isAxis = /^[-\d, ]*$/.test(old + text) || /^[, ]*(dim|axis|keepdims?)=[-\w]+$/.test(old + text);
-  if (isAxis && TAKES_AXES.test(callee) && !/chunk|split/.test(callee)) return COST.carries - 2;
-  if (sortedWords(old) === sortedWords(text) && /\w/.test(old)) return COST.carries - 1;
-  if (/^(view|reshape)$/.test(callee)) return COST.mends - 1;
-  if (text === "" && RESHAPES.test(old)) return COST.mends - 1;
+  const at = pieces[0]?.start ?? 0;
+  const call = situation.nodesAt(line, "argument_list").findLast(({ start, end }) => start < at && at < end)?.parent;
+  const callee = calledName(call);
+  const isAxis = /^[-\d, ]*$/.test(old + text) || /^,?(dim|axis|keepdims?)=[-\w]+,?$/.test(old + text);
+  if (isAxis && TAKES_AXES.test(callee) && !/chunk|split/.test(callee)) return "exact";
+  if (sortedWords(old) === sortedWords(text) && /\w/.test(old)) return "exact";
+  if (/^(view|reshape)$/.test(callee) || (text === "" && RESHAPES.test(old))) return "mends";
+  const isRaised = changes.at(step?.leaf ? step.built : sites[0])?.row === line.row;
   // A number that its own call refuses has no consumer to be carried to.
-  const { step, frames = [], message = "" } = trace.failure ?? {};
-  const raised = step?.leaf ? step.built : frames.at(-1);
-  const isRefused =
-    !mismatch && raised?.path === line.path && raised.line === line.line && !/tuple|float/.test(message);
-  if (isRefused && /^\d+$/.test(old) && /^\d+$/.test(text)) return COST.undoes - 5;
-  const isOperator = /^[-+*/@ ]+$/.test(old + text);
-  const isName = /^[a-z_]\w*$/.test(old) && /^[a-z_]\w*$/.test(text);
+  if (/^\d+$/.test(old) && /^\d+$/.test(text))
+    return isRaised && !mismatch && !situation.fact("got-tuple", "got-float") ? "undoes" : undefined;
+  const isOtherRank = /\dd$/i.test(text) && old.replace(/\d(?=d$)/i, "") === text.replace(/\d(?=d$)/i, "");
+  if (![old, text].every((name) => /^[a-z_]\w*$/.test(name)))
+    return isOtherRank || /^[-+*/@ ]+$/.test(old + text) ? "undoes" : undefined;
   // Taking back the only use of a new variable would throw away the lines that compute it.
   const uses =
     call
       ?.above("function_definition")
-      ?.descendants()
+      ?.find("identifier")
       .filter((node) => node.text === text) ?? [];
-  const isNewResult = changes.lines.some((each) => each.old === undefined && each.text.trim().startsWith(`${text} = `));
-  if (isName && isNewResult && uses.length <= 2) return undefined;
+  if (uses.length <= 2 && changes.lines.some((each) => each.old === undefined && each.text.startsWith(`${text}=`)))
+    return undefined;
   // The wrong name in the failing layer's own arguments, once carrying it further has been tried.
-  if (isName && step?.leaf && raised?.path === line.path && raised.line === line.line) return COST.mends - 2;
-  const isOtherRank = /\dd$/i.test(text) && old.replace(/\d(?=d$)/i, "") === text.replace(/\d(?=d$)/i, "");
-  return isOperator || isName || isOtherRank ? COST.undoes - 5 : undefined;
+  return step?.leaf && isRaised ? "mends" : "undoes";
 }
 
-export const undoSlip: Strategy = async (situation) => {
-  const { draft, changes, problem } = situation;
-  if (problem.observation) return [];
-  const candidates: Candidate[] = [];
-  for (const line of changes.lines
-    .filter(({ path, old }) => old !== undefined && path.match(/\.(py|ipynb)$/))
-    .slice(0, 60)) {
-    const start = await draft.offset(line);
-    const groups = line.pieces.length > 1 ? [line.pieces, ...line.pieces.map((piece) => [piece])] : [line.pieces];
-    for (const pieces of groups.filter((group) => group.length > 0)) {
-      const cost = await costOf(situation, line, pieces);
-      const splices = pieces.map(({ column, endColumn, old }) => ({
-        path: line.path,
-        start: start + column,
-        end: start + endColumn,
-        text: old,
-      }));
-      if (cost !== undefined) candidates.push({ splices, cost, isGuess: true });
-    }
-  }
-  for (const line of changes.removed.filter(
-    ({ old }) => RESHAPES.test(old) && (RESHAPING_LINE.test(old) || /^\s*[\w.]*Flatten\(\),$/.test(old)),
-  )) {
-    const start = await draft.offset(line);
-    candidates.push({
-      splices: [{ path: line.path, start, end: start, text: `${line.old}\n` }],
-      cost: COST.mends - 1,
-      isGuess: true,
+export const undoSlip: Strategy = {
+  id: "undo-slip",
+  handles: ["crash"],
+  tier: "mends",
+  isGuess: true,
+  examples: {
+    module: `self.conv = nn.Conv1d(4, 6, 3)
+      self.head = nn.Linear(6, 5)
+      return self.head(self.conv(x).mean(dim=<<2|1|2>>))`,
+  },
+  propose(situation) {
+    const { lines, removed } = situation.changes;
+    const edited = lines.filter(({ old, statement, pieces }) => old && statement && pieces.length > 0).slice(0, 60);
+    const slips = edited.flatMap((line) => {
+      const whole = edited.filter(({ row }) => row === line.row).flatMap(({ pieces }) => pieces);
+      const groups = whole[0] === line.pieces[0] && whole.length > 1 ? [whole] : [];
+      return [...groups, ...line.pieces.map((piece) => [piece])].flatMap((pieces) => {
+        const tier = tierOf(situation, line, pieces);
+        return tier ? [{ tier, splices: pieces.map(({ undo }) => undo) }] : [];
+      });
     });
-  }
-  return candidates.sort((a, b) => a.cost - b.cost).slice(0, 6);
+    const dropped = removed
+      .filter(({ old }) => RESHAPES.test(old) && RESHAPING_ROW.test(old))
+      .map(({ undo }) => inTier("mends", undo));
+    return Object.keys(TIERS)
+      .flatMap((name) => [...slips, ...dropped].filter(({ tier }) => tier === name))
+      .slice(0, MOST_EDITS);
+  },
+};
+
+/** Puts back an argument or a statement that the change dropped with nothing in its place. */
+export const restoreSafeguard: Strategy = {
+  id: "restore-safeguard",
+  handles: Object.keys(SAFEGUARDS) as Symptom[],
+  tier: "mends",
+  examples: {
+    module:
+      "self.body = nn.Linear(7, 6)\nx = self.body(x)\nreturn ((x - x[:, :1]).square()<< + 1e-6|| + 1e-6>>).sqrt()",
+  },
+  propose({ changes: { lines, removed }, symptoms }) {
+    const dropped = [...lines.flatMap(({ pieces }) => pieces.filter(({ text }) => text === "")), ...removed];
+    return dropped.filter(({ old }) => symptoms.some((each) => SAFEGUARDS[each]?.test(old))).map(({ undo }) => undo);
+  },
 };

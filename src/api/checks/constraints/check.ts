@@ -1,9 +1,9 @@
 import { compareVersions } from "../../../environment/pins-version.ts";
 import { argumentsOf } from "../../../python/call-arguments.ts";
 import type { Constant } from "../../../python/constants.ts";
+import { replace } from "../../../python/edits.ts";
 import type { PlainNode } from "../../../python/plain-tree.ts";
 import { type BaseValues, type Fault, type Patch, reassigned } from "../../fault.ts";
-import { replace } from "../../repair/writing.ts";
 import type { Evaluator } from "../../values/evaluator.ts";
 import type { Known, Place, Value } from "../../values/value.ts";
 import { faultOfCall, type LibraryCall } from "../calls.ts";

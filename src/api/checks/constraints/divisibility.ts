@@ -1,5 +1,6 @@
 import type { BaseValues, Patch } from "../../fault.ts";
 import { rewriteConstant } from "../../repair/writing.ts";
+
 import type { Constraint, Inspection } from "./inspection.ts";
 
 const LARGEST_SIZE = 1e6;

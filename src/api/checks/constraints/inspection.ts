@@ -1,9 +1,9 @@
 import type { Keyword } from "../../../python/call-arguments.ts";
 import type { Constant } from "../../../python/constants.ts";
+import { after, before, removeItem } from "../../../python/edits.ts";
 import type { PlainNode } from "../../../python/plain-tree.ts";
+import type { SourceFile } from "../../../python/source-file.ts";
 import type { BaseValues, Patch } from "../../fault.ts";
-import type { SourceFile } from "../../project.ts";
-import { insert, removeItem } from "../../repair/writing.ts";
 import type { Value } from "../../values/value.ts";
 
 /** What a rule can ask about one call. Parameters are named as in the library's signature. */
@@ -46,8 +46,8 @@ export function dropping(...parameters: string[]): (call: Inspection) => Patch[]
       .map(({ node }) => [removeItem(node)]);
 }
 
-export function wrapped(node: PlainNode | undefined, before: string, after: string): Patch[] {
-  return node ? [[insert(node.start, before), insert(node.end, after)]] : [];
+export function wrapped(node: PlainNode | undefined, opening: string, closing: string): Patch[] {
+  return node ? [[before(node, opening), after(node, closing)]] : [];
 }
 
 export function isList(node: PlainNode | undefined): boolean {
@@ -60,5 +60,5 @@ export function hasKeyword({ keywords }: Inspection, wanted: string): boolean {
 
 /** Spreads the one list that was given. */
 export function unpacked({ positional }: Inspection): Patch[] {
-  return positional.map(({ start }) => [insert(start, "*")]);
+  return positional.map((node) => [before(node, "*")]);
 }

@@ -1,4 +1,5 @@
-import { insert, replace, rewriteConstant } from "../../repair/writing.ts";
+import { after, before, replace } from "../../../python/edits.ts";
+import { rewriteConstant } from "../../repair/writing.ts";
 import { divisible } from "./divisibility.ts";
 import { type Constraint, hasKeyword, type Inspection, wrapped } from "./inspection.ts";
 
@@ -51,7 +52,7 @@ export const KERAS_CONSTRAINTS: Constraint[] = [
     isBroken: ({ since, positional }) => since("3") && positional[0]?.type === "string",
     needs: "takes the weight's name only as `name=`",
     patches: ({ positional }) => [
-      positional.map(({ start }, index) => insert(start, `${["name", "shape", "dtype", "initializer"][index]}=`)),
+      positional.map((node, index) => before(node, `${["name", "shape", "dtype", "initializer"][index]}=`)),
     ],
   },
   {
@@ -84,7 +85,7 @@ export const KERAS_CONSTRAINTS: Constraint[] = [
     patches: ({ keywords }) => [
       keywords
         .filter(({ name }) => /^(in|out)put$/.test(name))
-        .map(({ node, name }) => insert(node.start + name.length, "s")),
+        .map(({ node }) => after(node.child("name") ?? node, "s")),
     ],
   },
 ];

@@ -1,6 +1,8 @@
+import { appendItem, replace } from "../../../python/edits.ts";
+import { spelling } from "../../../python/spelling.ts";
 import { gathered } from "../../repair/arguments.ts";
 import { renameKeyword } from "../../repair/migrate.ts";
-import { appendArgument, replace, rewriteConstant, write } from "../../repair/writing.ts";
+import { rewriteConstant, write } from "../../repair/writing.ts";
 import { isArray } from "../../values/value.ts";
 import { divisible } from "./divisibility.ts";
 import { type Constraint, dropping, hasKeyword, type Inspection, isList, unpacked } from "./inspection.ts";
@@ -89,7 +91,7 @@ export const OTHER_CONSTRAINTS: Constraint[] = [
     patches: ({ call, constant, node }) => {
       const evaluation = node("eval_strategy");
       const isSavingUnset = evaluation && constant("eval_strategy") !== "no" && !node("save_strategy");
-      return isSavingUnset ? [[appendArgument(call, `save_strategy=${evaluation.text}`)]] : [];
+      return isSavingUnset ? [[appendItem(call, `save_strategy=${evaluation.text}`)]] : [];
     },
   },
   {
@@ -124,7 +126,10 @@ export const OTHER_CONSTRAINTS: Constraint[] = [
     names: /^flax\.nnx\.Optimizer$/,
     isBroken: (call) => call.since("0.11") && call.positional.length < 3 && !hasKeyword(call, "wrt") && !call.spread,
     needs: "needs `wrt`",
-    patches: ({ call }) => (call.text.startsWith("nnx.") ? [[appendArgument(call, "wrt=nnx.Param")]] : []),
+    patches: ({ call }) => {
+      const param = spelling(call, "flax.nnx.Param");
+      return param ? [[appendItem(call, `wrt=${param.text}`), ...param.imports]] : [];
+    },
   },
   {
     names: /^flax\.nnx\.Optimizer\.update$/,

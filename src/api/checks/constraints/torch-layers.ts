@@ -1,6 +1,7 @@
+import { appendItem, replace } from "../../../python/edits.ts";
 import type { PlainNode } from "../../../python/plain-tree.ts";
 import type { Patch } from "../../fault.ts";
-import { appendArgument, replace, write } from "../../repair/writing.ts";
+import { write } from "../../repair/writing.ts";
 import { divisible } from "./divisibility.ts";
 import { type Constraint, dropping, hasKeyword, type Inspection, isList, unpacked, wrapped } from "./inspection.ts";
 
@@ -107,7 +108,7 @@ export const TORCH_LAYER_CONSTRAINTS: Constraint[] = [
     names: /^torch\.(Tensor\.)?stft$/,
     isBroken: ({ since, constant }) => since("2") && constant("return_complex") === null,
     needs: "needs `return_complex` for a real signal",
-    patches: ({ call }) => [[appendArgument(call, "return_complex=False")]],
+    patches: ({ call }) => [[appendItem(call, "return_complex=False")]],
   },
   {
     names: /^torch\.Tensor$/,

@@ -1,6 +1,7 @@
+import { appendItem } from "../../../python/edits.ts";
 import type { PlainNode } from "../../../python/plain-tree.ts";
 import { gathered } from "../../repair/arguments.ts";
-import { appendArgument, rewriteConstant, write } from "../../repair/writing.ts";
+import { rewriteConstant, write } from "../../repair/writing.ts";
 import { referencesTo } from "../../values/functions.ts";
 import { type Constraint, dropping, type Inspection, wrapped } from "./inspection.ts";
 
@@ -96,7 +97,7 @@ export const TORCH_TRAINING_CONSTRAINTS: Constraint[] = [
       !/safe_globals/.test(call.file.text) &&
       isUsedAsModel(call),
     needs: "loads a whole model only with `weights_only=False`, which runs whatever code the file holds",
-    patches: ({ call }) => [[appendArgument(call, "weights_only=False")]],
+    patches: ({ call }) => [[appendItem(call, "weights_only=False")]],
   },
   {
     names: /^torchvision\.transforms\.(v2\.)?GaussianBlur$/,

@@ -1,7 +1,8 @@
+import { appendItem, replace } from "../../../python/edits.ts";
 import type { PlainNode } from "../../../python/plain-tree.ts";
 import { renameKeyword } from "../../repair/migrate.ts";
 import { nearest } from "../../repair/nearest.ts";
-import { appendArgument, replace, rewriteConstant, write } from "../../repair/writing.ts";
+import { rewriteConstant, write } from "../../repair/writing.ts";
 import { isArray } from "../../values/value.ts";
 import { type Constraint, hasKeyword, type Inspection, unpacked, wrapped } from "./inspection.ts";
 
@@ -72,7 +73,7 @@ export const TORCH_VALUE_CONSTRAINTS: Constraint[] = [
     isBroken: ({ positional, keywords, spread }) =>
       positional.length === 2 && !keywords.some(({ name }) => name === "steps") && !spread,
     needs: "needs `steps`, which used to be 100",
-    patches: ({ call }) => [[appendArgument(call, "steps=100")]],
+    patches: ({ call }) => [[appendItem(call, "steps=100")]],
   },
   {
     names: /^torch\.(maximum|minimum)$/,

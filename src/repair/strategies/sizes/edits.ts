@@ -1,93 +1,86 @@
 /** Turns a way to set a size into edits, worded as the author would. */
-import { ancestry, dependsOn, type Size } from "../diagnose/sizes.ts";
-import type { PlainNode } from "../python/plain-tree.ts";
-import { asOperand, type Wording, wordingsFor } from "./size-expressions.ts";
-import type { Slot, Way } from "./size-slots.ts";
-import type { Candidate, Situation } from "./strategy.ts";
+import { ancestry, dependsOn, type Size } from "../../../diagnose/sizes.ts";
+import { argumentOf } from "../../../python/call-arguments.ts";
+import { type FileSplice, factor, replace } from "../../../python/edits.ts";
+import { bindingsOf, lastName } from "../../../python/names.ts";
+import type { PlainNode } from "../../../python/plain-tree.ts";
+import type { Span } from "../../../trace/protocol.ts";
+import type { Situation } from "../../situation.ts";
+import type { Slot, Way } from "./slots.ts";
+import { type Wording, wordingsFor } from "./wordings.ts";
 
-const MOST_SITES = 8;
+export interface SizeEdit {
+  splices: FileSplice[];
+  /** How far it is from what an author would write. */
+  penalty: number;
+}
 
-async function directionsWording({ draft }: Situation, { size, wanted }: Slot, other: Size): Promise<Wording[]> {
-  const isBidirectional = ancestry(other).some(({ label }) => label === "two directions");
-  const node = size.span && isBidirectional && wanted === 2 * size.value ? await draft.nodeAt(size.span) : undefined;
-  const keywords =
-    node
-      ?.above("function_definition")
-      ?.descendants()
-      .filter(({ type }) => type === "keyword_argument") ?? [];
-  const flag = keywords.find((each) => each.child("name")?.text === "bidirectional")?.child("value");
-  return node && flag && flag.type !== "true"
-    ? [{ text: `${asOperand(node)} * (2 if ${flag.text} else 1)`, penalty: -1 }]
+function directionsWording(node: PlainNode, { size, wanted }: Slot, other: Size): Wording[] {
+  const isDoubled = wanted === 2 * size.value && ancestry(other).some(({ label }) => label === "two directions");
+  const calls = node.above("function_definition")?.find("call") ?? [];
+  const [flag] = calls.flatMap((call) => argumentOf(call, "bidirectional") ?? []);
+  return isDoubled && flag && !flag.is("true")
+    ? [{ text: `${factor(node)} * (2 if ${flag.text} else 1)`, penalty: -1 }]
     : [];
 }
 
-/** The switches without which the new lines that made a size would not have run. */
-async function switchesBehind({ draft, changes }: Situation, size: Size): Promise<Record<string, boolean>> {
-  const sites = ancestry(size).flatMap(({ site }) => (site && changes.at(site) ? [site] : []));
-  const lines = await Promise.all(sites.slice(0, MOST_SITES).map((site) => draft.nodesOn(site)));
-  const tests = lines.flatMap(([node]) => {
-    const branch = node?.above("block")?.parent;
-    return branch?.type === "if_statement" ? (branch.child("condition")?.text ?? []) : [];
-  });
-  return Object.fromEntries(
-    tests.flatMap((test) => /^(?:\w+\.)*(\w+)$/.exec(test)?.[1] ?? []).map((name) => [name, true]),
-  );
+/** The flags that we set, and those without which the new lines that made a size would not have run. */
+function switchesBehind(situation: Situation, size: Size): Record<string, unknown> {
+  const { overrides, options } = situation.problem.comparison.build;
+  const sites = ancestry(size).filter(({ site }) => situation.changes.at(site));
+  const tests = sites.map(({ site }) => situation.nodesAt(site)[0]?.above("block")?.parent?.child("condition"));
+  return { ...Object.fromEntries(tests.map((test) => [lastName(test), true])), ...options, ...overrides };
 }
 
 /** A size that is wrong only with a flag set must stay as it is without the flag. */
-function underFlag(settings: Record<string, unknown>, node: PlainNode, text: string): string {
-  const scope = node.above("function_definition");
+function underFlag(switches: Record<string, unknown>, node: PlainNode, text: string): string {
+  const local = node.above("function_definition")?.find("identifier", "attribute") ?? [];
   // An option of the script, such as `args.deep`, can be read anywhere in the file.
   const global = node
     .above("module")
-    ?.descendants()
-    .filter(({ type, text }) => type === "attribute" && /^(?!self|config|cfg)\w+\.\w+$/.test(text));
-  const words = new Set([...(scope?.descendants() ?? []), ...(global ?? [])].map((each) => each.text));
-  const flags = Object.entries(settings).flatMap(([name, value]) => {
-    const flag = [...words].find((word) => word === name || (/^[\w.]+$/.test(word) && word.endsWith(`.${name}`)));
-    return flag && typeof value === "boolean" ? [{ flag, value }] : [];
-  });
+    ?.find("attribute")
+    .filter((each) => /^(?!self|config|cfg)\w+\.\w+$/.test(each.text));
   const branch = node.above("if_statement", "conditional_expression");
-  const [only] = flags.filter(({ flag }) => !branch?.text.includes(flag) && !text.includes(flag));
-  if (!only || node.above("parameters")) return text;
-  const choice = only.value ? `${text} if ${only.flag} else ${node.text}` : `${node.text} if ${only.flag} else ${text}`;
-  return node.parent?.type === "binary_operator" ? `(${choice})` : choice;
+  const flag = Object.keys(switches)
+    .filter((name) => name && typeof switches[name] === "boolean")
+    .flatMap((name) => [...local, ...(global ?? [])].find((each) => lastName(each) === name) ?? [])
+    .find((each) => !branch?.text.includes(each.text) && !text.includes(each.text));
+  if (!flag || node.above("parameters")) return text;
+  const [on, off] = switches[lastName(flag)] ? [text, node.text] : [node.text, text];
+  const choice = `${on} if ${flag.text} else ${off}`;
+  return node.parent?.is("binary_operator") ? `(${choice})` : choice;
 }
 
-export async function candidatesFor(situation: Situation, way: Way, other: Size, cost: number): Promise<Candidate[]> {
-  const { draft, changes } = situation;
-  const ranges = await Promise.all(way.slots.map(({ size }) => draft.range(size.span as NonNullable<Size["span"]>)));
-  const [slot] = way.slots as [Slot];
-  const { overrides, options } = situation.problem.comparison.build;
-  const settings = { ...(await switchesBehind(situation, other)), ...options, ...overrides };
-  const known = new Set(ancestry(other).map(({ value }) => value));
-  if (slot.size.kind !== "passed") {
-    const isCarried = way.slots.every(({ size, wanted }) => changes.turned(size.value, wanted));
-    const isExplained =
-      !way.isFactor || way.slots.every(({ size, wanted }) => known.has(wanted) && !known.has(size.value));
-    const penalty = (isCarried ? 0.7 : isExplained ? 1.2 : way.slots.length > 1 ? 2.2 : 3.5) + way.depth / 100;
-    // A value in a configuration file is there to be set, and the code that reads it should stay.
-    const bonus = slot.size.kind === "config" && !way.isFactor ? 1.5 : 0;
-    const splices = ranges.map((range, index) => ({ ...range, text: String(way.slots[index]?.wanted) }));
-    const literal = way.slots.length === 1 && slot.size.span ? await draft.nodeAt(slot.size.span) : undefined;
-    if (literal && splices[0]) splices[0].text = underFlag(settings, literal, splices[0].text);
-    return [{ splices, cost: cost + penalty - bonus }];
-  }
-  const node = slot.size.span && (await draft.nodeAt(slot.size.span));
-  if (!node || !ranges[0] || dependsOn(slot.size, "input")) return [];
-  const wordings = [
-    ...(await directionsWording(situation, slot, other)),
-    ...wordingsFor(node, slot.size, slot.wanted, other),
+export function editsFor(situation: Situation, { slots, isFactor, depth }: Way, other: Size): SizeEdit[] {
+  const [slot] = slots as [Slot];
+  const node = slots.length === 1 ? situation.nodeOf(slot.size.span) : undefined;
+  const written = (at: PlainNode, text: string): FileSplice[] => [
+    replace(at, underFlag(switchesBehind(situation, other), at, text)),
   ];
-  const range = ranges[0];
+  if (slot.size.kind !== "passed") {
+    const known = ancestry(other).map(({ value }) => value);
+    const isCarried = slots.every(({ size, wanted }) => situation.changes.turned(size.value, wanted));
+    const isExplained =
+      !isFactor || slots.every(({ size, wanted }) => known.includes(wanted) && !known.includes(size.value));
+    const penalty = (isCarried ? 0.7 : isExplained ? 1.2 : slots.length > 1 ? 2.2 : 3.5) + depth / 100;
+    // A value in a configuration file is there to be set, and the code that reads it should stay.
+    const bonus = slot.size.kind === "config" && !isFactor ? 1.5 : 0;
+    const plain = slots.map(({ size, wanted }) => replace(situation.rangeOf(size.span as Span), String(wanted)));
+    return [{ splices: node ? written(node, String(slot.wanted)) : plain, penalty: penalty - bonus }];
+  }
+  if (!node || dependsOn(slot.size, "input")) return [];
   // A parameter is there to be passed, so its caller goes before a global in its place.
-  const scope = node.above("function_definition");
-  const names = (text: string | undefined): string[] => text?.match(/\w+/g) ?? [];
-  const isParameter = names(scope?.child("parameters")?.text).includes(node.text) && node.type === "identifier";
-  const bypasses = (text: string): boolean =>
-    isParameter && !names(text).some((name) => names(scope?.text).includes(name));
-  return wordings.map(({ text, penalty }) => ({
-    splices: [{ ...range, text: underFlag(settings, node, text) }],
-    cost: cost + penalty + way.depth / 4 + Number(way.isFactor) + 2 * Number(bypasses(text)),
-  }));
+  const isParameter = bindingsOf(node).some(({ kind }) => kind === "parameter");
+  const locals =
+    node
+      .above("function_definition")
+      ?.find("identifier", "integer")
+      .map(({ text }) => text) ?? [];
+  const bypasses = (text: string): boolean => isParameter && !text.match(/\w+/g)?.some((name) => locals.includes(name));
+  return [...directionsWording(node, slot, other), ...wordingsFor(node, slot.size, slot.wanted, other)].map(
+    ({ text, penalty }) => ({
+      splices: written(node, text),
+      penalty: penalty + depth / 4 + Number(isFactor) + 2 * Number(bypasses(text)),
+    }),
+  );
 }

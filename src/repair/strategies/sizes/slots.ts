@@ -1,4 +1,4 @@
-import { copiedFrom, type Size } from "../diagnose/sizes.ts";
+import { copiedFrom, type Size } from "../../../diagnose/sizes.ts";
 
 /** A place in the source where a size is written, and the value that it would need. */
 export interface Slot {

@@ -1,6 +1,7 @@
-import { ancestry, copiedFrom, type Size } from "../diagnose/sizes.ts";
-import { calculate, operatorOf } from "../python/constants.ts";
-import type { PlainNode } from "../python/plain-tree.ts";
+import { ancestry, copiedFrom, type Size } from "../../../diagnose/sizes.ts";
+import { calculate, operatorOf } from "../../../python/constants.ts";
+import { factor, replace, textWith } from "../../../python/edits.ts";
+import type { PlainNode } from "../../../python/plain-tree.ts";
 
 type Variable = Size["scope"][number];
 
@@ -10,13 +11,7 @@ export interface Wording {
   penalty: number;
 }
 
-const LARGEST_MULTIPLE = 8;
-
-export const asOperand = (node: PlainNode): string =>
-  /^(conditional_expression|boolean_operator)$/.test(node.type) ||
-  (node.type === "binary_operator" && operatorOf(node) !== "*")
-    ? `(${node.text})`
-    : node.text;
+const isSmallMultiple = (ratio: number): boolean => Number.isInteger(ratio) && ratio > 1 && ratio <= 8;
 
 function evaluate(node: PlainNode, scope: readonly Variable[], swap?: [PlainNode, number]): number | undefined {
   if (node === swap?.[0]) return swap[1];
@@ -31,10 +26,6 @@ function evaluate(node: PlainNode, scope: readonly Variable[], swap?: [PlainNode
 
 function operandsOf(node: PlainNode): PlainNode[] {
   return /^(binary_operator|parenthesized_expression)$/.test(node.type) ? node.children.flatMap(operandsOf) : [node];
-}
-
-function replacing(node: PlainNode, part: PlainNode, text: string): string {
-  return node.source.slice(node.start, part.start) + text + node.source.slice(part.end, node.end);
 }
 
 /** The variables in scope that the other size was made from, the nearest to it first. */
@@ -59,6 +50,8 @@ export function wordingsFor(node: PlainNode, size: Size, wanted: number, other: 
   const add = (fits: boolean, text: string, penalty: number): void => {
     if (fits && text !== node.text) found.push({ text, penalty });
   };
+  const swap = (part: PlainNode, value: number, text: string, penalty: number): void =>
+    add(evaluate(node, size.scope, [part, value]) === wanted, textWith(node, replace(part, text)), penalty);
   const parts = operandsOf(node);
   const isNumeric = parts.every(({ type }) => type === "integer");
   const terms = ancestry(other)
@@ -66,21 +59,12 @@ export function wordingsFor(node: PlainNode, size: Size, wanted: number, other: 
     ?.parents.map(({ value }) => value);
   for (const { text, value } of related) {
     add(value === wanted, text, 0);
-    for (const part of parts.length > 1 ? parts : [])
-      add(evaluate(node, size.scope, [part, value]) === wanted, replacing(node, part, text), 0.5);
     for (const part of parts.length > 1 ? parts : []) {
-      add(
-        part.type === "integer" && evaluate(node, size.scope, [part, value ** 2]) === wanted,
-        replacing(node, part, `${text}**2`),
-        0.8,
-      );
+      swap(part, value, text, 0.5);
+      if (part.is("integer")) swap(part, value ** 2, `${text}**2`, 0.8);
     }
     add(size.value + value === wanted && value !== size.value, `${node.text} + ${text}`, terms ? 0.6 : 3);
-    add(
-      wanted % value === 0 && wanted > value && wanted / value <= LARGEST_MULTIPLE,
-      `${wanted / value} * ${text}`,
-      3.2,
-    );
+    add(isSmallMultiple(wanted / value), `${wanted / value} * ${text}`, 3.2);
     for (const second of related.filter((each) => each.text !== text)) {
       add(value + second.value === wanted, `${text} + ${second.text}`, terms?.[0] === value ? 1 : 4);
       add(value * second.value === wanted, `${text} * ${second.text}`, 3.1);
@@ -90,19 +74,14 @@ export function wordingsFor(node: PlainNode, size: Size, wanted: number, other: 
   for (const part of node.type === "binary_operator" && operatorOf(node) === "+" ? parts : []) {
     const value = evaluate(part, size.scope) ?? 0;
     const count = terms?.filter((term) => term === value).length ?? 0;
-    const fits = count > 1 && part.type !== "integer" && evaluate(node, size.scope, [part, count * value]) === wanted;
-    add(fits, replacing(node, part, `${count} * ${part.text}`), 0.4);
+    if (count > 1 && !part.is("integer")) swap(part, count * value, `${count} * ${part.text}`, 0.4);
   }
   if (!isNumeric) {
     const multiple = wanted / size.value;
     const isRepeated = !!terms?.every((term) => term === size.value);
     const isScaled = parts.length > 1 && parts.some(({ type }) => type === "integer");
-    add(
-      Number.isInteger(multiple) && multiple <= LARGEST_MULTIPLE,
-      `${multiple} * ${asOperand(node)}`,
-      isRepeated ? 0.4 : isScaled ? 4 : 2,
-    );
-    add(Number.isInteger(1 / multiple) && 1 / multiple <= LARGEST_MULTIPLE, `${asOperand(node)} // ${1 / multiple}`, 4);
+    add(isSmallMultiple(multiple), `${multiple} * ${factor(node)}`, isRepeated ? 0.4 : isScaled ? 4 : 2);
+    add(isSmallMultiple(1 / multiple), `${factor(node)} // ${1 / multiple}`, 4);
     for (const part of node.type === "binary_operator" ? node.children : [])
       add(evaluate(part, size.scope) === wanted, part.text, 1.5);
     const difference = wanted - size.value;

@@ -1,0 +1,4 @@
+import { testExamples } from "./examples.ts";
+
+testExamples("keras");
+testExamples("jax");

@@ -1,0 +1,72 @@
+/** Runs the examples that strategies carry: each must come out as its patched side, written by that strategy. */
+import { describe, expect, it } from "vitest";
+import { sideOf } from "../../scripts/decision-pages.ts";
+import type { Report } from "../../src/finding/report.ts";
+import { STRATEGIES } from "../../src/repair/strategies/all.ts";
+import type { Strategy } from "../../src/repair/strategy.ts";
+import { applyEdits } from "../../src/source/edits.ts";
+import { reviewOf } from "../support/models.ts";
+import { model, script } from "../training/changes.ts";
+
+type Form = keyof Strategy["examples"];
+
+/** The leading lines that set an attribute are the constructor, and the rest is `forward`. */
+function module(text: string): string {
+  const lines = text.split("\n");
+  const count = lines.findIndex((line) => !line.startsWith("self."));
+  return model(lines.slice(0, count).join("\n"), lines.slice(count).join("\n"));
+}
+
+/** A module, then after `---` what is done with each batch, then what the optimizer is given. */
+function step(text: string): string {
+  const [net = "", body = "loss = F.cross_entropy(net(x), y)", weights = "net.parameters()"] = text.split("\n---\n");
+  const whole = body.includes("backward") ? body : `${body}\noptimizer.zero_grad()\nloss.backward()\noptimizer.step()`;
+  return `import numpy as np\n${script(module(net), whole).replace("net.parameters()", weights)}`;
+}
+
+/** A class, or else the body of `predict`, and after `---` how it is used. */
+function jax(text: string): string {
+  const [body = "", use = "jax.jit(predict)(params, x)"] = text.split("\n---\n");
+  return `import jax
+import jax.numpy as jnp
+import numpy as np
+from flax import linen
+
+${body.startsWith("class") ? body : `def predict(params, x):\n${body.replace(/^/gm, "    ")}`}
+
+if __name__ == "__main__":
+    params, x = {"w": jnp.ones((7, 2))}, jnp.ones((4, 7))
+    ${use}
+`;
+}
+
+const PROGRAMS: Record<Form, (text: string) => string> = {
+  module,
+  step,
+  keras: (text) => `import keras\nimport numpy as np\nfrom keras import layers\n\n${text}\n`,
+  jax,
+};
+
+/** A review repairs at most ten causes, and runs at most four scripts. */
+export function testExamples(form: Form): void {
+  const examples = STRATEGIES.flatMap(({ id, examples: { [form]: text } }) =>
+    text ? [{ id, path: `${id.replaceAll("-", "_")}.py`, text }] : [],
+  );
+  const size = form === "module" ? 10 : 4;
+  const groups = examples.flatMap((_, index) => (index % size ? [] : [[examples.slice(index, index + size)]]));
+  describe.each(groups)(`examples of the form ${form}, group %#`, (group) => {
+    const files = (side: "base" | "head" | "patched") =>
+      Object.fromEntries(group.map(({ path, text }) => [path, PROGRAMS[form](sideOf(text, side))]));
+    let review: Promise<Report> | undefined;
+
+    it.each(group)("$id", async ({ id, path }) => {
+      review ??= reviewOf(files("base"), files("head"));
+      const alarms = (await review).findings.filter(
+        ({ cause, severity }) => cause.path === path && severity !== "note",
+      );
+      expect(alarms.map(({ fix }) => fix?.strategies)).toEqual([[id]]);
+      const patched = applyEdits(Buffer.from(files("head")[path] ?? ""), alarms[0]?.fix?.edits ?? []);
+      expect(patched.toString()).toBe(files("patched")[path]);
+    });
+  });
+}
