@@ -34,6 +34,7 @@ const NAMED = {
   Failure: replies.failure,
   Skip: replies.skip,
   Trace: replies.trace,
+  Unreached: replies.unreached,
   Run: replies.run,
   Answer: replies.answer,
   Fact: fact,

@@ -495,6 +495,15 @@ class Trace(_Trace, total=False):
     probed: Probed
 
 
+class _Unreached(TypedDict):
+    path: str
+    line: int
+
+
+class Unreached(_Unreached, total=False):
+    why: Literal["guard", "not-called", "after-failure"]
+
+
 class _Run(TypedDict):
     build: Build
     traces: list[Trace]
@@ -504,7 +513,7 @@ class Run(_Run, total=False):
     calls: list[Call]
     classes: list[Symbol]
     reached: list[Site]
-    unreached: list[Site]
+    unreached: list[Unreached]
     variants: list[Build]
     shrunkBatches: bool
     device: str

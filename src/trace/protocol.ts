@@ -13,6 +13,7 @@ import {
   type step,
   type tensor,
   type trace,
+  type unreached,
 } from "./schema/replies.ts";
 import type { build, call, job, value } from "./schema/requests.ts";
 
@@ -32,6 +33,7 @@ export type Step = z.infer<typeof step>;
 export type OriginRecord = z.infer<typeof origin>;
 export type Failure = z.infer<typeof failure>;
 export type Trace = z.infer<typeof trace>;
+export type Unreached = z.infer<typeof unreached>;
 export type Run = z.infer<typeof run>;
 export type Reply = z.infer<typeof reply>;
 

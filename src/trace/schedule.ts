@@ -1,7 +1,7 @@
 import pLimit from "p-limit";
 import type { ModelClass, Target } from "../select/plan.ts";
 import { buildOf, type Comparison, compare } from "./compare.ts";
-import { BUILD_KEY, type Build, namesConfigFile, passed, type Run, type Site } from "./protocol.ts";
+import { BUILD_KEY, type Build, namesConfigFile, passed, type Run, type Site, type Unreached } from "./protocol.ts";
 import { OutOfTime, type Tracer } from "./tracer.ts";
 
 /** Factories differ in their constants, so this many run even when they show no new class or line. */
@@ -22,10 +22,14 @@ const inputsOf = ({ traces }: Run): string =>
     .findLast(Boolean)
     ?.join() ?? "";
 
+/** The reason of the run that came nearest is last. */
+const NEARNESS: Unreached["why"][] = ["not-called", "after-failure", "guard"];
+
 /** Changed lines that no run got to. */
-export function unreachedIn(comparisons: readonly Comparison[]): Site[] {
+export function unreachedIn(comparisons: readonly Comparison[]): Unreached[] {
   const reached = new Set(comparisons.flatMap(({ head }) => head.reached.map(placeKey)));
   const missed = comparisons.flatMap(({ head }) => head.unreached).filter((site) => !reached.has(placeKey(site)));
+  missed.sort((a, b) => NEARNESS.indexOf(a.why) - NEARNESS.indexOf(b.why));
   return [...new Map(missed.map((site) => [placeKey(site), site])).values()];
 }
 

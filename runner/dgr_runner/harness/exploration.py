@@ -13,15 +13,15 @@ from dgr_runner.harness.building.construction import construct
 from dgr_runner.harness.building.overrides import Overrides
 from dgr_runner.harness.calling.caller import Caller, one_sample, other_batch
 from dgr_runner.harness.calling.image_sides import image_sides
+from dgr_runner.harness.coverage import Coverage
 from dgr_runner.harness.made_up_data import inputs_for, rehearse_again
 from dgr_runner.harness.scripts.command_line import CommandLine
 from dgr_runner.harness.scripts.hooks import Hooks
 from dgr_runner.harness.scripts.rehearsal import rehearse
 from dgr_runner.harness.traces import as_trace
 from dgr_runner.loading.absent import what_is_lacking
-from dgr_runner.loading.rewrite import watched_statements
 from dgr_runner.opaque import Model
-from dgr_runner.protocol import Build, Call, Probed, Run, Site, Trace
+from dgr_runner.protocol import Build, Call, Probed, Run, Trace
 from dgr_runner.reading.syntax import words_in
 from dgr_runner.reading.training import trains
 from dgr_runner.recipes.guesses import BATCH
@@ -45,6 +45,7 @@ class Exploration:
         self._overrides = overrides
         self._command_line = command_line
         self._caller = Caller(recorder, adapter, image_sides(self._project, self._job["related"]))
+        self._coverage = Coverage(recorder, hooks)
         self._made: list[tuple[Call, Outcome]] = []
         recorder.make_up_inputs = lambda model: inputs_for(self._caller, self._job, model)
         recorder.rehearse_again = lambda: rehearse_again(recorder, adapter, hooks)
@@ -73,16 +74,14 @@ class Exploration:
             self._try_one_sample()
             conditions = self._try_optional_inputs()
         classes = self._recorder.classes.union(*(outcome.classes for _, outcome in self._made))
+        traces = [self._build_trace(built, stated, probed), *(self._call_trace(*made, stated) for made in self._made)]
         return {
             "build": build,
             "calls": [call for call, _ in self._made],
-            "traces": [
-                self._build_trace(built, stated, probed),
-                *(self._call_trace(*made, stated) for made in self._made),
-            ],
+            "traces": traces,
             "classes": list(filter(None, map(self._project.symbol, classes))),
             "reached": [{"path": path, "line": line} for path, line in sorted(self._hooks.reached)],
-            "unreached": self._unreached(),
+            "unreached": self._coverage.explained(traces),
             "variants": self._variants(build, conditions) if self._job["search"] else [],
             "device": self._adapter.device,
             "shrunkBatches": self._recorder.shrunk_batches,
@@ -113,18 +112,6 @@ class Exploration:
                 self._made += self._caller.discover(model, subject)
         return self._made[0][1] if self._made else None
 
-    def _unreached(self) -> list[Site]:
-        return [
-            {"path": path, "line": statement.lineno}
-            for path, lines in self._job["watch"].items()
-            if path.endswith((".py", ".ipynb"))
-            for statement in watched_statements(self._project.syntax(path), frozenset(lines))
-            if (path, statement.lineno) not in self._hooks.reached
-        ]
-
-    def _unreached_here(self) -> list[Site]:
-        return [site for site in self._unreached() if site["path"] in self._recorder.importer.loaded]
-
     def _try_one_sample(self) -> None:
         """A `squeeze()` that names no axis also takes the batch's, when that has size one."""
         subjects, keys = self._subjects(self._recorder.models), {call["key"] for call, _ in self._made}
@@ -140,7 +127,9 @@ class Exploration:
     def _try_optional_inputs(self) -> list[ast.expr]:
         """Returns the conditions that still stand between the run and watched lines."""
         words = {
-            w for test in variants.conditions_around(self._project, self._unreached_here()) for w in words_in(test)
+            w
+            for test in variants.conditions_around(self._project, self._coverage.unreached_here())
+            for w in words_in(test)
         }
         subjects = self._subjects(self._recorder.models)
         for call, outcome in list(self._made) if words else ():
@@ -151,7 +140,7 @@ class Exploration:
                     if is_new and len(self._hooks.reached) > reached:
                         self._made.append(made)
                     reached = len(self._hooks.reached)
-        sites = self._unreached_here()
+        sites = self._coverage.unreached_here()
         users = self._recorder.importer.loaded[:200]
         return variants.conditions_around(self._project, sites) + variants.conditions_on_use(
             self._project, sites, users
@@ -161,7 +150,7 @@ class Exploration:
         written = variants.values_written(self._project, self._recorder.importer.loaded[:200], conditions)
         flags = variants.variants_of(build, conditions, self._overrides.settings, written, self._command_line)
         read = variants.with_flags_read(self._project, build, self._job["watch"], self._overrides.settings)
-        flags = [flag for flag in flags if self._unreached_here() and {**flag, "decisive": True} not in read]
+        flags = [flag for flag in flags if self._coverage.unreached_here() and {**flag, "decisive": True} not in read]
         return variants.with_other_configs(build, self._command_line) + read + flags
 
     def _build_trace(self, outcome: Outcome, stated: bool, probed: Probed) -> Trace:

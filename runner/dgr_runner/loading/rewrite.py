@@ -62,6 +62,10 @@ def watched_statements(tree: ast.Module, lines: frozenset[int]) -> list[ast.stmt
 
 def mark_lines(tree: ast.Module, path: str, lines: frozenset[int]) -> None:
     watched = set(watched_statements(tree, lines))
+    for node in ast.walk(tree) if watched else ():
+        if isinstance(node, FUNCTIONS) and any(node.lineno <= s.lineno <= (node.end_lineno or 0) for s in watched):
+            start = int(is_docstring(node.body[0]))
+            node.body[start:start] = statements_at(f"__dgr__.entered.add(({path!r}, {node.lineno}))", node.body[0])
     for block in blocks(tree) if watched else ():
         for index in range(len(block) - 1, -1, -1):
             if block[index] in watched:

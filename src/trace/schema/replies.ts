@@ -88,6 +88,9 @@ export const trace = z.object({
   probed: probed.optional(),
 });
 
+/** A changed statement that did not run: a condition was not met, its function was never called, or a failure came first. */
+export const unreached = site.extend({ why: z.enum(["guard", "not-called", "after-failure"]).optional() });
+
 export const run = z.object({
   build,
   calls: z.array(call).default([]),
@@ -96,7 +99,7 @@ export const run = z.object({
   /** Those that were called without failing. */
   classes: z.array(symbol).default([]),
   reached: z.array(site).default([]),
-  unreached: z.array(site).default([]),
+  unreached: z.array(unreached).default([]),
   variants: z.array(build).default([]),
   /** A failure then needs confirming with `fullBatches`. */
   shrunkBatches: z.boolean().default(false),

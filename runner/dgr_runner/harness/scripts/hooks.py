@@ -47,6 +47,7 @@ class Hooks:
 
     def __init__(self, recorder: Recorder, adapter: Adapter) -> None:
         self.reached: set[tuple[str, int]] = set()
+        self.entered: set[tuple[str, int]] = set()  # the functions that hold watched lines, by their first line
         self.stumbles: list[Stumble] = []
         self.model_error: BaseException | None = None
         self.import_errors: list[BaseException] = []

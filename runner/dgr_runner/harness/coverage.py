@@ -1,0 +1,50 @@
+"""Which of the watched statements have not run, and why."""
+
+from __future__ import annotations
+
+import ast
+
+from dgr_runner.harness.scripts.hooks import Hooks
+from dgr_runner.loading.rewrite import FUNCTIONS, watched_statements
+from dgr_runner.protocol import Site, Trace, Unreached
+from dgr_runner.recording.recorder import Recorder
+
+
+class Coverage:
+    def __init__(self, recorder: Recorder, hooks: Hooks) -> None:
+        self._recorder = recorder
+        self._project = recorder.project
+        self.hooks = hooks
+        self.watched = {
+            path: watched_statements(self._project.syntax(path), frozenset(lines))
+            for path, lines in recorder.job["watch"].items()
+            if path.endswith((".py", ".ipynb"))
+        }
+
+    def unreached(self) -> list[Site]:
+        places = {(path, statement.lineno) for path, statements in self.watched.items() for statement in statements}
+        return [{"path": path, "line": line} for path, line in sorted(places - self.hooks.reached)]
+
+    def unreached_here(self) -> list[Site]:
+        """Those in the files that this run has loaded."""
+        return [site for site in self.unreached() if site["path"] in self._recorder.importer.loaded]
+
+    def explained(self, traces: list[Trace]) -> list[Unreached]:
+        raised = [site for trace in traces if "failure" in trace for site in trace["failure"]["frames"]]
+        raised += [site for each in self.hooks.stumbles for site in self._project.frames(each.error.__traceback__)]
+        functions = {
+            path: [node for node in ast.walk(self._project.syntax(path)) if isinstance(node, FUNCTIONS)]
+            for path in self.watched
+        }
+        found: list[Unreached] = []
+        for site in self.unreached():
+            path, line = site["path"], site["line"]
+            starts = [node.lineno for node in functions[path] if node.lineno <= line <= (node.end_lineno or 0)]
+            start = max(starts, default=0)
+            if not ((path, start) in self.hooks.entered if starts else path in self._recorder.importer.loaded):
+                found.append({"path": path, "line": line, "why": "not-called"})
+            elif any(frame["path"] == path and start <= frame["line"] <= line for frame in raised):
+                found.append({"path": path, "line": line, "why": "after-failure"})
+            else:
+                found.append({"path": path, "line": line, "why": "guard"})
+        return found
