@@ -22,9 +22,10 @@ def _is_library(node: ast.expr) -> bool:
 
 
 def _looked_up(oracle: str) -> Iterator[str]:
-    """An oracle reaches into the code as in `module.nn`, `script["np"]` or `"nn.Linear" in source`."""
+    """An oracle reaches into the code as in `module.nn`, `script["np"]` or `"nn.Linear" in source`, or replaces a
+    library's member, which a `from` import would have bound already."""
     for node in ast.walk(ast.parse(oracle)):
-        if isinstance(node, ast.Attribute) and not _is_library(node):
+        if isinstance(node, ast.Attribute) and (isinstance(node.ctx, ast.Store) or not _is_library(node)):
             yield node.attr
         elif isinstance(node, ast.Constant) and isinstance(node.value, str):
             yield from words(node.value)

@@ -1,5 +1,6 @@
 import { argumentsOf, calleeOf, type Keyword } from "../../python/call-arguments.ts";
 import { appendItem, operand, removeItem, replace } from "../../python/edits.ts";
+import { possibleNames } from "../../python/names.ts";
 import type { PlainNode } from "../../python/plain-tree.ts";
 import { scopeOf } from "../../python/scopes.ts";
 import type { Migration } from "../database/migrations.ts";
@@ -14,7 +15,8 @@ type Parts = Map<string, PlainNode | string>;
 function holds({ when = {} }: Migration, parts: Parts): boolean {
   return Object.entries(when).every(([name, pattern]) => {
     const part = parts.get(name) ?? "";
-    return new RegExp(`^(?:${pattern})$`, "s").test(typeof part === "string" ? part : part.text.replaceAll("'", '"'));
+    const forms = typeof part === "string" ? [part] : [part.text.replaceAll("'", '"'), ...possibleNames(part)];
+    return forms.some((form) => new RegExp(`^(?:${pattern})$`, "s").test(form));
   });
 }
 
