@@ -78,7 +78,6 @@ PlainFactKind = Literal[
     "symbolic",
     "initialised-otherwise",
     "mapped-axes",
-    "carry-not-pair",
     "lacks-transpose",
 ]
 FactKind = Literal[
@@ -99,20 +98,15 @@ FactKind = Literal[
     "symbolic",
     "initialised-otherwise",
     "mapped-axes",
-    "carry-not-pair",
     "lacks-transpose",
     "dtype",
-    "rank",
     "initial-state",
     "label-out-of-range",
     "missing-argument",
-    "repeated-argument",
     "missing-stream",
     "got-layer",
-    "plain-container",
     "needs-concrete",
     "loss-not-scalar",
-    "carry-dtype",
 ]
 
 
@@ -538,12 +532,6 @@ class DtypeFact(TypedDict):
     named: list[str]
 
 
-class RankFact(TypedDict):
-    kind: Literal["rank"]
-    expected: int
-    actual: int
-
-
 class InitialStateFact(TypedDict):
     kind: Literal["initial-state"]
     expected: int
@@ -561,11 +549,6 @@ class MissingArgumentFact(TypedDict):
     name: str
 
 
-class RepeatedArgumentFact(TypedDict):
-    kind: Literal["repeated-argument"]
-    name: str
-
-
 class MissingStreamFact(TypedDict):
     kind: Literal["missing-stream"]
     name: str
@@ -574,12 +557,6 @@ class MissingStreamFact(TypedDict):
 class GotLayerFact(TypedDict):
     kind: Literal["got-layer"]
     classes: list[str]
-
-
-class PlainContainerFact(TypedDict):
-    kind: Literal["plain-container"]
-    isDictionary: bool
-    attribute: str
 
 
 class _NeedsConcreteFact(TypedDict):
@@ -594,11 +571,6 @@ class NeedsConcreteFact(_NeedsConcreteFact, total=False):
 class LossNotScalarFact(TypedDict):
     kind: Literal["loss-not-scalar"]
     isArray: bool
-
-
-class CarryDtypeFact(TypedDict):
-    kind: Literal["carry-dtype"]
-    returned: str
 
 
 Hint = Union[
@@ -622,15 +594,11 @@ Hint = Union[
 Fact = Union[
     PlainFact,
     DtypeFact,
-    RankFact,
     InitialStateFact,
     LabelOutOfRangeFact,
     MissingArgumentFact,
-    RepeatedArgumentFact,
     MissingStreamFact,
     GotLayerFact,
-    PlainContainerFact,
     NeedsConcreteFact,
     LossNotScalarFact,
-    CarryDtypeFact,
 ]

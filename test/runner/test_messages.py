@@ -8,7 +8,7 @@ import jax
 import jax.numpy as jnp
 import pytest
 import torch
-from flax import linen, nnx
+from flax import linen
 from torch import nn
 from torch.nn import functional
 
@@ -46,15 +46,6 @@ def apply_to_a_wider_input():
     layer.apply(layer.init(KEY, jnp.ones(3)), jnp.ones(4))
 
 
-class InAList(nnx.Module):
-    def __init__(self):
-        self.layers = [nnx.Linear(2, 2, rngs=nnx.Rngs(0))]
-
-
-def scan(body):
-    return lambda: jax.lax.scan(body, jnp.zeros((), "int32"), jnp.ones(2))
-
-
 def jitted(function):
     return lambda: jax.jit(function)(1)
 
@@ -63,7 +54,6 @@ FACTS = [
     (PYTORCH, lambda: eval("undefined"), "undefined-name", {}),
     (PYTORCH, lambda: torch.relu(None), "missing-value", {}),
     (PYTORCH, lambda: nn.Linear(2), "missing-argument", {"name": "out_features"}),
-    (PYTORCH, lambda: nn.Linear(2, 2, in_features=2), "repeated-argument", {"name": "in_features"}),
     (PYTORCH, lambda: nn.Linear(3, 2)(nn.GRU(3, 3)(ROWS)), "got-tuple", {}),
     (PYTORCH, lambda: ROWS.view(2, 6 / 2), "got-float", {}),
     (PYTORCH, lambda: nn.Linear(4, 2)(ROWS), "about-shapes", {}),
@@ -87,20 +77,15 @@ FACTS = [
     (JAX, lambda: jnp.ones(2).__setitem__(0, 1), "immutable", {}),
     (JAX, apply_to_a_wider_input, "initialised-otherwise", {}),
     (JAX, lambda: jax.vmap(jnp.add)(jnp.ones(2), jnp.ones(3)), "mapped-axes", {}),
-    (JAX, scan(lambda carry, x: carry), "carry-not-pair", {}),
-    (JAX, scan(lambda carry, x: (x, x)), "carry-dtype", {"returned": "float32"}),
     (JAX, lambda: linen.Dropout(0.5).apply({}, jnp.ones(2), False), "missing-stream", {"name": "dropout"}),
     (JAX, lambda: linen.Dropout(0.5).apply({}, jnp.ones(2)), "missing-argument", {"name": "deterministic"}),
     (JAX, jitted(lambda flag: 1 if flag else 0), "needs-concrete", {"use": "branch", "argument": "flag"}),
     (JAX, jitted(lambda size: int(size)), "needs-concrete", {"use": "array", "argument": "size"}),
     (JAX, jitted(lambda size: jnp.ones(4)[:size]), "needs-concrete", {"use": "slice"}),
     (JAX, lambda: jax.grad(jnp.exp)(jnp.ones(2)), "loss-not-scalar", {"isArray": True}),
-    (JAX, InAList, "plain-container", {"isDictionary": False, "attribute": "layers"}),
     (KERAS, lambda: jnp.exp(keras.Input((2,)).__jax_array__()), "symbolic", {}),
-    (KERAS, lambda: keras.layers.LSTM(2)(keras.Input((3,))), "rank", {"expected": 3, "actual": 2}),
     (KERAS, lambda: keras.layers.Conv1D(2, 5)(keras.Input((2, 3))), "too-small", {}),
     (KERAS, lambda: keras.layers.Dense(2)(keras.layers.Flatten()), "got-layer", {"classes": ["Flatten"]}),
-    (KERAS, lambda: keras.layers.Layer().add_weight("w", shape=(2,)), "repeated-argument", {"name": "shape"}),
     (KERAS, lambda: jnp.ones(2).__setitem__(0, 1), "immutable", {}),
     (keras_messages("torch"), lambda: ROWS.T.view(6), "not-contiguous", {}),
 ]

@@ -21,7 +21,6 @@ COMMON = Messages(
         Row(r"^NameError:", {"kind": "undefined-name"}),
         Row(r": .*(None|Absent|required|missing)", {"kind": "missing-value"}),
         Row(r"missing .*arguments?: '(\w+)'", lambda found: {"kind": "missing-argument", "name": found[1]}),
-        Row(r"multiple values for argument '(\w+)'", lambda found: {"kind": "repeated-argument", "name": found[1]}),
         Row(r"tuple|unpack|return_types", {"kind": "got-tuple"}),
         Row(r"^TypeError: .*float", {"kind": "got-float"}),
         Row(r"(?i): .*(size|shape|dimension|channels|broadcast|permute|dim\b|\b\dD\b)", {"kind": "about-shapes"}),

@@ -28,23 +28,19 @@ export const fact = z.discriminatedUnion("kind", [
       /** The weights were made for an input of another shape. */
       "initialised-otherwise",
       "mapped-axes",
-      "carry-not-pair",
       /** An inner layer gets its width on the wrong axis, straight from the layer that made it. */
       "lacks-transpose",
     ]),
   }),
   /** `named` lists the precisions that the error names, as `float64`, `float16` and `bfloat16`. */
   z.object({ kind: z.literal("dtype"), named: z.array(z.string()) }),
-  z.object({ kind: z.literal("rank"), expected: z.int(), actual: z.int() }),
   /** A recurrent layer's state. `expected` and `actual` count its rows, one for each layer and direction. */
   z.object({ kind: z.literal("initial-state"), expected: z.int(), actual: z.int(), isPair: z.boolean() }),
   z.object({ kind: z.literal("label-out-of-range"), label: z.int() }),
   z.object({ kind: z.literal("missing-argument"), name: z.string() }),
-  z.object({ kind: z.literal("repeated-argument"), name: z.string() }),
   z.object({ kind: z.literal("missing-stream"), name: z.string() }),
   /** A layer was passed where its result was meant. */
   z.object({ kind: z.literal("got-layer"), classes: z.array(z.string()) }),
-  z.object({ kind: z.literal("plain-container"), isDictionary: z.boolean(), attribute: z.string() }),
   /** A traced value was used where Python needs to know it. */
   z.object({
     kind: z.literal("needs-concrete"),
@@ -52,7 +48,6 @@ export const fact = z.discriminatedUnion("kind", [
     argument: z.string().optional(),
   }),
   z.object({ kind: z.literal("loss-not-scalar"), isArray: z.boolean() }),
-  z.object({ kind: z.literal("carry-dtype"), returned: z.string() }),
 ]);
 
 export type Fact = z.infer<typeof fact>;

@@ -26,8 +26,6 @@ _OWN = Messages(
         Row(r"arrays are immutable", {"kind": "immutable"}),
         Row(r"^ScopeParamShapeError:", {"kind": "initialised-otherwise"}),
         Row(r"inconsistent sizes|in_axes|rank should be", {"kind": "mapped-axes"}),
-        Row(r"must be a pair", {"kind": "carry-not-pair"}),
-        Row(r"output carry(?: component)? has type (\w+)", lambda found: {"kind": "carry-dtype", "returned": found[1]}),
         Row(r'needs PRNG for "(\w+)"', lambda found: {"kind": "missing-stream", "name": found[1]}),
         Row(
             r"[\"'`](rngs|deterministic|use_running_average)[\"'`]",
@@ -39,10 +37,6 @@ _OWN = Messages(
         Row(
             r"Gradient only defined for scalar-output",
             lambda found: {"kind": "loss-not-scalar", "isArray": "Output had shape" in found.string},
-        ),
-        Row(
-            r"Found (?:data|unexpected \w+) on value of type .*?'(list|tuple|dict)'.*?attribute '(\w+)'",
-            lambda found: {"kind": "plain-container", "isDictionary": found[1] == "dict", "attribute": found[2]},
         ),
     ),
     signs={Sign.ABOUT_TRACING: r"Tracer|trace level", Sign.UNBOUND_AXIS: r"unbound axis name: (\w+)"},

@@ -13,11 +13,6 @@ from dgr_runner.errors.table import Messages, Row
 _OWN = Messages(
     rows=(
         Row(r"KerasTensor cannot be used", {"kind": "symbolic"}),
-        Row(r"add_weight", {"kind": "repeated-argument", "name": "shape"}),
-        Row(
-            r"expected (?:min_)?ndim=(\d+), found ndim=(\d+)",
-            lambda found: {"kind": "rank", "expected": int(found[1]), "actual": int(found[2])},
-        ),
         Row(
             r"Only input tensors may be passed|Inputs to a layer should be tensors|must be KerasTensors",
             lambda found: {"kind": "got-layer", "classes": re.findall(r"<(?:[\w.]+\.)?([A-Z]\w*)", found.string)},
