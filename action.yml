@@ -20,6 +20,9 @@ inputs:
   fail-on:
     description: Fail the step at or above this severity, `error`, `warning` or `never`.
     default: error
+  min-lines-run:
+    description: Fail the step if a smaller percentage of the changed lines ran. With shards, give it to the job that posts.
+    default: "0"
   token:
     description: Fetches missing history and posts the review.
     default: ${{ github.token }}
@@ -81,6 +84,7 @@ runs:
         INPUT_DEVICE: ${{ inputs.device }}
         INPUT_PATHS: ${{ inputs.paths }}
         INPUT_FAIL_ON: ${{ inputs.fail-on }}
+        INPUT_MIN_LINES_RUN: ${{ inputs.min-lines-run }}
         INPUT_TOKEN: ${{ inputs.token }}
         INPUT_LLM_MODEL: ${{ inputs.llm-model }}
         INPUT_LLM_URL: ${{ inputs.llm-url }}

@@ -7,6 +7,8 @@ import { UserError } from "../support/errors.ts";
 
 const SHARD_RULE = `must be i/n, such as 2/4, with i from 1 to n and n up to ${MAX_SHARDS}`;
 
+const PERCENT_RULE = "must be a percentage from 0 to 100";
+
 const oneOf = <const T extends [string, ...string[]]>(...choices: T) =>
   z.enum(choices, `must be one of ${choices.join(", ")}`).default(choices[0] as never);
 
@@ -20,6 +22,7 @@ const inputs = z.object({
     .transform((lines) => lines.split("\n").filter((line) => line.trim()))
     .transform((lines) => lines.map((line) => line.trim().replace(/^\.(\/|$)|\/+$/g, ""))),
   "fail-on": oneOf("error", "warning", "never"),
+  "min-lines-run": z.coerce.number(PERCENT_RULE).min(0, PERCENT_RULE).max(100, PERCENT_RULE).default(0),
   token: z.string().optional(),
   "llm-model": z.string().optional(),
   "llm-url": z.url({ protocol: /^https?$/, error: "must be an http or https URL" }).optional(),

@@ -1,4 +1,5 @@
 import { type Finding, reaches } from "../finding/finding.ts";
+import { ranLessThan } from "../finding/lines.ts";
 import type { Report } from "../finding/report.ts";
 import { statusOf } from "../github/client.ts";
 import type { PullRequest } from "../github/pull-request.ts";
@@ -51,7 +52,10 @@ async function run(signal: AbortSignal): Promise<number> {
     showFindings(report, findings, head);
   }
   if (refusal) throw new UserError(`no model was traced: ${refusal}`);
-  return reaches(findings, inputs["fail-on"]) ? 1 : 0;
+  // One shard runs only its share.
+  const ranTooLittle = inputs.shard.count === 1 && ranLessThan(report.lines, inputs["min-lines-run"]);
+  if (ranTooLittle) log("error", `fewer than ${inputs["min-lines-run"]}% of the changed lines ran`);
+  return ranTooLittle || reaches(findings, inputs["fail-on"]) ? 1 : 0;
 }
 
 /** The step of action.yml. Returns the exit status. */

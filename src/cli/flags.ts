@@ -1,4 +1,4 @@
-import { type Command, Option } from "commander";
+import { type Command, InvalidArgumentError, Option } from "commander";
 import type { ReviewOptions } from "../review/options.ts";
 
 /** The flags of every command that reviews. */
@@ -15,6 +15,7 @@ export interface CheckFlags extends ReviewFlags {
   fix?: boolean;
   repro?: boolean;
   failOn: "error" | "warning" | "never";
+  minLinesRun?: number;
   hook?: boolean;
   llmModel?: string;
   llmUrl?: string;
@@ -27,6 +28,12 @@ export const PYTHON_FLAG = [
 
 export function choice(flags: string, description: string, choices: string[]): Option {
   return new Option(flags, description).choices(choices).default(choices[0]);
+}
+
+export function percentage(text: string): number {
+  if (!/^\d+(\.\d+)?$/.test(text) || Number(text) > 100)
+    throw new InvalidArgumentError("It must be a percentage from 0 to 100.");
+  return Number(text);
 }
 
 export function withReviewFlags(command: Command): Command {

@@ -12,6 +12,6 @@ const RENDERERS: Record<CheckFlags["format"], (report: Report) => string | Promi
 };
 
 export async function printReport(report: Report, { format, hook }: CheckFlags): Promise<void> {
-  const isEmpty = report.findings.length + report.models.length + report.skipped.length === 0;
+  const isEmpty = report.findings.length + report.models.length + report.skipped.length === 0 && !report.lines;
   if (!(hook && format === "text" && isEmpty)) process.stdout.write(await RENDERERS[format](report));
 }

@@ -7,6 +7,7 @@ import { loadSettings, savedFiles } from "../config/load-settings.ts";
 import type { LlmSetting } from "../config/settings.ts";
 import { findInterpreter } from "../environment/find-interpreter.ts";
 import { reaches } from "../finding/finding.ts";
+import { ranLessThan } from "../finding/lines.ts";
 import { counted, placeOf } from "../report/plain-text.ts";
 import type { FixOutcome } from "../review/apply-fixes.ts";
 import { review } from "../review/review.ts";
@@ -94,7 +95,9 @@ export async function runCheck(typedPaths: string[], flags: CheckFlags): Promise
   if (!flags.fix && flags.format === "text" && report.findings.some(({ fix }) => fix)) {
     messages.push(flags.hook ? "run `dgr-hook --fix` to apply the patches" : "add --fix to apply the patches");
   }
+  const ranTooLittle = ranLessThan(report.lines, flags.minLinesRun);
+  if (ranTooLittle) messages.push(`fewer than ${flags.minLinesRun}% of the changed lines ran`);
   if (reproduced) say(reproduced);
   for (const message of messages) say(message);
-  return reaches(report.findings, flags.failOn) ? 1 : 0;
+  return ranTooLittle || reaches(report.findings, flags.failOn) ? 1 : 0;
 }

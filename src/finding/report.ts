@@ -1,4 +1,5 @@
 import type { Finding, Location } from "./finding.ts";
+import type { LineCount } from "./lines.ts";
 
 export const REPORT_VERSION = 1;
 
@@ -21,6 +22,8 @@ export interface SkippedCheck {
 
 export interface Report {
   version: typeof REPORT_VERSION;
+  /** Left out where the change has no deep-learning code to run, and under `--all`. */
+  lines?: LineCount;
   /** The most serious and most certain finding comes first. */
   findings: Finding[];
   models: ModelResult[];

@@ -58,3 +58,13 @@ export function continuedLines(module: PlainNode): Set<number> {
   }
   return continued;
 }
+
+const NEVER_FAILS = /^(global|nonlocal|pass|break|continue|raise|future_import|try)_statement$|_definition$|_clause$/;
+
+/** The statement, or the `elif`, that a node belongs to, if there is anything in it to run. A `raise` is meant not to. */
+export function executedStatementOf(node: PlainNode | undefined): PlainNode | undefined {
+  const isWhole = node?.is("elif_clause", "except_clause", "case_clause") || node?.parent?.is("block", "module");
+  if (!node || !isWhole) return node && executedStatementOf(node.parent);
+  const isConstant = node.is("expression_statement") && node.children[0]?.is("string", "ellipsis");
+  return node.is("elif_clause") || !(isConstant || NEVER_FAILS.test(node.type)) ? node : undefined;
+}

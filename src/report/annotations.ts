@@ -1,6 +1,7 @@
+import { WHY_NOT_RUN } from "../finding/lines.ts";
 import type { Report } from "../finding/report.ts";
 import { findingText } from "./finding-text.ts";
-import { summaryOf } from "./plain-text.ts";
+import { placesOf, ranText, summaryOf } from "./plain-text.ts";
 
 const COMMAND = { error: "error", warning: "warning", note: "notice" } as const;
 const LONGEST_MESSAGE = 4096;
@@ -25,5 +26,13 @@ export function renderAnnotations(report: Report): string {
   const models = report.models
     .filter(({ status }) => status === "skipped")
     .map(({ name, path, reason = "" }) => command("notice", { file: path, title: `skipped ${name}` }, reason));
-  return [...findings, ...checks, ...models, `dgr-hook: ${summaryOf(report)}\n`].join("");
+  const lead = report.lines ? [`dgr-hook: ${ranText(report.lines)}\n`] : [];
+  const notRun = (report.lines?.notRun ?? []).map((each) =>
+    command(
+      "notice",
+      { file: each.path, line: each.lines[0] ?? 1, title: "not run" },
+      `${placesOf(each)}: ${WHY_NOT_RUN[each.why]}`,
+    ),
+  );
+  return [...lead, ...findings, ...checks, ...models, ...notRun, `dgr-hook: ${summaryOf(report)}\n`].join("");
 }

@@ -1,4 +1,5 @@
 import { type Location, SEVERITIES } from "../finding/finding.ts";
+import type { LineCount, LinesNotRun } from "../finding/lines.ts";
 import type { ModelResult, Report } from "../finding/report.ts";
 
 /** Shows control characters and direction overrides as escapes, so that a user's text cannot drive a terminal or log. */
@@ -16,6 +17,21 @@ export function counted(count: number, noun: string): string {
 
 export function placeOf({ path, line, cell }: Location): string {
   return `${path}:${line}${cell ? ` (cell ${cell.index}, line ${cell.line})` : ""}`;
+}
+
+export const ranText = ({ ran, changed }: LineCount): string => `ran ${ran} of ${counted(changed, "changed line")}`;
+
+const MOST_RANGES = 12;
+
+/** Such as `net.py:3-5, 9`. */
+export function placesOf({ path, lines }: LinesNotRun): string {
+  const [known, firsts] = [new Set(lines), lines.filter((line, index) => lines[index - 1] !== line - 1)];
+  const ranges = firsts.slice(0, MOST_RANGES).map((first) => {
+    let last = first;
+    while (known.has(last + 1)) last++;
+    return last > first ? `${first}-${last}` : `${first}`;
+  });
+  return `${path}:${ranges.join(", ")}${firsts.length > MOST_RANGES ? " and more" : ""}`;
 }
 
 export function summaryOf({ findings, models }: Pick<Report, "findings" | "models">): string {

@@ -1,9 +1,11 @@
 import type { Edit, Finding, Location } from "../finding/finding.ts";
+import { WHY_NOT_RUN } from "../finding/lines.ts";
 import type { Report } from "../finding/report.ts";
 import { RULES } from "../finding/rules.ts";
 import { isNotebookPath } from "../source/file-kinds.ts";
 import { packageVersion } from "../support/version.ts";
 import { findingText } from "./finding-text.ts";
+import { placesOf, ranText } from "./plain-text.ts";
 
 /** SARIF reads square brackets as links and braces as placeholders. */
 function message(text: string) {
@@ -57,6 +59,8 @@ export function renderSarif(report: Report): string {
     defaultConfiguration: { level: rule.severity },
   }));
   const skipped = [
+    ...(report.lines ? [`dgr-hook ${ranText(report.lines)}`] : []),
+    ...(report.lines?.notRun ?? []).map((each) => `Not run: ${placesOf(each)}: ${WHY_NOT_RUN[each.why]}`),
     ...report.skipped.map(({ check, reason }) => `Skipped ${check}: ${reason}`),
     ...report.models
       .filter((model) => model.status === "skipped")

@@ -1,7 +1,8 @@
 import picocolors from "picocolors";
 import type { Finding, Fix, Location, ShapeRow } from "../finding/finding.ts";
+import { type LinesNotRun, WHY_NOT_RUN } from "../finding/lines.ts";
 import type { Report } from "../finding/report.ts";
-import { placeOf, printable, summaryOf } from "./plain-text.ts";
+import { placeOf, placesOf, printable, ranText, summaryOf } from "./plain-text.ts";
 
 type Colours = ReturnType<typeof picocolors.createColors>;
 
@@ -77,7 +78,10 @@ function skippedLines({ models, skipped }: Report, colours: Colours): string[] {
   return shortList(entries);
 }
 
-function unreachedLines({ unreached }: Report, colours: Colours): string[] {
+function unreachedLines({ lines, unreached }: Report, colours: Colours): string[] {
+  const notRun = (each: LinesNotRun): string =>
+    `${colours.yellow("not run")} ${printable(placesOf(each))}: ${WHY_NOT_RUN[each.why]}`;
+  if (lines) return shortList(lines.notRun.map(notRun));
   const places = unreached.map(
     (place) => placeOf(place) + (place.endLine > place.line && !place.cell ? `-${place.endLine}` : ""),
   );
@@ -87,6 +91,7 @@ function unreachedLines({ unreached }: Report, colours: Colours): string[] {
 export function renderTerminal(report: Report, { colour = false } = {}): string {
   const colours = picocolors.createColors(colour);
   const blocks = [
+    report.lines ? [`dgr-hook: ${ranText(report.lines)}`] : [],
     ...report.findings.flatMap((finding) => findingBlocks(finding, colours)),
     [...skippedLines(report, colours), ...unreachedLines(report, colours), `dgr-hook: ${summaryOf(report)}`],
   ];

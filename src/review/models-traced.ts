@@ -10,6 +10,7 @@ import type { Plan } from "../select/plan.ts";
 import type { Site } from "../trace/protocol.ts";
 import { Schedule, unreachedIn } from "../trace/schedule.ts";
 import { Tracer } from "../trace/tracer.ts";
+import { linesRun } from "./lines-run.ts";
 import { findingsFor } from "./models-findings.ts";
 import { resultsOf, unfinishedProbes } from "./models-results.ts";
 import type { ReviewOptions } from "./options.ts";
@@ -52,7 +53,9 @@ export async function traceModels(
     );
     const sound = judgements.filter(({ problems }) => problems.every(({ severity }) => severity === "note"));
     const compared = sound.map(({ comparison }) => comparison);
+    const runs = judgements.map(({ comparison }) => comparison.head);
     return {
+      lines: await linesRun(change, changes, targets, { runs, isCutShort: schedule.late.length > 0 }),
       findings: [...findings, ...effectNotes(compared, changes)],
       skipped: unfinishedProbes(judgements.map(({ comparison }) => comparison)),
       models: resultsOf(judgements, targets, schedule.late),

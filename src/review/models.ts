@@ -1,7 +1,9 @@
 import type { Change } from "../change/change.ts";
+import { ChangedLines } from "../diagnose/changed-lines.ts";
 import type { Finding } from "../finding/finding.ts";
 import type { ModelResult, StageResult } from "../finding/report.ts";
 import { type Plan, planFor, type Target } from "../select/plan.ts";
+import { linesRun } from "./lines-run.ts";
 import type { ReviewOptions } from "./options.ts";
 
 /** Why a framework's models cannot be run, and how to enable it. */
@@ -43,7 +45,8 @@ export async function checkModels(
       reason: "only the nearest are traced; use --all with their paths",
     });
   }
-  if (targets.length === 0 || !options.interpreter) return { models, skipped };
+  if (targets.length === 0 || !options.interpreter)
+    return { models, skipped, lines: await linesRun(change, await ChangedLines.of(change), plan.targets) };
 
   const { traceModels } = await import("./models-traced.ts");
   const deadline = started + (options.budgetSeconds ?? Infinity) * 1000;

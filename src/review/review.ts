@@ -74,8 +74,10 @@ export async function review(whole: Change, options: ReviewOptions): Promise<Rep
     (a, b) => SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity),
   );
   const listed = options.listsEveryFinding ? findings : findings.slice(0, LIMITS.findings);
+  const lines = stages.find((stage) => stage.lines)?.lines;
   return {
     version: REPORT_VERSION,
+    ...(lines && { lines }),
     findings: listed,
     models: stages.flatMap((stage) => stage.models ?? []),
     unreached: await Promise.all(

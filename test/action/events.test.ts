@@ -23,6 +23,15 @@ test("a shallow merge commit is reviewed at the pull request's own lines, with p
   expect(JSON.parse(readFileSync(outputs.sarif ?? "", "utf8")).runs[0].results).toHaveLength(1);
 });
 
+test("the step fails when too few of the changed lines ran", async () => {
+  const github = await startGitHub({ "a.py": GOOD });
+  const pull = github.openPull({ "seed.py": "import torch\n\nSEED = 1\n" });
+  const { status, log, summary } = await Job.forPull(github, pull).step({ "min-lines-run": "50" });
+  expect(status, log).toBe(1);
+  expect(log).toContain("::error::dgr-hook: fewer than 50%25 of the changed lines ran");
+  expect(summary).toContain("It ran 0 of 2 changed lines.");
+});
+
 test("a fork's read-only token gives annotations and a summary, and a path cannot add a command", async () => {
   const github = await startGitHub({ "a.py": GOOD });
   const pull = github.openPull({ "x\n::stop-commands::x ##[error]y.py": BROKEN }, { fork: true });

@@ -1,5 +1,5 @@
 import { type Command, Option } from "commander";
-import { type CheckFlags, choice, withReviewFlags } from "../flags.ts";
+import { type CheckFlags, choice, percentage, withReviewFlags } from "../flags.ts";
 
 export function addCheckCommand(program: Command): void {
   program
@@ -12,7 +12,12 @@ export function addCheckCommand(program: Command): void {
     .option("--fix", "apply the verified patches to the work tree")
     .option("--repro", "write dgr-repro.py, a standalone script that fails as the first broken model does")
     .addOption(choice("--format <format>", "the report's format", ["text", "json", "sarif", "github"]))
-    .addOption(choice("--fail-on <severity>", "exit 1 at or above this severity", ["error", "warning", "never"]));
+    .addOption(choice("--fail-on <severity>", "exit 1 at or above this severity", ["error", "warning", "never"]))
+    .addOption(
+      new Option("--min-lines-run <percent>", "exit 1 if a smaller share of the changed lines ran")
+        .argParser(percentage)
+        .conflicts("all"),
+    );
   withReviewFlags(program)
     .option("--hook", "as the git hook runs: within a time budget, and silent if there is nothing to check")
     .option("--llm-model <name>", "ask this language model when no rule finds a patch")

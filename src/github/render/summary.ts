@@ -1,6 +1,7 @@
 import { type Finding, SEVERITIES } from "../../finding/finding.ts";
+import { WHY_NOT_RUN } from "../../finding/lines.ts";
 import type { ModelResult, Report } from "../../finding/report.ts";
-import { counted } from "../../report/plain-text.ts";
+import { counted, placesOf, ranText } from "../../report/plain-text.ts";
 import type { FindingRecord } from "../markers.ts";
 import { headline, placeOf, renderFinding } from "./finding.ts";
 import { bullets, code, folded, paragraphs, prose } from "./markdown.ts";
@@ -81,9 +82,14 @@ export function renderSummary(report: Report, view: SummaryView): string {
       .map(({ rule, path, message }) => `${code(rule)} in ${code(path)}: ${prose(message)}`);
   return paragraphs(
     `### dgr-hook: ${titleOf(view.findings, report)}`,
+    report.lines && `It ${ranText(report.lines)}.`,
     findingsSection(view),
     modelsSection(report.models),
-    section("Changed lines that never ran", report.unreached.map(placeOf)),
+    section(
+      "Changed lines that never ran",
+      report.lines?.notRun.map((each) => `${code(placesOf(each))}: ${WHY_NOT_RUN[each.why]}`) ??
+        report.unreached.map(placeOf),
+    ),
     section(
       "Not checked",
       report.skipped.map(({ check, reason }) => `${prose(check)}: ${prose(reason)}`),

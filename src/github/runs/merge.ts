@@ -1,4 +1,5 @@
 import { type Finding, SEVERITIES } from "../../finding/finding.ts";
+import { mergedCounts } from "../../finding/lines.ts";
 import { type ModelResult, REPORT_VERSION, type Report } from "../../finding/report.ts";
 
 const STATUS_RANK = { skipped: 0, passed: 1, failed: 2 };
@@ -40,8 +41,12 @@ export function mergeReports(reports: readonly Report[]): Report {
   ).map(({ finding }) => finding);
   const worse = (a: ModelResult, b: ModelResult): ModelResult =>
     STATUS_RANK[b.status] > STATUS_RANK[a.status] ? b : a;
+  // An older release traces without counting lines, and what it ran is then unknown.
+  const isUncounted = reports.some(({ lines, models }) => !lines && models.length > 0);
+  const lines = isUncounted ? undefined : mergedCounts(reports.flatMap((report) => report.lines ?? []));
   return {
     version: REPORT_VERSION,
+    ...(lines && { lines }),
     findings: findings.toSorted((a, b) => SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity)),
     models: distinct(
       reports.flatMap((report) => report.models),

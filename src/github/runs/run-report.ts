@@ -2,6 +2,7 @@
 import * as z from "zod";
 import type { Tree } from "../../change/tree.ts";
 import { SEVERITIES } from "../../finding/finding.ts";
+import { WHY_NOT_RUN, type WhyNotRun } from "../../finding/lines.ts";
 import { REPORT_VERSION, type Report } from "../../finding/report.ts";
 import { splitLines } from "../../source/hunks.ts";
 import { LIMITS } from "../../support/limits.ts";
@@ -77,8 +78,19 @@ const model = z.object({
   device: name.optional(),
 });
 
+// A newer release may know more reasons.
+const why = z.enum(Object.keys(WHY_NOT_RUN) as WhyNotRun[]).catch("not-called");
+const lines = z
+  .object({
+    changed: z.int().min(0),
+    ran: z.int().min(0),
+    notRun: z.array(z.object({ path, lines: z.array(line), why })),
+  })
+  .refine(({ ran, changed }) => ran <= changed);
+
 const runReport = z.object({
   version: z.literal(REPORT_VERSION),
+  lines: lines.optional(),
   run: z.object({
     repository: z.string(),
     head: z.string(),

@@ -1,0 +1,63 @@
+/** How much of a change was run. */
+
+/** Why a changed line did not run, the most telling first. */
+export const WHY_NOT_RUN = {
+  "after-failure": "a failure came first",
+  "layer-not-called": "the layer was built and never called",
+  guard: "a condition was never met",
+  "not-called": "nothing that ran calls it",
+  "out-of-time": "the time budget ran out",
+  untraced: "no model was traced",
+};
+export type WhyNotRun = keyof typeof WHY_NOT_RUN;
+
+export interface LinesNotRun {
+  path: string;
+  /** Each is the first line of a statement. */
+  lines: number[];
+  why: WhyNotRun;
+}
+
+/** Counts the changed statements of deep-learning code. */
+export interface LineCount {
+  changed: number;
+  ran: number;
+  notRun: LinesNotRun[];
+}
+
+export interface LineNotRun {
+  path: string;
+  line: number;
+  why: WhyNotRun;
+}
+
+export function lineCount(changed: number, missed: readonly LineNotRun[]): LineCount {
+  const groups = new Map<string, LinesNotRun>();
+  for (const { path, line, why } of missed.toSorted((a, b) => a.path.localeCompare(b.path) || a.line - b.line)) {
+    const group = groups.get(`${why} ${path}`) ?? { path, lines: [], why };
+    groups.set(`${why} ${path}`, group);
+    group.lines.push(line);
+  }
+  return { changed, ran: changed - missed.length, notRun: [...groups.values()] };
+}
+
+/** Several counts of one change: a line ran if it ran in any. */
+export function mergedCounts(counts: readonly LineCount[]): LineCount | undefined {
+  const each = counts.map(
+    ({ notRun }) =>
+      new Map(notRun.flatMap(({ path, lines, why }) => lines.map((line) => [`${line} ${path}`, { path, line, why }]))),
+  );
+  const order = Object.keys(WHY_NOT_RUN);
+  const missed = [...(each[0]?.keys() ?? [])].flatMap((key) => {
+    const all = each.flatMap((lines) => lines.get(key) ?? []);
+    return all.length < each.length ? [] : all.sort((a, b) => order.indexOf(a.why) - order.indexOf(b.why)).slice(0, 1);
+  });
+  return counts.length > 0
+    ? lineCount(Math.max(missed.length, ...counts.map(({ changed }) => changed)), missed)
+    : undefined;
+}
+
+/** A change with no line to run meets any share. */
+export function ranLessThan(count: LineCount | undefined, percent: number | undefined): boolean {
+  return !!count && count.ran * 100 < count.changed * (percent ?? 0);
+}
