@@ -11,7 +11,7 @@ const LAYERS = [
   ["review", "report"],
   ["repair"],
   ["diagnose"],
-  ["trace"],
+  ["trace", "reading"],
   ["select"],
   ["api"],
   ["environment"],

@@ -6,17 +6,27 @@ export function lineOf({ fault }: Verdict): number {
   return lineAt(fault.file.text, fault.node.start);
 }
 
-/** The verdicts of one file that its earlier text did not have. An old fault that was moved or reformatted stays old. */
-export function introduced(before: readonly Verdict[], after: readonly Verdict[], hunks: readonly Hunk[]): Verdict[] {
-  const key = ({ fault }: Verdict): string => `${fault.rule === "deprecated-api"} ${fault.subject}`;
-  const unmatched = new Map<string, number[]>();
-  for (const old of before) unmatched.set(key(old), [...(unmatched.get(key(old)) ?? []), lineOf(old)]);
-  const take = (verdict: Verdict, line?: number): boolean => {
-    const lines = unmatched.get(key(verdict)) ?? [];
+/** The faults of one file that its earlier text did not have. An old fault that was moved or reformatted stays old. */
+export function unmatched<T>(
+  before: readonly T[],
+  after: readonly T[],
+  hunks: readonly Hunk[],
+  key: (fault: T) => string,
+  lineOfFault: (fault: T) => number,
+): T[] {
+  const left = new Map<string, number[]>();
+  for (const old of before) left.set(key(old), [...(left.get(key(old)) ?? []), lineOfFault(old)]);
+  const take = (fault: T, line?: number): boolean => {
+    const lines = left.get(key(fault)) ?? [];
     const index = line === undefined ? 0 : lines.indexOf(line);
     return index >= 0 && lines.splice(index, 1).length > 0;
   };
   return after
-    .filter((verdict) => !take(verdict, lineInBase(hunks, lineOf(verdict)) ?? 0))
-    .filter((verdict) => !take(verdict));
+    .filter((fault) => !take(fault, lineInBase(hunks, lineOfFault(fault)) ?? 0))
+    .filter((fault) => !take(fault));
+}
+
+export function introduced(before: readonly Verdict[], after: readonly Verdict[], hunks: readonly Hunk[]): Verdict[] {
+  const key = ({ fault }: Verdict): string => `${fault.rule === "deprecated-api"} ${fault.subject}`;
+  return unmatched(before, after, hunks, key, lineOf);
 }

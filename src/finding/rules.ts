@@ -1,7 +1,8 @@
 import { apiRules } from "./rules/api.ts";
+import { readingRules } from "./rules/reading.ts";
 import { sourceRules } from "./rules/source.ts";
 import { traceRules } from "./rules/trace.ts";
 import { trainingRules } from "./rules/training.ts";
 
-export const RULES = { ...sourceRules, ...apiRules, ...traceRules, ...trainingRules };
+export const RULES = { ...sourceRules, ...apiRules, ...readingRules, ...traceRules, ...trainingRules };
 export type RuleName = keyof typeof RULES;

@@ -44,11 +44,15 @@ async function runStages(change: Change, options: ReviewOptions): Promise<StageR
   const apis = await runStage("API calls", options, () =>
     verifyApis(without(readable, syntax.broken), { installed: options.interpreter?.packages }),
   );
+  const reading = await runStage("names and calls", options, async () => {
+    const { readCode } = await import("../reading/read.ts");
+    return readCode(without(readable, syntax.broken), findingsOf([apis]));
+  });
   const models = await runStage("models", options, async () => {
     const { checkModels } = await import("./models.ts");
-    return checkModels(readable, options, findingsOf([syntax, apis]));
+    return checkModels(readable, options, findingsOf([syntax, apis, reading]));
   });
-  return [syntax, apis, models];
+  return [syntax, apis, reading, models];
 }
 
 function overflow(count: number): SkippedCheck[] {

@@ -1,0 +1,27 @@
+import type { PlainNode } from "../../python/plain-tree.ts";
+import type { SourceFile } from "../../python/source-file.ts";
+import type { Fault, Reader } from "../fault.ts";
+import { isProvidedFor } from "../guards.ts";
+import { checkAttribute } from "./attributes.ts";
+import { checkCall } from "./calls.ts";
+import { checkStatement, checkUnread } from "./dropped.ts";
+import { checkImport, checkModuleMember } from "./imports.ts";
+import { checkName } from "./names.ts";
+import { checkTupleMember, checkUnpacking } from "./results.ts";
+
+type Check = (reader: Reader, file: SourceFile, node: PlainNode) => Fault[];
+
+const CHECKS: Record<string, Check[]> = {
+  identifier: [checkName],
+  attribute: [checkAttribute, checkModuleMember, checkTupleMember],
+  call: [checkCall],
+  assignment: [checkUnpacking, checkUnread],
+  expression_statement: [checkStatement],
+};
+
+export function checkFile(reader: Reader, file: SourceFile): Fault[] {
+  return [
+    ...file.scopes.imports.flatMap((binding) => checkImport(reader, file, binding)),
+    ...file.nodes.flatMap((node) => CHECKS[node.type]?.flatMap((check) => check(reader, file, node)) ?? []),
+  ].filter(({ node }) => !isProvidedFor(node));
+}

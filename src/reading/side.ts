@@ -1,0 +1,31 @@
+import type { Api } from "../api/database/api.ts";
+import type { Project } from "../api/project.ts";
+import { Evaluator } from "../api/values/evaluator.ts";
+import type { SourceFile } from "../python/source-file.ts";
+import { checkFile } from "./checks/file.ts";
+import type { Fault, Reader } from "./fault.ts";
+
+const NO_PAST: Omit<Reader, "evaluator"> = { earlier: () => undefined, gone: new Set() };
+
+/** One tree of a change, ready to be read. */
+export class Side {
+  constructor(
+    private readonly api: Api,
+    readonly project: Project,
+    private readonly past = NO_PAST,
+  ) {}
+
+  over(texts: ReadonlyMap<string, string>): Side {
+    return new Side(this.api, this.project.over(texts), this.past);
+  }
+
+  evaluate<T>(file: SourceFile, work: (evaluator: Evaluator) => T): Promise<T> {
+    const { api, project } = this;
+    return project.withFiles(file, (open) => work(new Evaluator({ api, tree: project.tree, open })));
+  }
+
+  async faults(path: string): Promise<Fault[]> {
+    const file = await this.project.file(path);
+    return file ? this.evaluate(file, (evaluator) => checkFile({ ...this.past, evaluator }, file)) : [];
+  }
+}
