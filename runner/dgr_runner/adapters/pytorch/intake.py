@@ -100,4 +100,11 @@ def _layouts(layer: Model, sequential: bool) -> list[Layout]:
     else:
         return []
     flat: list[Layout] = [["batch", width], ["batch", "length", width]]
-    return [*(flat[::-1] if sequential else flat), ["batch", "length", "length", width]]
+    images = _flattened_images(width) if isinstance(layer, nn.Linear) and not sequential else []
+    return [*(flat[::-1] if sequential else flat), *images, ["batch", "length", "length", width]]
+
+
+def _flattened_images(width: int) -> list[Layout]:
+    """784 is 1 x 28 x 28."""
+    sides = {channels: math.isqrt(width // channels) for channels in (1, 3)}
+    return [["batch", n, side, side] for n, side in sides.items() if n * side * side == width and side > 16]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import inspect
+import math
 import re
 from typing import Any
 
@@ -19,6 +20,7 @@ from dgr_runner.recipes.values import recipe_for
 LENGTHS = (8, 12, 20, 28, 36, 44)
 SIDES = (32, 224, 64, 28, 128, 256, 96, 48, 112, 160, 192, 299, 384, 512, 16, 84)
 SAMPLES = (160, 128, 256, 1024, 16000)
+LARGEST_INPUT = 16_000_000  # values
 GRID = 12  # the side of the map that a sequence of patches came from
 
 SEQUENCE = re.compile(r"(optional\[|union\[)?(list|tuple|sequence)")
@@ -146,6 +148,8 @@ class InputSource:
             for index, axis in enumerate(note.axes)
         ]
         shape = [BATCH if axis_role(a, 1, 3) == "batch" else size for a, size in zip(note.axes, shape)]
+        roles = [axis_role(axis, index, len(shape)) for index, axis in enumerate(note.axes)]
+        shape = _bounded(shape, [role in ("side", "length") and not a.isdigit() for a, role in zip(note.axes, roles)])
         if note.dtype == "int64":
             return {"shape": shape, "dtype": "int64", "high": min(self.intake.vocabulary or 2, 50)}
         if note.dtype == "bool":
@@ -210,5 +214,12 @@ class InputSource:
         shape = [free[axis] if isinstance(axis, str) else axis for axis in layout]
         if volume or (layout.count("length") > 1 and self.length == GRID * GRID):
             small = 16 if volume else GRID
-            return [small if axis in ("side", "length") else size for axis, size in zip(layout, shape)]
-        return shape
+            shape = [small if axis in ("side", "length") else size for axis, size in zip(layout, shape)]
+        return _bounded(shape, [axis in ("side", "length", "samples") for axis in layout])
+
+
+def _bounded(shape: list[int], is_free: list[bool]) -> list[int]:
+    """Sizes that are each plausible, such as 784 channels and a side of 784, may together fill the memory."""
+    while math.prod(shape) > LARGEST_INPUT and any(free and size > 1 for size, free in zip(shape, is_free)):
+        shape = [max(1, size // 2) if free else size for size, free in zip(shape, is_free)]
+    return shape
