@@ -16,6 +16,11 @@ from dgr_runner.opaque import Library
 from dgr_runner.recording.recorder import Recorder
 
 SAMPLES = 50_000
+# For training and for testing, where projects split them by number: `random_split(data, [55_000, 5_000])`.
+COUNTS = {
+    **dict.fromkeys(("MNIST", "FashionMNIST", "KMNIST"), (60_000, 10_000)),
+    **dict.fromkeys(("CIFAR10", "CIFAR100"), (50_000, 10_000)),
+}
 FOLDER_SAMPLES, FOLDER_CLASSES, PHOTO_SIDE = 1000, 10, 320
 # The mode, width and height of the images, and the number of classes.
 FORMS = {
@@ -44,13 +49,14 @@ def _stand_in(real: Any, mode: str, width: int, height: int, classes: int) -> ty
             settings = {**dict(zip(inspect.signature(real).parameters, args)), **kwargs}
             self.transform, self.target_transform = settings.get("transform"), settings.get("target_transform")
             self.classes = [str(label) for label in range(classes)]
-            self.targets = [index % classes for index in range(SAMPLES)]
+            self._count = COUNTS.get(real.__name__, (SAMPLES, SAMPLES))[not settings.get("train", True)]
+            self.targets = [index % classes for index in range(self._count)]
 
         def __len__(self) -> int:
-            return SAMPLES
+            return self._count
 
         def __getitem__(self, index: int) -> tuple[Any, Any]:
-            if index >= SAMPLES:
+            if index >= self._count:
                 raise IndexError(index)
             image = _noise(mode, width, height, index)
             label = classes - 1 - index % 3  # the last classes, which a head that is too narrow lacks
