@@ -12,7 +12,8 @@ from dgr_runner.harness.building.overrides import Overrides
 from dgr_runner.harness.exploration import Exploration
 from dgr_runner.harness.scripts.command_line import CommandLine
 from dgr_runner.harness.scripts.hooks import Hooks
-from dgr_runner.harness.scripts.hydra import replace_hydra
+from dgr_runner.harness.scripts.hydra_app import HydraApp
+from dgr_runner.harness.scripts.rehearsal import uses_pytest
 from dgr_runner.harness.scripts.testing import PytestStandIn
 from dgr_runner.loading.config_marks import ConfigMarks
 from dgr_runner.loading.importer import Importer
@@ -43,9 +44,9 @@ def prepare(job: Job, before_import: Callable[[str], None]) -> tuple[Importer, C
     importer.add_search_path(path)
 
     libraries = Libraries(project)
-    libraries.replace("pytest", PytestStandIn())
+    if not uses_pytest(job["build"]):
+        libraries.replace("pytest", PytestStandIn())
     libraries.replace("tqdm", ProgressBarStandIn())
-    replace_hydra(libraries)
     if job["explain"]:
         ConfigMarks(project).install(libraries)
     overrides = Overrides(recorder, adapter)
@@ -55,6 +56,7 @@ def prepare(job: Job, before_import: Callable[[str], None]) -> tuple[Importer, C
     command_line.install(path)
     hooks = Hooks(recorder, adapter)
     hooks.install()
+    HydraApp(recorder, hooks, command_line).install(libraries)
 
     def run() -> Run:
         Guards(job["scratch"], job["cache"]).install()

@@ -132,6 +132,11 @@ class Value(TypedDict, total=False):
     shallow: bool
 
 
+class BuildHarness(TypedDict):
+    path: str
+    name: str
+
+
 class _Build(TypedDict):
     framework: str
     path: str
@@ -141,6 +146,8 @@ class Build(_Build, total=False):
     name: str
     args: dict[str, Value]
     test: str
+    harness: BuildHarness
+    hydra: list[str]
     options: dict[str, Any]
     overrides: dict[str, Any]
     decisive: bool

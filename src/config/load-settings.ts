@@ -11,6 +11,11 @@ const SOURCES = [
   { path: "pyproject.toml", section: ["tool", "dgr"], mention: /^[[ \t"']*(tool[. "']+)?dgr["' \t]*[\].=]/m },
 ];
 
+function definitionAt(key: string): { path: string; name: string } {
+  const colon = key.lastIndexOf(":");
+  return { path: key.slice(0, colon).replace(/^\.\//, ""), name: key.slice(colon + 1) };
+}
+
 function withDefaults({
   include = [],
   exclude = [],
@@ -28,10 +33,11 @@ function withDefaults({
       hookSeconds: limits?.["hook-seconds"],
     },
     severity,
-    models: Object.entries(models).map(([key, model]) => {
-      const colon = key.lastIndexOf(":");
-      return { path: key.slice(0, colon).replace(/^\.\//, ""), name: key.slice(colon + 1), ...model };
-    }),
+    models: Object.entries(models).map(([key, { harness, ...model }]) => ({
+      ...definitionAt(key),
+      ...model,
+      ...(harness && { harness: definitionAt(harness) }),
+    })),
     ...(llm && { llm: { model: llm.model, baseUrl: llm.url, keyVariable: llm["key-variable"] } }),
   };
 }

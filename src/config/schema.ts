@@ -12,10 +12,23 @@ const input = z.union([tensor, z.strictObject({ value: z.json().describe("Passed
   error: "expected a tensor such as { shape = [2, 3] }, or a plain value such as { value = 1 }",
 });
 
-const model = z.strictObject({
-  args: z.record(z.string(), z.json()).optional().describe("Keyword arguments of the class or function."),
-  inputs: z.record(z.string(), input).optional().describe("What the model is called with, by parameter name."),
-});
+const functionKey = z
+  .string()
+  .regex(
+    /^(?!\/|(.*\/)?\.\.\/).+\.py:[^:/.\s]+$/,
+    'expected a function in the repository, such as "checks/harness.py:build"',
+  );
+
+const model = z
+  .strictObject({
+    args: z.record(z.string(), z.json()).optional().describe("Keyword arguments of the class or function."),
+    inputs: z.record(z.string(), input).optional().describe("What the model is called with, by parameter name."),
+    harness: functionKey.optional().describe('A function, as "path.py:name", that returns the model and a batch.'),
+  })
+  .refine(
+    ({ harness, args, inputs }) => !harness || !(args || inputs),
+    "`harness` takes the place of `args` and `inputs`; keep one or the other",
+  );
 
 const modelKey = z.string().regex(/^.+\.(py|ipynb):[^:/\s]+$/, 'expected a key such as "models/net.py:Net"');
 const globs = z.array(z.string().min(1));

@@ -18,6 +18,8 @@ export interface ModelSetting {
   args?: Record<string, Json>;
   /** By the name of the parameter of `forward`. */
   inputs?: Record<string, TensorSetting | { value: Json }>;
+  /** In place of `args` and `inputs`: a function that returns the model and a batch. */
+  harness?: { path: string; name: string };
 }
 
 export interface LlmSetting {

@@ -16,7 +16,7 @@ function reasonFor(model: ModelClass, comparison: Comparison, { skipped, failure
   const why =
     skipped?.reason ??
     `nothing that was tried makes it run, and nothing proves a bug (${failure?.type}: ${failure?.message})`;
-  return `${why}\n${configurationFor(model, comparison)}`;
+  return `${why}\n${configurationFor(model, comparison)}`.trimEnd();
 }
 
 function resultsIn({ comparison, problems }: Judgement): ModelResult[] {

@@ -8,7 +8,7 @@ import { planFor } from "../select/plan.ts";
 import { buildOf, compare } from "../trace/compare.ts";
 import type { Build, Trace } from "../trace/protocol.ts";
 import type { Recipe } from "../trace/reproduction/expressions.ts";
-import { entryScript, type ModelCall, modelScript } from "../trace/reproduction/script.ts";
+import { entryScript, harnessScript, type ModelCall, modelScript } from "../trace/reproduction/script.ts";
 import { type Raised, tryScript } from "../trace/reproduction/trial.ts";
 import { Tracer, type TracerOptions } from "../trace/tracer.ts";
 
@@ -62,6 +62,7 @@ async function* candidates(change: Change, about: string, problem: Problem, opti
   const { comparison, head, base } = problem;
   const { kind, path } = comparison.target;
   const entry = (): string => entryScript(about, change.head, comparison.head.build);
+  if (comparison.build.harness) yield harnessScript(about, change.head, comparison.build.harness);
   if (kind === "test" && head.key === "build") yield entry();
   const build = head.failure?.phase === "caller" ? undefined : await directBuild(change, problem, options);
   if (build?.name) {

@@ -5,6 +5,8 @@ import { decoratorsOn } from "../python/names.ts";
 import { isNotebookPath, isPythonPath } from "../source/file-kinds.ts";
 import { affectedBy, isModelConfig, nearestFirst } from "./affected.ts";
 import type { Framework } from "./frameworks.ts";
+import { isHarness, modelsOfHarnesses } from "./harnesses.ts";
+import { hydraScripts } from "./hydra.ts";
 import { bare, type Definition, SCRIPT } from "./outline.ts";
 import { ProjectIndex } from "./project-index.ts";
 import { needsArguments, Roles, testsIn } from "./roles.ts";
@@ -96,7 +98,18 @@ export async function planFor(change: Change, configured: readonly ModelSetting[
     for (const test of framework ? tests : []) await add(definition, "test", framework as Framework, test);
   }
 
+  const composed = await hydraScripts(change, index, roles, uses);
+  for (const { script, framework, uses: named } of composed) {
+    uses.set(script, new Set([...(uses.get(script) ?? []), ...named]));
+    await add(script, "script", framework);
+  }
+  for (const { model, harness } of await modelsOfHarnesses([...uses.keys()], configured, index)) {
+    const known = (await roles.model(model)) ?? (await roles.factory(model));
+    const framework = known ?? (await roles.within(harness.path));
+    if (framework && !(known && uses.has(model))) await add(model, "configured", framework);
+  }
   for (const definition of uses.keys()) {
+    if (composed.some(({ script }) => script === definition) || isHarness(definition, configured)) continue;
     const [model, factory] = [await roles.model(definition), await roles.factory(definition)];
     const framework = model ?? factory;
     if (framework) await add(definition, model ? "class" : "factory", framework);

@@ -1,10 +1,12 @@
 import type { Tree } from "../change/tree.ts";
 import { resolveModule } from "../python/module-paths.ts";
 import { importedName, joinedName } from "../python/names.ts";
+import { isTestFile } from "../source/file-kinds.ts";
 import { LIMITS } from "../support/limits.ts";
 import { type Definition, type Outline, outlineOf, type Reference } from "./outline.ts";
 
 const DEEPEST_REEXPORT = 5;
+const CONFTEST = "conftest.py";
 
 /** Reads a tree's Python files as they are needed, so that the size of the repository does not matter. */
 export class ProjectIndex {
@@ -25,7 +27,15 @@ export class ProjectIndex {
   async importedBy(path: string): Promise<string[]> {
     const file = (module = ""): string | undefined => resolveModule(this.tree, path, module);
     const { imports } = await this.outline(path);
-    return [...new Set(imports.flatMap((each) => file(each.loads ?? importedName(each)) ?? file(each.module) ?? []))];
+    const named = imports.flatMap((each) => file(each.loads ?? importedName(each)) ?? file(each.module) ?? []);
+    return [...new Set([...named, ...this.conftestsOf(path)])];
+  }
+
+  /** The files whose fixtures pytest offers to one, nearest first. */
+  private conftestsOf(path: string): string[] {
+    const folders = isTestFile(path) || path.endsWith(CONFTEST) ? path.split("/").slice(0, -1) : undefined;
+    const above = folders ? [...folders, ""].map((_, depth) => [...folders.slice(0, depth), CONFTEST].join("/")) : [];
+    return above.filter((each) => each !== path && this.tree.has(each)).reverse();
   }
 
   /** The definition of the project's that a reference in a file stands for, through any re-exports. */
@@ -34,7 +44,12 @@ export class ProjectIndex {
     { name, isImported }: Reference,
     depth = DEEPEST_REEXPORT,
   ): Promise<Definition | undefined> {
-    if (!isImported) return (await this.outline(path)).definitions.find((each) => each.name === name);
+    if (!isImported) {
+      let found: Definition | undefined;
+      for (const file of [path, ...this.conftestsOf(path)])
+        found ??= (await this.outline(file)).definitions.find((each) => each.name === name);
+      return found;
+    }
     const parts = name.replace(/^\.+/, "").split(".");
     const dots = name.slice(0, name.length - parts.join(".").length);
     for (let count = parts.length - 1; count >= (dots ? 0 : 1) && depth > 0; count--) {

@@ -2,7 +2,7 @@ import { calledName } from "../python/call-arguments.ts";
 import { bindingsOf, isNamed, lastName } from "../python/names.ts";
 import type { PlainNode } from "../python/plain-tree.ts";
 import { suggests } from "../python/vocabulary.ts";
-import { isNotebookPath } from "../source/file-kinds.ts";
+import { isNotebookPath, isTestFile } from "../source/file-kinds.ts";
 import { assembles, type Framework, frameworksIn, runsModels } from "./frameworks.ts";
 import { bare, type Definition, type Reference, referencesIn } from "./outline.ts";
 import type { ProjectIndex } from "./project-index.ts";
@@ -12,7 +12,6 @@ const FILES_SEARCHED_FOR_A_MODEL = 30;
 
 const trains = (node: PlainNode): boolean =>
   node.find("call").some((call) => /^(backward|fit)$/.test(calledName(call)));
-const isTestFile = (path: string): boolean => /(^|\/)(test_[^/]*|[^/]*_test|tests?)\.py$/.test(path);
 
 export function needsArguments({ nodes: [node] }: Definition): boolean {
   const parameters = bare(node).child("parameters")?.children ?? [];

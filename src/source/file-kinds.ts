@@ -18,3 +18,7 @@ export function isConfigPath(path: string): boolean {
 export function isInstalledPath(path: string): boolean {
   return /(^|\/)(site-packages|node_modules|\.ipynb_checkpoints|__pycache__)\//.test(path);
 }
+
+export function isTestFile(path: string): boolean {
+  return /(^|\/)(test_[^/]*|[^/]*_test|tests?)\.py$/.test(path);
+}

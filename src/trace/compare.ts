@@ -20,6 +20,7 @@ export function buildOf({ kind, framework, path, name, setting }: Target): Build
   const build = { framework: framework.name, path };
   if (kind === "script") return build;
   if (kind === "test") return { ...build, test: name };
+  if (setting?.harness) return { ...build, name, harness: setting.harness, stated: true };
   const args = Object.entries(setting?.args ?? {}).map(([key, value]) => [key, { value }]);
   return setting ? { ...build, name, args: Object.fromEntries(args), stated: true } : { ...build, name };
 }

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import pLimit from "p-limit";
 import type { Change } from "../change/change.ts";
 import type { Confine } from "../environment/interpreter.ts";
-import { linesOf } from "../select/affected.ts";
+import { isModelConfig, linesOf } from "../select/affected.ts";
 import { isPythonPath } from "../source/file-kinds.ts";
 import { reversed } from "../source/hunks.ts";
 import { debug } from "../support/debug.ts";
@@ -92,7 +92,7 @@ export class Tracer {
     this.snapshots = new Snapshots(this.shelf?.folder ?? readable, change, this.shelf);
     for (const { path, basePath, hunks } of change.everything
       ? []
-      : change.files.filter(({ path }) => isPythonPath(path))) {
+      : change.files.filter(({ path }) => isPythonPath(path) || isModelConfig(path))) {
       this.watch.head[path] = linesOf(hunks);
       if (basePath) this.watch.base[basePath] = linesOf(reversed(hunks));
     }

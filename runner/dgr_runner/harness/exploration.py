@@ -11,6 +11,7 @@ from dgr_runner.framework import Adapter
 from dgr_runner.harness import variants
 from dgr_runner.harness.building.construction import construct
 from dgr_runner.harness.building.overrides import Overrides
+from dgr_runner.harness.building.user_function import from_user_function
 from dgr_runner.harness.calling.caller import Caller, one_sample, other_batch
 from dgr_runner.harness.calling.image_sides import image_sides
 from dgr_runner.harness.coverage import Coverage
@@ -53,7 +54,12 @@ class Exploration:
     def run(self) -> Run:
         build = self._job["build"]
         probed: Probed = {}
-        if "name" in build:
+        if "harness" in build:
+            built, stated = from_user_function(build, self._recorder, self._adapter), True
+            if built.skipped:  # the model may pass by other means, which would hide this
+                probed = {"unfinished": [{"probe": "the harness", "reason": built.skipped["reason"], "raised": False}]}
+            self._call_all(self._recorder.models if built.passed else [])
+        elif "name" in build:
             build, built = construct(build, self._recorder, self._adapter, self._call_all)
             stated = not any(map(is_guessed, build["args"].values())) if "args" in build else True
             stated = stated and not self._recorder.guessed
@@ -81,7 +87,7 @@ class Exploration:
             "traces": traces,
             "classes": list(filter(None, map(self._project.symbol, classes))),
             "reached": [{"path": path, "line": line} for path, line in sorted(self._hooks.reached)],
-            "unreached": self._coverage.explained(traces),
+            "unreached": self._coverage.explained(traces) + self._hooks.unread_keys(),
             "variants": self._variants(build, conditions) if self._job["search"] else [],
             "device": self._adapter.device,
             "shrunkBatches": self._recorder.shrunk_batches,

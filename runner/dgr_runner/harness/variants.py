@@ -131,7 +131,7 @@ def with_other_configs(build: Build, command_line: CommandLine) -> list[Build]:
         for value in values
         if isinstance(value, str)
     ]
-    return [{**build, "options": {name: path}} for name, path in files[:MOST_VARIANTS]]
+    return command_line.other_builds() + [{**build, "options": {name: path}} for name, path in files[:MOST_VARIANTS]]
 
 
 def _other_settings(tests: list[ast.expr], settings: dict[str, Any]) -> Iterator[tuple[str, Any]]:

@@ -148,6 +148,8 @@ def _lack(error: BaseException) -> str | None:
         return f"the package `{error.name}` is not installed" if error.name else text
     if isinstance(error, FileNotFoundError):
         return f"the file `{error.filename}` is missing" if error.filename else f"a file is missing: {text}"
+    if type(error).__name__ in ("MissingMandatoryValue", "InterpolationToMissingValueError"):  # OmegaConf's `???`
+        return f"its configuration leaves a value to the command line ({text})"
     if isinstance(error, Interrupted):
         return "it needs a value that its file computes by running a model at import"
     if isinstance(error, SystemExit):

@@ -27,6 +27,7 @@ class ConfigMarks:
         sys.addaudithook(self._audit)
         self._patch_json()
         libraries.patch("yaml", self._patch_yaml)
+        libraries.patch("omegaconf", _let_sizes_into)
         for module in ("tomllib._parser", "tomli._parser"):
             libraries.patch(module, self._patch_toml)
 
@@ -78,3 +79,19 @@ class ConfigMarks:
             return self._marked_at(match.string, match.start(), match[0]) if type(value) is int else value
 
         patches.replace(parser, "match_to_number", number)
+
+
+def _let_sizes_into(omegaconf: Library) -> None:
+    """OmegaConf checks a value's exact type, and so refuses a subclass of `int`."""
+    convert = "_validate_and_convert_impl"
+
+    def keeping(real: Any) -> Any:
+        return lambda node, value: value if isinstance(value, Size) else real(node, value)
+
+    def dropping(real: Any) -> Any:
+        return lambda node, value: real(node, int(value) if isinstance(value, Size) else value)
+
+    if hasattr(omegaconf.AnyNode, convert):
+        patches.wrap(omegaconf.AnyNode, convert, keeping)
+        patches.wrap(omegaconf.IntegerNode, convert, keeping)
+        patches.wrap(omegaconf.FloatNode, convert, dropping)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import builtins
 import sys
+from importlib.machinery import PathFinder
 from typing import Any, Callable
 
 from dgr_runner import patches
@@ -26,6 +27,12 @@ def _is_loaded(name: str) -> bool:
     return module is not None and not getattr(getattr(module, "__spec__", None), "_initializing", False)
 
 
+def file_of(package: str) -> str | None:
+    """Where a top-level package would come from. Asking the import system would have the zygote load it."""
+    spec = PathFinder.find_spec(package)
+    return spec.origin if spec else None
+
+
 class Libraries:
     def __init__(self, project: Project) -> None:
         self._project = project
@@ -38,6 +45,10 @@ class Libraries:
 
     def replace(self, package: str, stand_in: object) -> None:
         self._stand_ins[package] = stand_in
+
+    def patch_loaded(self) -> None:
+        for ready in [name for name in self._patches if _is_loaded(name)]:
+            self._patches.pop(ready)(sys.modules[ready])
 
     def install(self) -> None:
         real_import = builtins.__import__
@@ -54,8 +65,7 @@ class Libraries:
                 absent = Absent(Refused(f"it needs `{name}`, which a review does not load"))
                 return absent if fromlist or package not in sys.modules else sys.modules[package]
             module = real_import(name, globals, locals, fromlist, level)
-            for ready in [name for name in self._patches if _is_loaded(name)]:
-                self._patches.pop(ready)(sys.modules[ready])
+            self.patch_loaded()
             return module
 
         patches.replace(builtins, "__import__", project_import)

@@ -24,6 +24,9 @@ FORK_SAFE = frozenset(
         "transformers.modeling_utils",
         "pandas",
         "sklearn",
+        "pytest",
+        "hydra",
+        "omegaconf",
         # They start their threads with the first operation.
         "jax",
         "flax.linen",

@@ -2,6 +2,7 @@
 import { readFileSync } from "node:fs";
 import { join, posix } from "node:path";
 import type { Tree } from "../../change/tree.ts";
+import type { Build } from "../protocol.ts";
 import { RUNNER } from "../runner-process.ts";
 import { expression, keywords, literal, type Recipe } from "./expressions.ts";
 
@@ -142,11 +143,20 @@ export function modelScript(about: string, tree: Tree, call: ModelCall): string 
   ]);
 }
 
+/** Calls the user's harness, and then its model with its batch. */
+export function harnessScript(about: string, tree: Tree, { path, name }: { path: string; name: string }): string {
+  return assemble(about, placeIn(tree, path).folders, [
+    `model, batch = runpy.run_path(os.path.abspath(${literal(path)}))[${literal(name)}]()`,
+    "model(**batch) if type(batch) is dict else model(*batch) if type(batch) is tuple else model(batch)",
+    'print("It works.")',
+  ]);
+}
+
 /** Runs one of the repository's own tests, or one of its scripts with the options that were set. */
 export function entryScript(
   about: string,
   tree: Tree,
-  { path, test, options = {} }: { path: string; test?: string; options?: Record<string, unknown> },
+  { path, test, options = {}, hydra = [] }: Pick<Build, "path" | "test" | "options" | "hydra">,
 ): string {
   const folders = [...new Set([posix.dirname(path), ...placeIn(tree, path).folders])];
   const words = Object.entries(options).flatMap(([name, value]) => [
@@ -157,6 +167,6 @@ export function entryScript(
   const names = `runpy.run_path(os.path.abspath(${literal(path)})${test ? "" : ', run_name="__main__"'})`;
   const statements = test
     ? [`${names}[${literal(owner)}]()${method ? `.${method}()` : ""}`]
-    : [`sys.argv = ${literal([path, ...words])}`, names];
+    : [`sys.argv = ${literal([path, ...words, ...hydra])}`, names];
   return assemble(about, folders, [...statements, 'print("It works.")']);
 }

@@ -40,6 +40,10 @@ export const build = z.looseObject({
   name: z.string().optional(),
   args: recipes.optional(),
   test: z.string().optional(),
+  /** The user's function that returns the model `name` and a batch. */
+  harness: z.object({ path: z.string(), name: z.string() }).optional(),
+  /** Overrides for a script that uses Hydra, such as `experiment=wide`. */
+  hydra: z.array(z.string()).optional(),
   /** The script's command-line options. */
   options: z.record(z.string(), z.unknown()).optional(),
   /** Constructor arguments or configuration fields, set against the project's choice. */

@@ -6,12 +6,13 @@ import argparse
 import ast
 import os
 import sys
-from typing import Any
+from typing import Any, Callable
 
 from dgr_runner import patches
 from dgr_runner.loading.project import CONFIG_SUFFIXES
 from dgr_runner.names import vocabulary
 from dgr_runner.opaque import Tensor
+from dgr_runner.protocol import Build
 from dgr_runner.recipes.guesses import guess_by_name
 from dgr_runner.recording.recorder import Recorder
 
@@ -20,6 +21,7 @@ class CommandLine:
     def __init__(self, recorder: Recorder) -> None:
         self.flags: dict[str, list[Any]] = {}  # the other values of each option that has few
         self.config_files: dict[str, list[str]] = {}  # the other files that each option could name
+        self.other_builds: Callable[[], list[Build]] = list  # of a script whose command line is Hydra's
         self._recorder = recorder
         self._project = recorder.project
         self._options = recorder.job["build"].get("options", {})

@@ -15,6 +15,7 @@ from dgr_runner.declined import Declined
 from dgr_runner.framework import Adapter
 from dgr_runner.loading.absent import Absent, cause_of, root_cause, what_is_lacking
 from dgr_runner.loading.generated import is_own_fault
+from dgr_runner.protocol import Unreached
 from dgr_runner.provenance import source_marks
 from dgr_runner.recording.outcome import is_about_shapes, note_failed_check
 from dgr_runner.recording.recorder import Recorder, blame
@@ -48,6 +49,9 @@ class Hooks:
     def __init__(self, recorder: Recorder, adapter: Adapter) -> None:
         self.reached: set[tuple[str, int]] = set()
         self.entered: set[tuple[str, int]] = set()  # the functions that hold watched lines, by their first line
+        self.config_lines: set[tuple[str, int]] = set()  # the watched ones that set a key of a composed configuration
+        self.passed_on: tuple[type[BaseException], ...] = ()  # how a test tells pytest to skip it
+        self.expecting = 0  # blocks of `pytest.raises` that are running
         self.stumbles: list[Stumble] = []
         self.model_error: BaseException | None = None
         self.import_errors: list[BaseException] = []
@@ -58,6 +62,9 @@ class Hooks:
 
     def install(self) -> None:
         patches.replace(builtins, "__dgr__", self)
+
+    def unread_keys(self) -> list[Unreached]:
+        return [{"path": path, "line": line} for path, line in sorted(self.config_lines - self.reached)]
 
     def enter_loop(self, line: int) -> None:
         if not self._recorder.inside_model:
@@ -109,7 +116,7 @@ class Hooks:
             in_function and recorder.inside_model
         ):
             raise error
-        if self._project_would_catch(frame):
+        if self.expecting or isinstance(error, self.passed_on) or self._project_would_catch(frame):
             raise error
         self._tolerated += 1
         self._mark_own_import(error)
@@ -148,4 +155,6 @@ class Hooks:
 
 
 def _recovers(handler: ast.ExceptHandler) -> bool:
+    if isinstance(handler.body[-1], ast.Raise):
+        return False  # it only logs or cleans up
     return not (isinstance(handler.type, ast.Name) and handler.type.id == "KeyboardInterrupt")

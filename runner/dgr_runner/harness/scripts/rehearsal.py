@@ -11,6 +11,7 @@ from dgr_runner.harness.scripts.hooks import Finished, Hooks, Stumble
 from dgr_runner.harness.scripts.testing import run_test
 from dgr_runner.harness.scripts.working_folder import working_folder
 from dgr_runner.loading.absent import what_is_lacking
+from dgr_runner.loading.libraries import file_of
 from dgr_runner.loading.project import Project
 from dgr_runner.protocol import Build
 from dgr_runner.recording.outcome import NO_MODEL, Outcome, lacking
@@ -22,13 +23,12 @@ def rehearse(build: Build, recorder: Recorder, adapter: Adapter, hooks: Hooks) -
     os.chdir(working_folder(importer.project, build["path"]))
     try:
         if "test" in build:
-            module = importer.load(build["path"])
-            conftests = [importer.load(path) for path in _conftests(importer.project, build["path"])]
-            adapter.seed()
-            run_test(module, build["test"], conftests)
+            _run_test(build, recorder, adapter, hooks)
         else:
             importer.run_as_main(build["path"])
     except Finished:
+        pass
+    except hooks.passed_on:
         pass
     except BaseException:
         with contextlib.suppress(Finished):
@@ -49,6 +49,23 @@ def rehearse(build: Build, recorder: Recorder, adapter: Adapter, hooks: Hooks) -
         lacks = [what_is_lacking(error) for error in [*(s.error for s in hooks.stumbles), *hooks.import_errors]]
         outcome.skipped = lacking(next(filter(None, lacks), None)) or NO_MODEL
     return outcome
+
+
+def uses_pytest(build: Build) -> bool:
+    return "test" in build and bool(file_of("pytest"))
+
+
+def _run_test(build: Build, recorder: Recorder, adapter: Adapter, hooks: Hooks) -> None:
+    if uses_pytest(build):
+        from dgr_runner.harness.scripts.pytest_session import run_with_pytest
+
+        if run_with_pytest(build["path"], build["test"], recorder, adapter, hooks):
+            return
+    importer = recorder.importer
+    module = importer.load(build["path"])
+    conftests = [importer.load(path) for path in _conftests(importer.project, build["path"])]
+    adapter.seed()
+    run_test(module, build["test"], conftests)
 
 
 def _caller_error(stumbles: list[Stumble]) -> BaseException | None:

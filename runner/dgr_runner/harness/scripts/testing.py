@@ -1,4 +1,4 @@
-"""Runs one of the project's tests for the models that it builds, with or without pytest installed."""
+"""Runs one of the project's tests where pytest is not installed, or cannot collect it."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ MOST_CASES = 6
 
 
 class PytestStandIn(StandIn):
-    """Keeps fixtures and parameters where we can read them, whatever pytest's release."""
+    """Also for jobs that run no test, where a file that imports pytest need not wait for it."""
 
     def __getattr__(self, name: str) -> Any:
         return self if name == "mark" else Absent(Refused(f"it needs `pytest.{name}`"))

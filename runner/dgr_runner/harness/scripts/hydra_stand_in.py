@@ -1,24 +1,23 @@
-"""Stands in for Hydra, which parses the command line and makes output folders, and for a missing OmegaConf."""
+"""Stands in for Hydra and OmegaConf where they are not installed."""
 
 from __future__ import annotations
 
 import functools
 import importlib
-import importlib.util
 import os
 import pkgutil
 from types import SimpleNamespace
 from typing import Any, Callable
 
 from dgr_runner.loading.absent import Absent
-from dgr_runner.loading.libraries import Libraries
+from dgr_runner.loading.libraries import Libraries, file_of
 from dgr_runner.recipes import config_files
 from dgr_runner.sandbox.guards import Refused
 
 
 class _Package(SimpleNamespace):
     def __getattr__(self, name: str) -> Absent:
-        return Absent(Refused(f"it needs `{name}` of Hydra or OmegaConf, which a review does not load"))
+        return Absent(Refused(f"it needs `{name}` of Hydra or OmegaConf, which is not installed"))
 
 
 def replace_hydra(libraries: Libraries) -> None:
@@ -29,7 +28,7 @@ def replace_hydra(libraries: Libraries) -> None:
         "to_absolute_path": os.path.abspath,
     }
     libraries.replace("hydra", _Package(main=_main, utils=_Package(**tools), **tools))
-    if not importlib.util.find_spec("omegaconf"):
+    if not file_of("omegaconf"):
         functions = _Package(
             load=lambda path: config_files.read_config(os.fspath(path)),
             create=lambda config=None: config_files.sections(config or {}),
@@ -53,7 +52,7 @@ def _main(config_path: str | None = None, config_name: str = "config", **_: obje
             folder = os.path.join(os.path.dirname(function.__code__.co_filename), config_path or "")
             name = config_name if config_name.endswith((".yaml", ".yml")) else f"{config_name}.yaml"
             config = config_files.read_config(os.path.normpath(os.path.join(folder, name)))
-            if importlib.util.find_spec("omegaconf"):
+            if file_of("omegaconf"):
                 config = importlib.import_module("omegaconf").OmegaConf.create(config_files.plain(config))
             return function(config)
 
