@@ -12,6 +12,7 @@ class Net(nn.Module):
         return self.layer(x)
 """
 TESTS = """
+import unittest
 import pytest
 import torch
 from net import Net
@@ -42,6 +43,18 @@ class Checks:
     def test_broken(self, model, width):
         model(torch.rand(2, width))
 
+class Case(unittest.TestCase):
+    def setUp(self):
+        self.model = Net()
+
+    def test_broken(self):
+        self.model(torch.rand(2, 5))
+
+    def test_broken_part(self):
+        for width in (4, 5):
+            with self.subTest(width=width):
+                self.model(torch.rand(2, width))
+
 def test_plain():
     Net()(torch.rand(2, 4))
 """
@@ -70,8 +83,9 @@ def test_sound_tests_pass_and_write_nothing(tested, project, name):
     assert sorted(path.name for path in project.root.iterdir()) == ["conftest.py", "net.py", "pytest.ini", "tests"]
 
 
-def test_a_later_parameter_set_fails(tested):
-    assert tested("Checks.test_broken").problems[0]["frames"][-1] == {"path": "net.py", "line": 9}
+@pytest.mark.parametrize("name", ["Checks.test_broken", "Case.test_broken", "Case.test_broken_part"])
+def test_a_failure_in_the_model_is_kept(tested, name):
+    assert tested(name).problems[0]["frames"][-1] == {"path": "net.py", "line": 9}
 
 
 def test_a_test_still_runs_where_pytest_cannot_start(tested, project):

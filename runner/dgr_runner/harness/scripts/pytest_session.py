@@ -95,8 +95,8 @@ class _Plugin:
         for name in set(item.fixturenames) - defined:  # a plugin's
             item.funcargs[name] = Absent(Refused(f"it needs the fixture `{name}`"))
 
-    @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_makereport(self, item: Any, call: Any) -> Any:
+        """Comes after the hook that hands over the error of a `unittest` case."""
         error = call.excinfo and call.excinfo.value
         if error is None or isinstance(error, self._hooks.passed_on):
             return None

@@ -52,7 +52,8 @@ def rehearse(build: Build, recorder: Recorder, adapter: Adapter, hooks: Hooks) -
 
 
 def uses_pytest(build: Build) -> bool:
-    return "test" in build and bool(file_of("pytest"))
+    """A `def test()` at the end of a model's file is only called."""
+    return "test" in build and "test" in posixpath.basename(build["path"]) and bool(file_of("pytest"))
 
 
 def _run_test(build: Build, recorder: Recorder, adapter: Adapter, hooks: Hooks) -> None:
