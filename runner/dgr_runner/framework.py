@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
-from typing import Any, Callable, Protocol
+from typing import Any, Callable, Protocol, runtime_checkable
 
 from dgr_runner.errors.table import Messages
 from dgr_runner.loading.libraries import Libraries
@@ -68,3 +69,28 @@ class Adapter(Protocol):
     def axes(self, tensor: Tensor) -> tuple[Origin, ...]: ...
 
     def digest(self, tensors: list[Tensor]) -> list[float]: ...
+
+
+class Invoker(Protocol):
+    """What further calls need from a framework. `model` is nothing for a function that takes none."""
+
+    def parts(self, model: Model) -> dict[str, Model]:
+        """The model, as "", and each layer in it, by its path."""
+
+    def works_on_tensors(self, words: set[str]) -> bool:
+        """Whether code with these names in it does."""
+
+    def seed_with(self, seed: int) -> None: ...
+
+    def keeping_tensors(self, model: Model) -> AbstractContextManager[None]:
+        """Afterwards, its weights have the shapes and its buffers the values that they had."""
+
+    def invoke(self, model: Model, function: Function, args: Args, kwargs: Kwargs, training: bool) -> Any:
+        """With the backward pass that a trainer would add."""
+
+
+@runtime_checkable
+class CallsFurther(Protocol):
+    """An adapter that can make further calls."""
+
+    invoker: Invoker

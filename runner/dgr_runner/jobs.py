@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import random
 import warnings
 from typing import Callable
 
@@ -15,6 +14,7 @@ from dgr_runner.harness.scripts.hooks import Hooks
 from dgr_runner.harness.scripts.hydra_app import HydraApp
 from dgr_runner.harness.scripts.rehearsal import uses_pytest
 from dgr_runner.harness.scripts.testing import PytestStandIn
+from dgr_runner.harness.seeds import seed_generators
 from dgr_runner.loading.config_marks import ConfigMarks
 from dgr_runner.loading.importer import Importer
 from dgr_runner.loading.libraries import Libraries
@@ -60,7 +60,7 @@ def prepare(job: Job, before_import: Callable[[str], None]) -> tuple[Importer, C
 
     def run() -> Run:
         Guards(job["scratch"], job["cache"]).install()
-        random.seed(0)
+        seed_generators()
         adapter.seed()
         return Exploration(recorder, adapter, hooks, overrides, command_line).run()
 

@@ -10,7 +10,7 @@ from typing import Any, Literal, TypedDict, Union
 VERSION = 2
 
 Fill = Literal["padded", "padding", "lengths", "causal", "boxes", "grid"]
-Variation = Literal["eval-mode", "one-sample", "optional-input"]
+Variation = Literal["eval-mode", "one-sample", "optional-input", "choice", "second-call"]
 PlainHintKind = Literal[
     "made-in-call",
     "no-eval",
@@ -130,6 +130,9 @@ class Value(TypedDict, total=False):
     guessed: bool
     tuple: bool
     shallow: bool
+    subject: bool
+    scratch: bool
+    returned: list[int]
 
 
 class BuildHarness(TypedDict):
@@ -151,6 +154,8 @@ class Build(_Build, total=False):
     options: dict[str, Any]
     overrides: dict[str, Any]
     decisive: bool
+    edge: bool
+    plain: bool
     fullBatches: bool
     undeclared: bool
     stated: bool
@@ -163,6 +168,26 @@ class DeclaredSize(TypedDict):
     name: str
     value: int
     axes: list[tuple[str, int]]
+
+
+class _Callee(TypedDict):
+    path: str
+    name: str
+
+
+class Callee(_Callee, total=False):
+    part: str
+
+
+class Turn(TypedDict):
+    callee: Callee
+    inputs: dict[str, Value]
+
+
+class Further(TypedDict):
+    covered: list[Site]
+    called: list[str]
+    touched: list[str]
 
 
 class _Call(TypedDict):
@@ -180,6 +205,11 @@ class Call(_Call, total=False):
     variation: Variation
     isSizeHinted: bool
     declared: list[DeclaredSize]
+    callee: Callee
+    before: list[Turn]
+    draws: Literal["low", "high"]
+    seed: int
+    solved: bool
 
 
 class _Limits(TypedDict):
@@ -209,6 +239,7 @@ class _Job(TypedDict):
 
 
 class Job(_Job, total=False):
+    further: Further
     cacheable: bool
 
 
@@ -481,6 +512,7 @@ class _Trace(TypedDict):
 class Trace(_Trace, total=False):
     subject: str
     variation: Variation
+    callee: Callee
     className: str
     model: Symbol
     stated: bool
@@ -515,6 +547,7 @@ class Run(_Run, total=False):
     classes: list[Symbol]
     reached: list[Site]
     unreached: list[Unreached]
+    touched: list[str]
     variants: list[Build]
     shrunkBatches: bool
     device: str

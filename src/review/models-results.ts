@@ -21,6 +21,8 @@ function reasonFor(model: ModelClass, comparison: Comparison, { skipped, failure
 
 function resultsIn({ comparison, problems }: Judgement): ModelResult[] {
   const { target, head } = comparison;
+  // Functions are no models: their lines count as run or not.
+  if (target.kind === "functions" || (comparison.build.edge && problems.length === 0)) return [];
   const isEntry = target.kind === "script" || target.kind === "test";
   const mains = head.traces.filter(({ key }) => head.calls.some((call) => call.key === key && call.subject === key));
   const [built] = head.traces as [Trace];

@@ -92,7 +92,7 @@ function isTheSame({ head: { failure } }: Problem, { type, frames }: Raised, fil
 }
 
 export function canBeReproduced({ head, rule, observation }: Problem): boolean {
-  return !observation && (!!head.failure || rule === "batch-axis-lost");
+  return !observation && !head.callee && (!!head.failure || rule === "batch-axis-lost");
 }
 
 export async function reproduce(

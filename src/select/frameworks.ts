@@ -23,6 +23,8 @@ export interface Framework {
   hasHolders?: boolean;
   /** The last name of a call or a decorator that runs a model, where that model may be a plain function. */
   drives?: RegExp;
+  /** Calls that compute with tensors. Set where the runner can call a function that has no model. */
+  computes?: { functions: RegExp; methods: RegExp };
   /** The module to import ahead of the first job. */
   preload?: string;
 }
@@ -53,6 +55,11 @@ export const FRAMEWORKS: readonly Framework[] = [
     imports: ["torch", "torchvision", "lightning", "pytorch_lightning", "timm", "transformers"],
     base: /\.(Module|LightningModule|Sequential|Module(List|Dict)|\w*PreTrainedModel)$|(^|\.)nn\.\w+$/,
     assembly: /\.Sequential$|^(torchvision|timm)\.models\.(\w+\.)?[a-z]\w*$|\.create_model$/,
+    computes: {
+      functions:
+        /^torch\.(?!(save|load|device|manual_seed|set_\w+)$)(nn\.functional\.|nn\.utils\.rnn\.|linalg\.|fft\.)?[a-z]\w*$/,
+      methods: /^(unsqueeze|permute|masked_fill|softmax|contiguous|clamp|topk|chunk)$/,
+    },
     preload: "torch",
   },
 ];

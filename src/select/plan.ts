@@ -13,6 +13,7 @@ import { needsArguments, Roles, testsIn } from "./roles.ts";
 
 const MOST_SCRIPTS = 4;
 const MOST_TESTS = 6;
+const MOST_FUNCTION_FILES = 6;
 const LARGEST_CONFIG = 200_000;
 
 export interface ModelClass {
@@ -22,7 +23,7 @@ export interface ModelClass {
 
 /** One way to get models running. */
 export interface Target {
-  kind: "configured" | "script" | "test" | "factory" | "class";
+  kind: "configured" | "script" | "test" | "factory" | "class" | "functions";
   framework: Framework;
   path: string;
   name: string;
@@ -34,6 +35,8 @@ export interface Target {
   needsArguments: boolean;
   /** The affected model classes that it can get to. */
   reaches: ModelClass[];
+  /** Of `functions`, which stands for a file's changed functions and plain classes: their first and last lines. */
+  spans?: [number, number][];
 }
 
 export interface Plan {
@@ -84,7 +87,7 @@ export async function planFor(change: Change, configured: readonly ModelSetting[
     targets.push({
       ...{ framework, path, name, setting, reaches },
       kind: setting ? "configured" : kind,
-      basePath: existed ? oldPath : undefined,
+      basePath: existed || kind === "functions" ? oldPath : undefined,
       changed: changed.has(definition),
       needsArguments: kind === "factory" && needsArguments(definition),
     });
@@ -114,6 +117,12 @@ export async function planFor(change: Change, configured: readonly ModelSetting[
     const framework = model ?? factory;
     if (framework) await add(definition, model ? "class" : "factory", framework);
     else await addEntries(definition);
+    const library = !framework && !change.everything && changed.has(definition) && (await roles.tensorCode(definition));
+    if (!library) continue;
+    const isItsFile = ({ kind, path }: Target): boolean => kind === "functions" && path === definition.path;
+    if (!targets.some(isItsFile)) await add(definition, "functions", library);
+    const file = targets.find(isItsFile);
+    if (file) file.spans = [...(file.spans ?? []), [definition.nodes[0].line, definition.nodes[0].endLine]];
   }
   const isRegistered = [...uses.keys()].some(({ nodes }) =>
     decoratorsOn(bare(nodes[0])).some(({ text }) => /regist/i.test(text)),
@@ -136,7 +145,13 @@ export async function planFor(change: Change, configured: readonly ModelSetting[
   const factories = ofKind("factory").sort((a, b) => Number(a.needsArguments) - Number(b.needsArguments));
   // A class that holds others comes before them, since running it runs them.
   const classes = ofKind("class").sort((a, b) => b.reaches.length - a.reaches.length);
-  const chosen = [...ofKind("configured"), ...entries, ...factories, ...classes];
+  const chosen = [
+    ...ofKind("configured"),
+    ...entries,
+    ...factories,
+    ...classes,
+    ...best("functions", MOST_FUNCTION_FILES),
+  ];
   return { targets: chosen, related: chosen.length > 0 ? await relatedFiles(index, chosen, changedPaths) : [], unread };
 }
 

@@ -42,6 +42,9 @@ export const BUILD_KEY = "build";
 /** Whether a call is the one that a model gets for its bare `squeeze()`. */
 export const isOneSample = ({ variation }: Call | Trace): boolean => variation === "one-sample";
 
+/** Whether it is a further call: of another method or a function, or of `forward` in another state. */
+export const isFurther = ({ callee }: Call | Trace): boolean => callee !== undefined;
+
 /** Never throws. A reply that makes no sense becomes a fault of the job that it names, if it names one. */
 export function parseReply(line: string): Reply | undefined {
   let data: unknown;

@@ -1,7 +1,16 @@
 import pLimit from "p-limit";
 import type { ModelClass, Target } from "../select/plan.ts";
-import { buildOf, type Comparison, compare } from "./compare.ts";
-import { BUILD_KEY, type Build, namesConfigFile, passed, type Run, type Site, type Unreached } from "./protocol.ts";
+import { buildOf, type Comparison, compare, type Progress } from "./compare.ts";
+import {
+  BUILD_KEY,
+  type Build,
+  isFurther,
+  namesConfigFile,
+  passed,
+  type Run,
+  type Site,
+  type Unreached,
+} from "./protocol.ts";
 import { OutOfTime, type Tracer } from "./tracer.ts";
 
 /** Factories differ in their constants, so this many run even when they show no new class or line. */
@@ -11,6 +20,7 @@ const FACTORIES_ONCE_BROKEN = 2;
 const MOST_CHANGED_FACTORIES = 16;
 const ATTEMPTS_AT_A_CLASS = 3;
 const MOST_VARIANTS = 12;
+const MOST_EDGES = 3;
 const MOST_PARTS = 3;
 
 export const keyOf = ({ path, name }: ModelClass): string => `${path}:${name}`;
@@ -18,6 +28,7 @@ const placeKey = ({ path, line }: Site): string => `${path}:${line}`;
 
 const inputsOf = ({ traces }: Run): string =>
   traces
+    .filter((trace) => !isFurther(trace))
     .map(({ inputs }) => inputs[0]?.shape.slice(1))
     .findLast(Boolean)
     ?.join() ?? "";
@@ -42,6 +53,7 @@ export class Schedule {
   private readonly attempts = new Map<string, number>();
   private readonly builds = new Set<string>();
   private readonly probed = new Set<string>();
+  private edges = 0;
   private isBroken = false;
   private factories = 0;
   private variants = 0;
@@ -53,7 +65,7 @@ export class Schedule {
   ) {}
 
   async run(targets: readonly Target[]): Promise<void> {
-    const isEntry = ({ kind }: Target): boolean => kind !== "factory" && kind !== "class";
+    const isEntry = ({ kind }: Target): boolean => kind !== "factory" && kind !== "class" && kind !== "functions";
     const isReady = (target: Target): boolean => target.kind === "factory" && !target.needsArguments;
     const isHeld = (target: Target): boolean =>
       targets.some(
@@ -66,6 +78,7 @@ export class Schedule {
       targets.filter((target) => target.kind === "factory" && target.needsArguments),
       classes.filter((target) => !isHeld(target)),
       classes.filter(isHeld),
+      targets.filter(({ kind }) => kind === "functions"),
     ];
     const limit = pLimit(this.tracer.parallelism);
     for (const wave of waves) {
@@ -96,6 +109,7 @@ export class Schedule {
 
   private isNeeded(target: Target): boolean {
     if (target.kind === "class") return !this.settled.has(keyOf(target)) || this.wantsRealValues(target);
+    if (target.kind === "functions") return this.hasOpenLines(target);
     if (target.kind !== "factory") return true;
     const open = target.reaches.map(keyOf).filter((key) => !this.settled.has(key));
     const promising = open.filter((key) => (this.attempts.get(key) ?? 0) < ATTEMPTS_AT_A_CLASS);
@@ -110,6 +124,21 @@ export class Schedule {
     for (const key of open) this.attempts.set(key, (this.attempts.get(key) ?? 0) + 1);
     this.factories++;
     return true;
+  }
+
+  private hasOpenLines({ path, spans = [] }: Target): boolean {
+    const isInside = (site: Site): boolean =>
+      site.path === path && spans.some(([first, last]) => first <= site.line && site.line <= last);
+    return this.comparisons.length === 0 || unreachedIn(this.comparisons).some(isInside);
+  }
+
+  private progress(): Progress {
+    const runs = this.comparisons.map(({ head }) => head);
+    const callees = runs.flatMap(({ traces }) => traces.filter(passed).flatMap(({ callee }) => callee ?? []));
+    return {
+      covered: [...new Map(runs.flatMap(({ reached }) => reached).map((site) => [placeKey(site), site])).values()],
+      called: [...new Set(callees.map(keyOf))],
+    };
   }
 
   /** A changed part of a model that is too large for the probes may be small enough alone. */
@@ -128,6 +157,7 @@ export class Schedule {
     const choosesModel = typeof Object.values(build.options ?? {})[0] === "string" && isFedAnew;
     const isWanted =
       !!build.decisive || ((namesFile || choosesModel) && !build.overrides) || unreachedIn(this.comparisons).length > 0;
+    if (build.edge && this.edges++ >= MOST_EDGES) return false;
     this.variants += Number(isWanted);
     return isWanted;
   }
@@ -146,7 +176,9 @@ export class Schedule {
       target.reaches.length > 0 &&
       target.reaches.every((each) => this.probed.has(keyOf(each)));
     const isOnlyProbed = target.kind === "class" && !build.overrides && this.settled.has(keyOf(target));
-    const comparison = await compare(this.tracer, target, build, !isRepeat).catch((error) => {
+    const probe = !isRepeat && !build.edge && !build.plain;
+    const progress = isOnlyProbed || build.edge || this.options.everything ? undefined : () => this.progress();
+    const comparison = await compare(this.tracer, target, build, probe, progress).catch((error) => {
       if (!(error instanceof OutOfTime)) throw error;
       this.late.push(target);
     });
@@ -156,7 +188,8 @@ export class Schedule {
     const { base, head } = comparison;
     for (const ran of head.classes) this.settled.add(keyOf(ran));
     // The blocks of a model that has just broken are checked with its repair, where their arguments are known.
-    const broke = head.traces.some(({ key, failure, stated }) => {
+    const broke = head.traces.some(({ key, failure, stated, callee }) => {
+      if (callee || build.edge) return false;
       const wasFine = passed(base?.traces.find((each) => each.key === key));
       return failure && failure.phase !== "caller" && (wasFine || (stated && key === BUILD_KEY));
     });

@@ -10,7 +10,7 @@ import { reversed } from "../source/hunks.ts";
 import { debug } from "../support/debug.ts";
 import { UserError } from "../support/errors.ts";
 import { bytecodeFolder } from "./bytecode-folder.ts";
-import { type Build, type Call, type Run, skippedRun } from "./protocol.ts";
+import { type Build, type Call, type Job, type Run, skippedRun } from "./protocol.ts";
 import { RunCache } from "./run-cache.ts";
 import { RunnerClient, type RunnerOptions } from "./runner-client.ts";
 import { Shelf } from "./shelf.ts";
@@ -34,6 +34,8 @@ export interface Request {
   explain?: boolean;
   /** Look for faults that raise nothing. */
   probe?: boolean;
+  /** Look for further calls. */
+  further?: Job["further"];
 }
 
 /** A run was ended by the time budget, which says nothing about its model. */
@@ -132,7 +134,10 @@ export class Tracer {
       const started = Date.now();
       const { run, selfContained, stopped, busy, refused, fault } = await this.snapshots.lend(tree, async (root) => {
         for (const each of [signal, cutoff]) each?.throwIfAborted();
-        return this.client.run({ ...job, root, scratch, cache, cacheable: !!subject }, cutoff);
+        return this.client.run(
+          { ...job, further: request.further, root, scratch, cache, cacheable: !!subject },
+          cutoff,
+        );
       });
       debug(
         `ran ${JSON.stringify(build)} on ${typeof tree === "string" ? tree : "a patch"} in ${Date.now() - started} ms`,

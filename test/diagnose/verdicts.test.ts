@@ -2,6 +2,7 @@ import { beforeAll, describe, expect, it, vi } from "vitest";
 import { VERDICTS } from "../../src/diagnose/verdicts/table.ts";
 import type { Report } from "../../src/finding/report.ts";
 import { calledWith, edited, net, reviewOf, verdictsIn } from "../support/models.ts";
+import { FURTHER_ROWS, FURTHER_TWINS } from "./further-programs.ts";
 
 const CNN = net(
   `self.conv = nn.Conv2d(3, 4, 3, padding=1)
@@ -129,6 +130,7 @@ const ROWS_OF_THE_TABLE: Record<string, [string | undefined, string, ...string[]
   ],
   wants_larger_images: [POOLED, edited(POOLED, ["self.conv(x)", "F.max_pool2d(self.conv(x), 90)"]), "Net passed"],
   ignores_a_missing_package: [MLP, `import absent_logger\n${edited(MLP, TOUCH)}`, "Net passed"],
+  ...FURTHER_ROWS,
 };
 
 /** For each named row, a change that it decides and a like one that it must leave to others. */
@@ -151,6 +153,7 @@ const TWINS: Record<string, [string, string]> = {
   "needs-other-free-sizes": ["wants_larger_images", "stale_head"],
   "refuses-our-input": ["new_check_refuses_our_input", "new_check_refuses_the_stated_input"],
   broke: ["stale_head", "widened_with_its_head"],
+  ...FURTHER_TWINS,
 };
 
 describe("the verdict table", () => {

@@ -7,7 +7,7 @@ import re
 from collections import Counter
 from typing import Any
 
-from dgr_runner.framework import Adapter
+from dgr_runner.framework import Adapter, CallsFurther
 from dgr_runner.harness import variants
 from dgr_runner.harness.building.construction import construct
 from dgr_runner.harness.building.overrides import Overrides
@@ -15,10 +15,15 @@ from dgr_runner.harness.building.user_function import from_user_function
 from dgr_runner.harness.calling.caller import Caller, one_sample, other_batch
 from dgr_runner.harness.calling.image_sides import image_sides
 from dgr_runner.harness.coverage import Coverage
+from dgr_runner.harness.further.attempts import Attempts
+from dgr_runner.harness.further.calls import FurtherCalls
+from dgr_runner.harness.further.interests import Interests
+from dgr_runner.harness.further.invoking import Invoking
 from dgr_runner.harness.made_up_data import inputs_for, rehearse_again
 from dgr_runner.harness.scripts.command_line import CommandLine
 from dgr_runner.harness.scripts.hooks import Hooks
 from dgr_runner.harness.scripts.rehearsal import rehearse
+from dgr_runner.harness.searching.search import search_seconds
 from dgr_runner.harness.traces import as_trace
 from dgr_runner.loading.absent import what_is_lacking
 from dgr_runner.opaque import Model
@@ -27,7 +32,7 @@ from dgr_runner.reading.syntax import words_in
 from dgr_runner.reading.training import trains
 from dgr_runner.recipes.guesses import BATCH
 from dgr_runner.recipes.values import is_guessed
-from dgr_runner.recording.outcome import Outcome, class_of
+from dgr_runner.recording.outcome import NO_MODEL, Outcome, class_of
 from dgr_runner.recording.recorder import Recorder
 
 MOST_SUBJECTS = 6
@@ -47,6 +52,7 @@ class Exploration:
         self._command_line = command_line
         self._caller = Caller(recorder, adapter, image_sides(self._project, self._job["related"]))
         self._coverage = Coverage(recorder, hooks)
+        self._interests = Interests(self._project, self._coverage.watched)
         self._made: list[tuple[Call, Outcome]] = []
         recorder.make_up_inputs = lambda model: inputs_for(self._caller, self._job, model)
         recorder.rehearse_again = lambda: rehearse_again(recorder, adapter, hooks)
@@ -59,6 +65,8 @@ class Exploration:
             if built.skipped:  # the model may pass by other means, which would hide this
                 probed = {"unfinished": [{"probe": "the harness", "reason": built.skipped["reason"], "raised": False}]}
             self._call_all(self._recorder.models if built.passed else [])
+        elif build.get("plain"):
+            built, stated = self._load(build["path"]), False
         elif "name" in build:
             build, built = construct(build, self._recorder, self._adapter, self._call_all)
             stated = not any(map(is_guessed, build["args"].values())) if "args" in build else True
@@ -75,23 +83,64 @@ class Exploration:
             if not built.error or self._recorder.captures:
                 self._call_all(self._recorder.models)
         stated = stated and not build.get("overrides")
-        conditions: list[ast.expr] = []
         if self._job["search"]:
             self._try_one_sample()
-            conditions = self._try_optional_inputs()
+            self._try_optional_inputs()
         classes = self._recorder.classes.union(*(outcome.classes for _, outcome in self._made))
         traces = [self._build_trace(built, stated, probed), *(self._call_trace(*made, stated) for made in self._made)]
+        device = self._adapter.device  # a further call that goes to `meta` takes nothing from those before it
+        further = self._further_calls(built)
+        traces += [self._further_trace(*made, stated) for made in further]
         return {
             "build": build,
-            "calls": [call for call, _ in self._made],
+            "calls": [call for call, _ in [*self._made, *further]],
             "traces": traces,
             "classes": list(filter(None, map(self._project.symbol, classes))),
             "reached": [{"path": path, "line": line} for path, line in sorted(self._hooks.reached)],
             "unreached": self._coverage.explained(traces) + self._hooks.unread_keys(),
-            "variants": self._variants(build, conditions) if self._job["search"] else [],
-            "device": self._adapter.device,
+            "variants": self._variants(build, self._conditions())
+            if self._job["search"] and not build.get("plain")
+            else [],
+            "touched": sorted(self._interests.touched()),
+            "device": device,
             "shrunkBatches": self._recorder.shrunk_batches,
         }
+
+    def _load(self, path: str) -> Outcome:
+        try:
+            self._recorder.importer.load(path)
+        except (Exception, SystemExit) as error:
+            return Outcome(phase="load").failed_with(error)
+        return Outcome()
+
+    def _further_calls(self, built: Outcome) -> list[tuple[Call, Outcome]]:
+        adapter, recorder = self._adapter, self._recorder
+        if not isinstance(adapter, CallsFurther) or (built.error and built.phase != "caller"):
+            return []
+        subjects = self._subjects(recorder.models)
+        invoking = Invoking(recorder, adapter, adapter.invoker, self._hooks)
+        if "further" not in self._job:
+            # With time to spare: a call that was cut short here would look like one that a patch broke.
+            seconds = search_seconds(self._job["limits"]) * 2
+            known = [call for call in self._job["calls"] if "callee" in call]
+            return [(call, invoking.make(subjects.get(call["subject"]), call, seconds)) for call in known]
+        attempts = Attempts(recorder, invoking, self._coverage, self._interests)
+        chooser = FurtherCalls(recorder, adapter, adapter.invoker, self._coverage, self._interests, attempts)
+        for subject, model in subjects.items():
+            main = next((made for made in self._made if made[0]["key"] == subject), None)
+            if not main:
+                chooser.of_model(subject, model, {}, Outcome(skipped=NO_MODEL))
+            elif main[1].passed or (type(model) in recorder.classes and built.passed):
+                chooser.of_model(subject, model, self._caller.inputs_of(model, main[0]), main[1])
+        if self._job["build"].get("plain"):
+            chooser.without_model()
+        return attempts.kept
+
+    def _further_trace(self, call: Call, outcome: Outcome, stated: bool) -> Trace:
+        trace = self._call_trace(call, outcome, False)
+        trace["callee"] = call["callee"]
+        trace["stated"] = stated and not call["inputs"] and call["callee"].get("part") == ""
+        return trace
 
     def _subjects(self, models: list[Model]) -> dict[str, Any]:
         """Models by a name that is the same on base and head: the class's, numbered from the second on."""
@@ -111,6 +160,7 @@ class Exploration:
             if self._adapter.entry_point(model) is None:
                 continue
             known = [call for call in self._job["calls"] if call.get("subject", subject) == subject]
+            known = [call for call in known if "callee" not in call]
             if len(known) == 1 and known[0].get("stated") and self._job["search"]:
                 known.append(other_batch(known[0]))
             self._made += [self._caller.replay(model, {**call, "subject": subject}) for call in known]
@@ -130,8 +180,7 @@ class Exploration:
             if is_main and outcome.passed and leading == [[BATCH]] * 2 and any(map(SQUEEZES_ALL.search, lines)):
                 self._made.append(self._caller.replay(subjects[call["subject"]], one_sample(call)))
 
-    def _try_optional_inputs(self) -> list[ast.expr]:
-        """Returns the conditions that still stand between the run and watched lines."""
+    def _try_optional_inputs(self) -> None:
         words = {
             w
             for test in variants.conditions_around(self._project, self._coverage.unreached_here())
@@ -146,6 +195,9 @@ class Exploration:
                     if is_new and len(self._hooks.reached) > reached:
                         self._made.append(made)
                     reached = len(self._hooks.reached)
+
+    def _conditions(self) -> list[ast.expr]:
+        """Those that still stand between the run and watched lines."""
         sites = self._coverage.unreached_here()
         users = self._recorder.importer.loaded[:200]
         return variants.conditions_around(self._project, sites) + variants.conditions_on_use(
@@ -157,7 +209,8 @@ class Exploration:
         flags = variants.variants_of(build, conditions, self._overrides.settings, written, self._command_line)
         read = variants.with_flags_read(self._project, build, self._job["watch"], self._overrides.settings)
         flags = [flag for flag in flags if self._coverage.unreached_here() and {**flag, "decisive": True} not in read]
-        return variants.with_other_configs(build, self._command_line) + read + flags
+        edges = variants.with_other_counts(build, self._interests.changed_counts(), self._overrides.settings)
+        return variants.with_other_configs(build, self._command_line) + read + edges + flags
 
     def _build_trace(self, outcome: Outcome, stated: bool, probed: Probed) -> Trace:
         build = self._job["build"]

@@ -119,6 +119,23 @@ def with_flags_read(
     return [{**build, "overrides": {name: not settings[name]}, "decisive": True} for name in flags[:MOST_FLAGS_READ]]
 
 
+def with_other_counts(build: Build, names: list[str], settings: dict[str, Any]) -> list[Build]:
+    """An odd count for an even one, and the reverse. Widths are left alone: they are meant to divide."""
+    if build.get("overrides") or build.get("options"):
+        return []
+    counts = [n for n in names if isinstance(settings.get(n), int) and settings[n] > 1]
+    counts = [n for n in counts if n not in vocabulary.SIZE and n not in vocabulary.HEADS]
+    return [
+        {
+            **build,
+            "overrides": {name: int(settings[name]) + (-1 if settings[name] > 2 else 1)},
+            "decisive": True,
+            "edge": True,
+        }
+        for name in counts[:1]
+    ]
+
+
 def with_other_configs(build: Build, command_line: CommandLine) -> list[Build]:
     """Each configuration file, and each choice of architecture, is a model that the project states."""
     if build.get("options") or build.get("overrides"):

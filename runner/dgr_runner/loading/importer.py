@@ -15,7 +15,7 @@ from types import CodeType, ModuleType
 from typing import Any, Callable
 
 from dgr_runner import patches
-from dgr_runner.loading import functions, rewrite
+from dgr_runner.loading import draws, functions, rewrite
 from dgr_runner.loading.bytecode import BytecodeCache
 from dgr_runner.loading.generated import built_elsewhere
 from dgr_runner.loading.project import NOTEBOOK, Project
@@ -32,7 +32,9 @@ class Importer:
         self._wraps_functions = False
         self._before_import = before_import
         self.work_tree = os.path.realpath(job["workTree"]) + os.sep if job["workTree"] else None
-        self._cache = BytecodeCache(job["cache"] or job["scratch"], [rewrite.__file__, source_marks.__file__])
+        self._cache = BytecodeCache(
+            job["cache"] or job["scratch"], [rewrite.__file__, draws.__file__, source_marks.__file__]
+        )
         self._entry = None if "name" in job["build"] else job["build"]["path"]
 
     def watch_functions(self, wrap: Callable[[Any], Any]) -> None:
@@ -112,6 +114,7 @@ class Importer:
                 source_marks.mark_sizes(tree, path)
             if self._wraps_functions:
                 functions.decorate_functions(tree)
+            draws.mark_draws(tree, source)
             rewrite.mark_lines(tree, path, watched)
             rewrite.bound_loops(tree)
             rewrite.tolerate_failures(tree, in_functions=is_entry)

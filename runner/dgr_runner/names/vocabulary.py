@@ -126,6 +126,13 @@ USES_A_MODEL = Names(
     "fit|loss(es)?|costs?|accuracy|objective|main|sgd|save",
 )
 
+MODEL = Names("^(model|net|network|module)$")
+BATCH_OF_DATA = Names("^(batch|samples|examples)$")
+
+# Methods
+TRAINS = Names("^train(ing)? step$", "^(update|step)$")
+RESETS_STATE = Names("^(reset|clear) (.+ )?(caches?|states?)$")
+
 # The axes in a note on a shape
 BATCH_AXIS = Names("^(b|bs|bsz)$", r"^(n )?batch\w*")
 SIDE_AXIS = Names("^(h|w|height|width|rows|cols)$")

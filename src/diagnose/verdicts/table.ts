@@ -8,6 +8,15 @@ import { failsTheSameWay, outputsText } from "../traces.ts";
 import { blamesCaller, isProven, isStated, losesBatchAxis, refusesDeclaredImages, refusesOurInputs } from "./proofs.ts";
 import { withFullBatches, withNewInput, withOtherArguments, withOtherFreeSizes } from "./second-look.ts";
 import type { Seen } from "./seen.ts";
+import {
+  callersChanged,
+  failsInNewCode,
+  followsFromChoice,
+  noValueHelps,
+  projectMakesCall,
+  refusesEverything,
+  refusesOurCall,
+} from "./witnesses.ts";
 
 export interface VerdictRow {
   name: string;
@@ -20,7 +29,7 @@ export interface VerdictRow {
   fits(seen: Seen): boolean | Promise<boolean | Judgement | undefined>;
 }
 
-export const VERDICTS: Record<"skipped" | "passed" | "failed", VerdictRow[]> = {
+export const VERDICTS: Record<"skipped" | "passed" | "failed" | "further", VerdictRow[]> = {
   skipped: [
     {
       name: "no-longer-runs",
@@ -65,6 +74,11 @@ export const VERDICTS: Record<"skipped" | "passed" | "failed", VerdictRow[]> = {
       fits: (seen) => seen.head.failure?.phase === "caller" && !blamesCaller(seen),
     },
     {
+      name: "edge-has-no-witness",
+      when: "We chose an odd count, and base is absent or fails with it too.",
+      fits: ({ comparison, base }) => !!comparison.build.edge && !passed(base),
+    },
+    {
       name: "failed-before",
       when: "Base fails the same way, and the call is stated or the failure is proven.",
       severity: "note",
@@ -106,6 +120,12 @@ export const VERDICTS: Record<"skipped" | "passed" | "failed", VerdictRow[]> = {
       fits: ({ base }) => !passed(base),
     },
     {
+      name: "always-raises",
+      when: "It ran on base, and every call now meets a `raise`.",
+      severity: "error",
+      fits: refusesEverything,
+    },
+    {
       name: "needs-other-arguments",
       when: "Head works with other constructor arguments than those we made up.",
       fits: withOtherArguments,
@@ -132,6 +152,37 @@ export const VERDICTS: Record<"skipped" | "passed" | "failed", VerdictRow[]> = {
       when: "Base passes the same call. A stale `Linear(4096, 10)` is not excused because smaller images would fit it.",
       severity: "error",
       fits: () => true,
+    },
+  ],
+  further: [
+    {
+      name: "refuses-our-call",
+      when: "The author's `assert` or `raise` refuses our arguments, or an option that we set wants another input with it.",
+      fits: refusesOurCall,
+    },
+    {
+      name: "callers-changed",
+      when: "We made its arguments up, and the change edited a call of it too.",
+      fits: callersChanged,
+    },
+    { name: "call-broke", when: "Base passes the same call.", severity: "error", fits: ({ base }) => passed(base) },
+    {
+      name: "no-value-helps",
+      when: "A changed line uses an undefined name, or gives a layer a width that the code itself made.",
+      severity: "error",
+      fits: (seen) => failsInNewCode(seen) && noValueHelps(seen),
+    },
+    {
+      name: "offered-choice",
+      when: "The call passes as it is, and fails in a changed line with a flag or a choice that the change offers.",
+      severity: "error",
+      fits: (seen) => failsInNewCode(seen) && followsFromChoice(seen),
+    },
+    {
+      name: "project-makes-call",
+      when: "The repository builds the model so and calls this method, which takes nothing and fails in a changed line.",
+      severity: "error",
+      fits: (seen) => failsInNewCode(seen) && projectMakesCall(seen),
     },
   ],
 };

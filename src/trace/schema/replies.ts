@@ -3,7 +3,7 @@ import * as z from "zod";
 import { prose, shape, site, whole } from "./basics.ts";
 import { fact } from "./facts.ts";
 import { probed } from "./observations.ts";
-import { build, call, variation } from "./requests.ts";
+import { build, call, callee, variation } from "./requests.ts";
 
 /** Columns count from 0 in UTF-16 units, as JavaScript does. */
 export const span = site.extend({ column: z.int(), endLine: z.int(), endColumn: z.int() });
@@ -70,6 +70,8 @@ export const trace = z.object({
   /** The key of its model's main call. The construction has none. */
   subject: z.string().optional(),
   variation: variation.optional(),
+  /** That of a further call. */
+  callee: callee.optional(),
   /** The name of the model's class, which may be the framework's own. */
   className: z.string().optional(),
   model: symbol.optional(),
@@ -100,6 +102,8 @@ export const run = z.object({
   classes: z.array(symbol).default([]),
   reached: z.array(site).default([]),
   unreached: z.array(unreached).default([]),
+  /** The attributes that watched lines set, and the functions that hold such lines. */
+  touched: z.array(z.string()).default([]),
   variants: z.array(build).default([]),
   /** A failure then needs confirming with `fullBatches`. */
   shrunkBatches: z.boolean().default(false),

@@ -4,7 +4,7 @@ import { prose, shape, site, whole } from "./basics.ts";
 
 export const fill = z.enum(["padded", "padding", "lengths", "causal", "boxes", "grid"]);
 
-/** A recipe for an argument. Exactly one of `shape`, `value`, `items`, `fields`, `symbol` and `file` leads. */
+/** A recipe for an argument. Exactly one of `shape`, `value`, `items`, `fields`, `symbol`, `file` and the last three leads. */
 export const value = z.looseObject({
   shape: shape.optional(),
   dtype: z.string().optional(),
@@ -30,6 +30,12 @@ export const value = z.looseObject({
   tuple: z.boolean().optional(),
   /** Of a configuration made by `symbol`: keep only its first layers. */
   shallow: z.boolean().optional(),
+  /** The model itself. */
+  subject: z.boolean().optional(),
+  /** A path that may be written to. */
+  scratch: z.boolean().optional(),
+  /** What the turn before returned: all of it, one of its parts, or a tuple of several. */
+  returned: z.array(z.int()).optional(),
 });
 const recipes = z.record(z.string(), value);
 
@@ -50,6 +56,10 @@ export const build = z.looseObject({
   overrides: z.record(z.string(), z.unknown()).optional(),
   /** A variant worth running even when every changed line has run. */
   decisive: z.boolean().optional(),
+  /** Its overrides try a value at which such code breaks, and which the project may never use. */
+  edge: z.boolean().optional(),
+  /** No model is built: `path` is only imported, for the functions and plain classes in it. */
+  plain: z.boolean().optional(),
   fullBatches: z.boolean().optional(),
   /** Solve the inputs without the sizes that the script declares. */
   undeclared: z.boolean().optional(),
@@ -57,7 +67,11 @@ export const build = z.looseObject({
 });
 
 /** How a call differs from its model's main one. */
-export const variation = z.enum(["eval-mode", "one-sample", "optional-input"]);
+export const variation = z.enum(["eval-mode", "one-sample", "optional-input", "choice", "second-call"]);
+
+/** A definition by its qualified name. With `part`, it is a method of that part of the model; "" is the whole. */
+export const callee = z.object({ path: z.string(), name: z.string(), part: z.string().optional() });
+export const turn = z.object({ callee, inputs: recipes });
 
 /** A size that the project sets for its data, and the axes of inputs that follow it. */
 export const declaredSize = z.looseObject({
@@ -83,6 +97,24 @@ export const call = z.looseObject({
   /** The side of its images is one that the repository mentions. */
   isSizeHinted: z.boolean().optional(),
   declared: z.array(declaredSize).optional(),
+  /** Marks a further call, which comes after all others and leaves the model as it was. */
+  callee: callee.optional(),
+  /** Calls that lead up to it, on the same object. */
+  before: z.array(turn).optional(),
+  /** Each random draw of one number between 0 and 1 falls at this end. */
+  draws: z.enum(["low", "high"]).optional(),
+  seed: z.int().optional(),
+  /** Some of its arguments were made up, and not taken from the model's own inputs or results. */
+  solved: z.boolean().optional(),
+});
+
+/** What other runs have done, so that further calls go only where they are still needed. */
+export const further = z.object({
+  covered: z.array(site),
+  /** Definitions that have passed a further call, as `path:name`. */
+  called: z.array(z.string()),
+  /** Base's `touched`: it knows what the change took away. */
+  touched: z.array(z.string()),
 });
 
 export const limits = z.object({
@@ -105,6 +137,8 @@ export const job = z.object({
   calls: z.array(call).readonly(),
   /** Look for arguments and inputs that `build` and `calls` leave open. */
   search: z.boolean(),
+  /** Look for further calls. */
+  further: further.optional(),
   /** Look for faults that raise nothing. */
   probe: z.boolean(),
   /** Follow sizes back to the source text. */

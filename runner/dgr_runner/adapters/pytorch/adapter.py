@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import random
 import sys
 from typing import Any
 
@@ -10,9 +11,11 @@ import torch
 
 from dgr_runner import patches
 from dgr_runner.adapters.pytorch import tensors
+from dgr_runner.adapters.pytorch.absent_bases import stand_in_for_bases
 from dgr_runner.adapters.pytorch.axes import axes_of
 from dgr_runner.adapters.pytorch.devices import GpuPlacement, choose_device
 from dgr_runner.adapters.pytorch.intake import intake_of
+from dgr_runner.adapters.pytorch.invoker import PyTorchInvoker
 from dgr_runner.adapters.pytorch.making import make_tensor
 from dgr_runner.adapters.pytorch.messages import PYTORCH
 from dgr_runner.adapters.pytorch.modules import ModuleWatcher
@@ -48,6 +51,7 @@ class PyTorchAdapter:
         self._modules = ModuleWatcher(recorder, self._placement)
         self._training = TrainingSteps(recorder, self._placement, self._modules)
         self._probes = Suite(recorder, self._training.audience, lambda: self._placement.abstract)
+        self.invoker = PyTorchInvoker(recorder, self._modules, self._placement, self._suited_to, self.call)
 
     @property
     def device(self) -> str:
@@ -55,6 +59,7 @@ class PyTorchAdapter:
 
     def install(self, libraries: Libraries, adjust: AdjustArguments) -> None:
         keep_optimizers_off_dynamo()
+        stand_in_for_bases(self._recorder)
         prepare_for_scripts(libraries, self._recorder, self._training, self._target)
         self._modules.install(adjust, self._training.batches.feed)
         self._training.install(libraries)
@@ -63,6 +68,7 @@ class PyTorchAdapter:
         patches.enter(Tracer(self._recorder, self._placement, self._modules, self._training))
 
     def seed(self) -> None:
+        random.seed(0)
         torch.default_generator.manual_seed(0)
         if self._gpu and not self._gpu.is_spoilt:
             self._gpu.claim()
@@ -93,9 +99,7 @@ class PyTorchAdapter:
     def call(self, model: Model, args: Args, kwargs: Kwargs, training: bool) -> Any:
         self._modules.capturing = False
         tensors.set_mode(model, training)
-        if self._gpu:
-            args, kwargs = self._gpu.bring(model, (args, kwargs))
-        args, kwargs = self._in_dtype_of(model, (args, kwargs))
+        args, kwargs = self._suited_to(model, (args, kwargs))
         with torch.set_grad_enabled(training):
             outputs = model(*args, **kwargs)
             with untraced():
@@ -103,6 +107,9 @@ class PyTorchAdapter:
             if sums:
                 torch.autograd.backward(sums)
         return outputs
+
+    def _suited_to(self, model: Model, inputs: object) -> Any:
+        return self._in_dtype_of(model, self._gpu.bring(model, inputs) if self._gpu else inputs)
 
     def _in_dtype_of(self, model: Model, inputs: object) -> Any:
         """Made-up inputs follow a model that its script turned to double or half precision."""

@@ -123,11 +123,14 @@ class ModuleWatcher:
         recorder.calls += 1
         if self.capturing and owner is module and not any(capture.model is module for capture in recorder.captures):
             recorder.captures.append(Capture(module, args, kwargs, self._project.here(), module.training))
+        self.mark_inputs(args, kwargs)
+        return owner
+
+    def mark_inputs(self, args: Args, kwargs: Kwargs) -> None:
         with untraced():
             for name, value in named_inputs(args, kwargs):
                 for index, tensor in enumerate(tensors_in(value)):
                     self._mark_input(name if tensor is value else f"{name}[{index}]", tensor)
-        return owner
 
     def _mark_input(self, name: str, tensor: Tensor) -> None:
         if "_dgr_output" not in vars(tensor):

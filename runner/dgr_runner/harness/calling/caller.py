@@ -114,7 +114,7 @@ class Caller:
     def with_optional_inputs(self, model: Model, call: Call, names: set[str]) -> Iterator[tuple[Call, Outcome]]:
         """The call again with each optional input of those names, which the changed lines may be waiting for."""
         needed = {parameter.name for parameter in self._needed(model)}
-        known = call.get("inputs") or self._recipes_of(model)
+        known = self.inputs_of(model, call)
         optional = [p for p in self._parameters(model).values() if p.name not in needed and p.name not in known]
         named = [parameter for parameter in optional if parameter.name in names]
         for parameter in (named or [p for p in optional if p.default is None])[:4]:
@@ -223,6 +223,9 @@ class Caller:
     def _with_batch(self, values: object, first: object, batch: int) -> Any:
         shape = self._adapter.describe(first)["shape"]
         return self._adapter.with_batch(values, shape[0] if shape else batch, batch)
+
+    def inputs_of(self, model: Model, call: Call) -> Choice:
+        return call.get("inputs") or self._recipes_of(model)
 
     def _recipes_of(self, model: Model) -> Choice:
         """Inputs like those that the script gave."""

@@ -14,6 +14,7 @@ from dgr_runner import patches
 from dgr_runner.declined import Declined
 from dgr_runner.framework import Adapter
 from dgr_runner.loading.absent import Absent, cause_of, root_cause, what_is_lacking
+from dgr_runner.loading.draws import Draws
 from dgr_runner.loading.generated import is_own_fault
 from dgr_runner.protocol import Unreached
 from dgr_runner.provenance import source_marks
@@ -52,6 +53,7 @@ class Hooks:
         self.config_lines: set[tuple[str, int]] = set()  # the watched ones that set a key of a composed configuration
         self.passed_on: tuple[type[BaseException], ...] = ()  # how a test tells pytest to skip it
         self.expecting = 0  # blocks of `pytest.raises` that are running
+        self.draws = Draws()
         self.stumbles: list[Stumble] = []
         self.model_error: BaseException | None = None
         self.import_errors: list[BaseException] = []

@@ -1,0 +1,83 @@
+/** What speaks for a further call: nobody asked for it, so its failure counts only with a witness. */
+import { calledName } from "../../python/call-arguments.ts";
+import { type PlainNode, parsePlain } from "../../python/plain-tree.ts";
+import { nodesOnLine, statementOf } from "../../python/statements.ts";
+import { factIn } from "../../trace/schema/facts.ts";
+import { dependsOn, sidesOf } from "../sizes.ts";
+import type { Seen } from "./seen.ts";
+
+const shortName = ({ head }: Seen): string => head.callee?.name.split(".").at(-1) ?? "";
+
+/** Whether it stands directly in its function, with no way out before it. */
+function alwaysRuns(statement: PlainNode | undefined): boolean {
+  const owner = statement?.parent?.parent;
+  return (
+    !!statement &&
+    !!owner?.is("function_definition") &&
+    !owner.find("return_statement").some(({ line }) => line < statement.line)
+  );
+}
+
+/** A `raise` that every call meets marks no edge of the domain. To make a method abstract is another matter. */
+export async function refusesEverything({ head: { failure }, statement, changes, change }: Seen): Promise<boolean> {
+  if (!statement?.is("raise_statement") || failure?.type === "NotImplementedError") return false;
+  // A function that only raises may be called under a new check.
+  for (const { path, line } of failure?.frames.filter((site) => changes.at(site)) ?? []) {
+    const module = await parsePlain(path, (await change.head.text(path)) ?? "");
+    const node = module && nodesOnLine(module, line).at(-1);
+    if (!alwaysRuns(node && statementOf(node))) return false;
+  }
+  return alwaysRuns(statement);
+}
+
+export async function refusesOurCall(seen: Seen): Promise<boolean> {
+  const { head, call, changes, isRefusal, isFlipped } = seen;
+  const isOurs = isFlipped || Object.keys(call?.inputs ?? {}).length > 0 || !!changes.at(head.failure?.frames.at(-1));
+  if (isRefusal) return isOurs && !(await refusesEverything(seen));
+  const wantsMore = isFlipped || head.variation === "choice" || head.variation === "optional-input";
+  return wantsMore && !!factIn(head.failure, "missing-value");
+}
+
+/** Whether the change also edited a call of it, and so may mean it to take other arguments. */
+export function callersChanged(seen: Seen): boolean {
+  const isCall = (node: PlainNode): boolean => calledName(node) === shortName(seen);
+  return (
+    !!seen.call?.solved &&
+    seen.changes.lines.some(
+      ({ statement, old }) =>
+        old !== undefined && statement?.find("call").some((node) => isCall(node) && seen.changes.wrote(node)),
+    )
+  );
+}
+
+/** It fails in a changed line, and base has no such call to compare with. */
+export function failsInNewCode({ head, base, changes }: Seen): boolean {
+  return !base?.failure && !!changes.at(head.failure?.frames.at(-1));
+}
+
+export function noValueHelps({ head: { failure }, mismatch, comparison }: Seen): boolean {
+  if (factIn(failure, "undefined-name")) return true;
+  const isOurs = sidesOf(mismatch).some((size) => dependsOn(size, "input", "unknown", "guess"));
+  return mismatch?.relation === "equal" && !!failure?.step?.leaf && !isOurs && !comparison.build.overrides;
+}
+
+/** A choice may call for another input, or for a state that something else sets up. */
+export function followsFromChoice({ head: { variation, failure, steps }, mismatch, call }: Seen): boolean {
+  const lacksState = failure?.type === "AttributeError" || failure?.type === "KeyError";
+  const tookItsInput = steps.some(({ parameters }) => parameters) && !call?.solved;
+  const mayBeOurs = mismatch
+    ? sidesOf(mismatch).some((size) => dependsOn(size, "input", "unknown", "guess"))
+    : !tookItsInput;
+  return variation === "choice" && !lacksState && !mayBeOurs;
+}
+
+/** A method without arguments, of a model that the project builds so, which the project calls somewhere. */
+export async function projectMakesCall(seen: Seen): Promise<boolean> {
+  const { head, change } = seen;
+  if (!head.stated || factIn(head.failure, "missing-value")) return false;
+  for (const path of (await change.head.mentioning([`.${shortName(seen)}()`])).slice(0, 8)) {
+    const calls = (await parsePlain(path, (await change.head.text(path)) ?? ""))?.find("call") ?? [];
+    if (calls.some((call) => calledName(call) === shortName(seen))) return true;
+  }
+  return false;
+}
