@@ -62,9 +62,13 @@ test("a harness runs on base and head, and its own faults are named", async () =
 });
 
 test("a skipped model that TOML cannot describe gets a function that runs once it is adapted", async () => {
-  const model = net("self.encoder = encoder\nself.a = nn.Linear(6, 2)", "assert x.sum() < 0\nreturn self.a(x)", {
-    parameters: "encoder: nn.Module",
-  });
+  const model = net(
+    "self.encoder = encoder\nself.a = nn.Linear(cfg.width, 2)",
+    "assert x.sum() < 0\nreturn self.a(x)",
+    {
+      parameters: "encoder: nn.Module, cfg",
+    },
+  );
   const reason = (await reviewOf({}, { "nets/net.py": model })).models[0]?.reason ?? "";
   const [, python = "", toml = ""] = /harness\.py:\n(.*)\nand name it in dgr\.toml:\n(.*)/s.exec(reason) ?? [];
   const adapted = edited(python, ["torch.rand(", "-torch.rand("]);

@@ -32,6 +32,18 @@ class GuessedSection(Section):
         return self[name]
 
 
+def with_fields_read(recipe: Value, made: object) -> Value:
+    """The recipe of a `GuessedSection`, with the fields that were made up for it: a user starts from them."""
+    if not isinstance(made, GuessedSection):
+        return recipe
+    guesses = {name: guess_by_name(name)["value"] for name in made if isinstance(name, str)}
+    read = [name for name, guess in guesses.items() if isinstance(made[name], type(guess)) and made[name] == guess]
+    return {
+        **recipe,
+        "fields": {**{name: {"value": guesses[name], "guessed": True} for name in read}, **recipe["fields"]},
+    }
+
+
 def realise(name: str, recipe: Value, adapter: Adapter) -> Any:
     if "shape" in recipe:
         return adapter.make_tensor(

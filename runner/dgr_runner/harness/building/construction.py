@@ -16,7 +16,7 @@ from dgr_runner.harness.searching.suspects import Suspects
 from dgr_runner.loading.absent import Unavailable, refuse_absent
 from dgr_runner.protocol import Build, Value
 from dgr_runner.reading.signatures import gathers, parameters_of, required
-from dgr_runner.recipes.values import realise_all
+from dgr_runner.recipes.values import realise_all, with_fields_read
 from dgr_runner.recording.outcome import NO_MODEL, Outcome
 from dgr_runner.recording.recorder import Recorder
 
@@ -110,4 +110,4 @@ def construct(
     is_open = gathers(target) or any(parameter.default is None for parameter in accepted.values())
     lacks = any(COMMON.shows(built.error, sign) for sign in (Sign.GOT_NONE, Sign.MISSING_ARGUMENTS))
     built.wanted_more = is_open and (isinstance(built.error, LookupError) or lacks)
-    return {**build, "args": choice}, built
+    return {**build, "args": {name: with_fields_read(it, made.get(name)) for name, it in choice.items()}}, built
