@@ -104,9 +104,20 @@ export class Suspects {
     return sized.includes(ours) && !sized.includes(theirs) && !isSameEdit;
   }
 
+  /** Where a removed statement stands now, if that is under a condition that was not met. */
+  private movedOutOfReach(suspect: Suspect): Site | undefined {
+    const { changes } = this.facts;
+    const site = this.problem.comparison.head.unreached.find(
+      (each) => each.why === "guard" && each.path === suspect.path && changes.at(each)?.text === suspect.old,
+    );
+    return site && suspect.old && !("text" in suspect) ? { path: site.path, line: site.line } : undefined;
+  }
+
   /** Falls back on the line that a repair edited, where a size was written, or where it fails. */
   cause(edited: readonly Site[] = []): Location {
     const suspect = this.leader;
+    const moved = suspect && this.movedOutOfReach(suspect);
+    if (moved) return { ...moved, endLine: moved.line, label: "this change moved it here, where it does not run" };
     if (suspect) return { path: suspect.path, line: suspect.line, endLine: suspect.line, label: labelOf(suspect) };
     const { head, observation, comparison } = this.problem;
     const mismatch = mismatchOf(head);

@@ -14,6 +14,7 @@ const [PASSED, RAISES, MISMATCH] = [
 const LAYERS = "self.a = nn.Linear(8, 16)\nself.b = nn.Linear(16, 4)";
 const NET = net(LAYERS, "return self.b(self.a(x))");
 const FEATURES = NET + method("def features(self, x):\n    return self.a(x) @ torch.ones(16, 2)");
+const DECODED = `WIDTH = 64\n${net(`${LAYERS}\nself.c = nn.Linear(WIDTH, 2)`, "return self.b(self.a(x))")}${method("def decode(self, z):\n    return self.c(z)")}`;
 const WIDER: [string, string][] = [
   ["(8, 16)", "(8, 32)"],
   ["(16, 4)", "(32, 4)"],
@@ -84,6 +85,7 @@ const HELPED = edited(
 export const FURTHER_ROWS: Record<string, Row> = {
   dependent_left_behind: [...change(FEATURES, ...WIDER), ...MISMATCH],
   dependent_moved_with_it: [...change(FEATURES, ...WIDER, ["(16, 2)", "(32, 2)"]), ...PASSED],
+  resized_with_its_method: [...change(DECODED, ["(WIDTH, 2)", "(WIDTH + 24, 2)"]), ...PASSED],
   surgery_spoils_nothing: [
     PRUNED + method("def score(self, x):\n    return x"),
     edited(PRUNED, ["[:3]", "[:2]"]) + method("def score(self, x):\n    return self(x)"),

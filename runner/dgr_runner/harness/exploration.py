@@ -124,7 +124,7 @@ class Exploration:
             seconds = search_seconds(self._job["limits"]) * 2
             known = [call for call in self._job["calls"] if "callee" in call]
             return [(call, invoking.make(subjects.get(call["subject"]), call, seconds)) for call in known]
-        attempts = Attempts(recorder, invoking, self._coverage, self._interests)
+        attempts = Attempts(recorder, invoking, self._coverage, self._interests, adapter.messages)
         chooser = FurtherCalls(recorder, adapter, adapter.invoker, self._coverage, self._interests, attempts)
         for subject, model in subjects.items():
             main = next((made for made in self._made if made[0]["key"] == subject), None)

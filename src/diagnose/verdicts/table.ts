@@ -157,7 +157,7 @@ export const VERDICTS: Record<"skipped" | "passed" | "failed" | "further", Verdi
   further: [
     {
       name: "refuses-our-call",
-      when: "The author's `assert` or `raise` refuses our arguments, or an option that we set wants another input with it.",
+      when: "The author's `assert` or `raise` refuses our arguments, a size that we made up does not fit, or an option that we set wants another input with it.",
       fits: refusesOurCall,
     },
     {

@@ -34,6 +34,9 @@ export async function refusesOurCall(seen: Seen): Promise<boolean> {
   const { head, call, changes, isRefusal, isFlipped } = seen;
   const isOurs = isFlipped || Object.keys(call?.inputs ?? {}).length > 0 || !!changes.at(head.failure?.frames.at(-1));
   if (isRefusal) return isOurs && !(await refusesEverything(seen));
+  // A layer that was resized on purpose refuses a size that we made up, which base may have happened to take.
+  const ourSides = sidesOf(seen.mismatch).filter((size) => dependsOn(size, "input", "guess"));
+  if (call?.solved && ourSides.length === 1) return true;
   const wantsMore = isFlipped || head.variation === "choice" || head.variation === "optional-input";
   return wantsMore && !!factIn(head.failure, "missing-value");
 }

@@ -6,6 +6,9 @@ import ast
 import time
 from collections.abc import Iterator
 
+from dgr_runner.errors.table import Messages
+from dgr_runner.harness.calling.inputs import SIDES
+from dgr_runner.harness.calling.refining import refine_inputs
 from dgr_runner.harness.coverage import Coverage
 from dgr_runner.harness.further.interests import Interests, stored_by
 from dgr_runner.harness.further.invoking import Invoking
@@ -26,13 +29,16 @@ FILES_READ = 60
 
 
 class Attempts:
-    def __init__(self, recorder: Recorder, invoking: Invoking, coverage: Coverage, interests: Interests) -> None:
+    def __init__(
+        self, recorder: Recorder, invoking: Invoking, coverage: Coverage, interests: Interests, messages: Messages
+    ) -> None:
         self.kept: list[tuple[Call, Outcome]] = []
         self.forward: Turn | None = None  # the call whose result `returned` stands for
         self._recorder = recorder
         self._invoking = invoking
         self._coverage = coverage
         self._interests = interests
+        self._messages = messages
         self._suspects = Suspects(recorder.project)
         self._seconds = search_seconds(recorder.job["limits"]) * SHARE_OF_A_SEARCH
         self._deadline = time.process_time() + self._seconds
@@ -58,8 +64,11 @@ class Attempts:
             ran[id(outcome)] = outcome, hooks.reached, hooks.entered
             return outcome
 
-        def alike(choice: Choice, _: Outcome) -> Iterator[Choice]:
-            """Operands that must match never get there one at a time."""
+        def alike(choice: Choice, outcome: Outcome) -> Iterator[Choice]:
+            free = {name: value for name, value in choice.items() if len(candidates[name]) > 1 and "shape" in value}
+            for refined in refine_inputs(free, outcome, list(SIDES), self._messages) if free else ():
+                yield {**choice, **refined}
+            # Operands that must match never get there one at a time.
             for values in list(candidates.values())[:1]:
                 for value in values[:6]:
                     yield {name: value if value in candidates[name] else old for name, old in choice.items()}
@@ -73,12 +82,20 @@ class Attempts:
         is_solved = any(len(candidates[name]) > 1 and self._is_made_up(value) for name, value in choice.items())
         made["solved"] = is_solved or call.get("solved", False)
         _, lines, functions = ran[id(outcome)]
-        lines -= self._raised_by(outcome)
-        hooks.reached, hooks.entered = reached | lines, entered | functions
-        is_telling = not outcome.skipped and not (outcome.error and self._is_ours(outcome.error))
-        if is_telling and (not only_if_further or (functions and (outcome.error or lines - reached))):
+        is_telling = not outcome.skipped and (not only_if_further or bool(lines - reached))
+        if is_telling and outcome.error:
+            hooks.reached, hooks.entered = set(), set()
+            is_telling = not self._is_ours(outcome.error) and self._forward_passes(model)
+        hooks.reached, hooks.entered = reached | (lines - self._raised_by(outcome)), entered | functions
+        if is_telling:
             self.kept.append((made, outcome))
         return made, outcome
+
+    def _forward_passes(self, model: Model) -> bool:
+        """The inputs that we took for `forward`'s may be shorter than the project's, or lack what is no tensor."""
+        if not self.forward or not self.forward["inputs"]:
+            return True
+        return self._invoking.make(model, {"key": "", **self.forward}, self._seconds).passed
 
     def _is_made_up(self, value: Value) -> bool:
         is_forward_s = self.forward is not None and value in self.forward["inputs"].values()
