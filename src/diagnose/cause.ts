@@ -22,8 +22,9 @@ export class Suspects {
   ) {
     const { lines, removed } = facts.changes;
     const ran = ({ path }: Site): number => Number(problem.comparison.head.reached.some((site) => site.path === path));
-    this.all = [...lines.filter(({ pieces }) => pieces.length > 0), ...removed].sort((a, b) => ran(b) - ran(a));
     this.readSigns();
+    const edited = lines.filter((line) => line.pieces.length > 0 || this.signsOf(line).length > 0);
+    this.all = [...edited, ...removed].sort((a, b) => ran(b) - ran(a));
   }
 
   /** `patch` is the first edit of a repair that worked. */
@@ -62,11 +63,10 @@ export class Suspects {
     return standings.map(({ suspect }) => suspect);
   }
 
-  /** The likeliest line that has a sign, or was seen to cure. */
+  /** The likeliest line that has a sign, or whose undoing, or its hunk's, was seen to cure. */
   private get leader(): Suspect | undefined {
-    return this.ranked.find(
-      (each) => this.signsOf(each).length > 0 || (this.effects.get(each) ?? this.effects.get(each.hunk)) === "cures",
-    );
+    const cures = (each: Suspect): boolean => [each, each.hunk].some((part) => this.effects.get(part) === "cures");
+    return this.ranked.find((each) => this.signsOf(each).length > 0 || cures(each));
   }
 
   /** Undoes the likeliest line's hunk and then the line, until the likeliest has been through both. */
@@ -134,7 +134,8 @@ function labelOf(suspect: Suspect): string {
   if (suspect.old === undefined) return "this change added this line";
   const name = /^(?:self\.)?"?([\w.]+)"?(?::\w+=|[=:])/.exec(suspect.text)?.[1];
   const [piece, ...others] = suspect.pieces;
-  if (!piece || others.length > 0) return `this change edited ${name ?? "this line"}`;
+  if (!piece) return "this change moved this line";
+  if (others.length > 0) return `this change edited ${name ?? "this line"}`;
   const [old = "", text = ""] = [piece.undo.text, piece.written].map((each) =>
     each.replace(/^[\s,]+|[\s,]+$/g, "").replace(/\s+/g, " "),
   );

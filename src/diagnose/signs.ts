@@ -85,7 +85,9 @@ export const SIGNS = {
       const squeezes = head.steps.filter(
         ({ op, inputs, output }) => op === "squeeze" && inputs[0]?.[0] === 1 && output?.shape[0] !== 1,
       );
-      return around(changes, observation?.sites ?? (isOneSample(head) ? squeezes.map(({ site }) => site) : []));
+      const sites = observation?.sites ?? (isOneSample(head) ? squeezes.map(({ site }) => site) : []);
+      // The order of steps is what some probes see, so a line that only moved counts too, after those that were written.
+      return [...around(changes, sites), ...sites.flatMap((site) => changes.at(site) ?? [])];
     },
   },
   "passes-size": {
@@ -114,16 +116,17 @@ export const SIGNS = {
       around(changes, [placesOf(failure?.step)[0], ...(failure?.frames.toReversed() ?? [])]),
   },
   patched: {
-    means: "The patch had to edit what it wrote. This is what points at the slip in new code.",
+    means: "The patch had to edit what it wrote, or add to it. This is what points at the slip in new code.",
     lines: (_, changes, patch) =>
       patch.flatMap((splice) => {
         const { path, start, end } = splice;
-        const inNewRow = ({ row, old, ...line }: ChangedLine): boolean =>
-          line.path === path && !old && row.start <= end && start <= row.end;
+        // An edit of tokens that the change left alone only carries the change there.
+        const isMended = ({ row, old, ...line }: ChangedLine): boolean =>
+          line.path === path && (!old || start === end) && row.start <= end && start <= row.end;
         const restored = changes.removed.filter(
           ({ undo }) => undo.path === path && undo.start === start && undo.text === splice.text,
         );
-        return [...restored, ...changes.within(splice).map(({ line }) => line), ...changes.lines.filter(inNewRow)];
+        return [...restored, ...changes.within(splice).map(({ line }) => line), ...changes.lines.filter(isMended)];
       }),
   },
 } satisfies Record<string, Sign>;

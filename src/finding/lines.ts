@@ -6,6 +6,7 @@ export const WHY_NOT_RUN = {
   "layer-not-called": "the layer was built and never called",
   guard: "a condition was never met",
   "not-called": "nothing that ran calls it",
+  "not-read": "nothing that ran reads this key",
   "out-of-time": "the time budget ran out",
   untraced: "no model was traced",
 };

@@ -87,9 +87,9 @@ function piecesOf(path: string, base: Version, head: Version, old: Row, row: Row
   });
 }
 
-/** A piece for each line of a new row. */
+/** A piece for each line of a new row that does more than close a bracket. */
 function wholeLines(path: string, head: Version, { tokens, start, end }: Row): Piece[] {
-  return [...new Set(tokens.map(({ line }) => line))].map((line) => {
+  return [...new Set(tokens.filter(({ word }) => !/^[)\]},]$/.test(word)).map(({ line }) => line))].map((line) => {
     const here = tokens.filter((token) => token.line === line);
     const undo = { path, start, end: end + 1, text: "" };
     const [from = start, to = end] = [here[0]?.start, here.at(-1)?.end];

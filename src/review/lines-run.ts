@@ -76,6 +76,7 @@ export async function linesRun(
         !statement.find("call").some((call) => called.has(keyOf(call)));
       return !isIdle ? undefined : traces.some(({ failure }) => failure) ? "after-failure" : "layer-not-called";
     }
+    if (!statement) return "not-read";
     const told = unreached.filter((each) => keyOf(each) === keyOf(site)).map(({ why }) => why);
     const known = (["after-failure", "guard"] as const).find((why) => told.includes(why));
     return known ?? (isCutShort ? "out-of-time" : told.length > 0 ? "not-called" : "untraced");
