@@ -76,7 +76,6 @@ PlainFactKind = Literal[
     "overflow",
     "immutable",
     "symbolic",
-    "initialised-otherwise",
     "mapped-axes",
     "lacks-transpose",
 ]
@@ -96,7 +95,6 @@ FactKind = Literal[
     "overflow",
     "immutable",
     "symbolic",
-    "initialised-otherwise",
     "mapped-axes",
     "lacks-transpose",
     "dtype",

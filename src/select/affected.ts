@@ -105,7 +105,11 @@ export async function affectedBy(change: Change, index: ProjectIndex, baseIndex:
         continue;
       }
       read.add(path);
-      for (const user of (await index.outline(path)).definitions) {
+      const { definitions, imports } = await index.outline(path);
+      const aliases = imports.filter(({ member }) => member && names.has(member)).map(({ name }) => name);
+      // Resolving names costs far more than looking for them.
+      const mayUse = ({ text }: PlainNode): boolean => [...names, ...aliases].some((name) => text.includes(name));
+      for (const user of definitions.filter(({ nodes }) => change.everything || nodes.some(mayUse))) {
         for (const reference of referencesIn(user.nodes)) {
           const words = reference.name.split(".").filter((word) => names.has(word));
           const used = words.length > 0 ? await index.lookUp(path, reference) : undefined;

@@ -55,7 +55,7 @@ const IN_MODELS: Record<string, Row> = {
   bare_squeeze: {
     ...change(SCORER, ["[:, 0]", ".squeeze()"]),
     cause: "squeeze()",
-    patch: ["return self.head(x).squeeze(-1)"],
+    patch: ["return self.head(x).squeeze(dim=1)"],
   },
   named_squeeze: change(SCORER, ["[:, 0]", ".squeeze(1)"]),
   cut_at_the_wrong_end: {

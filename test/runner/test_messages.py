@@ -41,11 +41,6 @@ def backward_twice():
     loss.backward()
 
 
-def apply_to_a_wider_input():
-    layer = linen.Dense(2)
-    layer.apply(layer.init(KEY, jnp.ones(3)), jnp.ones(4))
-
-
 def jitted(function):
     return lambda: jax.jit(function)(1)
 
@@ -75,7 +70,6 @@ FACTS = [
         {"isPair": True, "expected": 2, "actual": 1},
     ),
     (JAX, lambda: jnp.ones(2).__setitem__(0, 1), "immutable", {}),
-    (JAX, apply_to_a_wider_input, "initialised-otherwise", {}),
     (JAX, lambda: jax.vmap(jnp.add)(jnp.ones(2), jnp.ones(3)), "mapped-axes", {}),
     (JAX, lambda: linen.Dropout(0.5).apply({}, jnp.ones(2), False), "missing-stream", {"name": "dropout"}),
     (JAX, lambda: linen.Dropout(0.5).apply({}, jnp.ones(2)), "missing-argument", {"name": "deterministic"}),

@@ -2,7 +2,7 @@ import type { Strategy } from "../strategy.ts";
 import { adaptOperand } from "./axes/adapt-operand.ts";
 import { mendSoftmaxAxis, setBatchFirst } from "./axes/batch-axis.ts";
 import { mendAxis } from "./axes/mend-axis.ts";
-import { nameTheAxis, permuteInstead, viewToReshape } from "./axes/reshaping.ts";
+import { permuteInstead, viewToReshape } from "./axes/reshaping.ts";
 import { completeCall } from "./calls/complete-call.ts";
 import { collapseAxes, returnSequences } from "./calls/keras-axes.ts";
 import { recurrentOutputs } from "./calls/recurrent-outputs.ts";
@@ -10,7 +10,7 @@ import { matchLabels, matchLogits } from "./losses/keras-losses.ts";
 import { matchLossInput } from "./losses/match-loss-input.ts";
 import { alignLossShapes, backToSinglePrecision, fitTheTarget, matchIgnoredLabel } from "./losses/targets.ts";
 import { carrySize } from "./sizes/carry-size.ts";
-import { followData } from "./sizes/follow-data.ts";
+import { followLabels } from "./sizes/follow-labels.ts";
 import { sliceTable } from "./sizes/slice-table.ts";
 import { wholeNumbers } from "./sizes/whole-numbers.ts";
 import { mapArguments, scalarLoss, steadyCarry } from "./traced/transforms.ts";
@@ -31,8 +31,7 @@ import { resizeToSkip } from "./windows/resize-to-skip.ts";
 export const STRATEGIES: readonly Strategy[] = [
   carrySize,
   undoSlip,
-  followData,
-  nameTheAxis,
+  followLabels,
   sliceTable,
   recurrentOutputs,
   matchLabels,

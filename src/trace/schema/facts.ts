@@ -25,8 +25,6 @@ export const fact = z.discriminatedUnion("kind", [
       "immutable",
       /** A backend's function got a symbolic tensor. */
       "symbolic",
-      /** The weights were made for an input of another shape. */
-      "initialised-otherwise",
       "mapped-axes",
       /** An inner layer gets its width on the wrong axis, straight from the layer that made it. */
       "lacks-transpose",

@@ -24,7 +24,6 @@ def _needs_concrete(use: Literal["branch", "array", "slice"]) -> Callable[[re.Ma
 _OWN = Messages(
     rows=(
         Row(r"arrays are immutable", {"kind": "immutable"}),
-        Row(r"^ScopeParamShapeError:", {"kind": "initialised-otherwise"}),
         Row(r"inconsistent sizes|in_axes|rank should be", {"kind": "mapped-axes"}),
         Row(r'needs PRNG for "(\w+)"', lambda found: {"kind": "missing-stream", "name": found[1]}),
         Row(

@@ -1,4 +1,4 @@
-import { argumentOf, calledName, operandsOf, receiverOf } from "../../../python/call-arguments.ts";
+import { calledName, operandsOf, receiverOf } from "../../../python/call-arguments.ts";
 import { operand, replace } from "../../../python/edits.ts";
 import { itemsOf } from "../../../python/statements.ts";
 import { failingOperations } from "../../failing.ts";
@@ -18,26 +18,6 @@ export const viewToReshape: Strategy = {
     failingOperations(situation)
       .flatMap(({ node }) => node.child("function")?.child("attribute") ?? [])
       .map((name) => replace(name, "reshape")),
-};
-
-/** Tells a bare `squeeze()` which axes to remove, so that it spares a batch of one. */
-export const nameTheAxis: Strategy = {
-  id: "name-the-axis",
-  frameworks: ["pytorch"],
-  handles: ["crash"],
-  tier: "exact",
-  examples: { module: "self.head = nn.Linear(6, 1)\nreturn self.head(x)<<[:, 0]|.squeeze()|.squeeze(-1)>>" },
-  propose: (situation) =>
-    situation.trace.steps.flatMap(({ op, site, inputs: [shape = []], output }) => {
-      if (op !== "squeeze" || shape[0] !== 1 || output?.shape[0] === 1) return [];
-      const spare = [...shape.keys()].filter((axis) => axis > 0 && shape[axis] === 1).reverse();
-      const isTrailing = spare.every((axis, count) => axis === shape.length - 1 - count);
-      const suffix = spare.map((axis) => `.squeeze(${isTrailing ? -1 : axis})`).join("");
-      return situation.callsAt(site, /^squeeze$/).map((call) => {
-        const tensor = argumentOf(call, "dim") ? undefined : only(operandsOf(call));
-        return tensor && replace(call, operand(tensor) + suffix);
-      });
-    }),
 };
 
 /** Every order of axes in which one axis has moved, or two have changed places. */

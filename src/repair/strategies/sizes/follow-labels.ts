@@ -1,8 +1,6 @@
-/** Where the change moved the data and left the model: the last layer follows the labels, an `Input` the samples. */
-import { ancestry, copiedFrom, sidesOf } from "../../../diagnose/sizes.ts";
-import { calledName } from "../../../python/call-arguments.ts";
+/** Gives the last layer the width that the labels now have, where the change moved the labels and left the model. */
+import { ancestry, sidesOf } from "../../../diagnose/sizes.ts";
 import { type FileSplice, replace } from "../../../python/edits.ts";
-import { assignedValue } from "../../../python/names.ts";
 import type { PlainNode } from "../../../python/plain-tree.ts";
 import { importsOfSibling } from "../../../python/spelling.ts";
 import type { Situation } from "../../situation.ts";
@@ -42,36 +40,9 @@ function toLabels(situation: Situation): FileSplice[][] {
     .map(({ splices }) => splices);
 }
 
-/** The shape of an `Input`, or of the example that a linen module is initialised with. */
-function declaredShape(situation: Situation, rank: number): PlainNode | undefined {
-  const { step, mismatch, sites } = situation;
-  if (step?.op === "Input" && mismatch) return situation.nodeOf(copiedFrom(mismatch.expected).span)?.parent;
-  const inits = situation.fact("initialised-otherwise") ? situation.nodesIn(sites.toReversed(), "call") : [];
-  const given = inits
-    .filter((call) => calledName(call) === "init")
-    .flatMap((call) => call.child("arguments")?.children ?? []);
-  return given
-    .flatMap((each) => assignedValue(each).find("tuple", "list"))
-    .find(({ children }) => children.length === rank);
-}
-
-function toSamples(situation: Situation): FileSplice[][] {
-  const { step, lastCall, changes } = situation;
-  const [, ...sizes] = (step?.op === "Input" ? step.inputs[0] : lastCall[0]?.output?.shape) ?? [];
-  const shape = declaredShape(situation, sizes.length + 1);
-  if (!shape?.is("tuple", "list") || shape.children.length < sizes.length || changes.at(shape)) return [];
-  const stale = shape.children
-    .slice(-sizes.length)
-    .map((node, axis) => ({ node, size: sizes[axis] as number }))
-    .filter(({ node, size }) => node.is("integer") && Number(node.text) !== size);
-  const edits = stale.flatMap(({ node, size }) => byConstant(situation, node, size)[0] ?? replace(node, String(size)));
-  // Two axes may need the same import.
-  return [[...new Map(edits.map((edit) => [edit.start, edit])).values()]];
-}
-
-export const followData: Strategy = {
-  id: "follow-data",
-  handles: ["mismatch", "initialised-otherwise"],
+export const followLabels: Strategy = {
+  id: "follow-labels",
+  handles: ["mismatch"],
   tier: "exact",
   examples: {
     keras: `CLASSES = ["a", "b", "c"<<|, "d", "e">>]
@@ -79,5 +50,5 @@ export const followData: Strategy = {
       model.compile("sgd", loss="categorical_crossentropy")
       model.fit(np.zeros((40, 6)), np.zeros((40, len(CLASSES))))`,
   },
-  propose: (situation) => [...toLabels(situation), ...toSamples(situation)],
+  propose: toLabels,
 };
