@@ -95,7 +95,8 @@ class Attempts:
         """The inputs that we took for `forward`'s may be shorter than the project's, or lack what is no tensor."""
         if not self.forward or not self.forward["inputs"]:
             return True
-        return self._invoking.make(model, {"key": "", **self.forward}, self._seconds).passed
+        alone: Call = {"key": "", "callee": self.forward["callee"], "inputs": self.forward["inputs"]}
+        return self._invoking.make(model, alone, self._seconds).passed
 
     def _is_made_up(self, value: Value) -> bool:
         is_forward_s = self.forward is not None and value in self.forward["inputs"].values()
