@@ -17,6 +17,7 @@ default_permissions:
 
 default_events:
   - check_run
+  - check_suite
   - issue_comment
   - merge_group
   - pull_request

@@ -11,13 +11,16 @@ const leaveInPlace = {
   name: "leave-in-place",
   setup(bundler) {
     const isModule = bundler.initialOptions.format === "esm";
-    bundler.onResolve({ filter: /^(probot|openai|@octokit\/)/ }, async ({ path, resolveDir, pluginData }) => {
-      if (pluginData) return undefined;
-      const kind = isModule ? "import-statement" : "require-call";
-      const found = await bundler.resolve(path, { kind, resolveDir, pluginData: true });
-      if (found.errors.length > 0) return found;
-      return { path: isModule ? pathToFileURL(found.path).href : found.path, external: true };
-    });
+    bundler.onResolve(
+      { filter: /^(probot|openai|undici|bottleneck|@octokit\/)/ },
+      async ({ path, resolveDir, pluginData }) => {
+        if (pluginData) return undefined;
+        const kind = isModule ? "import-statement" : "require-call";
+        const found = await bundler.resolve(path, { kind, resolveDir, pluginData: true });
+        if (found.errors.length > 0) return found;
+        return { path: isModule ? pathToFileURL(found.path).href : found.path, external: true };
+      },
+    );
   },
 };
 

@@ -2,13 +2,14 @@ import { type Finding, reaches } from "../finding/finding.ts";
 import { ranLessThan } from "../finding/lines.ts";
 import type { Report } from "../finding/report.ts";
 import { statusOf } from "../github/client.ts";
+import { connectTo } from "../github/connection.ts";
 import type { PullRequest } from "../github/pull-request.ts";
 import { messageOf, UserError } from "../support/errors.ts";
 import { checkCommits } from "./check.ts";
 import { type Context, type Inputs, readContext, readInputs } from "./inputs.ts";
 import { log } from "./log.ts";
 import { saveReport, showFindings } from "./outputs.ts";
-import { collectReport, connect, postReport } from "./post.ts";
+import { collectReport, postReport } from "./post.ts";
 
 interface Outcome {
   report: Report;
@@ -20,7 +21,7 @@ interface Outcome {
 async function obtainReport(inputs: Inputs, context: Context, signal: AbortSignal): Promise<Outcome | undefined> {
   if (inputs.mode === "post") {
     if (!inputs.token) throw new UserError("`mode: post` needs the input `token`");
-    return collectReport(connect(context, inputs.token), context);
+    return collectReport(connectTo(context.apiUrl, inputs.token), context);
   }
   if (context.event.deleted) return undefined;
   const checked = await checkCommits(inputs, context, signal);
@@ -46,7 +47,7 @@ async function run(signal: AbortSignal): Promise<number> {
   let findings: readonly Finding[] = report.findings;
   try {
     for (const pull of pulls) {
-      if (inputs.token) findings = await postReport(connect(context, inputs.token), pull, report, posts);
+      if (inputs.token) findings = await postReport(connectTo(context.apiUrl, inputs.token), pull, report, posts);
     }
   } finally {
     showFindings(report, findings, head);

@@ -1,9 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { Octokit } from "@octokit/rest";
 import type { Finding } from "../finding/finding.ts";
 import type { Report } from "../finding/report.ts";
 import { findAppCheck } from "../github/app-check.ts";
-import { type GitHub, isTransient, patient, rateLimitWait, statusOf } from "../github/client.ts";
+import { type GitHub, isForbidden, isTransient } from "../github/client.ts";
 import { authorisedCommands } from "../github/commands.ts";
 import { keyOf } from "../github/identity.ts";
 import { readHistory } from "../github/post/history.ts";
@@ -17,15 +16,6 @@ import type { Context } from "./inputs.ts";
 import { log } from "./log.ts";
 
 const ATTEMPTS = 4;
-const QUIET = { debug() {}, info() {}, warn() {}, error() {} };
-
-export function connect({ apiUrl }: Context, token: string): GitHub {
-  return patient(new Octokit({ auth: token, baseUrl: apiUrl, userAgent: "dgr-hook", log: QUIET }));
-}
-
-function isForbidden(error: unknown): boolean {
-  return statusOf(error) === 403 && rateLimitWait(error) === undefined;
-}
 
 async function appReviews(github: GitHub, pull: PullRequest): Promise<boolean> {
   try {

@@ -65,7 +65,8 @@ export async function reconcile(
   let check = (await findAppCheck(github, pull, appId)) ?? (await startCheck(github, pull));
   const files = await listFiles(github, pull);
   const head = await remoteTree(github, repository, pull.head);
-  const own = await staticReview(github, pull, head, files);
+  const isOverdue = Date.now() > Date.parse(check.started_at ?? "") + waitMs;
+  const own = await staticReview(github, pull, head, files, isOverdue);
   const run = await findRun(github, pull);
   const { traced, waiting } = run?.finished
     ? { traced: await tracedReview(github, pull, run, head), waiting: false }
@@ -102,5 +103,5 @@ export async function reconcile(
   // GitHub cannot reopen a finished check run.
   if (waiting && check.status === "completed") check = await startCheck(github, pull);
   await updateCheck(github, pull, check, { report, view, waiting });
-  return run?.finished || (!run && !own.hasWorkflow) ? "settled" : "waiting";
+  return !own.isUnread && (run?.finished || (!run && !own.hasWorkflow)) ? "settled" : "waiting";
 }

@@ -4,8 +4,8 @@ import { once } from "node:events";
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
-import { Octokit } from "@octokit/rest";
 import { parse } from "yaml";
+import { connectTo } from "../github/connection.ts";
 import { messageOf, UserError } from "../support/errors.ts";
 import { packageRoot } from "../support/locations.ts";
 import { addressOf, ENVIRONMENT_FILE, serverOf } from "./options.ts";
@@ -22,7 +22,7 @@ function formPage(target: string, manifest: object): string {
 
 /** Returns the page on which the App is installed. */
 async function saveCredentials(apiUrl: string, code: string): Promise<string> {
-  const { data } = await new Octokit({ baseUrl: apiUrl }).rest.apps.createFromManifest({ code });
+  const { data } = await connectTo(apiUrl).rest.apps.createFromManifest({ code });
   const variables = {
     APP_ID: data.id,
     WEBHOOK_SECRET: data.webhook_secret,

@@ -2,7 +2,9 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import { Probot, ProbotOctokit } from "probot";
 import QuickLRU from "quick-lru";
-import { type GitHub, patient } from "../github/client.ts";
+import { findAppCheck } from "../github/app-check.ts";
+import type { GitHub, Repository } from "../github/client.ts";
+import { connectionOptions, postOnce } from "../github/connection.ts";
 import { pullsAt } from "../github/pull-request.ts";
 import { messageOf } from "../support/errors.ts";
 import { passMergeGroup } from "./check-run.ts";
@@ -15,12 +17,12 @@ import { listen } from "./webhooks.ts";
 /** GitHub's own limit on a delivery. Probot would read a longer body whole before checking its signature. */
 const MAX_DELIVERY_BYTES = 25 << 20;
 
-/** One client for each installation, so that all its requests wait out a rate limit together. */
+/** One client for each installation, which has rate limits of its own. */
 function clients(probot: Probot): (installationId?: number) => Promise<GitHub> {
   const known = new QuickLRU<number | undefined, Promise<GitHub>>({ maxSize: 1000 });
   return (installationId) => {
     // Probot has its own copy of Octokit's types.
-    const client = known.get(installationId) ?? probot.auth(installationId).then((made) => patient(made as never));
+    const client = known.get(installationId) ?? (probot.auth(installationId) as Promise<never>);
     known.set(installationId, client);
     return client;
   };
@@ -29,10 +31,12 @@ function clients(probot: Probot): (installationId?: number) => Promise<GitHub> {
 /** Serves until `signal` aborts. */
 export async function serve(options: AppOptions, signal: AbortSignal): Promise<void> {
   const { appId, privateKey, secret, apiUrl, waitMs } = options;
-  const Octokit = ProbotOctokit.defaults((given: object) => ({
+  const connection = connectionOptions(apiUrl);
+  const Octokit = ProbotOctokit.plugin(postOnce as never).defaults((given: { throttle?: object }) => ({
     ...given,
-    retry: { enabled: false },
-    throttle: { enabled: false },
+    retry: connection.retry,
+    // Probot's part names the installation.
+    throttle: { ...given.throttle, ...connection.throttle },
   }));
   const probot = new Probot({
     appId,
@@ -40,6 +44,7 @@ export async function serve(options: AppOptions, signal: AbortSignal): Promise<v
     secret,
     baseUrl: apiUrl,
     Octokit,
+    request: connection.request,
     logLevel: "info",
     logFormat: "json",
   });
@@ -59,13 +64,18 @@ export async function serve(options: AppOptions, signal: AbortSignal): Promise<v
     (target, error) => complain(nameOf(target))(error),
   );
   const sweeper = new Sweeper(clientOf, queue, complain("sweep"));
+  async function lookAtCommit(installationId: number, repository: Repository, head: string, author?: string) {
+    const github = await clientOf(installationId);
+    for (const pull of await pullsAt(github, repository, head)) {
+      const check = author === undefined ? undefined : await findAppCheck(github, pull, appId);
+      const press = author && check ? ({ name: "recheck", checkId: check.id, author } as const) : undefined;
+      void queue.add({ installationId, repository, number: pull.number }, press);
+    }
+  }
   listen(probot, {
     lookAt: (target, press) => void queue.add(target, press),
-    lookAtCommit: (installationId, repository, head) =>
-      void clientOf(installationId)
-        .then((github) => pullsAt(github, repository, head))
-        .then((pulls) => pulls.map(({ number }) => queue.add({ installationId, repository, number })))
-        .catch(complain(head)),
+    lookAtCommit: (installationId, repository, head, recheckedBy) =>
+      void lookAtCommit(installationId, repository, head, recheckedBy).catch(complain(head)),
     passGroup: (installationId, repository, head) =>
       void clientOf(installationId)
         .then((github) => passMergeGroup(github, repository, head))

@@ -20,6 +20,8 @@ export interface StaticReview {
   report: Report;
   hasWorkflow: boolean;
   editsWorkflow: boolean;
+  /** GitHub did not give the files, so it is worth another try. */
+  isUnread?: boolean;
 }
 
 const reviews = new QuickLRU<string, StaticReview>({ maxSize: 500 });
@@ -32,6 +34,10 @@ function changedPaths(base: RemoteTree, head: RemoteTree, files: readonly Change
   return [...new Set([...head.paths, ...base.paths.filter((path) => !renamed.has(path))])]
     .filter((path) => base.entryOf(path)?.sha !== head.entryOf(path)?.sha)
     .map((path) => ({ path, basePath: earlierName.get(path) }));
+}
+
+function unchecked(reason: string): Report {
+  return { version: REPORT_VERSION, findings: [], models: [], unreached: [], skipped: [staticChecksSkipped(reason)] };
 }
 
 async function check(policy: RemoteTree, base: RemoteTree, head: RemoteTree, paths: ChangedPath[]): Promise<Report> {
@@ -52,16 +58,17 @@ async function check(policy: RemoteTree, base: RemoteTree, head: RemoteTree, pat
   } catch (error) {
     if (statusOf(error) !== undefined || isTransient(error)) throw error;
     // It would fail the same way each time, and the check must end.
-    const skipped = [staticChecksSkipped(messageOf(error))];
-    return { version: REPORT_VERSION, findings: [], models: [], unreached: [], skipped };
+    return unchecked(messageOf(error));
   }
 }
 
+/** Once the check `isOverdue`, files that GitHub fails to send no longer keep it open. */
 export async function staticReview(
   github: GitHub,
   pull: OpenPull,
   head: RemoteTree,
   files: readonly ChangedFile[],
+  isOverdue: boolean,
 ): Promise<StaticReview> {
   const name = `${pull.repositoryId}/${pull.base}/${pull.head}`;
   const known = reviews.get(name);
@@ -73,11 +80,16 @@ export async function staticReview(
   const mergeBase = data.merge_base_commit.sha;
   const base = mergeBase === pull.base ? policy : await remoteTree(github, repository, mergeBase);
   const paths = changedPaths(base, head, files);
-  const result = {
-    report: await check(policy, base, head, paths),
+  const workflow = {
     hasWorkflow: policy.has(WORKFLOW_PATH) || head.has(WORKFLOW_PATH),
     editsWorkflow: paths.some(({ path }) => path === WORKFLOW_PATH),
   };
-  reviews.set(name, result);
-  return result;
+  try {
+    const result = { ...workflow, report: await check(policy, base, head, paths) };
+    reviews.set(name, result);
+    return result;
+  } catch (error) {
+    if (!isOverdue) throw error;
+    return { ...workflow, report: unchecked(`GitHub did not send the files (${messageOf(error)})`), isUnread: true };
+  }
 }

@@ -11,7 +11,7 @@ import type { Press } from "./requests.ts";
 export interface Listener {
   lookAt(target: Target, press?: Press): void;
   /** The open pull requests at a commit, where a delivery names none. */
-  lookAtCommit(installationId: number, repository: Repository, head: string): void;
+  lookAtCommit(installationId: number, repository: Repository, head: string, recheckedBy?: string): void;
   /** A merge queue waits for every required check, the App's too. */
   passGroup(installationId: number, repository: Repository, head: string): void;
 }
@@ -51,6 +51,11 @@ export function listen(probot: Probot, listener: Listener): void {
   probot.on("check_run.rerequested", ({ payload }) => {
     const { id: checkId, external_id } = payload.check_run;
     look(payload, pullNumberOf(external_id), { name: "recheck", checkId, author: payload.sender.login });
+  });
+  // "Re-run all checks" names no check run, and no pull request of a fork.
+  probot.on("check_suite.rerequested", ({ payload }) => {
+    const { installation, check_suite, sender } = payload;
+    if (installation) listener.lookAtCommit(installation.id, repositoryOf(payload), check_suite.head_sha, sender.login);
   });
   probot.on(["workflow_run.in_progress", "workflow_run.completed"], ({ payload }) => {
     const { path, event, head_sha, head_repository, pull_requests } = payload.workflow_run;

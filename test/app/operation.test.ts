@@ -3,12 +3,13 @@ import { join } from "node:path";
 import { parseEnv } from "node:util";
 import { execa } from "execa";
 import { expect, onTestFinished, test } from "vitest";
-import type { Context } from "../../src/action/inputs.ts";
-import { connect, postReport } from "../../src/action/post.ts";
+import { postReport } from "../../src/action/post.ts";
 import { readOptions } from "../../src/app/options.ts";
+import { connectTo } from "../../src/github/connection.ts";
 import { startGitHub } from "../github/fixtures.ts";
 import { deliveries, freePort } from "../github/loopback/app-process.ts";
 import { PRIVATE_KEY, TOKENS, WEBHOOK_SECRET } from "../github/loopback/server.ts";
+import type { Run } from "../github/loopback/state.ts";
 import { FAR_BUG, farFinding, NET, NET_PATH, reportOf, uploadOf } from "../github/samples.ts";
 import { dgrHook, launcher } from "../support/command.ts";
 import { temporaryFolder } from "../support/repository.ts";
@@ -37,6 +38,11 @@ test("with no delivery at all, the sweep reviews, gives up on a silent runner, a
   await until(() => github.checkOf(broken)?.conclusion === "failure");
   github.say(broken, "maintainer", "/dgr ignore", github.threads(broken)[0]);
   await until(() => github.checkOf(broken)?.conclusion === "success");
+
+  github.faultOf = (operation) => (operation === "git/get-blob" ? "before" : undefined);
+  const unread = github.openPull({ "new.py": "import torch\n" });
+  await until(() => github.checkOf(unread)?.conclusion === "neutral");
+  expect(github.checkOf(unread)?.output.summary).toContain("GitHub did not send the files");
 });
 
 test("recheck, a missing workflow, an Action that posted first, and the merge queue", async () => {
@@ -52,10 +58,15 @@ test("recheck, a missing workflow, an Action that posted first, and the merge qu
   expect(await answerTo(github.say(pull, "maintainer", "/dgr recheck"))).toBe("Checking again.");
   await until(() => github.checkOf(pull)?.status === "in_progress");
   expect(github.runs).toMatchObject([{ run_attempt: 2 }]);
+  await app.deliver(deliveries.run(github.finishRun(github.runs[0] as Run, uploadOf(pull, reportOf([])))));
+  await until(() => github.checkOf(pull)?.status === "completed");
+  await app.deliver(deliveries.suite(pull.head.sha, "maintainer"));
+  await until(() => github.checkOf(pull)?.status === "in_progress");
+  expect(github.runs).toMatchObject([{ run_attempt: 3 }]);
 
   const other = github.openPull({ [NET_PATH]: FAR_BUG });
   const place = { repository: { owner: "acme", repo: "models" }, number: other.number, head: other.head.sha };
-  await postReport(connect({ apiUrl: github.apiUrl } as Context, TOKENS.write), place, reportOf([farFinding()]), true);
+  await postReport(connectTo(github.apiUrl, TOKENS.write), place, reportOf([farFinding()]), true);
   expect(await report(other, reportOf([farFinding()]))).toMatchObject({ conclusion: "failure" });
   expect(github.botComments(other).map(({ user }) => user.login)).toEqual(Array(2).fill("github-actions[bot]"));
 

@@ -1,8 +1,8 @@
 import { describe, expect, test } from "vitest";
-import type { Context } from "../../src/action/inputs.ts";
-import { connect, postReport } from "../../src/action/post.ts";
+import { postReport } from "../../src/action/post.ts";
 import type { Finding } from "../../src/finding/finding.ts";
 import type { Report } from "../../src/finding/report.ts";
+import { connectTo } from "../../src/github/connection.ts";
 import { keyOf } from "../../src/github/identity.ts";
 import { untraced } from "../../src/github/runs/skips.ts";
 import { shown, startGitHub } from "./fixtures.ts";
@@ -14,7 +14,7 @@ import { FAR_BUG, farFinding, findingIn, NEAR_BUG, NET, NET_PATH, nearFinding, r
 async function pullWith(files: Contents, base?: Contents) {
   const github = await startGitHub(base);
   const pull = github.openPull(files);
-  const client = connect({ apiUrl: github.apiUrl } as Context, TOKENS.write);
+  const client = connectTo(github.apiUrl, TOKENS.write);
   const post = (report: Report, head = pull.head.sha) =>
     postReport(client, { repository: { owner: "acme", repo: "models" }, number: pull.number, head }, report, true);
   const summary = () => shown(github.summaries(pull)[0]);
@@ -204,7 +204,7 @@ describe("GitHub's failures", () => {
 test("the loopback GitHub refuses an anchor outside the diff and a request outside the description", async () => {
   const github = await startGitHub();
   const { number } = github.openPull({ [NET_PATH]: NEAR_BUG });
-  const { rest } = connect({ apiUrl: github.apiUrl } as Context, TOKENS.write);
+  const { rest } = connectTo(github.apiUrl, TOKENS.write);
   const review = (line: unknown) => {
     const comments = [{ path: NET_PATH, line: line as number, body: "x" }];
     return rest.pulls.createReview({

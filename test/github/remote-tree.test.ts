@@ -1,6 +1,5 @@
 import { expect, test } from "vitest";
-import type { Context } from "../../src/action/inputs.ts";
-import { connect } from "../../src/action/post.ts";
+import { connectTo } from "../../src/github/connection.ts";
 import { remoteTree } from "../../src/github/remote-tree.ts";
 import { startGitHub } from "./fixtures.ts";
 import { TOKENS } from "./loopback/server.ts";
@@ -14,7 +13,7 @@ test("a large tree is listed in parts and read from one archive, whatever its at
     "link.py": { mode: "120000", content: "z/hidden.py" },
   });
   github.truncatesTrees = true;
-  const client = connect({ apiUrl: github.apiUrl } as Context, TOKENS.read);
+  const client = connectTo(github.apiUrl, TOKENS.read);
   const tree = await remoteTree(client, { owner: "acme", repo: "models" }, github.main);
   expect(await tree.mentioning(["value_199_"])).toEqual(["pkg/deep/m199.py", "z/hidden.py"]);
   expect(github.calls.length).toBeLessThan(50);

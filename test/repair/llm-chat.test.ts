@@ -61,7 +61,15 @@ test.each<[string, Reply]>([
   await expect(ask(server.url, undefined, AbortSignal.timeout(400))).rejects.toThrow("did not answer in time");
 });
 
-test("takes an answer that is cut off or null for none", async () => {
-  const server = await llmServer(says('{"edits": []}', "length"), says(null));
-  expect([await ask(server.url), await ask(server.url)]).toEqual([undefined, undefined]);
+test("takes a null answer for none", async () => {
+  expect(await ask((await llmServer(says(null))).url)).toBeUndefined();
+});
+
+test("a model that thinks gets more room, then all that its context has, and then the reason is given", async () => {
+  const thinking = await llmServer(says("", "length"), says("hi"));
+  expect(await ask(thinking.url)).toBe("hi");
+  const tooMany = refuses(400, "'max_tokens' is too large: this model's maximum context length is 8192 tokens");
+  const endless = await llmServer(says(null, "length"), tooMany, says(null, "length"));
+  await expect(ask(endless.url)).rejects.toThrow("cut off even with room for all that the server allows");
+  expect(endless.requests.map(({ body }) => body.max_tokens)).toEqual([800, 16_000, undefined]);
 });

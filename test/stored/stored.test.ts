@@ -1,10 +1,10 @@
 /** Files that an earlier dgr-hook wrote or read, in a folder named after its commit. Add to them; never rewrite them. */
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import type { Context } from "../../src/action/inputs.ts";
-import { connect, postReport } from "../../src/action/post.ts";
+import { postReport } from "../../src/action/post.ts";
 import { loadSettings } from "../../src/config/load-settings.ts";
 import type { Report } from "../../src/finding/report.ts";
+import { connectTo } from "../../src/github/connection.ts";
 import { readMarker } from "../../src/github/markers.ts";
 import { parseRunReport } from "../../src/github/runs/run-report.ts";
 import { startGitHub } from "../github/fixtures.ts";
@@ -96,7 +96,7 @@ test("a pull request with those comments gets none twice, and its dismissal hold
   const github = await startGitHub(BASE);
   const pull = github.openPull(HEAD);
   for (const { user, body, ...place } of comments) github.addComment(pull, user, body, place);
-  const client = connect({ apiUrl: github.apiUrl } as Context, TOKENS.write);
+  const client = connectTo(github.apiUrl, TOKENS.write);
   const target = { repository: { owner: "acme", repo: "models" }, number: pull.number, head: pull.head.sha };
   const counted = await postReport(client, target, report, true);
   expect(counted.map(({ rule }) => rule)).toEqual(["shape-mismatch"]);

@@ -2,10 +2,12 @@ import { setTimeout as sleep } from "node:timers/promises";
 import OpenAI, { APIConnectionError, APIError } from "openai";
 import * as z from "zod";
 import type { LlmSetting } from "../../config/settings.ts";
+import { proxiedFetch } from "../../support/network.ts";
 
-const MOST_TOKENS = 800;
-/** Servers that want the newer parameter count hidden reasoning against it. */
-const MOST_TOKENS_WITH_REASONING = 4000;
+/** Enough for a patch, and soon over if a small model rambles. */
+const FEW_TOKENS = 800;
+/** A model that thinks before it answers spends the same allowance on that. */
+const MANY_TOKENS = 16_000;
 const LARGEST_RESPONSE = 1_000_000;
 const RETRY_MILLISECONDS = 1000;
 
@@ -26,8 +28,9 @@ const completion = z.object({
 /** The client adds headers from `OPENAI_*` variables, which are meant for another server, so all are set here. */
 function fetchWith(key: string | undefined): typeof fetch {
   const headers = { "content-type": "application/json", ...(key && { authorization: `Bearer ${key}` }) };
+  const send = proxiedFetch();
   return async (url, init) => {
-    const response = await fetch(url, { ...init, headers, redirect: "manual" });
+    const response = await send(url, { ...init, headers, redirect: "manual" });
     let size = 0;
     const limited = new TransformStream<Uint8Array, Uint8Array>({
       transform(chunk, stream) {
@@ -54,6 +57,8 @@ export class Chat {
   private formats = ["json_schema", "json_object"];
   private takesMaxTokens = true;
   private takesTemperature = true;
+  /** Nothing leaves the limit to the server. */
+  private tokens: number | undefined = FEW_TOKENS;
 
   constructor(
     private readonly setting: LlmSetting,
@@ -64,13 +69,15 @@ export class Chat {
     this.client = new OpenAI({ ...own, baseURL: setting.baseUrl });
   }
 
-  /** Nothing if the answer was cut off, refused or empty. Throws `ServerFailure`. */
+  /** Nothing if the answer was refused or empty. Throws `ServerFailure`. */
   async ask(messages: Message[], schema: Record<string, unknown>, signal: AbortSignal): Promise<string | undefined> {
     for (let mayRetry = true; ; ) {
       try {
         const response = await this.client.chat.completions.create(this.request(messages, schema), { signal });
         const [choice] = completion.parse(response).choices;
-        return (choice?.finish_reason !== "length" && choice?.message.content) || undefined;
+        if (choice?.finish_reason !== "length") return choice?.message.content || undefined;
+        if (this.tokens !== FEW_TOKENS) throw new ServerFailure(this.cutOff);
+        this.tokens = MANY_TOKENS;
       } catch (error) {
         const status: number = (error instanceof APIError && error.status) || 0;
         if (status >= 400 && status !== 429 && this.adaptTo((error as APIError).message)) continue;
@@ -81,13 +88,18 @@ export class Chat {
     }
   }
 
+  private get cutOff(): string {
+    const room = this.tokens ? `${this.tokens} tokens` : "all that the server allows";
+    return `its answer was cut off even with room for ${room}; give the server more context, or turn thinking off`;
+  }
+
   private request(messages: Message[], schema: Record<string, unknown>): OpenAI.ChatCompletionCreateParamsNonStreaming {
     const [format] = this.formats;
     const json_schema = { name: "patch", strict: true, schema };
     return {
       model: this.setting.model,
       messages,
-      ...(this.takesMaxTokens ? { max_tokens: MOST_TOKENS } : { max_completion_tokens: MOST_TOKENS_WITH_REASONING }),
+      ...(this.takesMaxTokens ? { max_tokens: this.tokens } : { max_completion_tokens: this.tokens }),
       ...(this.takesTemperature && { temperature: 0 }),
       ...(format === "json_schema" && { response_format: { type: format, json_schema } }),
       ...(format === "json_object" && { response_format: { type: format } }),
@@ -96,7 +108,9 @@ export class Chat {
 
   /** Gives up the parameter that a refusal names. Each can be given up only once. */
   private adaptTo(refusal: string): boolean {
-    if (this.takesMaxTokens && /max_(completion_)?tokens/.test(refusal)) this.takesMaxTokens = false;
+    // More than a small context holds.
+    if (this.tokens === MANY_TOKENS && /tokens|context/i.test(refusal)) this.tokens = undefined;
+    else if (this.takesMaxTokens && /max_(completion_)?tokens/.test(refusal)) this.takesMaxTokens = false;
     else if (this.takesTemperature && /temperature/.test(refusal)) this.takesTemperature = false;
     else if (this.formats.length > 0 && /response.format|json.(schema|object)|grammar|structured/i.test(refusal))
       this.formats = this.formats.slice(1);

@@ -104,7 +104,7 @@ export class LlmSearch {
     { problem, excerpts }: Diagnosis,
     verifier: Verifier,
   ): Promise<Outcome> {
-    if (text === undefined) return { reason: "it was empty or cut off" };
+    if (text === undefined) return { reason: "it was empty" };
     const { head } = this.facts.change;
     const draft = await draftFrom(text, excerpts, head);
     if (typeof draft === "string") return { reason: draft };

@@ -41,6 +41,8 @@ export const deliveries = {
       requested_action: check_run.actions?.[0],
       sender: { login },
     }),
+  suite: (head_sha: string, login: string) =>
+    delivery("check_suite", { action: "rerequested", check_suite: { id: 1, head_sha }, sender: { login } }),
   mergeGroup: (head_sha: string) => delivery("merge_group", { action: "checks_requested", merge_group: { head_sha } }),
 };
 
