@@ -1,12 +1,26 @@
 #!/usr/bin/env node
-const { join } = require("node:path");
-const { findBundle } = require("./bundle.js");
+// Until the version is checked, this file must run on any Node that a machine may still have.
+const OLDEST_NODE = [20, 18];
 
 // The libraries of these commands exist only as ES modules.
 const GITHUB_COMMANDS = ["app", "action"];
 
+function isNodeTooOld() {
+  const [major, minor] = process.versions.node.split(".").map(Number);
+  return major < OLDEST_NODE[0] || (major === OLDEST_NODE[0] && minor < OLDEST_NODE[1]);
+}
+
 async function start(args) {
-  const bundle = await findBundle();
+  if (isNodeTooOld()) {
+    // A git client may find an older Node than the shell does, which is no reason to stop a commit.
+    const isHook = args.includes("--hook");
+    const need = `needs Node ${OLDEST_NODE.join(".")} or newer, and ${process.execPath} is ${process.versions.node}`;
+    const advice = process.env.PRE_COMMIT ? ": give the hook a `language_version`" : "";
+    fail(isHook ? `${need}, so this commit was not checked${advice}` : need);
+    return isHook ? 0 : 2;
+  }
+  const { join } = require("node:path");
+  const bundle = await require("./bundle.js").findBundle();
   if (await require(join(bundle, "shortcut.cjs")).answerAtOnce(args)) return 0;
   const { runCommandLine } = args.some((word) => GITHUB_COMMANDS.includes(word))
     ? await import(require("node:url").pathToFileURL(join(bundle, "main.mjs")).href)

@@ -1,12 +1,12 @@
 import { commitTree } from "../change/git-trees.ts";
 import { readChange } from "../change/read-change.ts";
-import { openRepository } from "../change/repository.ts";
 import { loadSettings } from "../config/load-settings.ts";
 import type { LlmSetting } from "../config/settings.ts";
 import type { Report } from "../finding/report.ts";
 import { tracingSkipped, withoutTracingSkip } from "../github/runs/skips.ts";
 import { review } from "../review/review.ts";
 import { UserError } from "../support/errors.ts";
+import { openCheckout } from "./checkout.ts";
 import { findCommits } from "./commits.ts";
 import { type Context, type Inputs, variableOf } from "./inputs.ts";
 import { log } from "./log.ts";
@@ -32,10 +32,8 @@ function llmOf(inputs: Inputs, configured: LlmSetting | undefined): LlmSetting |
 /** Reviews the event's commits in the job's checkout. */
 export async function checkCommits(inputs: Inputs, context: Context, signal: AbortSignal): Promise<Checked> {
   refuseIfPrivileged(context);
-  const repository = await openRepository(context.workspace).catch((error) => {
-    throw error instanceof UserError ? new UserError(`${error.message}: run actions/checkout first`) : error;
-  });
-  const { base, head } = await findCommits(repository, context, inputs.token);
+  const repository = await openCheckout(context, inputs.token);
+  const { base, head } = await findCommits(repository, context);
   const change = await readChange(repository, { base, head, all: !base, paths: inputs.paths });
 
   // Policy comes from the tip of base, where the author cannot edit it. How to build a model is code, like the model.

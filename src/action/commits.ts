@@ -16,27 +16,14 @@ export interface Commits {
 class History {
   failure = "";
 
-  constructor(
-    private readonly repository: Repository,
-    private readonly context: Context,
-    private readonly token: string | undefined,
-  ) {}
+  constructor(private readonly repository: Repository) {}
 
-  /** The token goes in the environment of this one process, so that it is neither on disk nor on a command line. */
   async fetch(names: string[], depth: number): Promise<boolean> {
-    const { root, environment, git } = this.repository;
-    const header = `http.${this.context.serverUrl}/.extraheader`;
-    const credential = Buffer.from(`x-access-token:${this.token}`).toString("base64");
-    const authorisation = this.token && {
-      GIT_CONFIG_COUNT: "2",
-      // An empty value drops the header that actions/checkout may have left; GitHub refuses two.
-      ...{ GIT_CONFIG_KEY_0: header, GIT_CONFIG_VALUE_0: "" },
-      ...{ GIT_CONFIG_KEY_1: header, GIT_CONFIG_VALUE_1: `AUTHORIZATION: basic ${credential}` },
-    };
+    const { root, environment, credentials, git } = this.repository;
     // `--depth` would make a complete clone shallow.
     const isShallow = (await git(["rev-parse", "--is-shallow-repository"])).trim() === "true";
     const options = ["--quiet", "--no-tags", "--no-recurse-submodules", ...(isShallow ? [`--depth=${depth}`] : [])];
-    const env = { ...environment, ...authorisation, GIT_TERMINAL_PROMPT: "0" };
+    const env = { ...environment, ...credentials, GIT_TERMINAL_PROMPT: "0" };
     const settings = { cwd: root, env, extendEnv: false, reject: false, timeout: FETCH_TIMEOUT_MS };
     const { failed, stderr } = await execa("git", ["fetch", ...options, "origin", ...names], settings);
     if (failed) this.failure = stderr.trim().split("\n")[0] ?? "";
@@ -71,8 +58,8 @@ async function baseOfPush(history: History, { event, sha }: Context): Promise<st
   return tip && tip !== sha && (await history.connect(tip, sha)) ? tip : undefined;
 }
 
-export async function findCommits(repository: Repository, context: Context, token?: string): Promise<Commits> {
-  const history = new History(repository, context, token);
+export async function findCommits(repository: Repository, context: Context): Promise<Commits> {
+  const history = new History(repository);
   const { pull_request: pull, merge_group: group } = context.event;
   // Never the merge commit that is checked out: its line numbers are not those of the pull request.
   const head = pull?.head.sha ?? group?.head_sha ?? context.sha;

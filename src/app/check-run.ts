@@ -1,4 +1,4 @@
-import type { Report } from "../finding/report.ts";
+import { isPartial, type Report } from "../finding/report.ts";
 import { CHECK_NAME, type CheckRun, externalIdOf } from "../github/app-check.ts";
 import type { GitHub, Repository } from "../github/client.ts";
 import type { Posted } from "../github/post/publish.ts";
@@ -25,9 +25,9 @@ export async function startCheck(github: GitHub, pull: PullRequest): Promise<Che
 }
 
 /** What could not be checked is never green. */
-function conclusionOf({ models, skipped }: Report, { findings }: Posted): "failure" | "neutral" | "success" {
+function conclusionOf(report: Report, { findings }: Posted): "failure" | "neutral" | "success" {
   if (findings.some(({ severity }) => severity === "error")) return "failure";
-  return skipped.length > 0 || models.some(({ status }) => status === "skipped") ? "neutral" : "success";
+  return isPartial(report) ? "neutral" : "success";
 }
 
 /** It has no annotations: GitHub appends them on each update, so a retry would double them. */
@@ -38,7 +38,8 @@ export async function updateCheck(
   { report, view, waiting }: { report: Report; view: Posted; waiting: boolean },
 ): Promise<void> {
   const found = titleOf(view.findings, report);
-  const soFar = view.findings.length > 0 ? `${found} so far; waiting for the workflow` : "Waiting for the workflow";
+  const soFar =
+    view.findings.length > 0 ? `${found.split(";")[0]} so far; waiting for the workflow` : "Waiting for the workflow";
   // GitHub does not say which buttons a check has, so the summary does.
   const summary = renderSummary(report, view) + (view.patch ? `\n\n<!-- ${APPLY_PREFIX}${view.patch} -->` : "");
   const output = { title: waiting ? soFar : found, summary };

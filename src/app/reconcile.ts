@@ -82,6 +82,7 @@ export async function reconcile(
     pull,
     files,
     history,
+    hasCheck: true,
     canApply: (finding: Finding) => !history.otherPoster && !refusalOf(pull, head, finding),
     needsRun: (finding: Finding) => !ownKeys.has(keyOf(finding)),
   };

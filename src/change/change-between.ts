@@ -1,3 +1,4 @@
+import { type SkippedCheck, TRACING } from "../finding/report.ts";
 import { isConfigPath, isInstalledPath, isNotebookPath, isPythonPath } from "../source/file-kinds.ts";
 import { hunksBetween } from "../source/hunks.ts";
 import { hasSameCode } from "../source/source-text.ts";
@@ -27,6 +28,17 @@ async function compare(base: Tree, head: Tree, { path, basePath = path }: Change
   return [{ ...file, hunks: hunksBetween(before ?? "", after ?? "") }];
 }
 
+function unfetched(base: Tree, head: Tree, changed: readonly string[], hasCode: boolean): SkippedCheck[] {
+  const failure = base.absent?.failure ?? head.absent?.failure;
+  const reason = `this partial clone lacks some files${failure ? `, and git could not fetch them (${failure})` : ""}`;
+  const others = (hasCode ? (head.absent?.needed ?? []) : []).filter((path) => !changed.includes(path));
+  return [
+    ...changed.map((check) => ({ check, reason })),
+    ...(others.length > 0 ? [{ check: `${others.length} more files that may use the change`, reason }] : []),
+    ...(changed.some(isPythonPath) ? [{ check: TRACING, reason }] : []),
+  ];
+}
+
 /**
  * The change from one tree to another. Without `candidates`, every file of both is compared.
  * Only Python and configuration files are read and get hunks; those whose text is the same are left out.
@@ -40,8 +52,18 @@ export async function changeBetween(base: Tree, head: Tree, candidates?: readonl
       `${count} Python files to check, and the limit is ${LIMITS.changedPythonFiles}: name fewer paths`,
     );
   }
-  const files = (await Promise.all(own.map((candidate) => compare(base, head, candidate)))).flat();
-  return { base, head, files, everything: false };
+  // Without its other side, a file would seem new or deleted.
+  const isAbsent = ({ path, basePath = path }: ChangedPath) =>
+    base.absent?.paths.has(basePath) || head.absent?.paths.has(path);
+  const unread = own
+    .filter(isAbsent)
+    .map(({ path }) => path)
+    .filter((path) => isPythonPath(path) || isConfigPath(path));
+  const files = (
+    await Promise.all(own.filter((each) => !isAbsent(each)).map((candidate) => compare(base, head, candidate)))
+  ).flat();
+  const skipped = unfetched(base, head, unread, count > 0);
+  return { base, head, files, everything: false, ...(skipped.length > 0 && { skipped }) };
 }
 
 /** A tree as `--all` sees it. */

@@ -1,3 +1,4 @@
+import type { SkippedCheck } from "../finding/report.ts";
 import type { Hunk } from "../source/hunks.ts";
 import type { Tree } from "./tree.ts";
 
@@ -19,4 +20,6 @@ export interface Change {
   files: FileChange[];
   /** Whether this is `--all`: old faults count, and no line is "the change". */
   everything: boolean;
+  /** What could not be read. */
+  skipped?: SkippedCheck[];
 }

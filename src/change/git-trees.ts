@@ -1,10 +1,11 @@
 import { existsSync, lstatSync, readFileSync, readlinkSync } from "node:fs";
 import { join } from "node:path";
-import { isInstalledPath } from "../source/file-kinds.ts";
+import { isInstalledPath, isPythonPath } from "../source/file-kinds.ts";
 import { UserError } from "../support/errors.ts";
 import { BlobReader } from "./blobs.ts";
 import { borrow, type Search, type StoredFile, treeOf } from "./file-tree.ts";
 import { followLinks } from "./links.ts";
+import { fetchSources, isPartialClone } from "./partial-clone.ts";
 import { findCommit, openSubmodule, type Repository, records } from "./repository.ts";
 import type { Tree } from "./tree.ts";
 
@@ -25,23 +26,46 @@ function fieldsAndPath(record: string): [string[], string] {
   return [record.slice(0, tab).split(/ +/), record.slice(tab + 1)];
 }
 
-async function commitEntries(repository: Repository, commit: string): Promise<GitEntry[]> {
-  return records(await repository.git(["ls-tree", "-r", "-l", "-z", commit])).map((record) => {
+/** Entries, less those that a partial clone does not have. */
+interface Listing {
+  entries: GitEntry[];
+  absent?: Tree["absent"];
+}
+
+async function measured(repository: Repository, all: Omit<GitEntry, "size">[], commit?: string): Promise<Listing> {
+  const blobs = all.map(({ path, id, mode }) => ({ path, id, isLink: mode === LINK_MODE }));
+  const lack = (await isPartialClone(repository)) ? await fetchSources(repository, blobs, commit) : undefined;
+  const present = all.filter(({ id }) => !lack?.ids.has(id));
+  // A submodule's commit is in no blob, and a partial clone would ask its remote for it.
+  const stored = present.filter(({ mode }) => mode !== SUBMODULE_MODE).map(({ id }) => id);
+  const ask = () => repository.git(["cat-file", "--batch-check=%(objectsize)", "--buffer"], `${stored.join("\n")}\n`);
+  const sizes = new Map((stored.length > 0 ? await ask() : "").split("\n").map((size, index) => [stored[index], size]));
+  const paths = new Set(all.filter(({ id }) => lack?.ids.has(id)).map(({ path }) => path));
+  return {
+    entries: present.map((entry) => ({ ...entry, size: Number(sizes.get(entry.id)) || 0 })),
+    ...(lack && paths.size > 0 && { absent: { paths, needed: lack.needed, failure: lack.failure } }),
+  };
+}
+
+async function commitEntries(repository: Repository, commit: string): Promise<Listing> {
+  const isPartial = await isPartialClone(repository);
+  const listed = await repository.git(["ls-tree", "-r", "-z", ...(isPartial ? [] : ["-l"]), commit]);
+  const entries = records(listed).map((record) => {
     const [[mode = "", , id = "", size], path] = fieldsAndPath(record);
     return { path, mode, id, size: Number(size) || 0 };
   });
+  return isPartial ? measured(repository, entries, commit) : { entries };
 }
 
-async function indexEntries(repository: Repository): Promise<GitEntry[]> {
-  const entries = records(await repository.git(["ls-files", "--stage", "-z"])).map((record) => {
+async function indexEntries(repository: Repository, isWanted?: (path: string) => boolean): Promise<Listing> {
+  const [listed] = await Promise.all([repository.git(["ls-files", "--stage", "-z"]), isPartialClone(repository)]);
+  const entries = records(listed).flatMap((record) => {
     const [[mode = "", id = "", stage], path] = fieldsAndPath(record);
+    if (isWanted && !isWanted(path)) return [];
     if (stage !== "0") throw new UserError(`${path} has an unresolved merge conflict: resolve it and \`git add\` it`);
     return { path, mode, id };
   });
-  if (entries.length === 0) return [];
-  const ids = entries.map(({ id }) => `${id}\n`).join("");
-  const sizes = (await repository.git(["cat-file", "--batch-check=%(objectsize)", "--buffer"], ids)).split("\n");
-  return entries.map((entry, index) => ({ ...entry, size: Number(sizes[index]) || 0 }));
+  return measured(repository, entries);
 }
 
 /** A submodule's files stand under its path. One that is not checked out is absent, like a missing package. */
@@ -63,7 +87,7 @@ async function storedFiles(repository: Repository, entries: GitEntry[]): Promise
     } else if (mode === SUBMODULE_MODE) {
       await mount(files, repository, path, async (submodule) => {
         const commit = (await findCommit(submodule, id)) ?? "HEAD";
-        return storedFiles(submodule, await commitEntries(submodule, commit));
+        return storedFiles(submodule, (await commitEntries(submodule, commit)).entries);
       });
     } else {
       files.set(path, { size, id, read: () => blobs.read(id), searchable: true });
@@ -87,18 +111,24 @@ function attempt<T>(action: () => T): T | undefined {
   }
 }
 
-async function filesOnDisk(repository: Repository): Promise<Files> {
-  const [tracked, untracked] = await Promise.all([repository.git(["ls-files", "-z"]), untrackedPaths(repository)]);
-  const files: Files = new Map();
+async function filesOnDisk(repository: Repository): Promise<{ files: Files; absent?: Tree["absent"] }> {
+  const [listed, untracked] = await Promise.all([repository.git(["ls-files", "-t", "-z"]), untrackedPaths(repository)]);
+  const tracked = records(listed).map((record) => record.slice(2));
+  // What a sparse checkout leaves out is not deleted, so it is read from the index.
+  const skipped = records(listed).flatMap((record) => (record.startsWith("S ") ? [record.slice(2)] : []));
+  const leftOut = new Set(skipped.filter((path) => !existsSync(join(repository.root, path))));
+  const { entries = [], absent } = leftOut.size > 0 ? await indexEntries(repository, (path) => leftOut.has(path)) : {};
+  const stored = [...(await storedFiles(repository, entries))];
+  const files: Files = new Map(stored.map(([path, file]) => [path, { ...file, searchable: false }]));
   const links = new Map<string, string>();
   const isUntracked = new Set(untracked);
-  for (const path of new Set([...records(tracked), ...untracked])) {
+  for (const path of new Set([...tracked, ...untracked])) {
     const absolute = join(repository.root, path);
     const stats = attempt(() => lstatSync(absolute));
     if (stats?.isSymbolicLink()) {
       links.set(path, readlinkSync(absolute));
     } else if (stats?.isDirectory()) {
-      await mount(files, repository, path, filesOnDisk);
+      await mount(files, repository, path, async (submodule) => (await filesOnDisk(submodule)).files);
     } else if (stats?.isFile()) {
       // Kept once read, so that saving the file during a review cannot give two stages two versions.
       let content: Buffer | undefined;
@@ -107,7 +137,7 @@ async function filesOnDisk(repository: Repository): Promise<Files> {
     }
   }
   followLinks(files, links);
-  return files;
+  return { files, absent };
 }
 
 function grep(repository: Repository, where: string[], prefix = ""): Search {
@@ -118,17 +148,23 @@ function grep(repository: Repository, where: string[], prefix = ""): Search {
   };
 }
 
+async function storedTree(repository: Repository, { entries, absent }: Listing, search: Search): Promise<Tree> {
+  // `git grep` would fetch what is absent.
+  const canSearch = ![...(absent?.paths ?? [])].some(isPythonPath);
+  return { ...treeOf(await storedFiles(repository, entries), canSearch ? search : undefined), absent };
+}
+
 export async function commitTree(repository: Repository, commit: string): Promise<Tree> {
-  const files = await storedFiles(repository, await commitEntries(repository, commit));
-  return treeOf(files, grep(repository, [commit], `${commit}:`));
+  return storedTree(repository, await commitEntries(repository, commit), grep(repository, [commit], `${commit}:`));
 }
 
 /** What a commit made now would hold, without the unstaged edits. */
 export async function indexTree(repository: Repository): Promise<Tree> {
-  return treeOf(await storedFiles(repository, await indexEntries(repository)), grep(repository, ["--cached"]));
+  return storedTree(repository, await indexEntries(repository), grep(repository, ["--cached"]));
 }
 
 /** The files on disk that git tracks or does not ignore. */
 export async function workTree(repository: Repository): Promise<Tree> {
-  return treeOf(await filesOnDisk(repository), grep(repository, []));
+  const { files, absent } = await filesOnDisk(repository);
+  return { ...treeOf(files, grep(repository, [])), absent };
 }

@@ -3,6 +3,7 @@ import type { Change } from "./change.ts";
 import { type ChangedPath, changeBetween, changeOfEverything } from "./change-between.ts";
 import { memoryTree } from "./file-tree.ts";
 import { commitTree, indexTree, untrackedPaths, workTree } from "./git-trees.ts";
+import { isPartialClone } from "./partial-clone.ts";
 import { findCommit, type Repository, records } from "./repository.ts";
 
 /** With none of `base`, `head` and `all`: the staged change. */
@@ -49,8 +50,14 @@ async function mergeBase(repository: Repository, base: string, head: string): Pr
 }
 
 async function changedPaths(repository: Repository, command: string, sides: string[]): Promise<ChangedPath[]> {
-  const options = ["-r", "-z", "--name-status", "--find-renames", "--ignore-submodules"];
-  const fields = records(await repository.git([command, ...options, ...sides, "--"]));
+  const list = (renames: string) =>
+    repository.git([command, "-r", "-z", "--name-status", renames, "--ignore-submodules", ...sides, "--"]);
+  const listed = await list("--find-renames").catch(async (error) => {
+    // A file that was renamed and edited is known by its content, which a partial clone may be unable to fetch.
+    if (await isPartialClone(repository)) return list("--find-renames=100%");
+    throw error;
+  });
+  const fields = records(listed);
   const changed: ChangedPath[] = [];
   for (let index = 0; index < fields.length; index += 2) {
     const basePath = fields[index]?.startsWith("R") ? fields[++index] : undefined;

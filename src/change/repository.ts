@@ -7,6 +7,8 @@ export interface Repository {
   root: string;
   /** The environment that selects this repository, for git processes that outlive one call. */
   environment: NodeJS.ProcessEnv;
+  /** What a fetch needs on top of that. */
+  credentials?: NodeJS.ProcessEnv;
   /** Standard output. A silent non-zero status, git's way of saying "none", gives an empty string. */
   git(args: string[], input?: string): Promise<string>;
 }
@@ -15,7 +17,11 @@ export interface Repository {
 const HOOK_VARIABLES = ["GIT_INDEX_FILE", "GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY"];
 const SETUP_VARIABLES = ["GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM", "GIT_CEILING_DIRECTORIES"];
 
-function repositoryAt(root: string, inherited: string[]): Repository {
+/** Configuration in variables is how containers and CI jobs give `safe.directory`. */
+const CONFIGURATION = /^GIT_CONFIG_(COUNT|KEY_\d+|VALUE_\d+|PARAMETERS)$/;
+
+function repositoryAt(root: string, named: string[]): Repository {
+  const inherited = [...named, ...Object.keys(process.env).filter((name) => CONFIGURATION.test(name))];
   const environment = Object.fromEntries(
     Object.entries(process.env).filter(([name]) => !name.startsWith("GIT_") || inherited.includes(name)),
   );
@@ -31,7 +37,8 @@ function repositoryAt(root: string, inherited: string[]): Repository {
       const message = messageOf(error);
       if (message.includes("spawn git ENOENT")) throw new UserError("git was not found on PATH");
       const reason = /^(?:fatal|error): (.*)/m.exec(message)?.[1] ?? message.trim().split("\n")[0];
-      throw new UserError(`git ${args[0]} failed: ${reason}`);
+      const advice = reason?.includes("dubious ownership") ? "; if you trust it, add it to git's `safe.directory`" : "";
+      throw new UserError(`git ${args[0]} failed: ${reason}${advice}`);
     }
   }
   return { root, environment, git };

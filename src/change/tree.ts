@@ -3,6 +3,8 @@ export interface Tree {
   readonly paths: readonly string[];
   /** Those of `paths` that belong to a submodule or are reached through a link. They are imported, not checked. */
   readonly borrowed?: ReadonlySet<string>;
+  /** Files that a partial clone does not have, and that are not in `paths`. The `needed` ones could not be fetched. */
+  readonly absent?: { paths: ReadonlySet<string>; needed: readonly string[]; failure?: string };
   has(path: string): boolean;
   /** In bytes, without reading the file; nothing for one that is absent. */
   size(path: string): number | undefined;

@@ -5,9 +5,10 @@ import { loadSettings, savedFiles } from "../config/load-settings.ts";
 import { findConfinement } from "../environment/confinement.ts";
 import { findInterpreter } from "../environment/find-interpreter.ts";
 import { frameworksOf, type Interpreter } from "../environment/interpreter.ts";
-import { counted, printable } from "../report/plain-text.ts";
+import { counted } from "../report/plain-text.ts";
 import { messageOf } from "../support/errors.ts";
 import { cacheFolder } from "../support/locations.ts";
+import { printable } from "../support/printable.ts";
 import { packageVersion } from "../support/version.ts";
 import { installedHook } from "./hook/installation.ts";
 

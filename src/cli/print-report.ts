@@ -1,12 +1,13 @@
 import type { Report } from "../finding/report.ts";
 import { renderAnnotations } from "../report/annotations.ts";
 import { renderTerminal } from "../report/terminal.ts";
+import { printableJson } from "../support/printable.ts";
 import type { CheckFlags } from "./flags.ts";
 import { wantsColour } from "./terminal.ts";
 
 const RENDERERS: Record<CheckFlags["format"], (report: Report) => string | Promise<string>> = {
   text: (report) => renderTerminal(report, { colour: wantsColour() }),
-  json: (report) => `${JSON.stringify(report, null, 2)}\n`,
+  json: printableJson,
   sarif: async (report) => (await import("../report/sarif.ts")).renderSarif(report),
   github: renderAnnotations,
 };

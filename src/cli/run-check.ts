@@ -1,5 +1,6 @@
 import { realpathSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
+import { glanceAtIndex, NOTHING_STAGED } from "../change/glance.ts";
 import { type ChangeRequest, readChange } from "../change/read-change.ts";
 import { openRepository } from "../change/repository.ts";
 import { takeKey } from "../config/llm-key.ts";
@@ -8,16 +9,16 @@ import type { LlmSetting } from "../config/settings.ts";
 import { findInterpreter } from "../environment/find-interpreter.ts";
 import { reaches } from "../finding/finding.ts";
 import { ranLessThan } from "../finding/lines.ts";
-import { counted, placeOf } from "../report/plain-text.ts";
-import type { FixOutcome } from "../review/apply-fixes.ts";
 import { review } from "../review/review.ts";
 import { UserError } from "../support/errors.ts";
 import type { CheckFlags } from "./flags.ts";
 import { interruptionSignal } from "./interruption.ts";
+import { adviceOf, applyPatches } from "./patching.ts";
 import { printReport } from "./print-report.ts";
 import { say, withProgress } from "./terminal.ts";
 
 const HOOK_SECONDS = 10;
+const UNSTAGED_INSTEAD = "nothing is staged, so the work tree was checked against the last commit";
 
 function withoutLinks(path: string): string {
   try {
@@ -51,26 +52,18 @@ function llmOf({ llmModel, llmUrl }: CheckFlags, configured: LlmSetting | undefi
   return { model, baseUrl, keyVariable: baseUrl === configured?.baseUrl ? configured.keyVariable : undefined };
 }
 
-function fixMessages(outcomes: readonly FixOutcome[]): string[] {
-  const applied = outcomes.filter(({ refusal }) => !refusal).length;
-  const refused = outcomes.flatMap(({ finding, refusal }) =>
-    refusal ? [`left out the fix for ${placeOf(finding.cause)}: ${refusal}`] : [],
-  );
-  return applied > 0
-    ? [...refused, `mended ${counted(applied, "finding")} in the work tree; review and stage the edits`]
-    : refused;
-}
-
 /** Returns the exit status. */
 export async function runCheck(typedPaths: string[], flags: CheckFlags): Promise<number> {
   const signal = interruptionSignal();
   const repository = await openRepository(process.cwd());
   const { root } = repository;
   const paths = typedPaths.map((typed) => repositoryPath(root, typed));
+  const isUnstaged = !flags.hook && !flags.base && !flags.all && paths.length === 0 && glanceAtIndex() === "empty";
+  const request = { ...requestOf(flags), ...(isUnstaged && flags.fix && { base: "HEAD" }), paths };
   const repro = flags.repro ? await (await import("./write-repro.ts")).ReproWriter.in(root) : undefined;
-  const { change, report, reproduced } = await withProgress(async (onProgress) => {
+  const { change, report, options, reproduced } = await withProgress(async (onProgress) => {
     const [change, interpreter] = await Promise.all([
-      readChange(repository, { ...requestOf(flags), paths }),
+      readChange(repository, request),
       findInterpreter({ python: flags.python, root }),
       // Loaded while git lists the change.
       import("../python/parser.ts").then(({ readyParser }) => readyParser()),
@@ -83,18 +76,16 @@ export async function runCheck(typedPaths: string[], flags: CheckFlags): Promise
     const { trace, device } = flags;
     const options = { settings, interpreter, trace, device, workTree: root, budgetSeconds, signal, onProgress };
     const report = await review(change, { ...options, onDiagnosed: repro?.onDiagnosed });
-    return { change, report, reproduced: await repro?.write(change, report.findings, options) };
+    return { change, report, options, reproduced: await repro?.write(change, report.findings, options) };
   });
   signal.throwIfAborted();
 
   await printReport(report, flags);
-  const fixer = flags.fix ? await import("../review/apply-fixes.ts") : undefined;
-  const messages = fixMessages((await fixer?.applyFixes(root, change.head, report.findings)) ?? []);
-  const unpatched = report.findings.filter(({ fix, severity }) => !fix && severity !== "note").length;
-  if (flags.fix && unpatched > 0) messages.push(`found no patch for ${counted(unpatched, "finding")}`);
-  if (!flags.fix && flags.format === "text" && report.findings.some(({ fix }) => fix)) {
-    messages.push(flags.hook ? "run `dgr-hook --fix` to apply the patches" : "add --fix to apply the patches");
-  }
+  const messages = isUnstaged ? [flags.fix ? UNSTAGED_INSTEAD : NOTHING_STAGED] : [];
+  if (flags.fix)
+    messages.push(...(await applyPatches(repository, request, { change, report }, (saved) => review(saved, options))));
+  else if (flags.format === "text" && report.findings.some(({ fix }) => fix))
+    messages.push(adviceOf(flags, request, change));
   const ranTooLittle = ranLessThan(report.lines, flags.minLinesRun);
   if (ranTooLittle) messages.push(`fewer than ${flags.minLinesRun}% of the changed lines ran`);
   if (reproduced) say(reproduced);

@@ -8,6 +8,7 @@ import { renderLayers } from "../report/layers.ts";
 import { traceLayers } from "../review/layers.ts";
 import { isPythonPath } from "../source/file-kinds.ts";
 import { UserError } from "../support/errors.ts";
+import { printableJson } from "../support/printable.ts";
 import type { ReviewFlags } from "./flags.ts";
 import { interruptionSignal } from "./interruption.ts";
 import { repositoryPath } from "./run-check.ts";
@@ -35,7 +36,7 @@ export async function runTrace(subject: string, { python, device, format }: Trac
   const traced = await withProgress((onProgress) =>
     traceLayers(change, { path, name }, { ...options, workTree: root, onProgress }),
   );
-  const json = (): string => `${JSON.stringify({ version: LAYERS_VERSION, models: traced }, null, 2)}\n`;
+  const json = (): string => printableJson({ version: LAYERS_VERSION, models: traced });
   process.stdout.write(format === "json" ? json() : renderLayers(traced));
   if (traced.some(({ status }) => status === "failed")) return 1;
   if (traced.some(({ status }) => status === "passed")) return 0;

@@ -1,9 +1,9 @@
 import { writeSync } from "node:fs";
-import { nothingStagedMatters } from "../change/glance.ts";
+import { glanceAtIndex, NOTHING_STAGED } from "../change/glance.ts";
 import { REPORT_VERSION, type Report } from "../finding/report.ts";
 import { summaryOf } from "../report/plain-text.ts";
 
-const STANDARD_OUTPUT = 1;
+const [STANDARD_OUTPUT, STANDARD_ERROR] = [1, 2];
 const EMPTY: Report = { version: REPORT_VERSION, findings: [], models: [], unreached: [], skipped: [] };
 
 /** The flags that leave the staged change as what is checked, with the values that are sure to be valid. */
@@ -39,12 +39,15 @@ async function isUsable(python: string): Promise<boolean> {
  */
 export async function answerAtOnce(args: string[]): Promise<boolean> {
   const flags = plainFlags(args);
-  if (!flags || (flags.has("--hook") && process.env.PRE_COMMIT_TO_REF) || !nothingStagedMatters()) return false;
+  if (!flags || (flags.has("--hook") && process.env.PRE_COMMIT_TO_REF)) return false;
+  const staged = glanceAtIndex();
+  if (staged === "unknown" || (staged === "empty" && flags.has("--fix"))) return false;
   const python = flags.get("--python");
   if (python && !(await isUsable(python))) return false;
   try {
     if (flags.get("--format") === "json") writeSync(STANDARD_OUTPUT, `${JSON.stringify(EMPTY, null, 2)}\n`);
     else if (!flags.has("--hook")) writeSync(STANDARD_OUTPUT, `dgr-hook: ${summaryOf(EMPTY)}\n`);
+    if (staged === "empty" && !flags.has("--hook")) writeSync(STANDARD_ERROR, `dgr-hook: ${NOTHING_STAGED}\n`);
     return true;
   } catch {
     // The full command knows what to say about an output that cannot be written.

@@ -1,4 +1,4 @@
-import { printable } from "../report/plain-text.ts";
+import { printable } from "../support/printable.ts";
 
 const QUIET_MILLISECONDS = 500;
 const CLEAR_LINE = "\r\x1b[K";

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import type { Change } from "../change/change.ts";
 import type { Problem } from "../diagnose/problem.ts";
 import type { Finding } from "../finding/finding.ts";
-import { placeOf } from "../report/plain-text.ts";
+import { placeOf } from "../finding/places.ts";
 import type { ReviewOptions } from "../review/options.ts";
 import { canBeReproduced, reproduce } from "../review/reproduce.ts";
 import { writeAtomically } from "../support/atomic-write.ts";

@@ -31,6 +31,8 @@ export interface Edit {
   endLine: number;
   before: string[];
   after: string[];
+  /** Where it starts in a notebook, whose lines are here those of its code: `Tree.text`. */
+  cell?: Location["cell"];
 }
 
 export interface Fix {

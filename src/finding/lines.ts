@@ -12,11 +12,18 @@ export const WHY_NOT_RUN = {
 };
 export type WhyNotRun = keyof typeof WHY_NOT_RUN;
 
+export interface NotebookPlace {
+  line: number;
+  cell: { index: number; line: number };
+}
+
 export interface LinesNotRun {
   path: string;
   /** Each is the first line of a statement. */
   lines: number[];
   why: WhyNotRun;
+  /** For each of a notebook's `lines`, which count its code: the line of the file, and the cell. */
+  places?: NotebookPlace[];
 }
 
 /** Counts the changed statements of deep-learning code. */
@@ -30,14 +37,16 @@ export interface LineNotRun {
   path: string;
   line: number;
   why: WhyNotRun;
+  place?: NotebookPlace;
 }
 
 export function lineCount(changed: number, missed: readonly LineNotRun[]): LineCount {
   const groups = new Map<string, LinesNotRun>();
-  for (const { path, line, why } of missed.toSorted((a, b) => a.path.localeCompare(b.path) || a.line - b.line)) {
-    const group = groups.get(`${why} ${path}`) ?? { path, lines: [], why };
+  for (const { path, line, why, place } of missed.toSorted((a, b) => a.path.localeCompare(b.path) || a.line - b.line)) {
+    const group: LinesNotRun = groups.get(`${why} ${path}`) ?? { path, lines: [], why };
     groups.set(`${why} ${path}`, group);
     group.lines.push(line);
+    if (place) group.places = [...(group.places ?? []), place];
   }
   return { changed, ran: changed - missed.length, notRun: [...groups.values()] };
 }
@@ -46,7 +55,11 @@ export function lineCount(changed: number, missed: readonly LineNotRun[]): LineC
 export function mergedCounts(counts: readonly LineCount[]): LineCount | undefined {
   const each = counts.map(
     ({ notRun }) =>
-      new Map(notRun.flatMap(({ path, lines, why }) => lines.map((line) => [`${line} ${path}`, { path, line, why }]))),
+      new Map(
+        notRun.flatMap(({ path, lines, why, places }) =>
+          lines.map((line, index) => [`${line} ${path}`, { path, line, why, place: places?.[index] }]),
+        ),
+      ),
   );
   const order = Object.keys(WHY_NOT_RUN);
   const missed = [...(each[0]?.keys() ?? [])].flatMap((key) => {

@@ -34,3 +34,16 @@ export interface Report {
 
 /** What one stage of the pipeline adds to the report. */
 export type StageResult = Partial<Omit<Report, "version">>;
+
+export const TRACING = "tracing";
+
+/** Whether there was code to run and none of it ran, so that the lack of findings says little. */
+export function ranNothing({ lines, models, skipped }: Report): boolean {
+  const hadWork = models.length > 0 || !!lines?.changed || skipped.some(({ check }) => check === TRACING);
+  return hadWork && !lines?.ran && models.every(({ status }) => status === "skipped");
+}
+
+/** Whether anything was left out. */
+export function isPartial(report: Report): boolean {
+  return ranNothing(report) || report.skipped.length > 0 || report.models.some(({ status }) => status === "skipped");
+}

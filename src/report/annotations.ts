@@ -1,5 +1,6 @@
 import { WHY_NOT_RUN } from "../finding/lines.ts";
-import type { Report } from "../finding/report.ts";
+import { type Report, ranNothing } from "../finding/report.ts";
+import { printable, printableLines } from "../support/printable.ts";
 import { findingText } from "./finding-text.ts";
 import { placesOf, ranText, summaryOf } from "./plain-text.ts";
 
@@ -12,8 +13,10 @@ function escaped(text: string, special: RegExp): string {
 }
 
 function command(name: string, properties: Record<string, string | number>, message: string): string {
-  const pairs = Object.entries(properties).map(([key, value]) => `${key}=${escaped(String(value), /[%\r\n:,]/g)}`);
-  return `::${name} ${pairs.join(",")}::${escaped(message.slice(0, LONGEST_MESSAGE), /[%\r\n]/g)}\n`;
+  const pairs = Object.entries(properties).map(
+    ([key, value]) => `${key}=${printable(escaped(String(value), /[%\r\n:,]/g))}`,
+  );
+  return `::${name} ${pairs.join(",")}::${escaped(printableLines(message).slice(0, LONGEST_MESSAGE), /[%\r\n]/g)}\n`;
 }
 
 /** Workflow commands, which GitHub Actions shows as annotations. */
@@ -30,9 +33,11 @@ export function renderAnnotations(report: Report): string {
   const notRun = (report.lines?.notRun ?? []).map((each) =>
     command(
       "notice",
-      { file: each.path, line: each.lines[0] ?? 1, title: "not run" },
+      { file: each.path, line: each.places?.[0]?.line ?? each.lines[0] ?? 1, title: "not run" },
       `${placesOf(each)}: ${WHY_NOT_RUN[each.why]}`,
     ),
   );
-  return [...lead, ...findings, ...checks, ...models, ...notRun, `dgr-hook: ${summaryOf(report)}\n`].join("");
+  const isUnchecked = ranNothing(report) && report.findings.length === 0;
+  const alarm = isUnchecked ? [command("warning", { title: "not checked" }, summaryOf(report))] : [];
+  return [...lead, ...alarm, ...findings, ...checks, ...models, ...notRun, `dgr-hook: ${summaryOf(report)}\n`].join("");
 }

@@ -1,12 +1,13 @@
 import type { Finding } from "../finding/finding.ts";
-import { placeOf, printable } from "./plain-text.ts";
+import { placeOf, placeOfEdit } from "../finding/places.ts";
+import { printable } from "../support/printable.ts";
 
 /** A finding as a few plain lines, for formats that show it at its cause. */
 export function findingText({ message, cause, symptom, details = [], fix }: Finding): string {
-  const patch = fix?.edits.flatMap(({ path, line, before, after }) => [
-    `Fix at ${path}:${line} (${fix.verifiedBy}):`,
-    ...before.map((text) => `- ${text}`),
-    ...after.map((text) => `+ ${text}`),
+  const patch = fix?.edits.flatMap((edit) => [
+    `Fix at ${placeOfEdit(edit)} (${fix.verifiedBy}):`,
+    ...edit.before.map((text) => `- ${text}`),
+    ...edit.after.map((text) => `+ ${text}`),
   ]);
   return [
     message,

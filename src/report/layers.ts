@@ -1,5 +1,5 @@
 import type { Layer, TracedModel } from "../finding/layers.ts";
-import { printable } from "./plain-text.ts";
+import { printable } from "../support/printable.ts";
 
 const HEADINGS = ["layer", "operation", "output", "parameters", "defined", "called"];
 const NUMBERS = HEADINGS.indexOf("parameters");

@@ -1,22 +1,9 @@
-import { type Location, SEVERITIES } from "../finding/finding.ts";
+import { SEVERITIES } from "../finding/finding.ts";
 import type { LineCount, LinesNotRun } from "../finding/lines.ts";
-import type { ModelResult, Report } from "../finding/report.ts";
-
-/** Shows control characters and direction overrides as escapes, so that a user's text cannot drive a terminal or log. */
-export function printable(text: string): string {
-  return text.replace(/[\p{Cc}\u2028\u2029\u202a-\u202e\u2066-\u2069]/gu, (character) => {
-    if (character === "\t") return character;
-    const code = character.charCodeAt(0).toString(16);
-    return code.length > 2 ? `\\u${code}` : `\\x${code.padStart(2, "0")}`;
-  });
-}
+import { type ModelResult, type Report, ranNothing } from "../finding/report.ts";
 
 export function counted(count: number, noun: string): string {
   return `${count} ${noun}${count === 1 ? "" : "s"}`;
-}
-
-export function placeOf({ path, line, cell }: Location): string {
-  return `${path}:${line}${cell ? ` (cell ${cell.index}, line ${cell.line})` : ""}`;
 }
 
 export const ranText = ({ ran, changed }: LineCount): string => `ran ${ran} of ${counted(changed, "changed line")}`;
@@ -24,7 +11,11 @@ export const ranText = ({ ran, changed }: LineCount): string => `ran ${ran} of $
 const MOST_RANGES = 12;
 
 /** Such as `net.py:3-5, 9`. */
-export function placesOf({ path, lines }: LinesNotRun): string {
+export function placesOf({ path, lines, places }: LinesNotRun): string {
+  if (places) {
+    const cells = places.slice(0, MOST_RANGES).map(({ cell }) => `cell ${cell.index}, line ${cell.line}`);
+    return `${path} (${cells.join("; ")}${places.length > MOST_RANGES ? " and more" : ""})`;
+  }
   const [known, firsts] = [new Set(lines), lines.filter((line, index) => lines[index - 1] !== line - 1)];
   const ranges = firsts.slice(0, MOST_RANGES).map((first) => {
     let last = first;
@@ -34,7 +25,8 @@ export function placesOf({ path, lines }: LinesNotRun): string {
   return `${path}:${ranges.join(", ")}${firsts.length > MOST_RANGES ? " and more" : ""}`;
 }
 
-export function summaryOf({ findings, models }: Pick<Report, "findings" | "models">): string {
+export function summaryOf(report: Report): string {
+  const { findings, models } = report;
   const bySeverity = SEVERITIES.flatMap((severity) => {
     const count = findings.filter((finding) => finding.severity === severity).length;
     return count > 0 ? [counted(count, severity)] : [];
@@ -43,5 +35,6 @@ export function summaryOf({ findings, models }: Pick<Report, "findings" | "model
     const count = models.filter((model) => model.status === status).length;
     return count > 0 ? [`${counted(count, "model")} ${status}`] : [];
   });
-  return `${bySeverity.join(", ") || "no findings"}; ${byStatus.join(", ") || "no model traced"}`;
+  const clean = ranNothing(report) ? "not checked: the code was only read, and none of it ran" : "no findings";
+  return `${bySeverity.join(", ") || clean}; ${byStatus.join(", ") || "no model traced"}`;
 }

@@ -3,13 +3,14 @@ import { WHY_NOT_RUN } from "../finding/lines.ts";
 import type { Report } from "../finding/report.ts";
 import { RULES } from "../finding/rules.ts";
 import { isNotebookPath } from "../source/file-kinds.ts";
+import { printableJson, printableLines } from "../support/printable.ts";
 import { packageVersion } from "../support/version.ts";
 import { findingText } from "./finding-text.ts";
 import { placesOf, ranText } from "./plain-text.ts";
 
 /** SARIF reads square brackets as links and braces as placeholders. */
 function message(text: string) {
-  return { text: text.replace(/[[\]]/g, "\\$&").replace(/[{}]/g, "$&$&") };
+  return { text: printableLines(text).replace(/[[\]]/g, "\\$&").replace(/[{}]/g, "$&$&") };
 }
 
 function artifact(path: string) {
@@ -73,5 +74,5 @@ export function renderSarif(report: Report): string {
     results: report.findings.map(result),
   };
   const log = { $schema: "https://json.schemastore.org/sarif-2.1.0.json", version: "2.1.0", runs: [run] };
-  return `${JSON.stringify(log, null, 2)}\n`;
+  return printableJson(log);
 }

@@ -1,8 +1,10 @@
 import picocolors from "picocolors";
 import type { Finding, Fix, Location, ShapeRow } from "../finding/finding.ts";
 import { type LinesNotRun, WHY_NOT_RUN } from "../finding/lines.ts";
-import type { Report } from "../finding/report.ts";
-import { placeOf, placesOf, printable, ranText, summaryOf } from "./plain-text.ts";
+import { placeOf, placeOfEdit } from "../finding/places.ts";
+import { type Report, ranNothing } from "../finding/report.ts";
+import { printable } from "../support/printable.ts";
+import { placesOf, ranText, summaryOf } from "./plain-text.ts";
 
 type Colours = ReturnType<typeof picocolors.createColors>;
 
@@ -32,11 +34,12 @@ function shapeTable(shapes: readonly ShapeRow[], colours: Colours): string[] {
 function fixLines({ edits, verifiedBy, strategies, writtenBy }: Fix, colours: Colours): string[] {
   const author = writtenBy ?? strategies?.join(" and ");
   const evidence = ` (${verifiedBy}${author ? `; written by ${author}` : ""})`;
-  return edits.flatMap(({ path, line, before, after }, index) => {
+  return edits.flatMap((edit, index) => {
+    const { before, after } = edit;
     const indents = [...before, ...after].map((text) => text.search(/\S/)).filter((indent) => indent >= 0);
     const shown = (text: string): string => printable(text.slice(Math.min(...indents)));
     return [
-      `  ${colours.bold(index === 0 ? "fix," : "and")} ${printable(`${path}:${line}${index === 0 ? evidence : ""}`)}`,
+      `  ${colours.bold(index === 0 ? "fix," : "and")} ${printable(`${placeOfEdit(edit)}${index === 0 ? evidence : ""}`)}`,
       ...before.map((text) => colours.red(`  -  ${shown(text)}`)),
       ...after.map((text) => colours.green(`  +  ${shown(text)}`)),
     ];
@@ -90,10 +93,15 @@ function unreachedLines({ lines, unreached }: Report, colours: Colours): string[
 
 export function renderTerminal(report: Report, { colour = false } = {}): string {
   const colours = picocolors.createColors(colour);
+  const summary = `dgr-hook: ${summaryOf(report)}`;
   const blocks = [
     report.lines ? [`dgr-hook: ${ranText(report.lines)}`] : [],
     ...report.findings.flatMap((finding) => findingBlocks(finding, colours)),
-    [...skippedLines(report, colours), ...unreachedLines(report, colours), `dgr-hook: ${summaryOf(report)}`],
+    [
+      ...skippedLines(report, colours),
+      ...unreachedLines(report, colours),
+      ranNothing(report) ? colours.yellow(summary) : summary,
+    ],
   ];
   return `${blocks
     .filter((block) => block.length > 0)

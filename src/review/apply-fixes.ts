@@ -2,6 +2,7 @@ import { readFile, realpath } from "node:fs/promises";
 import { join, sep } from "node:path";
 import type { Tree } from "../change/tree.ts";
 import type { Edit, Finding } from "../finding/finding.ts";
+import { placeOfEdit } from "../finding/places.ts";
 import { applyEdits } from "../source/edits.ts";
 import { hunksBetween, lineInBase, splitLines } from "../source/hunks.ts";
 import { hasSameCode, sourceText } from "../source/source-text.ts";
@@ -55,11 +56,11 @@ export async function applyFixes(root: string, head: Tree, findings: readonly Fi
       const file = files.get(realPath) ?? (await readSaved(realPath, edit.path, head));
       files.set(realPath, file);
       const moved = file.place(edit);
-      if (!moved) return `${edit.path}:${edit.line} differs in the work tree, or cannot hold the new text`;
+      if (!moved) return `${placeOfEdit(edit)} differs in the work tree, or cannot hold the new text`;
       const other = file.accepted.find(({ line, endLine }) => line <= moved.endLine && moved.line <= endLine);
       if (!other) placed.push([file, moved]);
       else if (other.line !== moved.line || other.endLine !== moved.endLine || !sameLines(other.after, moved.after)) {
-        return `another patch edits ${edit.path}:${edit.line}; stage that one and run again`;
+        return `another patch edits ${placeOfEdit(edit)}; stage that one and run again`;
       }
     }
     for (const [file, edit] of placed) file.accepted.push(edit);

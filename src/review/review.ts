@@ -1,8 +1,10 @@
 import type { Change } from "../change/change.ts";
+import { idleSettings } from "../config/idle-settings.ts";
 import { takeKey } from "../config/llm-key.ts";
 import { scopeOf } from "../config/scope.ts";
+import type { Settings } from "../config/settings.ts";
 import { type Finding, SEVERITIES } from "../finding/finding.ts";
-import { REPORT_VERSION, type Report, type SkippedCheck, type StageResult } from "../finding/report.ts";
+import { REPORT_VERSION, type Report, type SkippedCheck, type StageResult, TRACING } from "../finding/report.ts";
 import { isConfigPath, isPythonPath } from "../source/file-kinds.ts";
 import { LIMITS } from "../support/limits.ts";
 import { startEarly } from "../trace/early-start.ts";
@@ -55,6 +57,15 @@ async function runStages(change: Change, options: ReviewOptions): Promise<StageR
   return [syntax, apis, reading, models];
 }
 
+/** `kept` is what the settings leave of the change. */
+async function settingsSkipped(whole: Change, kept: Change, settings: Settings): Promise<SkippedCheck[]> {
+  const changed = whole.files.map(({ path }) => path).filter((path) => isPythonPath(path) || isConfigPath(path));
+  if (changed.length === 0) return [];
+  const idle = await idleSettings(settings, whole.head, { before: whole.base.paths, changed });
+  const isAllLeftOut = kept.files.length === 0 && !whole.head.paths.some(scopeOf(settings));
+  return isAllLeftOut ? [...idle, { check: TRACING, reason: "`include` and `exclude` leave no file to check" }] : idle;
+}
+
 function overflow(count: number): SkippedCheck[] {
   return count > 0 ? [{ check: `${count} more findings`, reason: `a report holds at most ${LIMITS.findings}` }] : [];
 }
@@ -81,12 +92,17 @@ export async function review(whole: Change, options: ReviewOptions): Promise<Rep
   const lines = stages.find((stage) => stage.lines)?.lines;
   return {
     version: REPORT_VERSION,
-    ...(lines && { lines }),
+    ...(lines && { lines: await sources.count(lines) }),
     findings: listed,
-    models: stages.flatMap((stage) => stage.models ?? []),
+    models: await Promise.all(stages.flatMap((stage) => stage.models ?? []).map((each) => sources.model(each))),
     unreached: await Promise.all(
       stages.flatMap((stage) => stage.unreached ?? []).map((each) => sources.location(each)),
     ),
-    skipped: [...stages.flatMap((stage) => stage.skipped ?? []), ...overflow(findings.length - listed.length)],
+    skipped: [
+      ...(whole.skipped ?? []),
+      ...(await settingsSkipped(whole, change, settings)),
+      ...stages.flatMap((stage) => stage.skipped ?? []),
+      ...overflow(findings.length - listed.length),
+    ],
   };
 }

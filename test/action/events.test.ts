@@ -4,6 +4,7 @@ import { expect, test } from "vitest";
 import { shown, startGitHub } from "../github/fixtures.ts";
 import { Job } from "../github/loopback/job.ts";
 import { TOKENS } from "../github/loopback/server.ts";
+import { pathAsOtherUser } from "../support/repository.ts";
 
 const GOOD = "one = 1\ntwo = 2\nthree = 3\nfour = 4\nfive = 5\n";
 const BROKEN = GOOD.replace("five = 5", "five = = 5");
@@ -30,6 +31,16 @@ test("the step fails when too few of the changed lines ran", async () => {
   expect(status, log).toBe(1);
   expect(log).toContain("::error::dgr-hook: fewer than 50%25 of the changed lines ran");
   expect(summary).toContain("It ran 0 of 2 changed lines.");
+  // The job's tick cannot say so.
+  for (const text of [summary, shown(github.summaries(pull)[0])]) expect(text).toMatch(/^### dgr-hook: Not checked/);
+  expect(log).toContain("::warning title=not checked::");
+});
+
+test("in a container job, the checkout belongs to another user", async () => {
+  const github = await startGitHub({ "a.py": GOOD });
+  const job = Job.forPull(github, github.openPull({ "a.py": BROKEN }));
+  const { outputs, log } = await job.step({ mode: "check", token: "" }, { PATH: pathAsOtherUser() });
+  expect(outputs.errors, log).toBe("1");
 });
 
 test("a fork's read-only token gives annotations and a summary, and a path cannot add a command", async () => {

@@ -4,9 +4,11 @@ import addFormats from "ajv-formats";
 import { expect, test } from "vitest";
 import type { Finding } from "../../src/finding/finding.ts";
 import type { Report } from "../../src/finding/report.ts";
+import { titleOf } from "../../src/github/render/summary.ts";
 import { renderAnnotations } from "../../src/report/annotations.ts";
 import { renderSarif } from "../../src/report/sarif.ts";
 import { renderTerminal } from "../../src/report/terminal.ts";
+import { printableJson } from "../../src/support/printable.ts";
 
 const path = "models/net.py";
 const finding: Finding = {
@@ -79,7 +81,24 @@ test("the terminal shows cause, symptom, shapes, patch and what was not checked"
 test("colour is only what was asked for: a user's escapes are shown, not obeyed", () => {
   expect(renderTerminal(report, { colour: true })).toContain("\x1b[31merror[shape-mismatch]");
   expect(renderTerminal(awkward)).not.toMatch(/[^\n\P{Cc}]|\u202e/u);
-  expect(renderTerminal(awkward)).toContain("100%\\x0a::error::x ##[group] \\x1b[2J\\u202e");
+  expect(renderTerminal(awkward)).toContain("100%\\x0a::error::x ## [group] \\x1b[2J\\u202e");
+});
+
+test("no format holds a control character or a line that a runner would obey, and JSON keeps its value", () => {
+  const json = printableJson(awkward);
+  for (const text of [renderTerminal(awkward), renderSarif(awkward), json]) {
+    expect(text).not.toMatch(/[^\n\P{Cc}]|\u202e|^\s*::|##\[/mu);
+  }
+  expect(renderAnnotations(awkward)).not.toMatch(/[^\n\P{Cc}]|\u202e/u);
+  expect(JSON.parse(json)).toEqual(awkward);
+});
+
+test("a run in which nothing ran says so, in the terminal and in a check's title", () => {
+  const models = report.models.filter(({ status }) => status === "skipped");
+  const idle: Report = { ...report, findings: [], unreached: [], models };
+  expect(renderTerminal(idle)).toMatch(/dgr-hook: not checked: .*; 2 models skipped\n$/);
+  expect(titleOf([], idle)).toBe("Not checked: no code was run");
+  expect(titleOf([], { ...idle, models: [], skipped: [] })).toBe("No findings");
 });
 
 test("annotations are one workflow command each, whatever the text", () => {

@@ -1,6 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { DEFAULT_SETTINGS } from "../../src/config/settings.ts";
 import { newerPythonFor } from "../../src/python/syntax-errors.ts";
+import { renderTerminal } from "../../src/report/terminal.ts";
 import type { ReviewOptions } from "../../src/review/options.ts";
 import { review } from "../../src/review/review.ts";
 import { LIMITS } from "../../src/support/limits.ts";
@@ -112,4 +113,21 @@ describe("policy", () => {
       (await reviewed(head, { ignoresFromBase: true }, { "a.py": "# dgr: ignore[syntax-error]\nx\n" })).brief,
     ).toEqual([]);
   });
+});
+
+test("in a notebook that is saved on one line, every place is that line or a cell", async () => {
+  const saved = (call: string): string =>
+    JSON.stringify(
+      JSON.parse(notebookOf(["import torch\n\ndef pad(x, size):\n    return torch.cat([x] * size)", call])),
+    );
+  const change = await changeOf(
+    { "a.ipynb": saved("y = 1") },
+    { "a.ipynb": saved("y = 1\npad(y, 2, 3)\ntorch.sum(y, dimm=1)") },
+  );
+  const report = await review(change, { settings: DEFAULT_SETTINGS, trace: false, device: "cpu" });
+  const text = renderTerminal(report);
+  expect(text).not.toMatch(/ipynb:(?!1 \(cell)/);
+  expect(text).toContain("is in a.ipynb:1 (cell 1, line 3)");
+  expect(text).toContain("fix, a.ipynb (cell 2, line 3)");
+  expect(text).toContain("not run a.ipynb (cell 2, line 2; cell 2, line 3)");
 });

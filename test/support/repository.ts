@@ -25,6 +25,14 @@ export function temporaryFolder(): string {
   return folder;
 }
 
+/** A PATH whose git takes every repository for another user's, through git's own switch for testing that. */
+export function pathAsOtherUser(): string {
+  const folder = temporaryFolder();
+  const script = `#!/bin/sh\nGIT_TEST_ASSUME_DIFFERENT_OWNER=1 PATH="\${PATH#*:}" exec git "$@"\n`;
+  writeFileSync(join(folder, "git"), script, { mode: 0o755 });
+  return `${folder}:${process.env.PATH}`;
+}
+
 /** A real git repository on branch `main`. */
 export class TestRepository {
   constructor(readonly root: string) {}

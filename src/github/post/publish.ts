@@ -1,6 +1,6 @@
 /** Makes a pull request's comments match a report. Running it again changes nothing. */
 import type { Finding } from "../../finding/finding.ts";
-import type { Report } from "../../finding/report.ts";
+import { type Report, ranNothing } from "../../finding/report.ts";
 import { type GitHub, statusOf, unlessMissing } from "../client.ts";
 import { patchDigest } from "../identity.ts";
 import { type FindingRecord, type Ledger, withMarker, withoutMarker } from "../markers.ts";
@@ -27,6 +27,8 @@ export interface Posting {
   pull: PullRequest;
   files: readonly ChangedFile[];
   history: History;
+  /** Whether a check of our own can say that nothing ran. A job's tick cannot, so a comment then does. */
+  hasCheck?: boolean;
   /** Whether Apply could commit a finding's patch. The Action has no Apply. */
   canApply?: (finding: Finding) => boolean;
   /** Whether the poster's own checks would miss a finding, so that their silence does not mean that it is fixed. */
@@ -118,7 +120,7 @@ async function postSummary(posting: Posting, report: Report, view: Posted, entri
   if (existing) {
     if (existing.body === body) return;
     await unlessMissing(github.rest.issues.updateComment({ ...pull.repository, comment_id: existing.id, body }));
-  } else if (view.findings.some(({ severity }) => severity !== "note")) {
+  } else if (view.findings.some(({ severity }) => severity !== "note") || (!posting.hasCheck && ranNothing(report))) {
     await github.rest.issues.createComment({ ...pull.repository, issue_number: pull.number, body });
   }
 }

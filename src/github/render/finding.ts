@@ -47,15 +47,18 @@ function shapeTable(shapes: readonly ShapeRow[]): string {
   );
 }
 
-/** A unified diff without context, which `git apply --unidiff-zero` takes. */
+/** A unified diff without context, which `git apply --unidiff-zero` takes unless it is a notebook's. */
 function diffOf(edits: readonly Edit[]): string {
   const lines: string[] = [];
   for (const path of new Set(edits.map((edit) => edit.path))) {
     lines.push(`--- a/${path}`, `+++ b/${path}`);
     let shift = 0;
-    for (const { line, before, after } of edits.filter((e) => e.path === path).toSorted((a, b) => a.line - b.line)) {
+    for (const { line, before, after, cell } of edits
+      .filter((e) => e.path === path)
+      .toSorted((a, b) => a.line - b.line)) {
       const start = line + shift - (after.length === 0 ? 1 : 0);
-      lines.push(`@@ -${line},${before.length} +${start},${after.length} @@`);
+      const range = `-${line},${before.length} +${start},${after.length}`;
+      lines.push(`@@ ${cell ? `cell ${cell.index}, line ${cell.line}` : range} @@`);
       lines.push(...before.map((text) => `-${text}`), ...after.map((text) => `+${text}`));
       shift += after.length - before.length;
     }

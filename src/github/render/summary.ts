@@ -1,6 +1,6 @@
 import { type Finding, SEVERITIES } from "../../finding/finding.ts";
 import { WHY_NOT_RUN } from "../../finding/lines.ts";
-import type { ModelResult, Report } from "../../finding/report.ts";
+import { isPartial, type ModelResult, type Report, ranNothing } from "../../finding/report.ts";
 import { counted, placesOf, ranText } from "../../report/plain-text.ts";
 import type { FindingRecord } from "../markers.ts";
 import { headline, placeOf, renderFinding } from "./finding.ts";
@@ -20,14 +20,15 @@ export interface SummaryView {
   canApply?: (finding: Finding) => boolean;
 }
 
-export function titleOf(findings: readonly Finding[], { models, skipped }: Report): string {
+export function titleOf(findings: readonly Finding[], report: Report): string {
   const amounts = SEVERITIES.map((severity) => ({
     severity,
     amount: findings.filter((finding) => finding.severity === severity).length,
   }));
   const found = amounts.filter(({ amount }) => amount > 0).map(({ severity, amount }) => counted(amount, severity));
-  const partial = skipped.length > 0 || models.some((model) => model.status === "skipped");
-  return found.join(", ") || (partial ? "No findings, but not everything was checked" : "No findings");
+  if (ranNothing(report))
+    return found.length > 0 ? `${found.join(", ")}; no code was run` : "Not checked: no code was run";
+  return found.join(", ") || (isPartial(report) ? "No findings, but not everything was checked" : "No findings");
 }
 
 /** A finding without a comment of its own is spelled out here, as far as there is room. */

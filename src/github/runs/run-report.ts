@@ -33,6 +33,8 @@ const path = z
   .max(1000)
   .refine((value) => value.split("/").every((part) => !/^(\.{0,2}|\.git)$|\0/i.test(part)));
 
+const cell = z.object({ index: line, line });
+
 const location = z
   .object({
     path,
@@ -40,12 +42,19 @@ const location = z
     endLine: line.optional(),
     source: text.optional(),
     label: text.optional(),
-    cell: z.object({ index: line, line }).optional(),
+    cell: cell.optional(),
   })
   .transform((value) => ({ ...value, endLine: Math.max(value.line, value.endLine ?? 0) }));
 
 const edit = z
-  .object({ path, line, endLine: line, before: z.array(sourceLine).min(1), after: z.array(sourceLine) })
+  .object({
+    path,
+    line,
+    endLine: line,
+    before: z.array(sourceLine).min(1),
+    after: z.array(sourceLine),
+    cell: cell.optional(),
+  })
   .refine((value) => value.before.length === value.endLine - value.line + 1);
 
 const edits = z
@@ -84,7 +93,9 @@ const lines = z
   .object({
     changed: z.int().min(0),
     ran: z.int().min(0),
-    notRun: z.array(z.object({ path, lines: z.array(line), why })),
+    notRun: z.array(
+      z.object({ path, lines: z.array(line), why, places: z.array(z.object({ line, cell })).optional() }),
+    ),
   })
   .refine(({ ran, changed }) => ran <= changed);
 

@@ -1,6 +1,5 @@
-import { REPORT_VERSION, type Report, type SkippedCheck } from "../../finding/report.ts";
+import { REPORT_VERSION, type Report, type SkippedCheck, TRACING } from "../../finding/report.ts";
 
-const TRACING = "tracing";
 const STATIC_CHECKS = "static checks";
 
 export function isAboutTracing({ check }: SkippedCheck): boolean {

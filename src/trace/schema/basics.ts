@@ -1,7 +1,11 @@
 import * as z from "zod";
+import { printable } from "../../support/printable.ts";
 
-/** Words for a reader. They are shown, and nothing is decided from them. */
-export const prose = z.string().meta({ prose: true });
+/** Words for a reader. They are shown, and nothing is decided from them. The project's code may have written them. */
+export const prose = z
+  .string()
+  .overwrite((text) => printable(text.replace(/\s*\n\s*/g, " ")))
+  .meta({ prose: true });
 
 /** An integer in Python, which may be past those that JavaScript holds exactly. */
 export const whole = z.number().meta({ whole: true });

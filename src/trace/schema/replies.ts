@@ -1,5 +1,6 @@
 /** What the runner answers. */
 import * as z from "zod";
+import { printableLines } from "../../support/printable.ts";
 import { prose, shape, site, whole } from "./basics.ts";
 import { fact } from "./facts.ts";
 import { probed } from "./observations.ts";
@@ -123,5 +124,5 @@ export const answer = z.object({
   /** The user asked for what the machine does not have. */
   refused: prose.optional(),
   /** The runner's own fault, as a traceback. */
-  fault: prose.optional(),
+  fault: z.string().overwrite(printableLines).optional(),
 });
