@@ -11,7 +11,7 @@ inputs:
       `post` merges and posts the reports that `check` jobs uploaded, and runs none of the project's code.
     default: review
   python:
-    description: The interpreter that has the project's packages. By default the active environment, .venv, then PATH.
+    description: The interpreter that has the project's packages. By default `DGR_PYTHON`, the active environment, .venv, then PATH.
   device:
     description: Where models run, `auto`, `cpu` or `cuda`.
     default: auto
@@ -73,7 +73,7 @@ runs:
           exit 2
         fi
         cd "$GITHUB_ACTION_PATH"
-        [ -d node_modules ] || npm ci --omit=dev --ignore-scripts --no-audit --no-fund --loglevel=error
+        [ -d node_modules ] || npm ci --omit=dev --ignore-scripts --prefer-offline --no-audit --no-fund --loglevel=error
     - name: Review
       id: review
       shell: bash

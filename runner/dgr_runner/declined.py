@@ -14,3 +14,7 @@ class Declined(BaseException):
         super().__init__(reason)
         self.reply: Answer = {}
         self.reply[kind] = reason
+
+
+class SpoiltByFork(BaseException):
+    """Some import started CUDA in the zygote, after which only a new interpreter can use the GPU."""

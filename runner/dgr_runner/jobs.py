@@ -15,6 +15,7 @@ from dgr_runner.harness.scripts.hydra_app import HydraApp
 from dgr_runner.harness.scripts.rehearsal import uses_pytest
 from dgr_runner.harness.scripts.testing import PytestStandIn
 from dgr_runner.harness.seeds import seed_generators
+from dgr_runner.loading.breakpoints import watch_breakpoints
 from dgr_runner.loading.config_marks import ConfigMarks
 from dgr_runner.loading.importer import Importer
 from dgr_runner.loading.libraries import Libraries
@@ -47,6 +48,7 @@ def prepare(job: Job, before_import: Callable[[str], None]) -> tuple[Importer, C
     if not uses_pytest(job["build"]):
         libraries.replace("pytest", PytestStandIn())
     libraries.replace("tqdm", ProgressBarStandIn())
+    watch_breakpoints(project, libraries)
     if job["explain"]:
         ConfigMarks(project).install(libraries)
     overrides = Overrides(recorder, adapter)

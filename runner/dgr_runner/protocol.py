@@ -549,6 +549,8 @@ class Run(_Run, total=False):
     variants: list[Build]
     shrunkBatches: bool
     device: str
+    gpuFault: str | None
+    differentiated: bool
 
 
 class Answer(TypedDict, total=False):

@@ -41,7 +41,7 @@ export async function checkCommits(inputs: Inputs, context: Context, signal: Abo
   const { models } = await loadSettings(change.head);
   const settings = { ...policy, models, llm: llmOf(inputs, policy.llm) };
 
-  const { interpreter, confine, refusal, caution } = await clearanceFor(repository, inputs);
+  const { interpreter, confine, refusal, caution } = await clearanceFor(repository, inputs, change);
   if (caution) log("warning", caution);
   const { device, shard } = inputs;
   const workTree = repository.root;

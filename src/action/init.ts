@@ -1,25 +1,46 @@
 import { existsSync, mkdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { openRepository, type Repository } from "../change/repository.ts";
+import { workTree } from "../change/git-trees.ts";
+import { openRepository } from "../change/repository.ts";
 import { MAX_SHARDS } from "../github/runs/run-report.ts";
 import { writeAtomically } from "../support/atomic-write.ts";
 import { UserError } from "../support/errors.ts";
-import { workflowsFor } from "./workflows.ts";
+import { packageRoot } from "../support/locations.ts";
+import { isPinned, originOf, ownersCopy } from "./own-copy.ts";
+import { requirementsOf } from "./requirements.ts";
+import { POSTING_LABEL, type WorkflowChoices, workflowsFor } from "./workflows.ts";
 
 export interface InitFlags {
   gpu?: boolean;
   shards: string;
   app?: boolean;
   action?: string;
+  runner?: string;
+  python?: string;
+  host?: string;
 }
 
-/** dgr-hook has no published home, so the workflows use a copy that the repository's own owner controls. */
-async function ownersCopy(repository: Repository): Promise<string> {
-  const origin = (await repository.git(["config", "--get", "remote.origin.url"])).trim();
-  const owner = /^(?:\w+:\/\/[^/]+\/|[^/:]+:)([\w-]+)\/[^/]+\/?$/.exec(origin)?.[1];
-  if (!owner)
-    throw new UserError("origin is not on GitHub, so name your copy of dgr-hook with --action owner/repo@ref");
-  return `${owner}/dgr-hook@main`;
+/** A name without a dot, or `github.com-work`, is an alias in the user's SSH configuration. */
+function isEnterpriseServer(host = "github.com"): boolean {
+  return host.includes(".") && !/(^|\.)github\.com(-|$)|\.ghe\.com$/i.test(host);
+}
+
+function adviceOf({ action, labels, python, requirements, isEnterpriseServer, app }: WorkflowChoices): string[] {
+  const interpreter = python ? "" : ", and put DGR_PYTHON=/path/to/its/python in its .env file";
+  const packages = requirements.file ? `They install what ${requirements.file} names. Add any other` : "Add the other";
+  return [
+    `They use ${action}. Push a copy of dgr-hook there if you have none; --action names another.`,
+    "If that copy is private, allow access under its Settings > Actions > General. A public repository needs a public copy.",
+    ...(isPinned(action)
+      ? []
+      : ["Replace its ref with a commit: whoever can move that ref runs code with a token that writes."]),
+    ...(isEnterpriseServer ? ["They are for an Enterprise Server; if this is none, pass --host github.com."] : []),
+    ...(isEnterpriseServer && !app ? [`Posting needs a runner of its own, labelled ${POSTING_LABEL}.`] : []),
+    labels
+      ? `Install bubblewrap on the runner${interpreter}. \`dgr-hook doctor\` tries it there.`
+      : `${packages} packages that your models import to the \`pip install\` step.`,
+    "Then commit them to the default branch.\n",
+  ];
 }
 
 /** Writes the workflows, unless one would replace a different file. Returns what to tell the user. */
@@ -31,9 +52,20 @@ export async function initGitHub(flags: InitFlags): Promise<string> {
   if (flags.action !== undefined && !/^[\w-]+\/[\w./-]+@[\w./-]+$/.test(flags.action)) {
     throw new UserError("--action must have the form owner/repo@ref");
   }
+  if (flags.runner !== undefined && !/^[A-Za-z][\w.-]*$/.test(flags.runner)) {
+    throw new UserError("--runner must be one label, of letters, digits, dots, dashes and underscores");
+  }
   const repository = await openRepository(process.cwd());
-  const action = flags.action ?? (await ownersCopy(repository));
-  const workflows = workflowsFor({ action, shards, gpu: flags.gpu ?? false, app: flags.app ?? false });
+  const isServer = isEnterpriseServer(flags.host ?? (await originOf(repository))?.host);
+  const label = flags.runner ?? (flags.gpu ? "gpu" : undefined);
+  const labels = label ? [label] : isServer ? [] : undefined;
+  if (flags.python && !labels) throw new UserError("--python is for a self-hosted runner: add --gpu or --runner");
+  const choices: WorkflowChoices = {
+    action: flags.action ?? (await ownersCopy(repository, packageRoot)),
+    requirements: labels ? { commands: [] } : await requirementsOf(await workTree(repository)),
+    ...{ labels, python: flags.python, isEnterpriseServer: isServer, shards, app: flags.app ?? false },
+  };
+  const workflows = workflowsFor(choices);
   const files = new Map([...workflows].map(([path, text]) => [join(repository.root, path), text]));
   for (const [path, text] of files) {
     if (existsSync(path) && readFileSync(path, "utf8") !== text) {
@@ -42,12 +74,5 @@ export async function initGitHub(flags: InitFlags): Promise<string> {
   }
   for (const path of files.keys()) mkdirSync(dirname(path), { recursive: true });
   await writeAtomically(files);
-  return [
-    ...[...workflows.keys()].map((path) => `Wrote ${path}`),
-    ...(flags.action ? [] : [`They use ${action}: push a copy of dgr-hook there, or name another with --action.`]),
-    flags.gpu
-      ? "Install bubblewrap on the runner, and set the repository variable DGR_PYTHON to its interpreter."
-      : "Add the packages that your models import to the `pip install` step.",
-    "Then commit them to the default branch.\n",
-  ].join("\n");
+  return [...[...workflows.keys()].map((path) => `Wrote ${path}`), ...adviceOf(choices)].join("\n");
 }

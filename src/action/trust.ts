@@ -2,11 +2,13 @@
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join, relative, resolve } from "node:path";
+import type { Change } from "../change/change.ts";
 import { type Repository, records } from "../change/repository.ts";
 import { findConfinement } from "../environment/confinement.ts";
-import { findInterpreter } from "../environment/find-interpreter.ts";
+import { findInterpreter, locateInterpreter } from "../environment/find-interpreter.ts";
 import type { Interpreter } from "../environment/interpreter.ts";
 import type { Confine } from "../review/options.ts";
+import { isConfigPath, isPythonPath } from "../source/file-kinds.ts";
 import { UserError } from "../support/errors.ts";
 import type { Context, Inputs } from "./inputs.ts";
 
@@ -65,7 +67,8 @@ async function trustedInterpreter(
   const tracked = records(await repository.git(["ls-files", "-z"]));
   const isTracked = (folder: string): boolean =>
     tracked.some((path) => `${path}/`.startsWith(`${folder}/`) || folder.startsWith(`${path}/`));
-  const environment = python && relative(root, resolve(root, python)).replace(/\/bin\/[^/]+$/, "");
+  const environment =
+    python && relative(root, locateInterpreter(python) ?? resolve(root, python)).replace(/\/bin\/[^/]+$/, "");
   if (environment && isTracked(environment)) {
     throw new UserError("the input `python` names files that are committed, which a pull request could replace");
   }
@@ -74,9 +77,10 @@ async function trustedInterpreter(
   return findInterpreter({ python, root: isTracked(".venv") || isTracked("venv") ? undefined : root });
 }
 
-export async function clearanceFor(repository: Repository, inputs: Inputs): Promise<Clearance> {
-  const interpreter = await trustedInterpreter(repository, inputs.python);
-  if (!interpreter) return {};
+/** `DGR_PYTHON` is for a runner's own `.env`: GitHub gives a fork's pull request no repository variables. */
+export async function clearanceFor(repository: Repository, inputs: Inputs, change: Change): Promise<Clearance> {
+  const interpreter = await trustedInterpreter(repository, inputs.python ?? (process.env.DGR_PYTHON || undefined));
+  if (!interpreter || !change.files.some(({ path }) => isPythonPath(path) || isConfigPath(path))) return {};
   const confinement = await findConfinement(interpreter);
   if ("confine" in confinement) return { interpreter, confine: confinement.confine };
   const credential = await credentialWithinReach(repository);

@@ -1,40 +1,29 @@
 /** The workflows that `dgr-hook init github` writes. */
 import { ARTIFACT_PREFIX } from "../github/runs/run-report.ts";
 import { WORKFLOW_PATH } from "../github/runs/workflow.ts";
+import type { Requirements } from "./requirements.ts";
 
+export const POSTING_LABEL = "dgr-hook-post";
 const POST_WORKFLOW_PATH = ".github/workflows/dgr-hook-post.yml";
 
 export interface WorkflowChoices {
   action: string;
-  gpu: boolean;
+  /** The labels of a self-hosted runner. Without them, a hosted one installs the `requirements`. */
+  labels?: string[];
+  /** The self-hosted runner's interpreter. */
+  python?: string;
+  requirements: Requirements;
+  /** It has no hosted runners, and an older way to store artifacts. */
+  isEnterpriseServer: boolean;
   shards: number;
   app: boolean;
 }
 
 const expression = (text: string): string => `\${{ ${text} }}`;
 
-const HOSTED = {
-  runner: "runs-on: ubuntu-latest",
-  setUp: `
-      - uses: actions/setup-python@v6
-        with:
-          python-version: "3.12"
-      # Add the other packages that your models import. Install nothing that the pull request names:
-      # an installer runs code, and it is not confined.
-      - run: pip install torch torchvision numpy --index-url https://download.pytorch.org/whl/cpu
-      - name: Install bubblewrap, which confines the traced code
-        run: |
-          sudo apt-get update -q && sudo apt-get install -qy bubblewrap
-          sudo sysctl -e kernel.apparmor_restrict_unprivileged_userns=0`,
-  python: "python",
-};
-
-const SELF_HOSTED = {
-  runner: `# A pull request can edit this file, and so run anything on this runner. Read dgr-hook's docs/security.md first.
-    runs-on: [self-hosted, linux, "${expression("vars.DGR_RUNNER || 'gpu'")}"]`,
-  setUp: "",
-  python: `${expression("vars.DGR_PYTHON")} # the runner's interpreter that has your packages`,
-};
+/** Every file that `isPythonPath` or `isConfigPath` may accept. */
+const CODE = "py ipynb yml yaml json toml cfg ini gin txt in lock".split(" ").map((ending) => `'*.${ending}'`);
+const IF_CODE = "if: steps.change.outputs.code != 'none'";
 
 const NODE = `
       - uses: actions/setup-node@v6
@@ -42,8 +31,60 @@ const NODE = `
           node-version: 22
           package-manager-cache: false`;
 
-function checkWorkflow({ action, gpu, shards, app }: WorkflowChoices): string {
-  const { runner, setUp, python } = gpu ? SELF_HOSTED : HOSTED;
+const ownLibraries = (action: string): string => `
+      - name: Keep dgr-hook's libraries
+        uses: actions/cache@v5
+        with:
+          path: ~/.npm
+          key: dgr-hook-npm-${action.split("@").at(-1)}`;
+
+/** The Action runs even with nothing installed: a required check, and whoever posts, wait for its report. */
+function hostedSetUp({ action, requirements: { file, commands } }: WorkflowChoices): string {
+  return `${ownLibraries(action)}
+      - name: Install nothing for a pull request without code
+        id: change
+        if: github.event_name == 'pull_request'
+        run: |
+          if git diff --quiet HEAD^ HEAD -- ${CODE.join(" ")} '*Pipfile'; then
+            echo code=none >> "$GITHUB_OUTPUT"
+          fi
+      - id: python
+        ${IF_CODE}
+        uses: actions/setup-python@v6
+        with:
+          python-version: "3.12"
+          cache: pip
+          cache-dependency-path: ${file ?? WORKFLOW_PATH}
+      # An installer runs the pull request's code unconfined, so give this job no secret and no token that writes.
+      - name: Install the packages that the models import
+        ${IF_CODE}
+        run: |
+          ${commands.join("\n          ")}
+      - name: Install bubblewrap, which confines the traced code
+        ${IF_CODE}
+        run: |
+          sudo apt-get update -q && sudo apt-get install -qy bubblewrap
+          sudo sysctl -e kernel.apparmor_restrict_unprivileged_userns=0`;
+}
+
+/** No `vars` are used: they are empty in a fork's pull request. */
+function machineOf(choices: WorkflowChoices): { runner: string; setUp: string; python?: string } {
+  const { labels, python } = choices;
+  if (!labels) {
+    return {
+      runner: "runs-on: ubuntu-latest",
+      setUp: hostedSetUp(choices),
+      python: expression("steps.python.outputs.python-path"),
+    };
+  }
+  const runner = `# A pull request can edit this file, and so run anything on this runner. Read dgr-hook's docs/security.md first.
+    runs-on: [${["self-hosted", "linux", ...labels].join(", ")}]`;
+  return { runner, setUp: "", python: python && JSON.stringify(python) };
+}
+
+function checkWorkflow(choices: WorkflowChoices): string {
+  const { action, shards, app, isEnterpriseServer } = choices;
+  const { runner, setUp, python } = machineOf(choices);
   const indices = Array.from({ length: shards }, (_, index) => index + 1).join(", ");
   const matrix = `
     strategy:
@@ -52,7 +93,9 @@ function checkWorkflow({ action, gpu, shards, app }: WorkflowChoices): string {
         shard: [${indices}]`;
   const inputs = [
     "mode: check",
-    `python: ${python}`,
+    python
+      ? `python: ${python}`
+      : "# The interpreter is DGR_PYTHON in the runner's .env file, unless `python` names one here.",
     ...(shards > 1 ? [`shard: ${expression("matrix.shard")}/${shards}`] : []),
     // On a pull request, the App's check is the one that fails.
     ...(app ? [`fail-on: ${expression("github.event_name == 'pull_request' && 'never' || 'error'")}`] : []),
@@ -79,21 +122,23 @@ jobs:
     steps:
       - uses: actions/checkout@v6
         with:
+          fetch-depth: 2
           persist-credentials: false${NODE}${setUp}
       - id: dgr
         uses: ${action}
         with:
           ${inputs.join("\n          ")}
       - if: ${expression("!cancelled() && steps.dgr.outputs.json != ''")}
-        uses: actions/upload-artifact@v6
+        uses: actions/upload-artifact@${isEnterpriseServer ? "v3.2.2" : "v6"}
         with:
           name: ${ARTIFACT_PREFIX}${shards > 1 ? `-${expression("matrix.shard")}` : ""}
-          path: ${expression("steps.dgr.outputs.json")}
-          overwrite: true
+          path: ${expression("steps.dgr.outputs.json")}${isEnterpriseServer ? "" : "\n          overwrite: true"}
 `;
 }
 
-function postWorkflow({ action }: WorkflowChoices): string {
+function postWorkflow({ action, isEnterpriseServer }: WorkflowChoices): string {
+  const ownRunner = `# Give it a runner that never runs a pull request's code.
+    runs-on: [self-hosted, linux, ${POSTING_LABEL}]`;
   return `# Posts what dgr-hook.yml found, for forks too. It can write, so it must never check out or run the pull request.
 name: dgr-hook review
 
@@ -114,9 +159,9 @@ concurrency:
 jobs:
   post:
     if: github.event.workflow_run.event == 'pull_request' && github.event.workflow_run.conclusion != 'cancelled'
-    runs-on: ubuntu-latest
+    ${isEnterpriseServer ? ownRunner : "runs-on: ubuntu-latest"}
     timeout-minutes: 15
-    steps:${NODE}
+    steps:${NODE}${isEnterpriseServer ? "" : ownLibraries(action)}
       - uses: ${action}
         with:
           mode: post

@@ -1,41 +1,48 @@
-import { dirname } from "node:path";
 import { execa } from "execa";
+import { workTree } from "../change/git-trees.ts";
 import { openRepository, type Repository } from "../change/repository.ts";
+import { idleSettings } from "../config/idle-settings.ts";
 import { loadSettings, savedFiles } from "../config/load-settings.ts";
 import { findConfinement } from "../environment/confinement.ts";
 import { findInterpreter } from "../environment/find-interpreter.ts";
 import { frameworksOf, type Interpreter } from "../environment/interpreter.ts";
 import { counted } from "../report/plain-text.ts";
+import type { ReviewOptions } from "../review/options.ts";
 import { messageOf } from "../support/errors.ts";
 import { cacheFolder } from "../support/locations.ts";
 import { printable } from "../support/printable.ts";
 import { packageVersion } from "../support/version.ts";
 import { installedHook } from "./hook/installation.ts";
+import { trialRun } from "./trial-run.ts";
 
-type Row = [subject: string, state: string];
+type Row = [subject: string, state: string, works?: boolean];
 
-const ASK_TORCH = `
-import torch
-names = [torch.cuda.get_device_name(index) for index in range(torch.cuda.device_count())]
-print(", ".join(names) or ("none that torch can use" if torch.version.cuda else "none: this torch is built without CUDA"))
-`;
-
-async function describeGpu({ path, packages }: Interpreter): Promise<string> {
-  // Away from the project, whose files could shadow a library.
-  const options = { reject: false, cwd: dirname(path), timeout: 60_000 };
-  if (!packages.has("torch")) {
-    const listed = await execa("nvidia-smi", ["--query-gpu=name", "--format=csv,noheader"], options);
-    return listed.failed ? "none that nvidia-smi lists" : listed.stdout.split("\n").join(", ");
-  }
-  const { failed, stdout, stderr } = await execa(path, ["-c", ASK_TORCH], options);
-  return failed ? `unknown, since torch fails to start: ${stderr.split("\n").at(-1)}` : stdout;
+export interface DoctorFlags {
+  python?: string;
+  device: ReviewOptions["device"];
 }
 
-async function interpreterRows(interpreter: Interpreter | undefined): Promise<Row[]> {
+async function listedGpus(): Promise<string> {
+  const options = { reject: false, timeout: 20_000 };
+  const listed = await execa("nvidia-smi", ["--query-gpu=name,driver_version", "--format=csv,noheader"], options);
+  return listed.failed
+    ? "none that nvidia-smi lists"
+    : listed.stdout.replaceAll(", ", ", driver ").replaceAll("\n", "; ");
+}
+
+async function interpreterRows(interpreter: Interpreter | undefined, { device }: DoctorFlags): Promise<Row[]> {
   if (!interpreter)
     return [["interpreter", "none found, so only static checks run; activate an environment or pass --python"]];
   const frameworks = frameworksOf(interpreter).map((framework) => framework.join(" "));
-  const [gpu, confinement] = await Promise.all([describeGpu(interpreter), findConfinement(interpreter)]);
+  const [gpu, confinement] = await Promise.all([listedGpus(), findConfinement(interpreter)]);
+  const confine = "confine" in confinement ? confinement.confine : undefined;
+  // A resident process would answer for the machine as it was when it started.
+  process.env.DGR_DAEMON = "0";
+  const [free, confined] = await Promise.all([
+    trialRun(interpreter, { device }),
+    confine && trialRun(interpreter, { device, confine }),
+  ]);
+  const starts = "unavailable" in confinement ? `none: ${confinement.unavailable}` : "bubblewrap works";
   return [
     ["interpreter", `${interpreter.path} (Python ${interpreter.version}, from ${interpreter.origin})`],
     [
@@ -43,11 +50,18 @@ async function interpreterRows(interpreter: Interpreter | undefined): Promise<Ro
       frameworks.join(", ") || "none, so no model can be traced; activate your environment or pass --python",
     ],
     ["GPU", gpu],
+    ["trial", free?.text ?? "not made: it needs torch, Keras or Flax", free?.works],
     [
       "confinement",
-      `${"confine" in confinement ? "bubblewrap works" : `none: ${confinement.unavailable}`} (only the Action uses it)`,
+      `${confined ? `under bubblewrap, ${confined.text}` : starts} (only the Action uses it)`,
+      confined?.works,
     ],
   ];
+}
+
+async function idleRows(repository: Repository): Promise<Row[]> {
+  const idle = await idleSettings(await loadSettings(savedFiles(repository.root)), await workTree(repository));
+  return idle.map(({ reason }) => ["", reason]);
 }
 
 async function repositoryRows(repository: Repository): Promise<Row[]> {
@@ -65,11 +79,12 @@ async function repositoryRows(repository: Repository): Promise<Row[]> {
     ["repository", repository.root],
     ["hook", (await installedHook(repository)) ?? "not installed; `dgr-hook install` adds it"],
     ["settings", settings],
+    ...(settings.startsWith("invalid") ? [] : await idleRows(repository)),
   ];
 }
 
-/** What `dgr-hook doctor` prints. */
-export async function describeSetup(python: string | undefined): Promise<string> {
+/** What `dgr-hook doctor` prints, and whether every trial went well. */
+export async function describeSetup(flags: DoctorFlags): Promise<{ text: string; works: boolean }> {
   const repository = await openRepository(process.cwd()).catch(messageOf);
   const root = typeof repository === "string" ? undefined : repository.root;
   const rows: Row[] = [
@@ -77,8 +92,9 @@ export async function describeSetup(python: string | undefined): Promise<string>
     ...(typeof repository === "string"
       ? [["repository", `none: ${repository}`] as Row]
       : await repositoryRows(repository)),
-    ...(await interpreterRows(await findInterpreter({ python, root }))),
+    ...(await interpreterRows(await findInterpreter({ python: flags.python, root }), flags)),
     ["cache", cacheFolder()],
   ];
-  return rows.map(([subject, state]) => `${subject.padEnd(13)}${printable(state)}\n`).join("");
+  const text = rows.map(([subject, state]) => `${subject.padEnd(13)}${printable(state)}\n`).join("");
+  return { text, works: rows.every(([, , works]) => works !== false) };
 }

@@ -30,6 +30,8 @@ export function choice(flags: string, description: string, choices: string[]): O
   return new Option(flags, description).choices(choices).default(choices[0]);
 }
 
+export const deviceOption = (): Option => choice("--device <device>", "where models run", ["auto", "cpu", "cuda"]);
+
 export function percentage(text: string): number {
   if (!/^\d+(\.\d+)?$/.test(text) || Number(text) > 100)
     throw new InvalidArgumentError("It must be a percentage from 0 to 100.");
@@ -40,5 +42,5 @@ export function withReviewFlags(command: Command): Command {
   return command
     .option(...PYTHON_FLAG)
     .option("--no-trace", "run none of the project's code: static checks only")
-    .addOption(choice("--device <device>", "where models run", ["auto", "cpu", "cuda"]));
+    .addOption(deviceOption());
 }

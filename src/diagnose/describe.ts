@@ -1,20 +1,15 @@
 /** Puts a problem in the user's words: layer names, both sizes, where each came from, and the rows that matter. */
+import type { Change } from "../change/change.ts";
 import type { Tree } from "../change/tree.ts";
 import type { Finding, Location, ShapeRow } from "../finding/finding.ts";
 import { splitLines } from "../source/hunks.ts";
 import { isOneSample, type Step, type Trace } from "../trace/protocol.ts";
 import { factIn } from "../trace/schema/facts.ts";
+import { imageSideOf } from "./image-side.ts";
+import { likeSteps } from "./like-steps.ts";
 import { nameOf, type Problem } from "./problem.ts";
 import { ancestry, copiedFrom, type Mismatch, mismatchOf, type Size, sidesOf, sizesAtOdds } from "./sizes.ts";
-import {
-  counterparts,
-  firstDifference,
-  inputsText,
-  lastCallStart,
-  outputsText,
-  shapeText,
-  stepName,
-} from "./traces.ts";
+import { firstDifference, inputsText, lastCallStart, outputsText, shapeText, stepName } from "./traces.ts";
 
 const UNITS: [RegExp, string][] = [
   [/linear|dense|layer_?norm|attention|lstm|gru|rnn/i, " features"],
@@ -33,6 +28,11 @@ function failureMessage(model: string, { failure }: Trace, mismatch: Mismatch | 
       : step?.inputs.length
         ? inOperation
         : `\`${model}\``;
+  const [map, kernel] = (step?.inputs ?? []).map((shape) => shape.slice(2).join(" × "));
+  if (factIn(failure, "too-small") && map && /^conv\dd$|pool\dd/.test(step?.op ?? "")) {
+    const window = kernel ? `its kernel of ${kernel}` : "its window";
+    return `${who} ${isNew ? "now " : ""}gets a map of ${map}, which is too small for ${window}`;
+  }
   if (!mismatch) {
     const when = { load: "cannot be imported", build: "cannot be built", backward: "fails in the backward pass" }[
       phase as string
@@ -112,12 +112,17 @@ async function sourceOf(size: Size, tree: Tree): Promise<string[]> {
   return from ? [`${size.value}${factors} comes from ${from}`] : [];
 }
 
-function shapeRows({ head, base }: Problem): ShapeRow[] {
+function shapeRows({ head, base }: Problem, change: Change): ShapeRow[] {
   const start = lastCallStart(head.steps);
   const failed = head.failure?.step && head.failure.phase !== "build" ? [head.failure.step] : [];
   const steps: Step[] = [...head.steps, ...failed];
-  const before = counterparts(base?.steps ?? [], steps);
-  const difference = firstDifference(base, head);
+  const before = likeSteps(base?.steps ?? [], steps, change);
+  const first = firstDifference(base, head, before.slice(0, head.steps.length));
+  // A new step that keeps the shape is no difference.
+  const isNews = ({ output }: Step, index: number): boolean =>
+    !!before[index] || output?.shape.join() !== steps[index - 1]?.output?.shape.join();
+  const difference =
+    first && (head.steps.find((step, index) => index >= steps.indexOf(first) && isNews(step, index)) ?? first);
   const shown = steps
     .map((step, index) => ({ step, old: before[index], index }))
     .slice(start)
@@ -139,7 +144,8 @@ function shapeRows({ head, base }: Problem): ShapeRow[] {
     }));
 }
 
-export async function describe(problem: Problem, cause: Location, tree: Tree): Promise<Finding> {
+export async function describe(problem: Problem, cause: Location, change: Change): Promise<Finding> {
+  const tree = change.head;
   const { rule, severity, comparison, head, observation } = problem;
   const isShapeError = !observation && (!!head.failure || rule === "batch-axis-lost");
   const mismatch = isShapeError ? sizesAtOdds(head) : undefined;
@@ -147,12 +153,13 @@ export async function describe(problem: Problem, cause: Location, tree: Tree): P
   const settings = Object.entries({ ...comparison.build.options, ...comparison.build.overrides });
   const details = [
     ...sources.flat(),
+    ...(factIn(head.failure, "too-small") ? await imageSideOf(problem, tree) : []),
     ...(isOneSample(head) ? ["seen only with a batch of one, whose axis a bare `squeeze()` removes"] : []),
     ...(head.callee ? [`seen in a call of ${head.key}`] : []),
     ...settings.map(([name, value]) => `seen with \`${name}\` set to ${JSON.stringify(value)}`),
   ];
   const raised = head.failure?.frames.at(-1) ?? (rule === "batch-axis-lost" ? mismatch?.actual.site : undefined);
-  const shapes = isShapeError ? shapeRows(problem) : [];
+  const shapes = isShapeError ? shapeRows(problem, change) : [];
   return {
     ...{ rule, severity, message: messageOf(problem), cause },
     ...(raised && { symptom: { path: raised.path, line: raised.line, endLine: raised.line } }),

@@ -54,8 +54,11 @@ export function counterparts(base: readonly Step[], head: readonly Step[]): (Ste
 }
 
 /** The first step of the run that leads up to the end with a shape other than base's. */
-export function firstDifference(base: Trace | undefined, head: Trace): Step | undefined {
-  const before = counterparts(base?.steps ?? [], head.steps);
+export function firstDifference(
+  base: Trace | undefined,
+  head: Trace,
+  before = counterparts(base?.steps ?? [], head.steps),
+): Step | undefined {
   const differs = (step: Step, index: number): boolean => {
     const other = before[index] ?? before[index - 1];
     return step.output?.shape.join() !== other?.output?.shape.join() && (!!before[index] || !before[index + 1]);

@@ -1,6 +1,6 @@
 /** Runs the author's code under bubblewrap. It sees only what is listed here, so no list of secrets has to be right. */
 import { existsSync, lstatSync, readdirSync, readFileSync, readlinkSync, realpathSync } from "node:fs";
-import { dirname, join, resolve } from "node:path";
+import { dirname, isAbsolute, join, resolve } from "node:path";
 import { execa } from "execa";
 import type { Confine, Interpreter } from "./interpreter.ts";
 
@@ -21,6 +21,17 @@ const ENVIRONMENT = ["bin", "lib", "lib64", "include", "share", "targets", "pyve
 const TIMEOUT_MS = 30_000;
 const GPU_DEVICE = /^(nvidia.*|dri|kfd|dxg)$/;
 
+const FIRST_START = `
+import os, sys
+print(sys.executable, flush=True)
+try:
+    if not os.path.exists("/dev/nvidia-uvm"):
+        import ctypes
+        ctypes.CDLL("libcuda.so.1").cuInit(0)
+except Exception:
+    pass
+`;
+
 export type Confinement = { confine: Confine } | { unavailable: string };
 
 /** The folder of the executable and of each link on the way to it. */
@@ -40,6 +51,15 @@ function interpreterPaths(executable: string): string[] {
   return prefixes.flatMap((prefix) => ENVIRONMENT.map((name) => join(prefix, name)));
 }
 
+/** Those that an interpreter or a GPU's libraries may need. Any other folder there could hold anything. */
+function libraryFolders(): string[] {
+  const folders = process.env.LD_LIBRARY_PATH?.split(":") ?? [];
+  return folders
+    .filter((folder) => isAbsolute(folder))
+    .map((folder) => resolve(folder))
+    .filter((folder) => /\/lib(32|64)?(\/[\w.-]+)?$/.test(folder));
+}
+
 /** What is already visible through a folder above it is left out: bubblewrap cannot mount over a link. */
 function readOnly(paths: readonly string[]): string[] {
   const present = [...new Set(paths)].filter((path) => existsSync(path));
@@ -54,10 +74,13 @@ function gpuDevices(): string[] {
     .flatMap((name) => ["--dev-bind-try", `/dev/${name}`, `/dev/${name}`]);
 }
 
-/** The program behind a shim, such as pyenv's, which would need its manager's files. */
+/**
+ * The program behind a shim, such as pyenv's, which would need its manager's files. It also starts the GPU's driver, if
+ * there is one: that makes /dev/nvidia-uvm through a setuid helper, which cannot work under bubblewrap.
+ */
 async function executableOf(path: string): Promise<string> {
   const options = { reject: false, timeout: TIMEOUT_MS };
-  const { failed, stdout } = await execa(path, ["-I", "-S", "-c", "import sys; print(sys.executable)"], options);
+  const { failed, stdout } = await execa(path, ["-I", "-S", "-c", FIRST_START], options);
   return !failed && existsSync(stdout) ? stdout : path;
 }
 
@@ -67,7 +90,7 @@ export async function findConfinement(interpreter: Pick<Interpreter, "path">): P
   const located = await execa("sh", ["-c", "command -v bwrap"], { reject: false });
   if (located.failed) return { unavailable: "bubblewrap is not installed" };
   const path = await executableOf(interpreter.path);
-  const visible = [...SYSTEM, ...interpreterPaths(path)];
+  const visible = [...SYSTEM, ...interpreterPaths(path), ...libraryFolders()];
   const sandbox = (readable: readonly string[]): string[] => [
     resolve(located.stdout),
     ...ISOLATION,
@@ -76,7 +99,8 @@ export async function findConfinement(interpreter: Pick<Interpreter, "path">): P
   ];
 
   const [program = "", ...args] = [...sandbox([]), "--", path, "-c", "import json"];
-  const trial = await execa(program, args, { reject: false, extendEnv: false, env: {}, cwd: "/", timeout: TIMEOUT_MS });
+  const env = { LD_LIBRARY_PATH: process.env.LD_LIBRARY_PATH };
+  const trial = await execa(program, args, { reject: false, extendEnv: false, env, cwd: "/", timeout: TIMEOUT_MS });
   if (trial.failed) {
     return { unavailable: `Python did not start under bubblewrap (${trial.stderr.split("\n")[0] || "no answer"})` };
   }

@@ -51,9 +51,14 @@ async function inspect(path: string, origin: string): Promise<Interpreter | stri
   return { path, packages: packagesIn(layout.folders), ...layout, origin };
 }
 
-async function namedInterpreter(python: string): Promise<Interpreter> {
+/** The executable that a name stands for. It is not started. */
+export function locateInterpreter(python: string): string | undefined {
   const direct = isExecutable(python) ? resolve(python) : inEnvironment(python);
-  const path = (basename(python) === python ? onPath(python) : undefined) ?? direct;
+  return (basename(python) === python ? onPath(python) : undefined) ?? direct;
+}
+
+async function namedInterpreter(python: string): Promise<Interpreter> {
+  const path = locateInterpreter(python);
   const found = path
     ? await inspect(path, "--python")
     : existsSync(python)

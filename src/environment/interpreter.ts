@@ -14,6 +14,11 @@ export interface Interpreter {
 /** Turns the runner's command line into one that confines it. Only `scratch` needs to be writable. */
 export type Confine = (command: string[], folders: { readable: string[]; scratch: string }) => string[];
 
+/** Why no model can be traced on this operating system. */
+export function platformObstacle(): string | undefined {
+  return process.platform === "win32" ? "tracing needs `fork`, which Windows lacks; run dgr-hook under WSL" : undefined;
+}
+
 const FRAMEWORK = /^(torch|keras|tensorflow(-cpu|-gpu|-macos)?|tf-nightly|jax|flax)$/;
 
 /** The installed frameworks, each as name and version. */

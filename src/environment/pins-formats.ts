@@ -49,6 +49,33 @@ function tableRequirements(dependencies: Table): Requirement[] {
   });
 }
 
+/** pixi's tables, at the top and under each feature and target. Its conda versions are match specifications. */
+function pixiRequirements(manifest: Table): Requirement[] {
+  const conda = Object.entries(table(manifest, "dependencies")).flatMap(([name, value]) =>
+    String(typeof value === "string" ? value : (table(value).version ?? "*"))
+      .split("|")
+      .flatMap((version) => condaRequirement(`${name}${/^\s*\d/.test(version) ? "=" : ""}${version.trim()}`)),
+  );
+  const own = [...conda, ...tableRequirements(table(manifest, "pypi-dependencies"))];
+  const parts = ["target", "feature"].flatMap((kind) => Object.values(table(manifest, kind)));
+  return withExtras(
+    own,
+    parts.flatMap((part) => pixiRequirements(table(part))),
+  );
+}
+
+function withExtras(required: Requirement[], extra: Requirement[]): Requirement[] {
+  return [...required, ...extra.filter(([name]) => !required.some(([other, pin]) => other === name && pin))];
+}
+
+/** A conda package is known by its file's name, and one from PyPI by two keys. */
+function pixiLock(text: string): Requirement[] {
+  const conda = text.matchAll(/\/([\w.-]+)-(\d[\w.]*)-[\w.]+\.(?:conda|tar\.bz2)$/gm);
+  const pypi = text.matchAll(/^ +name: (\S+)\n +version: ['"]?([\w.]+)/gm);
+  const lines = new Set([...conda, ...pypi].map(([, name, version]) => `${name}==${version}`));
+  return [...lines].flatMap(condaRequirement);
+}
+
 async function toml(text: string): Promise<Table> {
   return (await import("smol-toml")).parse(text);
 }
@@ -60,8 +87,13 @@ async function pyproject(text: string): Promise<Requirement[]> {
     ...strings(dependencies).flatMap(pipRequirement),
     ...tableRequirements(table(data, "tool", "poetry", "dependencies")),
   ];
-  const extra = strings([optional, data["dependency-groups"]]).flatMap(pipRequirement);
-  return [...required, ...extra.filter(([name]) => !required.some(([other]) => other === name))];
+  const poetry = table(data, "tool", "poetry");
+  const groups = Object.values(table(poetry, "group")).map((group) => table(group, "dependencies"));
+  return withExtras(required, [
+    ...pixiRequirements(table(data, "tool", "pixi")),
+    ...[...groups, table(poetry, "dev-dependencies")].flatMap(tableRequirements),
+    ...strings([optional, data["dependency-groups"]]).flatMap(pipRequirement),
+  ]);
 }
 
 async function tomlLock(text: string): Promise<Requirement[]> {
@@ -95,8 +127,10 @@ type Reader = (text: string) => Requirement[] | Promise<Requirement[]>;
 /** The most exact source comes first. */
 const FORMATS: [RegExp, Reader][] = [
   [/^(uv\.lock|poetry\.lock|pdm\.lock|pylock(\.[\w-]+)?\.toml)$/, tomlLock],
+  [/^pixi\.lock$/, pixiLock],
   [/^Pipfile\.lock$/, (text) => tableRequirements(table(JSON.parse(text), "default"))],
   [/^requirements\.(txt|lock)$/, requirementLines],
+  [/^pixi\.toml$/, async (text) => pixiRequirements(await toml(text))],
   [/^pyproject\.toml$/, pyproject],
   [/^(environment|conda)[\w.-]*\.ya?ml$/, condaEnvironment],
   [/^Pipfile$/, async (text) => tableRequirements(table(await toml(text), "packages"))],

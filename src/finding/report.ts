@@ -36,6 +36,7 @@ export interface Report {
 export type StageResult = Partial<Omit<Report, "version">>;
 
 export const TRACING = "tracing";
+export const THE_GPU = "the GPU";
 
 /** Whether there was code to run and none of it ran, so that the lack of findings says little. */
 export function ranNothing({ lines, models, skipped }: Report): boolean {

@@ -57,6 +57,12 @@ function computesTheSame(base: Trace | undefined, patched: Trace): boolean {
   return patched.digest.length > 0 && patched.digest.every(close);
 }
 
+function passesIn(runs: readonly Run[]): string {
+  if (runs.some(({ differentiated }) => differentiated)) return "forward and backward pass with it";
+  const wasCalled = runs.some(({ traces }) => traces.some((trace) => passed(trace) && trace.steps.length > 0));
+  return wasCalled ? "forward pass with it, but no backward pass" : "the model was built with it, but not called";
+}
+
 function describeRuns(runs: readonly Run[]): string {
   const traces = runs.flatMap((run) => run.traces).filter(passed);
   const batches = [...new Set(traces.flatMap(({ inputs }) => inputs[0]?.shape[0] ?? []))].sort((a, b) => a - b);
@@ -67,7 +73,7 @@ function describeRuns(runs: readonly Run[]): string {
       : `batch size ${batches[0]}`;
   const callees = new Set(traces.flatMap(({ callee }) => callee?.name ?? []));
   const parts = [
-    ...(runs.some(({ build }) => !build.plain) ? ["forward and backward pass with it"] : []),
+    ...(runs.some(({ build }) => !build.plain) ? [passesIn(runs)] : []),
     ...(callees.size > 0 ? [`calls of ${[...callees].slice(0, 3).join(" and ")}`] : []),
     ...(batches.length > 0 ? [sizes] : []),
     ...new Set(scripts.map(({ build }) => `a run of ${build.path}`)),

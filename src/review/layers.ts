@@ -4,6 +4,7 @@ import type { ModelSetting } from "../config/settings.ts";
 import { ChangedLines } from "../diagnose/changed-lines.ts";
 import { nameOf } from "../diagnose/problem.ts";
 import { judge } from "../diagnose/verdicts/judge.ts";
+import { platformObstacle } from "../environment/interpreter.ts";
 import type { Layer, TracedModel } from "../finding/layers.ts";
 import { planFor, type Target } from "../select/plan.ts";
 import { UserError } from "../support/errors.ts";
@@ -79,6 +80,8 @@ export async function traceLayers(
   { path, name }: { path: string; name?: string },
   options: LayersOptions,
 ): Promise<TracedModel[]> {
+  const obstacle = platformObstacle();
+  if (obstacle) throw new UserError(obstacle);
   const plan = await planFor(change, options.models);
   const targets = targetsFor(plan.targets, path, name);
   const { packages } = (targets[0] as Target).framework;

@@ -75,7 +75,7 @@ async function hiddenBehind(facts: Case, first: Suspects, { stages }: Repair): P
     const suspects = new Suspects(facts, next);
     if (!known.every((other) => suspects.isIndependentOf(other))) continue;
     known.push(suspects);
-    findings.push(await describe(next, suspects.cause(), facts.change.head));
+    findings.push(await describe(next, suspects.cause(), facts.change));
   }
   return findings;
 }
@@ -100,7 +100,7 @@ async function findingsOfGroup(
   const edited = (await (repair?.stages[1] ?? repair)?.draft.edits()) ?? [];
   suspects.readSigns(repair?.steps[0]?.splices);
   if (isRepairable) await suspects.experiment();
-  const finding = await describe(problem, suspects.cause(edited), facts.change.head);
+  const finding = await describe(problem, suspects.cause(edited), facts.change);
   const models = [...new Set(problems.map(({ comparison, head }) => nameOf(comparison, head)))];
   options.onDiagnosed?.(finding, problem);
   if (isRepairable && !fix) return [await withLlmPatch({ ...finding, models }, { facts, problem, verifier }, options)];

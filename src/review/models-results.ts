@@ -1,10 +1,10 @@
 import type { Judgement } from "../diagnose/problem.ts";
 import { nameOf } from "../diagnose/problem.ts";
 import { inputsText } from "../diagnose/traces.ts";
-import type { ModelResult, SkippedCheck } from "../finding/report.ts";
+import { type ModelResult, type SkippedCheck, THE_GPU } from "../finding/report.ts";
 import type { ModelClass, Target } from "../select/plan.ts";
 import type { Comparison } from "../trace/compare.ts";
-import { BUILD_KEY, isGuessed, passed, type Skip, type Trace } from "../trace/protocol.ts";
+import { BUILD_KEY, isGuessed, passed, type Run, type Skip, type Trace } from "../trace/protocol.ts";
 import { keyOf } from "../trace/schedule.ts";
 import { configurationFor } from "./models-advice.ts";
 
@@ -100,4 +100,11 @@ export function unfinishedProbes(comparisons: readonly Comparison[]): SkippedChe
     return alike[0] === gap ? [{ check, reason: gap.reason }] : [];
   });
   return checks.slice(0, MOST_UNFINISHED);
+}
+
+export function unusedGpu(runs: readonly Run[]): SkippedCheck[] {
+  const fault = runs.find(({ gpuFault }) => gpuFault)?.gpuFault;
+  return fault
+    ? [{ check: THE_GPU, reason: `models ran on the CPU, since a first step on the GPU failed: ${fault}` }]
+    : [];
 }

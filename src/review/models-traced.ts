@@ -12,7 +12,7 @@ import { Schedule, unreachedIn } from "../trace/schedule.ts";
 import { Tracer } from "../trace/tracer.ts";
 import { linesRun } from "./lines-run.ts";
 import { findingsFor } from "./models-findings.ts";
-import { resultsOf, unfinishedProbes } from "./models-results.ts";
+import { resultsOf, unfinishedProbes, unusedGpu } from "./models-results.ts";
 import type { ReviewOptions } from "./options.ts";
 
 function joined(sites: readonly Site[]): Location[] {
@@ -57,7 +57,7 @@ export async function traceModels(
     return {
       lines: await linesRun(change, changes, targets, { runs, isCutShort: schedule.late.length > 0 }),
       findings: [...findings, ...effectNotes(compared, changes)],
-      skipped: unfinishedProbes(judgements.map(({ comparison }) => comparison)),
+      skipped: [...unusedGpu(runs), ...unfinishedProbes(judgements.map(({ comparison }) => comparison))],
       models: resultsOf(judgements, targets, schedule.late),
       unreached: isBroken ? [] : joined(unreached),
     };

@@ -3,6 +3,7 @@ import { idleSettings } from "../config/idle-settings.ts";
 import { takeKey } from "../config/llm-key.ts";
 import { scopeOf } from "../config/scope.ts";
 import type { Settings } from "../config/settings.ts";
+import { platformObstacle } from "../environment/interpreter.ts";
 import { type Finding, SEVERITIES } from "../finding/finding.ts";
 import { REPORT_VERSION, type Report, type SkippedCheck, type StageResult, TRACING } from "../finding/report.ts";
 import { isConfigPath, isPythonPath } from "../source/file-kinds.ts";
@@ -76,7 +77,7 @@ export async function review(whole: Change, options: ReviewOptions): Promise<Rep
   const inScope = scopeOf(options.settings);
   const change = { ...whole, files: whole.files.filter(({ path }) => inScope(path)) };
   const { interpreter, trace, confine, settings, signal } = options;
-  const mayRun = interpreter && trace && !confine;
+  const mayRun = interpreter && trace && !confine && !platformObstacle();
   const runner = mayRun ? await startEarly(change, { interpreter, limits: settings.limits, signal }) : undefined;
   const stages = await runStages(change, { ...options, runner }).finally(() => runner?.close());
   options.signal?.throwIfAborted();

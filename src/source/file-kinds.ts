@@ -9,7 +9,7 @@ export function isPythonPath(path: string): boolean {
 
 /** Files from which a model's sizes, or the versions of its libraries, may be read. */
 export function isConfigPath(path: string): boolean {
-  return /(\.(ya?ml|json|toml|cfg|ini|gin)|(requirements|constraints)[^/]*(\/[^/]+)?\.(txt|in)|(^|\/)(Pipfile|(Pipfile|uv|poetry|pdm)\.lock))$/.test(
+  return /(\.(ya?ml|json|toml|cfg|ini|gin)|(requirements|constraints)[^/]*(\/[^/]+)?\.(txt|in)|(^|\/)(Pipfile|(Pipfile|uv|poetry|pdm|pixi)\.lock))$/.test(
     path,
   );
 }

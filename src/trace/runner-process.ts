@@ -39,7 +39,9 @@ export function runnerEnvironment(confinement?: Pick<Confinement, "scratch">): N
   const isKept = (name: string): boolean => (confinement ? NEEDED_WHEN_CONFINED.test(name) : !name.startsWith("GIT_"));
   const kept = Object.fromEntries(Object.entries(process.env).filter(([name]) => isKept(name)));
   const home = confinement && { HOME: confinement.scratch, TMPDIR: confinement.scratch };
-  return { ...kept, PYTHONHASHSEED: "0", PYTHONUTF8: "1", ...home };
+  // macOS aborts a forked process that first uses an Objective-C class, and reads this only as a program starts.
+  const forking = process.platform === "darwin" && { OBJC_DISABLE_INITIALIZE_FORK_SAFETY: "YES" };
+  return { ...kept, ...forking, PYTHONHASHSEED: "0", PYTHONUTF8: "1", ...home };
 }
 
 /** Settles with the signal or error that ended a process, or else its exit status. */

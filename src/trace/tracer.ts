@@ -120,7 +120,16 @@ export class Tracer {
     });
   }
 
-  run(tree: Side | Patch, request: Request): Promise<Run> {
+  /** Jobs that share a GPU can crowd each other out, so after the first that does, each runs alone. */
+  async run(tree: Side | Patch, request: Request): Promise<Run> {
+    const wasShared = this.limit.concurrency > 1;
+    const run = await this.runOnce(tree, request);
+    if (!wasShared || run.traces[0]?.skipped?.kind !== "busy") return run;
+    this.limit.concurrency = 1;
+    return this.runOnce(tree, request);
+  }
+
+  private runOnce(tree: Side | Patch, request: Request): Promise<Run> {
     return this.limit(async () => {
       const { device, limits, workTree = null, signal } = this.options;
       const { build, calls = [], search = false, explain = false, probe = false } = request;

@@ -5,7 +5,7 @@ import { expect, test, vi } from "vitest";
 import { folderOfProgram } from "../../scripts/github-test-tools.js";
 import { findConfinement } from "../../src/environment/confinement.ts";
 import { testPython } from "../support/python.ts";
-import { temporaryFolder } from "../support/repository.ts";
+import { TestRepository, temporaryFolder } from "../support/repository.ts";
 import { plantBait } from "./bait.ts";
 
 test("confined code reaches none of what the same code reaches unconfined", async () => {
@@ -29,4 +29,15 @@ test("confined code reaches none of what the same code reaches unconfined", asyn
   expect(existsSync(join(scratch, "ran"))).toBe(true);
   expect(bait.connections()).toBe(0);
   expect(await underParent(command)).toBe("['environment', 'file', 'server', 'tree']");
+});
+
+test("an interpreter that needs LD_LIBRARY_PATH gets it, after one start outside that wakes the GPU's driver", async () => {
+  const home = new TestRepository(temporaryFolder()).write({ "elsewhere/lib/libpython.so": "", "env/bin/.keep": "" });
+  const python = home.path("env/bin/python");
+  const script = `#!/bin/sh\ntest -e "$LD_LIBRARY_PATH/libpython.so" || exit 127\necho "$*" >> ${home.path("started")}\nexit 0\n`;
+  writeFileSync(python, script, { mode: 0o755 });
+  vi.stubEnv("PATH", [folderOfProgram("bwrap"), process.env.PATH].join(delimiter));
+  vi.stubEnv("LD_LIBRARY_PATH", home.path("elsewhere/lib"));
+  expect(await findConfinement({ path: python })).toHaveProperty("confine");
+  expect(home.read("started")).toContain("cuInit");
 });

@@ -1,9 +1,11 @@
 /** The Action's handling of events, inputs and tokens. A file that does not parse is the cheapest finding. */
 import { readFileSync } from "node:fs";
+import { dirname } from "node:path";
 import { expect, test } from "vitest";
 import { shown, startGitHub } from "../github/fixtures.ts";
 import { Job } from "../github/loopback/job.ts";
 import { TOKENS } from "../github/loopback/server.ts";
+import { testPython } from "../support/python.ts";
 import { pathAsOtherUser } from "../support/repository.ts";
 
 const GOOD = "one = 1\ntwo = 2\nthree = 3\nfour = 4\nfive = 5\n";
@@ -36,11 +38,19 @@ test("the step fails when too few of the changed lines ran", async () => {
   expect(log).toContain("::warning title=not checked::");
 });
 
-test("in a container job, the checkout belongs to another user", async () => {
-  const github = await startGitHub({ "a.py": GOOD });
-  const job = Job.forPull(github, github.openPull({ "a.py": BROKEN }));
-  const { outputs, log } = await job.step({ mode: "check", token: "" }, { PATH: pathAsOtherUser() });
+test("a container's checkout has another owner, and `python` is the one on PATH, not the folder of that name", async () => {
+  const github = await startGitHub({ "python/a.py": GOOD });
+  const job = Job.forPull(github, github.openPull({ "python/a.py": BROKEN }));
+  const PATH = `${pathAsOtherUser()}:${dirname(testPython)}`;
+  const { outputs, log } = await job.step({ mode: "check", token: "", python: "python" }, { PATH });
   expect(outputs.errors, log).toBe("1");
+});
+
+test("with nothing to trace, a job needs no confinement; a runner's own environment can name its interpreter", async () => {
+  const github = await startGitHub({ "a.py": GOOD });
+  const job = Job.forPull(github, github.openPull({ "README.md": "Words." }, { fork: true }));
+  expect((await job.step({ mode: "check" }, { PATH: process.env.PATH })).status).toBe(0);
+  expect((await job.step({ python: "" }, { DGR_PYTHON: "/opt/gone" })).log).toContain("/opt/gone was not found");
 });
 
 test("a fork's read-only token gives annotations and a summary, and a path cannot add a command", async () => {

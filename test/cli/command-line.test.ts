@@ -105,13 +105,13 @@ test("explain prints a rule, and lists them", async () => {
   expect((await dgrHook(".", ["explain"])).stdout).toMatch(/^shape-mismatch +error /m);
 });
 
-test("doctor names the interpreter, frameworks, GPU, confinement and a wrong setting", async () => {
+test("doctor names the interpreter, frameworks, GPU, confinement and a wrong setting, and tries a model", async () => {
   const { root } = broken().write({ "dgr.toml": "second = 1" });
   const { status, stdout } = await dgrHook(root, ["doctor", "--python", testPython]);
   expect(status).toBe(0);
   expect(stdout).toContain(`interpreter  ${testPython} (Python 3.`);
   expect(stdout).toMatch(
-    /hook +not installed.*\nsettings +invalid: .*`second`[\s\S]*torch 2\..*\nGPU +(?!unknown)\w.*\nconfinement +\w/,
+    /hook +not installed.*\nsettings +invalid: .*`second`[\s\S]*torch 2\..*\nGPU +\w.*\ntrial +a small torch model ran forward and backward on \w+\nconfinement +\w/,
   );
 });
 

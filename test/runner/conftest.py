@@ -48,8 +48,8 @@ class Project:
         (self.root / path).write_text(PRELUDE + text if path.endswith(".py") and "nn." in text else text)
         self.paths.append(path)
 
-    def trace(self, path, name=None, build=(), **settings):
-        job = {
+    def job(self, path, name=None, build=(), **settings):
+        return {
             "root": str(self.root),
             "workTree": None,
             "scratch": str(self.scratch),
@@ -65,6 +65,9 @@ class Project:
             "related": self.paths,
             **settings,
         }
+
+    def trace(self, *arguments, **settings):
+        job = self.job(*arguments, **settings)
         self._process.stdin.write(json.dumps({"version": 2, "id": 1, "job": job}) + "\n")
         self._process.stdin.flush()
         return Reply(json.loads(self._process.stdout.readline()))

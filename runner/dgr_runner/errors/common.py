@@ -10,6 +10,15 @@ from dgr_runner.protocol import Fact
 PRECISIONS = {"float64": "double|float64", "float16": r"half|\bfloat16", "bfloat16": "bfloat16"}
 FIRST_LINE = r"\A\s*.*"
 
+MACHINE_FAULTS = (
+    r"CU(BLAS|DNN|SOLVER|SPARSE|RAND|FFT)_(STATUS_)?(ALLOC(ATION)?_FAILED|NOT_INITIALIZED|ARCH_MISMATCH|SUBLIBRARY_\w+)",
+    r"CUDNN_STATUS_INTERNAL_ERROR|cuDNN version incompatibility|DNN library initialization failed",
+    r"no kernel image is available|driver version is insufficient|compiled with an unsupported toolchain",
+    r"busy or unavailable|uncorrectable (ECC|NVLink)|CUDA driver initialization failed|CUDA unknown error",
+    r"Cannot re-initialize CUDA|No space left on device",
+    r"Failed to find C(\+\+)? compiler|Ninja is required",
+)
+
 
 def dtype_fact(found: re.Match[str]) -> Fact:
     named = [name for name, words in PRECISIONS.items() if re.search(words, found.string, re.IGNORECASE)]
@@ -40,6 +49,8 @@ COMMON = Messages(
         # Any job may meet these, since a project can import a second framework.
         Sign.OUT_OF_MEMORY: FIRST_LINE + r"(out of memory|can't allocate memory)",
         Sign.NO_GPU: FIRST_LINE + r"(CUDA enabled|NVIDIA driver|No CUDA GPUs|CUDA is not available)",
+        Sign.GPU_TAKEN: r"out of memory|busy or unavailable|ALLOC_FAILED",
+        Sign.MACHINE_FAILED: FIRST_LINE + f"({'|'.join(MACHINE_FAULTS)})",
         Sign.NO_PROCESS_GROUP: FIRST_LINE + r"(?i:process group)",
     },
 )

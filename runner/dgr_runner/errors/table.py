@@ -26,6 +26,8 @@ class Sign(enum.Enum):
     # What the machine lacks
     OUT_OF_MEMORY = enum.auto()
     NO_GPU = enum.auto()
+    GPU_TAKEN = enum.auto()
+    MACHINE_FAILED = enum.auto()
     NO_PROCESS_GROUP = enum.auto()
     # In a framework's words
     NOT_ABOUT_SIZES = enum.auto()

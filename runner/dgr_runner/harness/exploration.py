@@ -103,6 +103,8 @@ class Exploration:
             else [],
             "touched": sorted(self._interests.touched()),
             "device": device,
+            "gpuFault": self._recorder.gpu_fault,
+            "differentiated": self._recorder.differentiated,
             "shrunkBatches": self._recorder.shrunk_batches,
         }
 

@@ -16,7 +16,7 @@ from dgr_runner.sandbox.guards import Refused
 WITHHELD = (
     *("wandb", "mlflow", "comet_ml", "neptune", "clearml", "aim", "visdom", "swanlab", "trackio"),
     *("tensorboard", "tensorboardX", "torch.utils.tensorboard"),
-    *("matplotlib", "pylab", "seaborn", "plotly", "tkinter", "gradio", "streamlit", "IPython", "pdb", "ipdb"),
+    *("matplotlib", "pylab", "seaborn", "plotly", "tkinter", "gradio", "streamlit", "IPython"),
     *("boto3", "google.cloud", "google.colab", "grpc", "psycopg", "psycopg2", "MySQLdb", "pymongo", "ray"),
 )
 

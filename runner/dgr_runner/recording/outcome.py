@@ -6,6 +6,7 @@ import re
 from dataclasses import dataclass, field
 
 from dgr_runner.errors.common import COMMON
+from dgr_runner.errors.machine import decline_if_machine_failed
 from dgr_runner.errors.table import Sign
 from dgr_runner.loading.absent import root_cause, what_is_lacking
 from dgr_runner.loading.project import Project
@@ -39,6 +40,7 @@ class Outcome:
     def failed_with(self, error: BaseException) -> Outcome:
         note_failed_check(error)
         self.error = root_cause(error)
+        decline_if_machine_failed(self.error)
         self.skipped = lacking(what_is_lacking(self.error))
         return self
 

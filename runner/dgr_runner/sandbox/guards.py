@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from dgr_runner import patches
-from dgr_runner.sandbox import landlock
+from dgr_runner.sandbox import kernels, landlock
 
 NETWORK = {"socket.connect", "socket.getaddrinfo", "socket.gethostbyname", "socket.sendto", "socket.bind"}
 PROGRAMS = {"os.system", "os.exec", "os.posix_spawn", "os.spawn", "os.fork", "os.forkpty", "subprocess.Popen"}
@@ -54,6 +54,7 @@ class Guards:
     def install(self) -> None:
         os.environ["TMPDIR"] = self._scratch
         patches.replace(tempfile, "tempdir", self._scratch)
+        kernels.compile_into(self._scratch)
         self._discard_writes()
         self._skip_retry_delays()
         _refuse_workers()
@@ -74,7 +75,7 @@ class Guards:
         elif event in NETWORK:
             self._went_offline = True
             raise Refused("it uses the network")
-        elif event in PROGRAMS:
+        elif event in PROGRAMS and not kernels.is_compiling():
             raise Refused("it starts another program")
         elif event in SIGNALS and args[0] != os.getpid():
             raise Refused("it signals another process")

@@ -9,15 +9,17 @@ import os
 import signal
 import subprocess
 import sys
+import tempfile
 import time
 import traceback
 import warnings
 from typing import Callable, NoReturn, cast
 
-from dgr_runner.declined import Declined
+from dgr_runner.declined import Declined, SpoiltByFork
 from dgr_runner.jobs import run_job
 from dgr_runner.protocol import Answer, Job, Request, Run
-from dgr_runner.server.preload import Preloader
+from dgr_runner.server.leftovers import RUNNER
+from dgr_runner.server.preload import FORK_SAFE, Preloader
 from dgr_runner.server.reads import Reads
 
 LARGEST_REPLY = 64 << 20
@@ -99,12 +101,34 @@ def _work(job: Job, preloader: Preloader, pipe: int, run: Work) -> NoReturn:
         reads = Reads(job) if job.get("cacheable") else None
         result = run(job, preloader.in_job(lambda module: answer(JobAnswer(preload=module))))
         answer({"run": result, "selfContained": bool(reads and reads.stayed_inside())})
+    except SpoiltByFork:
+        _start_afresh(job, pipe)
     except Declined as declined:
         answer(declined.reply)
     except BaseException:
         answer({"fault": traceback.format_exc()})
     finally:
         os._exit(1)
+
+
+def _start_afresh(job: Job, pipe: int) -> NoReturn:
+    """The process keeps its number, and so its limits, but nothing of the zygote's."""
+    with tempfile.TemporaryFile("w+", dir=job["scratch"]) as handed:
+        json.dump(job, handed)
+        handed.seek(0)
+        for descriptor in (handed.fileno(), pipe):
+            os.set_inheritable(descriptor, True)
+        start = f"import sys; sys.path[0] = sys.argv[1]; import {__name__} as it; it.resume({handed.fileno()}, {pipe})"
+        os.execv(sys.executable, [sys.executable, "-B", "-c", start, os.path.dirname(RUNNER)])
+
+
+def resume(handed: int, pipe: int) -> NoReturn:
+    preloader = Preloader()
+    for module in FORK_SAFE:
+        preloader.pass_over(module)
+    with os.fdopen(handed) as stream:
+        job = json.load(stream)
+    _work(job, preloader, pipe, run_job)
 
 
 def resident_megabytes(pid: int) -> float:

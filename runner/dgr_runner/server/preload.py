@@ -90,4 +90,7 @@ def prepare_environment() -> None:
     os.environ.update(JAX_PLATFORMS="cpu", TF_FORCE_GPU_ALLOW_GROWTH="true", TF_CPP_MIN_LOG_LEVEL="3")
     os.environ.update(TF_ENABLE_ONEDNN_OPTS="0", TF_NUM_INTRAOP_THREADS="1", TF_NUM_INTEROP_THREADS="1")
     os.environ.update(KERAS_TORCH_DEVICE="cpu")  # or Keras looks for a GPU at import, which spoils later forks
+    # transformers asks for CUDA at import where flash-attn is installed. This way of answering does not start it.
+    os.environ.update(PYTORCH_NVML_BASED_CUDA_CHECK="1")
+    os.environ.update(TORCH_DISABLE_NATIVE_JIT="1")  # or stock operations such as `bmm` wait for Triton to compile
     sys.dont_write_bytecode = True

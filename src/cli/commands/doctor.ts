@@ -1,13 +1,17 @@
 import type { Command } from "commander";
-import { PYTHON_FLAG } from "../flags.ts";
+import type { DoctorFlags } from "../describe-setup.ts";
+import { deviceOption, PYTHON_FLAG } from "../flags.ts";
 
 export function addDoctorCommand(program: Command): void {
   program
     .command("doctor")
-    .description("show the interpreter, frameworks, GPU and confinement that dgr-hook finds here")
+    .description("show what dgr-hook finds here, and try a small model as a review would")
     .option(...PYTHON_FLAG)
-    .action(async ({ python }: { python?: string }) => {
+    .addOption(deviceOption())
+    .action(async (flags: DoctorFlags) => {
       const { describeSetup } = await import("../describe-setup.ts");
-      process.stdout.write(await describeSetup(python));
+      const { text, works } = await describeSetup(flags);
+      process.stdout.write(text);
+      if (!works) process.exitCode = 1;
     });
 }

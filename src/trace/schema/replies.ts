@@ -109,6 +109,10 @@ export const run = z.object({
   /** A failure then needs confirming with `fullBatches`. */
   shrunkBatches: z.boolean().default(false),
   device: z.string().default("cpu"),
+  /** Why a GPU that is there was not used. */
+  gpuFault: prose.nullish(),
+  /** Whether a backward pass ran. */
+  differentiated: z.boolean().default(false),
 });
 
 export const answer = z.object({

@@ -65,5 +65,6 @@ class Calls:
             return sum((array.astype("float32").sum() for array in floats), 0.0), results[0]
 
         _, outputs = jax.grad(total, has_aux=True, allow_int=True)(weights)
+        self.recorder.differentiated = True
         self.transforms.carry(results[0], outputs)
         return outputs

@@ -137,6 +137,7 @@ class Transforms:
                 self.mapped -= name == "vmap"
                 recorder.calling -= 1
                 recorder.backward_passes += name in GRADIENTS
+                recorder.differentiated |= name in GRADIENTS
                 if inside:
                     counts[:] = recorder.calls - before[0], recorder.backward_passes - before[1]
                 else:  # so that a training loop is left though its step is traced only once

@@ -91,6 +91,7 @@ class FitWatcher:
                 self._recorder.made_up_values = True
             self._recorder.classes.update(classes_run_by(type(model), "call")[:1])
             self._recorder.backward_passes += name == "fit"
+            self._recorder.differentiated |= name == "fit"
             return self._for_all_rows(result, rows) if name == "predict" else result
 
         return run
@@ -154,6 +155,7 @@ class FitWatcher:
         @functools.wraps(real)
         def run(*args: object, **kwargs: object) -> Any:
             self._recorder.backward_passes += not self._running
+            self._recorder.differentiated = True
             return real(*args, **kwargs)
 
         return run

@@ -117,7 +117,9 @@ class KerasAdapter(ArrayAdapter):
         parameters = inspect.signature(model.call).parameters
         mode = {"training": training} if IS_KERAS_3 or "training" in parameters else {}
         with self._tracer.blaming("backward", model):
-            return library.differentiate(model, lambda: model(*args, **kwargs, **mode), self.tensors_in, training)
+            outputs = library.differentiate(model, lambda: model(*args, **kwargs, **mode), self.tensors_in, training)
+        self._recorder.differentiated |= training and bool(model.trainable_weights)
+        return outputs
 
     def digest(self, tensors: list[Tensor]) -> list[float]:
         values = library.to_numpy(tensors[0]) if tensors and self.device == "cpu" else None

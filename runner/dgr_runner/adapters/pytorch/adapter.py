@@ -13,7 +13,8 @@ from dgr_runner import patches
 from dgr_runner.adapters.pytorch import tensors
 from dgr_runner.adapters.pytorch.absent_bases import stand_in_for_bases
 from dgr_runner.adapters.pytorch.axes import axes_of
-from dgr_runner.adapters.pytorch.devices import GpuPlacement, choose_device
+from dgr_runner.adapters.pytorch.devices import GpuPlacement
+from dgr_runner.adapters.pytorch.gpu_trial import choose_device
 from dgr_runner.adapters.pytorch.intake import intake_of
 from dgr_runner.adapters.pytorch.invoker import PyTorchInvoker
 from dgr_runner.adapters.pytorch.making import make_tensor
@@ -45,7 +46,7 @@ class PyTorchAdapter:
 
     def __init__(self, recorder: Recorder) -> None:
         self._recorder = recorder
-        self._target = choose_device(recorder.job["device"])
+        self._target, recorder.gpu_fault = choose_device(recorder.job)
         self._gpu = GpuPlacement(recorder) if self._target == "cuda" else None
         self._placement = self._gpu or Placement(recorder, self._target)
         self._modules = ModuleWatcher(recorder, self._placement)

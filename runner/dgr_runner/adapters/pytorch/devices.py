@@ -1,4 +1,4 @@
-"""Chooses the device, and runs on a GPU at the model's real size."""
+"""Runs on a GPU at the model's real size."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ from dgr_runner.adapters.pytorch.messages import PYTORCH
 from dgr_runner.adapters.pytorch.placement import Placement
 from dgr_runner.adapters.pytorch.tensors import map_tensors, untraced
 from dgr_runner.declined import Declined
+from dgr_runner.errors.machine import decline_if_machine_failed
 from dgr_runner.errors.table import Sign
 from dgr_runner.opaque import Args, Function, Kwargs, Model, Tensor
 from dgr_runner.recording.recorder import Recorder
@@ -18,26 +19,6 @@ from dgr_runner.recording.recorder import Recorder
 LEAST_FREE_BYTES = 1 << 30
 # Larger weights are made on the GPU at once, since the job's own memory is limited.
 LARGEST_HOST_WEIGHT = 1_000_000
-
-
-def choose_device(wanted: str) -> str:
-    """Starts no CUDA context, so the process may still fork."""
-    if wanted == "cpu":
-        os.environ["CUDA_VISIBLE_DEVICES"] = ""  # or a script would choose the GPU by itself
-        return "cpu"
-    os.environ["PYTORCH_NVML_BASED_CUDA_CHECK"] = "1"
-    if torch.cuda.is_available():
-        return "cuda"
-    if wanted == "cuda":
-        raise Declined("refused", f"--device cuda needs a GPU, and {_why_no_gpu()}")
-    return "cpu"
-
-
-def _why_no_gpu() -> str:
-    if not torch.backends.cuda.is_built():
-        return f"torch {torch.__version__} was built without CUDA"
-    visible = os.environ.get("CUDA_VISIBLE_DEVICES")
-    return "torch finds none" + ("" if visible is None else f" with CUDA_VISIBLE_DEVICES={visible}")
 
 
 def first_with_room(count: int, start: int, free_bytes: Callable[[int], int]) -> int | None:
@@ -115,6 +96,8 @@ class GpuPlacement(Placement):
             if total - free - torch.cuda.memory_reserved() > total / 10:
                 raise Declined("busy", f"the GPU ran out of memory{place} while others were using it") from error
             raise Declined("stopped", f"it ran out of GPU memory{place}") from error
+        else:
+            decline_if_machine_failed(error)
 
 
 def _free_bytes(index: int) -> int:

@@ -96,6 +96,7 @@ class Tracer(TorchFunctionMode):
             blame(error).phase = blame(error).phase or "backward"
             self._training.explain(error)
             raise
+        self._recorder.differentiated = True
         if loss is not None:
             self._audience.tell("after_backward", loss, site)
         return result
