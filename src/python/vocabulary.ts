@@ -9,6 +9,7 @@ const WORDS = {
   carriedState:
     "h hx hc h0 c hid hidden state states mem mems memory carry cache prev previous last context running ema avg mean center centers centre centres queue bank",
   entryPoint: "main train training run test",
+  batch: "batch batchsize bs bsz",
   image: "image img im input crop",
   size: "size side shape res",
   resolution: "resolution imsize imgsz",

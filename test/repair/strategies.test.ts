@@ -1,6 +1,6 @@
 import { beforeAll, describe, expect, it } from "vitest";
 import type { Report } from "../../src/finding/report.ts";
-import { edited, net, patchIn, reviewOf } from "../support/models.ts";
+import { calledWith, edited, net, patchIn, reviewOf } from "../support/models.ts";
 
 const CNN = net(
   `self.conv = nn.Conv2d(3, 4, 3, padding=1)
@@ -30,6 +30,10 @@ const MLP = net(
   "return self.last(self.first(x))",
   { parameters: "width=24" },
 );
+
+const SCRIPT =
+  net("self.head = nn.Linear(6, 5)", "return self.head(x)") +
+  calledWith("torch.randn(4, 6)", "F.cross_entropy(out, torch.randint(5, (4,))).backward()");
 
 /** The model, the change, and the lines that the patch must write. */
 const REPAIRS: Record<string, [string, [string, string][], ...string[]]> = {
@@ -84,6 +88,20 @@ const REPAIRS: Record<string, [string, [string, string][], ...string[]]> = {
     [["(6, 12)", "(6, 14)"]],
     "self.last = nn.Linear(14, 12)",
   ],
+  frees_a_fixed_batch: [CNN, [["x.flatten(1)", "x.view(1, -1)"]], "return self.head(x.view(x.size(0), -1))"],
+  drops_a_softmax_layer: [
+    SCRIPT,
+    [
+      ["Linear(6, 5)", "Linear(6, 5)\n        self.act = nn.Softmax(1)"],
+      ["return self.head(x)", "return self.act(self.head(x))"],
+    ],
+    "return self.head(x)",
+  ],
+  gives_the_loss_what_a_softmax_got: [
+    SCRIPT,
+    [["F.cross_entropy(out,", "shares = out.softmax(1)\n    F.cross_entropy(shares,"]],
+    "F.cross_entropy(out, torch.randint(5, (4,))).backward()",
+  ],
   leaves_a_generated_file: [
     `# This file was automatically generated. Do not edit.\n${CNN}`,
     [["(3, 4, 3", "(3, 6, 3"]],
@@ -95,7 +113,7 @@ describe("repair by rules", () => {
   const reports = new Map<string, Report>();
 
   beforeAll(async () => {
-    for (const group of [rows.slice(0, 7), rows.slice(7)]) {
+    for (const group of [rows.slice(0, 9), rows.slice(9)]) {
       const base = Object.fromEntries(group.map(([name, [model]]) => [`${name}.py`, model]));
       const head = Object.fromEntries(group.map(([name, [model, change]]) => [`${name}.py`, edited(model, ...change)]));
       const report = await reviewOf(base, head);
@@ -106,7 +124,7 @@ describe("repair by rules", () => {
   it.each(rows)("%s", (name, [, , ...lines]) => {
     const report = reports.get(name) as Report;
     expect(
-      report.findings.filter(({ cause, severity }) => cause.path === `${name}.py` && severity === "error"),
+      report.findings.filter(({ cause, severity }) => cause.path === `${name}.py` && severity !== "note"),
     ).toHaveLength(1);
     expect(patchIn(report, `${name}.py`)).toEqual(lines);
   });

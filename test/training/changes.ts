@@ -220,7 +220,7 @@ export const IN_SCRIPTS: Sample[] = [
     base: script(TWO_LAYERS),
     broken: [["return self.head(x)", "return self.head(x).softmax(1)"]],
     cause: "softmax",
-    patch: ["loss = F.cross_entropy(net(x).clamp_min(1e-12).log(), y)"],
+    patch: ["return self.head(x)"],
     clean: [["return self.head(x)", "return self.head(x).log_softmax(1)"]],
   },
   {

@@ -1,6 +1,7 @@
 import type { Strategy } from "../strategy.ts";
 import { adaptOperand } from "./axes/adapt-operand.ts";
 import { mendSoftmaxAxis, setBatchFirst } from "./axes/batch-axis.ts";
+import { freeTheBatch } from "./axes/free-the-batch.ts";
 import { mendAxis } from "./axes/mend-axis.ts";
 import { permuteInstead, viewToReshape } from "./axes/reshaping.ts";
 import { completeCall } from "./calls/complete-call.ts";
@@ -31,6 +32,7 @@ import { resizeToSkip } from "./windows/resize-to-skip.ts";
 export const STRATEGIES: readonly Strategy[] = [
   carrySize,
   undoSlip,
+  freeTheBatch,
   followLabels,
   sliceTable,
   recurrentOutputs,
