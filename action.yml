@@ -23,6 +23,8 @@ inputs:
   min-lines-run:
     description: Fail the step if a smaller percentage of the changed lines ran. With shards, give it to the job that posts.
     default: "0"
+  time-budget:
+    description: After this many seconds the review is posted with what it has. By default `limits.run-seconds`, else 1200.
   token:
     description: Fetches missing history and posts the review.
     default: ${{ github.token }}
@@ -85,6 +87,7 @@ runs:
         INPUT_PATHS: ${{ inputs.paths }}
         INPUT_FAIL_ON: ${{ inputs.fail-on }}
         INPUT_MIN_LINES_RUN: ${{ inputs.min-lines-run }}
+        INPUT_TIME_BUDGET: ${{ inputs.time-budget }}
         INPUT_TOKEN: ${{ inputs.token }}
         INPUT_LLM_MODEL: ${{ inputs.llm-model }}
         INPUT_LLM_URL: ${{ inputs.llm-url }}

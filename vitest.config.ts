@@ -7,6 +7,6 @@ export default defineConfig({
     hookTimeout: 300_000,
     // The default leaves one core idle, which on a small runner is half of them.
     maxWorkers: "100%",
-    setupFiles: ["test/support/no-daemon.ts"],
+    globalSetup: ["test/support/shared-resident.ts"],
   },
 });

@@ -245,7 +245,6 @@ class Request(TypedDict, total=False):
     version: int
     id: int
     job: Job
-    announceImports: bool
     preload: str
     cancel: int
     environment: dict[str, str]
@@ -554,7 +553,6 @@ class Run(_Run, total=False):
 
 
 class Answer(TypedDict, total=False):
-    importing: bool
     run: Run
     selfContained: bool
     stopped: str

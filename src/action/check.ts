@@ -5,12 +5,15 @@ import type { LlmSetting } from "../config/settings.ts";
 import type { Report } from "../finding/report.ts";
 import { tracingSkipped, withoutTracingSkip } from "../github/runs/skips.ts";
 import { review } from "../review/review.ts";
+import { Deadline } from "../support/deadline.ts";
 import { UserError } from "../support/errors.ts";
 import { openCheckout } from "./checkout.ts";
 import { findCommits } from "./commits.ts";
 import { type Context, type Inputs, variableOf } from "./inputs.ts";
 import { log } from "./log.ts";
 import { clearanceFor, refuseIfPrivileged } from "./trust.ts";
+
+const RUN_SECONDS = 20 * 60;
 
 export interface Checked {
   report: Report;
@@ -54,6 +57,7 @@ export async function checkCommits(inputs: Inputs, context: Context, signal: Abo
     workTree,
     confine,
     shard,
+    deadline: Deadline.forCommand(inputs["time-budget"] ?? policy.limits.runSeconds ?? RUN_SECONDS),
     signal,
   });
   if (!refusal) return { report, head };

@@ -9,6 +9,8 @@ const SHARD_RULE = `must be i/n, such as 2/4, with i from 1 to n and n up to ${M
 
 const PERCENT_RULE = "must be a percentage from 0 to 100";
 
+const SECONDS_RULE = "must be a number of seconds above 0";
+
 const oneOf = <const T extends [string, ...string[]]>(...choices: T) =>
   z.enum(choices, `must be one of ${choices.join(", ")}`).default(choices[0] as never);
 
@@ -23,6 +25,7 @@ const inputs = z.object({
     .transform((lines) => lines.map((line) => line.trim().replace(/^\.(\/|$)|\/+$/g, ""))),
   "fail-on": oneOf("error", "warning", "never"),
   "min-lines-run": z.coerce.number(PERCENT_RULE).min(0, PERCENT_RULE).max(100, PERCENT_RULE).default(0),
+  "time-budget": z.coerce.number(SECONDS_RULE).positive(SECONDS_RULE).optional(),
   token: z.string().optional(),
   "llm-model": z.string().optional(),
   "llm-url": z.url({ protocol: /^https?$/, error: "must be an http or https URL" }).optional(),

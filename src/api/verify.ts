@@ -3,7 +3,8 @@ import type { Change } from "../change/change.ts";
 import type { Tree } from "../change/tree.ts";
 import { type Pins, ProjectPins } from "../environment/pins.ts";
 import type { Finding } from "../finding/finding.ts";
-import type { SkippedCheck, StageResult } from "../finding/report.ts";
+import { OUT_OF_TIME, type SkippedCheck, type StageResult } from "../finding/report.ts";
+import type { Deadline } from "../support/deadline.ts";
 import { identityOf } from "./checks/file.ts";
 import { Database } from "./database/library.ts";
 import { findingOf, grouped, onePerCause } from "./findings.ts";
@@ -17,6 +18,7 @@ import { distributionsOf, type Versions } from "./targets.ts";
 export interface VerifyOptions {
   /** The interpreter's distributions by normalised name. */
   installed?: ReadonlyMap<string, string>;
+  deadline?: Deadline;
 }
 
 const MOST_PATCHES_IN_A_FILE = 25;
@@ -66,7 +68,7 @@ function failedUnderOldPin({ fault, reason, severity }: Verdict, now: readonly V
 }
 
 /** Checks the change's use of libraries against the API database, without running anything. */
-export async function verifyApis(change: Change, { installed }: VerifyOptions): Promise<StageResult> {
+export async function verifyApis(change: Change, { installed, deadline }: VerifyOptions): Promise<StageResult> {
   const database = new Database();
   const [basePins, headPins] = [new ProjectPins(change.base), new ProjectPins(change.head)];
   const pinNotes = await movedPins(change, database.names, basePins, headPins);
@@ -80,11 +82,15 @@ export async function verifyApis(change: Change, { installed }: VerifyOptions): 
   const context = { changes: change.everything ? new Map() : changes, pinNotes };
   const reported = new Set<string>();
   const findings: Finding[] = [];
-  const unparsed: SkippedCheck[] = [];
+  const unread: SkippedCheck[] = [];
 
   for (const path of await filesInReach(change, head.project, moved.size > 0)) {
+    if (deadline?.hasPassed) {
+      unread.push({ check: "API calls in further files", reason: OUT_OF_TIME });
+      break;
+    }
     if (changes.has(path) && !(await head.project.file(path))) {
-      unparsed.push({ check: `API calls in ${path}`, reason: "it uses syntax that the parser does not know" });
+      unread.push({ check: `API calls in ${path}`, reason: "it uses syntax that the parser does not know" });
     }
     const verdicts = await head.verdicts(path);
     if (verdicts.length === 0) continue;
@@ -102,5 +108,5 @@ export async function verifyApis(change: Change, { installed }: VerifyOptions): 
     const edits = await verifiedEdits({ judge: await head.judgeFor(path), path, verdicts, base: change.base }, broken);
     findings.push(...groups.flatMap((group) => findingOf(group, context, edits.get(group))));
   }
-  return { findings: onePerCause(findings), skipped: [...unparsed, ...unknownReleases(head)] };
+  return { findings: onePerCause(findings), skipped: [...unread, ...unknownReleases(head)] };
 }

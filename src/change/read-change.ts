@@ -91,6 +91,10 @@ async function changeSince(repository: Repository, from: string, to: string | un
   return changeBetween(base, head, narrowed([...changed, ...added], wanted));
 }
 
+export function changeOfTrees(repository: Repository, base: string, head: string): Promise<Change> {
+  return changeSince(repository, base, head, () => true);
+}
+
 async function chooseChange(repository: Repository, request: ChangeRequest, wanted: Filter): Promise<Change> {
   const head = request.head === undefined ? undefined : await requireCommit(repository, request.head);
   if (request.base !== undefined && !request.all) {

@@ -17,6 +17,7 @@ export interface CheckFlags extends ReviewFlags {
   failOn: "error" | "warning" | "never";
   minLinesRun?: number;
   hook?: boolean;
+  timeBudget?: number;
   llmModel?: string;
   llmUrl?: string;
 }
@@ -35,6 +36,12 @@ export const deviceOption = (): Option => choice("--device <device>", "where mod
 export function percentage(text: string): number {
   if (!/^\d+(\.\d+)?$/.test(text) || Number(text) > 100)
     throw new InvalidArgumentError("It must be a percentage from 0 to 100.");
+  return Number(text);
+}
+
+export function seconds(text: string): number {
+  if (!/^\d+(\.\d+)?$/.test(text) || Number(text) === 0)
+    throw new InvalidArgumentError("It must be a number of seconds above 0.");
   return Number(text);
 }
 

@@ -5,6 +5,7 @@ import { addActionCommand } from "./commands/action.ts";
 import { addApiCommand } from "./commands/api.ts";
 import { addApidbCommand } from "./commands/apidb.ts";
 import { addAppCommand } from "./commands/app.ts";
+import { addBackgroundCommands } from "./commands/background.ts";
 import { addBaselineCommand } from "./commands/baseline.ts";
 import { addCheckCommand } from "./commands/check.ts";
 import { addDaemonCommand } from "./commands/daemon.ts";
@@ -27,6 +28,7 @@ const COMMANDS: ((program: Command) => void)[] = [
   addBaselineCommand,
   addDoctorCommand,
   addDaemonCommand,
+  addBackgroundCommands,
   addExplainCommand,
   addApiCommand,
   addApidbCommand,

@@ -2,22 +2,25 @@ import { realpathSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 import { glanceAtIndex, NOTHING_STAGED } from "../change/glance.ts";
 import { type ChangeRequest, readChange } from "../change/read-change.ts";
-import { openRepository } from "../change/repository.ts";
+import { openRepository, type Repository } from "../change/repository.ts";
 import { takeKey } from "../config/llm-key.ts";
 import { loadSettings, savedFiles } from "../config/load-settings.ts";
 import type { LlmSetting } from "../config/settings.ts";
 import { findInterpreter } from "../environment/find-interpreter.ts";
 import { reaches } from "../finding/finding.ts";
 import { ranLessThan } from "../finding/lines.ts";
+import { wasCutShort } from "../finding/report.ts";
 import { review } from "../review/review.ts";
-import { UserError } from "../support/errors.ts";
+import { messageOf, UserError } from "../support/errors.ts";
+import { mayBeResident } from "../trace/resident.ts";
+import { finishInBackground, showFinished } from "./background/hand-over.ts";
 import type { CheckFlags } from "./flags.ts";
 import { interruptionSignal } from "./interruption.ts";
 import { adviceOf, applyPatches } from "./patching.ts";
 import { printReport } from "./print-report.ts";
 import { say, withProgress } from "./terminal.ts";
+import { deadlineOf } from "./time-budget.ts";
 
-const HOOK_SECONDS = 10;
 const UNSTAGED_INSTEAD = "nothing is staged, so the work tree was checked against the last commit";
 
 function withoutLinks(path: string): string {
@@ -52,11 +55,23 @@ function llmOf({ llmModel, llmUrl }: CheckFlags, configured: LlmSetting | undefi
   return { model, baseUrl, keyVariable: baseUrl === configured?.baseUrl ? configured.keyVariable : undefined };
 }
 
+/** Sees to what the deadline cut off, and returns what to tell the user. */
+async function afterTheCut(repository: Repository, flags: CheckFlags, fails: boolean): Promise<string> {
+  if (!flags.hook) return "give it more time with --time-budget";
+  const { base, all } = requestOf(flags);
+  if (fails || base || all || !flags.trace || !mayBeResident()) return "run `dgr-hook` for the whole check";
+  return finishInBackground(repository, flags.python).then(
+    () => "the rest is being checked in the background, and shown at the next commit",
+    (error) => `run \`dgr-hook\` for the whole check, which cannot go on in the background: ${messageOf(error)}`,
+  );
+}
+
 /** Returns the exit status. */
 export async function runCheck(typedPaths: string[], flags: CheckFlags): Promise<number> {
   const signal = interruptionSignal();
   const repository = await openRepository(process.cwd());
   const { root } = repository;
+  if (flags.hook) await showFinished(repository);
   const paths = typedPaths.map((typed) => repositoryPath(root, typed));
   const isUnstaged = !flags.hook && !flags.base && !flags.all && paths.length === 0 && glanceAtIndex() === "empty";
   const request = { ...requestOf(flags), ...(isUnstaged && flags.fix && { base: "HEAD" }), paths };
@@ -72,9 +87,9 @@ export async function runCheck(typedPaths: string[], flags: CheckFlags): Promise
     const configured = await loadSettings(savedFiles(root));
     takeKey(configured.llm);
     const settings = { ...configured, llm: llmOf(flags, configured.llm) };
-    const budgetSeconds = flags.hook ? (settings.limits.hookSeconds ?? HOOK_SECONDS) : undefined;
+    const deadline = deadlineOf(flags, settings.limits);
     const { trace, device } = flags;
-    const options = { settings, interpreter, trace, device, workTree: root, budgetSeconds, signal, onProgress };
+    const options = { settings, interpreter, trace, device, workTree: root, deadline, signal, onProgress };
     const report = await review(change, { ...options, onDiagnosed: repro?.onDiagnosed });
     return { change, report, options, reproduced: await repro?.write(change, report.findings, options) };
   });
@@ -89,6 +104,8 @@ export async function runCheck(typedPaths: string[], flags: CheckFlags): Promise
   const ranTooLittle = ranLessThan(report.lines, flags.minLinesRun);
   if (ranTooLittle) messages.push(`fewer than ${flags.minLinesRun}% of the changed lines ran`);
   if (reproduced) say(reproduced);
+  const fails = ranTooLittle || reaches(report.findings, flags.failOn);
+  if (wasCutShort(report)) messages.push(await afterTheCut(repository, flags, fails));
   for (const message of messages) say(message);
-  return ranTooLittle || reaches(report.findings, flags.failOn) ? 1 : 0;
+  return fails ? 1 : 0;
 }

@@ -31,6 +31,7 @@ function withDefaults({
       seconds: limits?.seconds ?? DEFAULT_SETTINGS.limits.seconds,
       memoryMb: limits?.["memory-mb"] ?? DEFAULT_SETTINGS.limits.memoryMb,
       hookSeconds: limits?.["hook-seconds"],
+      runSeconds: limits?.["run-seconds"],
     },
     severity,
     models: Object.entries(models).map(([key, { harness, ...model }]) => ({

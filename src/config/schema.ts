@@ -46,7 +46,8 @@ export const configurationSchema = z
       .strictObject({
         seconds: z.number().positive().max(86_400).optional().describe("Time for each model."),
         "memory-mb": z.int().positive().optional().describe("Memory for each model."),
-        "hook-seconds": z.number().positive().optional().describe("The git hook starts no model after this time."),
+        "hook-seconds": z.number().positive().optional().describe("Time for a whole run of the git hook."),
+        "run-seconds": z.number().positive().optional().describe("Time for a whole run by hand or in the Action."),
       })
       .optional(),
     severity: z

@@ -40,8 +40,8 @@ export interface BaselineEntry {
 export interface Settings {
   include: string[];
   exclude: string[];
-  /** `seconds` and `memoryMb` are for each model, `hookSeconds` for a whole run of the git hook. */
-  limits: { seconds: number; memoryMb: number; hookSeconds?: number };
+  /** `seconds` and `memoryMb` are for each model, the others for a whole run of the git hook and for any other. */
+  limits: { seconds: number; memoryMb: number; hookSeconds?: number; runSeconds?: number };
   severity: Partial<Record<RuleName, Severity | "off">>;
   models: ModelSetting[];
   llm?: LlmSetting;

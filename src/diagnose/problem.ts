@@ -4,14 +4,14 @@ import type { RuleName } from "../finding/rules.ts";
 import type { Comparison } from "../trace/compare.ts";
 import type { Trace } from "../trace/protocol.ts";
 import type { Observation } from "../trace/schema/observations.ts";
-import type { Tracer } from "../trace/tracer.ts";
+import type { Runs } from "../trace/tracer.ts";
 import type { ChangedLines } from "./changed-lines.ts";
 
 /** The change under review, and the means to run it. */
 export interface Case {
   change: Change;
   changes: ChangedLines;
-  tracer: Tracer;
+  tracer: Runs;
 }
 
 /** Something wrong with one trace, before its cause is known. */

@@ -32,6 +32,13 @@ export interface Report {
   skipped: SkippedCheck[];
 }
 
+/** The reason given for whatever the deadline cut off. */
+export const OUT_OF_TIME = "the time budget ran out";
+
+export function wasCutShort({ models, skipped }: Pick<Report, "models" | "skipped">): boolean {
+  return [...models, ...skipped].some(({ reason }) => reason === OUT_OF_TIME);
+}
+
 /** What one stage of the pipeline adds to the report. */
 export type StageResult = Partial<Omit<Report, "version">>;
 

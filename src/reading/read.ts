@@ -4,10 +4,11 @@ import { unmatched } from "../api/introduced.ts";
 import { Project } from "../api/project.ts";
 import type { Change } from "../change/change.ts";
 import type { Finding, Location } from "../finding/finding.ts";
-import type { SkippedCheck, StageResult } from "../finding/report.ts";
+import { OUT_OF_TIME, type SkippedCheck, type StageResult } from "../finding/report.ts";
 import { parsePlain } from "../python/plain-tree.ts";
 import { fileOf, type SourceFile } from "../python/source-file.ts";
 import { isPythonPath } from "../source/file-kinds.ts";
+import type { Deadline } from "../support/deadline.ts";
 import { type Blamed, blame } from "./causes.ts";
 import { isSuppliedElsewhere, TooManyFiles } from "./elsewhere.ts";
 import type { Fault } from "./fault.ts";
@@ -64,7 +65,11 @@ async function introducedIn(change: Change, base: Side, head: Side, path: string
 }
 
 /** Finds what the change breaks in the project's own names, attributes and calls, without running anything. */
-export async function readCode(change: Change, known: readonly Finding[] = []): Promise<StageResult> {
+export async function readCode(
+  change: Change,
+  known: readonly Finding[] = [],
+  deadline?: Deadline,
+): Promise<StageResult> {
   const database = new Database();
   const api = new Api(database, (library) => database.library(library)?.releases.at(-1));
   const project = new Project(change.head);
@@ -84,6 +89,10 @@ export async function readCode(change: Change, known: readonly Finding[] = []): 
   const found: Blamed[] = [];
   const doubts = new Map<string, string>();
   for (const path of paths.filter((each) => !isTemplate(project, each))) {
+    if (deadline?.hasPassed) {
+      doubts.set("names and calls in further files", OUT_OF_TIME);
+      break;
+    }
     for (const each of await introducedIn(change, base, head, path)) {
       const { fault } = each;
       const check = `\`${fault.member?.name ?? fault.subject}\` in ${path}`;

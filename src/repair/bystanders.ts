@@ -2,7 +2,7 @@ import type { Case } from "../diagnose/problem.ts";
 import { planFor, type Target } from "../select/plan.ts";
 import { hunksBetween } from "../source/hunks.ts";
 import { buildOf, type Comparison, compare } from "../trace/compare.ts";
-import { keyOf } from "../trace/schedule.ts";
+import { keyOf } from "../trace/coverage.ts";
 import type { Patch } from "../trace/snapshots.ts";
 
 const MOST_KNOWN = 6;

@@ -2,7 +2,7 @@ import picocolors from "picocolors";
 import type { Finding, Fix, Location, ShapeRow } from "../finding/finding.ts";
 import { type LinesNotRun, WHY_NOT_RUN } from "../finding/lines.ts";
 import { placeOf, placeOfEdit } from "../finding/places.ts";
-import { type Report, ranNothing } from "../finding/report.ts";
+import { OUT_OF_TIME, type Report, ranNothing } from "../finding/report.ts";
 import { printable } from "../support/printable.ts";
 import { placesOf, ranText, summaryOf } from "./plain-text.ts";
 
@@ -68,13 +68,18 @@ function shortList(items: readonly string[]): string[] {
   return rest > 1 ? [...items.slice(0, LONGEST_LIST), `and ${rest} more`] : [...items];
 }
 
+const firstOf = ([first, ...others]: string[]): string =>
+  others.length > 0 ? `${first} and ${others.length} more` : `${first}`;
+
 /** One entry for each reason, since one missing package can skip a hundred models. */
 function skippedLines({ models, skipped }: Report, colours: Colours): string[] {
   const subjects = new Map<string, string[]>();
   const add = (subject: string, reason: string) => subjects.set(reason, [...(subjects.get(reason) ?? []), subject]);
   for (const { check, reason } of skipped) add(check, reason);
-  for (const { name, path, status, reason = "" } of models) if (status === "skipped") add(`${name} (${path})`, reason);
+  for (const { name, path, status, reason = "" } of models)
+    if (status === "skipped") add(name === path ? name : `${name} (${path})`, reason);
   const entries = [...subjects].map(([reason, names]) => {
+    if (reason === OUT_OF_TIME) return `${colours.yellow("cut off")} ${printable(firstOf(names))}: ${reason}`;
     const lines = reason.trimEnd().split("\n").map(printable).join("\n    ");
     return `${colours.yellow("skipped")} ${printable(shortList(names).join(", "))}: ${lines}`;
   });

@@ -9,8 +9,8 @@ import type { Layer, TracedModel } from "../finding/layers.ts";
 import { planFor, type Target } from "../select/plan.ts";
 import { UserError } from "../support/errors.ts";
 import { buildOf, compare } from "../trace/compare.ts";
+import { keyOf } from "../trace/coverage.ts";
 import { passed, type Run, type Step, type Trace } from "../trace/protocol.ts";
-import { keyOf } from "../trace/schedule.ts";
 import { Tracer, type TracerOptions } from "../trace/tracer.ts";
 import { resultsOf } from "./models-results.ts";
 

@@ -2,8 +2,8 @@
 import type { ModelClass } from "../select/plan.ts";
 import { isNotebookPath } from "../source/file-kinds.ts";
 import type { Comparison } from "../trace/compare.ts";
+import { keyOf } from "../trace/coverage.ts";
 import type { Run, Value } from "../trace/protocol.ts";
-import { keyOf } from "../trace/schedule.ts";
 import { starterFor } from "./models-starter.ts";
 
 const HARNESS = "checks/harness.py";

@@ -6,12 +6,12 @@ import type { Finding, Fix, Location } from "../finding/finding.ts";
 import { Bystanders } from "../repair/bystanders.ts";
 import { type Repair, RuleSearch } from "../repair/search.ts";
 import { Verifier } from "../repair/verify.ts";
+import { inTime } from "../support/deadline.ts";
 import { traceOf } from "../trace/protocol.ts";
 import { withLlmPatch } from "./models-llm.ts";
 import type { ReviewOptions } from "./options.ts";
 
-/** A repair is worth a longer wait than a check, since the commit is stopped either way. */
-const REPAIR_SECONDS = { inHook: 20, otherwise: 120 };
+const REPAIR_SECONDS = 120;
 const MOST_REPAIRS = 10;
 
 interface Diagnosis {
@@ -89,21 +89,23 @@ async function findingsOfGroup(
 ): Promise<Finding[]> {
   const { problem, suspects } = group[0] as Diagnosis;
   const problems = group.map((each) => each.problem);
-  const seconds = options.budgetSeconds ? REPAIR_SECONDS.inHook : REPAIR_SECONDS.otherwise;
   const isRepairable = mayRepair && problem.severity !== "note" && problem.rule !== "model-skipped";
   if (isRepairable) options.onProgress?.(`repairing ${nameOf(problem.comparison, problem.head)}`);
   const verifier = new Verifier(facts, problems, bystanders);
   const repair = isRepairable
-    ? await new RuleSearch(facts, verifier, Date.now() + seconds * 1000).repair(problem)
+    ? await inTime(new RuleSearch(facts, verifier, Date.now() + REPAIR_SECONDS * 1000).repair(problem))
     : undefined;
   const fix = repair && (await fixOf(repair));
   const edited = (await (repair?.stages[1] ?? repair)?.draft.edits()) ?? [];
   suspects.readSigns(repair?.steps[0]?.splices);
-  if (isRepairable) await suspects.experiment();
+  if (isRepairable) await inTime(suspects.experiment());
   const finding = await describe(problem, suspects.cause(edited), facts.change);
   const models = [...new Set(problems.map(({ comparison, head }) => nameOf(comparison, head)))];
   options.onDiagnosed?.(finding, problem);
-  if (isRepairable && !fix) return [await withLlmPatch({ ...finding, models }, { facts, problem, verifier }, options)];
+  if (isRepairable && !fix) {
+    const bare = { ...finding, models };
+    return [(await inTime(withLlmPatch(bare, { facts, problem, verifier }, options))) ?? bare];
+  }
   const hidden = repair ? await hiddenBehind(facts, suspects, repair) : [];
   // Neither half of the patch would make the model run, so each finding carries the whole.
   return [finding, ...hidden].map((each) => ({ ...each, models, ...(fix && { fix }) }));
@@ -123,7 +125,7 @@ export async function findingsFor(
     first && first.problem.severity !== "note" && first.problem.rule !== "model-skipped" ? [first] : [],
   );
   await Promise.all(
-    weighty.slice(0, likely.length > 1 ? MOST_REPAIRS : 0).map(({ suspects }) => suspects.experiment()),
+    weighty.slice(0, likely.length > 1 ? MOST_REPAIRS : 0).map(({ suspects }) => inTime(suspects.experiment())),
   );
   const groups = byCause(likely.map(([first]) => first as Diagnosis)).map((leaders) =>
     leaders.flatMap((leader) => likely.find(([first]) => first === leader) ?? []),

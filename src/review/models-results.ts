@@ -1,11 +1,11 @@
 import type { Judgement } from "../diagnose/problem.ts";
 import { nameOf } from "../diagnose/problem.ts";
 import { inputsText } from "../diagnose/traces.ts";
-import { type ModelResult, type SkippedCheck, THE_GPU } from "../finding/report.ts";
+import { type ModelResult, OUT_OF_TIME, type SkippedCheck, THE_GPU } from "../finding/report.ts";
 import type { ModelClass, Target } from "../select/plan.ts";
 import type { Comparison } from "../trace/compare.ts";
+import { keyOf } from "../trace/coverage.ts";
 import { BUILD_KEY, isGuessed, passed, type Run, type Skip, type Trace } from "../trace/protocol.ts";
-import { keyOf } from "../trace/schedule.ts";
 import { configurationFor } from "./models-advice.ts";
 
 const MOST_UNFINISHED = 4;
@@ -69,10 +69,14 @@ export function resultsOf(
       }),
     ),
   );
-  const unstarted = late.map(({ kind, name, path }): ModelResult => {
-    const reason = "the time budget ran out; it is left for CI, or run dgr-hook by hand";
-    return { name: kind === "script" ? path : name, path, status: "skipped", reason };
-  });
+  const unstarted = late.map(
+    ({ kind, name, path }): ModelResult => ({
+      name: kind === "script" ? path : name,
+      path,
+      status: "skipped",
+      reason: OUT_OF_TIME,
+    }),
+  );
   const results = new Map<string, ModelResult>();
   const own = judgements.flatMap(resultsIn);
   const ranAlone = new Set(own.filter(({ status }) => status !== "skipped").map(keyOf));

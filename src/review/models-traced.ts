@@ -2,16 +2,17 @@ import type { Change } from "../change/change.ts";
 import { scopeOf } from "../config/scope.ts";
 import { ChangedLines } from "../diagnose/changed-lines.ts";
 import { effectNotes } from "../diagnose/effects.ts";
-import { judge } from "../diagnose/verdicts/judge.ts";
 import type { Interpreter } from "../environment/interpreter.ts";
 import type { Finding, Location } from "../finding/finding.ts";
-import type { StageResult } from "../finding/report.ts";
+import { OUT_OF_TIME, type StageResult, wasCutShort } from "../finding/report.ts";
 import type { Plan } from "../select/plan.ts";
+import { Deadline } from "../support/deadline.ts";
+import { unreachedIn } from "../trace/coverage.ts";
 import type { Site } from "../trace/protocol.ts";
-import { Schedule, unreachedIn } from "../trace/schedule.ts";
 import { Tracer } from "../trace/tracer.ts";
 import { linesRun } from "./lines-run.ts";
 import { findingsFor } from "./models-findings.ts";
+import { judgeTargets } from "./models-judged.ts";
 import { resultsOf, unfinishedProbes, unusedGpu } from "./models-results.ts";
 import type { ReviewOptions } from "./options.ts";
 
@@ -28,7 +29,7 @@ function joined(sites: readonly Site[]): Location[] {
 export async function traceModels(
   change: Change,
   plan: Plan,
-  options: ReviewOptions & { interpreter: Interpreter; deadline: number },
+  options: ReviewOptions & { interpreter: Interpreter },
   known: readonly Finding[],
 ): Promise<StageResult> {
   const inScope = scopeOf(options.settings);
@@ -37,11 +38,10 @@ export async function traceModels(
   const tracer = new Tracer(change, frameworks, { ...options, limits: options.settings.limits });
   try {
     tracer.related = plan.related;
-    const schedule = new Schedule(tracer, { ...options, everything: change.everything });
-    const traced = tracer.until(options.deadline, () => schedule.run(targets));
-    const [changes] = await Promise.all([ChangedLines.of(change), traced]);
-    const facts = { change, changes, tracer };
-    const judgements = await Promise.all(schedule.comparisons.map((comparison) => judge(facts, comparison)));
+    const deadline = options.deadline ?? new Deadline();
+    const facts = { change, changes: await ChangedLines.of(change), tracer: tracer.until(deadline) };
+    const { changes } = facts;
+    const { judgements, late } = await judgeTargets(facts, tracer, targets, { ...options, deadline });
     const findings = await findingsFor(facts, judgements, options, known);
     // What lies past a failure was not reached either, which is no news.
     const isBroken = judgements.some(({ problems }) => problems.some(({ severity }) => severity === "error"));
@@ -54,11 +54,17 @@ export async function traceModels(
     const sound = judgements.filter(({ problems }) => problems.every(({ severity }) => severity === "note"));
     const compared = sound.map(({ comparison }) => comparison);
     const runs = judgements.map(({ comparison }) => comparison.head);
+    const models = resultsOf(judgements, targets, late);
+    const isUntold = late.length > 0 && !wasCutShort({ models, skipped: [] });
+    const lacksPatch = deadline.hasPassed && findings.some(({ fix, severity }) => !fix && severity !== "note");
+    const cutOff = [...(isUntold ? ["further runs"] : []), ...(lacksPatch ? ["the search for a patch"] : [])].map(
+      (check) => ({ check, reason: OUT_OF_TIME }),
+    );
     return {
-      lines: await linesRun(change, changes, targets, { runs, isCutShort: schedule.late.length > 0 }),
+      lines: await linesRun(change, changes, targets, { runs, isCutShort: late.length > 0 }),
       findings: [...findings, ...effectNotes(compared, changes)],
-      skipped: [...unusedGpu(runs), ...unfinishedProbes(judgements.map(({ comparison }) => comparison))],
-      models: resultsOf(judgements, targets, schedule.late),
+      skipped: [...cutOff, ...unusedGpu(runs), ...unfinishedProbes(judgements.map(({ comparison }) => comparison))],
+      models,
       unreached: isBroken ? [] : joined(unreached),
     };
   } finally {

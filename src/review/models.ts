@@ -31,7 +31,6 @@ export async function checkModels(
 ): Promise<StageResult> {
   // Listing every model of a large repository as skipped would take longer than checking its calls.
   if (!options.trace && change.everything) return { skipped: [{ check: "tracing", reason: "tracing is turned off" }] };
-  const started = Date.now();
   const plan = await planFor(change, options.settings.models);
   const share = shareOf(plan, options);
   const targets = share.filter((target) => !obstacle(target, options));
@@ -51,11 +50,10 @@ export async function checkModels(
     return { models, skipped, lines: await linesRun(change, await ChangedLines.of(change), plan.targets) };
 
   const { traceModels } = await import("./models-traced.ts");
-  const deadline = started + (options.budgetSeconds ?? Infinity) * 1000;
   const traced = await traceModels(
     change,
     { ...plan, targets },
-    { ...options, interpreter: options.interpreter, deadline },
+    { ...options, interpreter: options.interpreter },
     known,
   );
   return { ...traced, models: [...(traced.models ?? []), ...models], skipped: [...skipped, ...(traced.skipped ?? [])] };

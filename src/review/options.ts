@@ -2,6 +2,7 @@ import type { Settings } from "../config/settings.ts";
 import type { Problem } from "../diagnose/problem.ts";
 import type { Confine, Interpreter } from "../environment/interpreter.ts";
 import type { Finding } from "../finding/finding.ts";
+import type { Deadline } from "../support/deadline.ts";
 import type { RunnerClient } from "../trace/runner-client.ts";
 
 export type { Confine };
@@ -23,8 +24,8 @@ export interface ReviewOptions {
   listsEveryFinding?: boolean;
   /** Trace only this share of the models; `index` counts from 1. */
   shard?: { index: number; count: number };
-  /** Models that have not run after this many seconds are skipped. */
-  budgetSeconds?: number;
+  /** The review then ends with what it has, and lists the rest as skipped. */
+  deadline?: Deadline;
   /** Set by the pipeline itself, which starts the interpreter ahead of need. */
   runner?: RunnerClient;
   /** Stops the review, its processes and its snapshots. */

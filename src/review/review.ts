@@ -5,7 +5,14 @@ import { scopeOf } from "../config/scope.ts";
 import type { Settings } from "../config/settings.ts";
 import { platformObstacle } from "../environment/interpreter.ts";
 import { type Finding, SEVERITIES } from "../finding/finding.ts";
-import { REPORT_VERSION, type Report, type SkippedCheck, type StageResult, TRACING } from "../finding/report.ts";
+import {
+  OUT_OF_TIME,
+  REPORT_VERSION,
+  type Report,
+  type SkippedCheck,
+  type StageResult,
+  TRACING,
+} from "../finding/report.ts";
 import { isConfigPath, isPythonPath } from "../source/file-kinds.ts";
 import { LIMITS } from "../support/limits.ts";
 import { startEarly } from "../trace/early-start.ts";
@@ -29,6 +36,7 @@ async function runStage(
   stage: () => Promise<StageResult>,
 ): Promise<StageResult> {
   options.signal?.throwIfAborted();
+  if (options.deadline?.hasPassed) return { skipped: [{ check, reason: OUT_OF_TIME }] };
   options.onProgress?.(`checking ${check}`);
   try {
     return await stage();
@@ -42,14 +50,15 @@ async function runStage(
 async function runStages(change: Change, options: ReviewOptions): Promise<StageResult[]> {
   if (!change.files.some(({ path }) => isPythonPath(path) || isConfigPath(path))) return [];
   const { verifyApis } = await import("../api/verify.ts");
+  const { deadline } = options;
   const syntax = await checkSyntax(change, options);
   const readable = without(change, syntax.unreadable);
   const apis = await runStage("API calls", options, () =>
-    verifyApis(without(readable, syntax.broken), { installed: options.interpreter?.packages }),
+    verifyApis(without(readable, syntax.broken), { installed: options.interpreter?.packages, deadline }),
   );
   const reading = await runStage("names and calls", options, async () => {
     const { readCode } = await import("../reading/read.ts");
-    return readCode(without(readable, syntax.broken), findingsOf([apis]));
+    return readCode(without(readable, syntax.broken), findingsOf([apis]), deadline);
   });
   const models = await runStage("models", options, async () => {
     const { checkModels } = await import("./models.ts");

@@ -27,6 +27,8 @@ export interface Framework {
   computes?: { functions: RegExp; methods: RegExp };
   /** The module to import ahead of the first job. */
   preload?: string;
+  /** Slow imports that its projects often make, for warming the resident process. */
+  companions?: string[];
 }
 
 /** Keras and JAX come first, since their projects often import torch to load data. */
@@ -48,6 +50,7 @@ export const FRAMEWORKS: readonly Framework[] = [
     assembly: /\b(nnx|linen)\.Sequential$/,
     drives: /^(grad|value_and_grad|jit|vmap|scan|init|apply)$/,
     preload: "jax",
+    companions: ["flax.linen", "optax"],
   },
   {
     name: "pytorch",
@@ -61,6 +64,19 @@ export const FRAMEWORKS: readonly Framework[] = [
       methods: /^(unsqueeze|permute|masked_fill|softmax|contiguous|clamp|topk|chunk)$/,
     },
     preload: "torch",
+    companions: [
+      "torch._dynamo",
+      "torchvision",
+      "torchmetrics",
+      "lightning",
+      "pytorch_lightning",
+      "timm",
+      "transformers.modeling_utils",
+      "pandas",
+      "sklearn",
+      "hydra",
+      "pytest",
+    ],
   },
 ];
 

@@ -11,7 +11,7 @@ import {
   type Site,
   traceOf,
 } from "./protocol.ts";
-import type { Tracer } from "./tracer.ts";
+import type { Runs } from "./tracer.ts";
 
 /** One way to build and call models, run on both sides of the change. */
 export interface Comparison {
@@ -59,7 +59,7 @@ export interface Progress {
 }
 
 /** Base is asked only about the further calls that fail, and after the same calls as head was. */
-async function withWitnesses(tracer: Tracer, { target, base, head }: Comparison): Promise<Run | undefined> {
+async function withWitnesses(tracer: Runs, { target, base, head }: Comparison): Promise<Run | undefined> {
   const failed = head.calls.filter((call) => isFurther(call) && traceOf(head, call.key)?.failure);
   const isPlain = target.kind === "functions" && !!target.basePath;
   if (!(failed.length > 0 && base) && !(isPlain && head.traces.some(({ failure }) => failure))) return base;
@@ -70,7 +70,7 @@ async function withWitnesses(tracer: Tracer, { target, base, head }: Comparison)
 
 /** Head gets the arguments and inputs that worked on base: searching afresh would find ones that hide the fault. */
 export async function compare(
-  tracer: Tracer,
+  tracer: Runs,
   target: Target,
   build: Build,
   probe = true,

@@ -10,8 +10,12 @@ import type { Interpreter } from "../environment/interpreter.ts";
 import { type Channel, endOf, RUNNER, runnerCommand, runnerEnvironment, terminate } from "./runner-process.ts";
 import { digestOf, installationStamp, variablesIn } from "./stamps.ts";
 
-const IDLE_SECONDS = 15 * 60;
-const FAREWELL_MILLISECONDS = 2000;
+/** Long enough to span the time between two commits. */
+const IDLE_SECONDS = 2 * 60 * 60;
+const FIRST_IMPORTS_MILLISECONDS = 90_000;
+/** One that is importing cannot hang up, and ends the jobs when it is done. */
+const FAREWELL_MILLISECONDS = 200;
+const STOP_MILLISECONDS = 20_000;
 /** macOS allows 104 bytes for a socket's path. */
 const LONGEST_FOLDER = 72;
 /** Variables that Python and the libraries read as they load. A job gets all others anew. */
@@ -48,10 +52,12 @@ const closed = (stream: Readable): Promise<string> =>
 /** The resident process ends a client's jobs when its requests end, and then hangs up. */
 function channelOver(requests: Writable, replies: Readable, address: string): Channel {
   const ended = closed(replies);
+  const born = lstatSync(address, { throwIfNoEntry: false })?.mtimeMs ?? Date.now();
   return {
     requests,
     replies,
     ended,
+    isYoung: Date.now() - born < FIRST_IMPORTS_MILLISECONDS,
     shun: () => rmSync(address, { force: true }),
     async close({ hasJobs }) {
       requests.end();
@@ -74,6 +80,7 @@ function start(python: string, address: string): Channel {
   const channel = channelOver(child.stdin as Writable, child.stdio[3] as Readable, address);
   return {
     ...channel,
+    isYoung: true,
     async close(state) {
       if (state.isInterrupted) {
         channel.shun?.();
@@ -113,7 +120,7 @@ export async function stopResidents(): Promise<number> {
     rmSync(address, { force: true });
     if (!socket) return false;
     socket.resume().write(`${JSON.stringify({ stop: true })}\n`);
-    await Promise.race([closed(socket), sleep(10 * FAREWELL_MILLISECONDS, undefined, { ref: false })]);
+    await Promise.race([closed(socket), sleep(STOP_MILLISECONDS, undefined, { ref: false })]);
     socket.destroy();
     return true;
   };

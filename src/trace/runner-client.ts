@@ -17,7 +17,6 @@ export interface RunnerOptions {
 interface Question {
   request: object;
   answer: (answer: Answer) => void;
-  importing?: boolean;
 }
 
 /** How long past a job's own limit a resident process may stay silent, busy with imports, before it counts as hung. */
@@ -41,12 +40,12 @@ export class RunnerClient {
   constructor(readonly options: RunnerOptions) {
     this.wantsResident = !options.confinement && mayBeResident();
     options.signal?.addEventListener("abort", this.abort);
-    for (const { preload } of options.frameworks) if (preload) void this.ask({ preload });
+    for (const { preload } of options.frameworks) if (preload) void this.preload(preload);
   }
 
-  /** Whether jobs are held up by the import of a framework or a library. */
-  get isImporting(): boolean {
-    return [...this.waiting.values()].some(({ request, importing }) => importing || "preload" in request);
+  /** Settles when the runner has imported the module, or has passed it over. */
+  async preload(module: string): Promise<void> {
+    await this.ask({ preload: module });
   }
 
   /** `cancel` ends the job early. */
@@ -57,7 +56,7 @@ export class RunnerClient {
       if (this.settle(id, { stopped: "it was cancelled" })) void this.write({ cancel: id });
     };
     cancel?.addEventListener("abort", stop);
-    return this.ask({ job, announceImports: true }).finally(() => cancel?.removeEventListener("abort", stop));
+    return this.ask({ job }).finally(() => cancel?.removeEventListener("abort", stop));
   }
 
   close(): Promise<void> {
@@ -71,7 +70,7 @@ export class RunnerClient {
     const hasJobs = this.hasCancelled || [...this.waiting.values()].some(({ request }) => "job" in request);
     const channel = await this.channel;
     // The hook's budget is shorter than our patience, so a hook would meet the same hung process at every commit.
-    if (this.hasCancelled && !this.hasAnswered && this.waiting.size > 0) channel?.shun?.();
+    if (this.hasCancelled && !this.hasAnswered && this.waiting.size > 0 && !channel?.isYoung) channel?.shun?.();
     await channel?.close({ hasJobs, isInterrupted: signal?.aborted ?? false });
     for (const id of this.waiting.keys()) this.settle(id, { stopped: "the review was stopped" });
   }
@@ -115,10 +114,7 @@ export class RunnerClient {
         silence.refresh();
         this.hasAnswered = true;
         const reply = parseReply(line);
-        if (reply?.importing !== undefined) {
-          const question = this.waiting.get(reply.id);
-          if (question) question.importing = reply.importing;
-        } else if (reply) this.settle(reply.id, reply);
+        if (reply) this.settle(reply.id, reply);
       });
     void channel.ended.then((reason) => {
       clearTimeout(silence);

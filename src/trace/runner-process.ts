@@ -13,6 +13,8 @@ export interface Channel {
   ended: Promise<string>;
   /** Keeps later reviews from a resident process that seems to hang. */
   shun?(): void;
+  /** Of a resident process whose silence may still be its first imports. */
+  isYoung?: boolean;
   /** Settles when its jobs are gone. */
   close(state: { hasJobs: boolean; isInterrupted: boolean }): Promise<void>;
 }

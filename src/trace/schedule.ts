@@ -1,17 +1,11 @@
 import pLimit from "p-limit";
-import type { ModelClass, Target } from "../select/plan.ts";
-import { buildOf, type Comparison, compare, type Progress } from "./compare.ts";
-import {
-  BUILD_KEY,
-  type Build,
-  isFurther,
-  namesConfigFile,
-  passed,
-  type Run,
-  type Site,
-  type Unreached,
-} from "./protocol.ts";
-import { OutOfTime, type Tracer } from "./tracer.ts";
+import type { Target } from "../select/plan.ts";
+import { type Deadline, inTime } from "../support/deadline.ts";
+import { buildOf, type Comparison, compare } from "./compare.ts";
+import { hasOpenLines, keyOf, progressIn, unreachedIn } from "./coverage.ts";
+import { HeadStart } from "./head-start.ts";
+import { BUILD_KEY, type Build, isFurther, namesConfigFile, passed, type Run } from "./protocol.ts";
+import type { Tracer } from "./tracer.ts";
 
 /** Factories differ in their constants, so this many run even when they show no new class or line. */
 const FACTORIES_FOR_VARIETY = 5;
@@ -23,9 +17,6 @@ const MOST_VARIANTS = 12;
 const MOST_EDGES = 3;
 const MOST_PARTS = 3;
 
-export const keyOf = ({ path, name }: ModelClass): string => `${path}:${name}`;
-const placeKey = ({ path, line }: Site): string => `${path}:${line}`;
-
 const inputsOf = ({ traces }: Run): string =>
   traces
     .filter((trace) => !isFurther(trace))
@@ -33,15 +24,12 @@ const inputsOf = ({ traces }: Run): string =>
     .findLast(Boolean)
     ?.join() ?? "";
 
-/** The reason of the run that came nearest is last. */
-const NEARNESS: Unreached["why"][] = ["not-called", "after-failure", "guard"];
-
-/** Changed lines that no run got to. */
-export function unreachedIn(comparisons: readonly Comparison[]): Unreached[] {
-  const reached = new Set(comparisons.flatMap(({ head }) => head.reached.map(placeKey)));
-  const missed = comparisons.flatMap(({ head }) => head.unreached).filter((site) => !reached.has(placeKey(site)));
-  missed.sort((a, b) => NEARNESS.indexOf(a.why) - NEARNESS.indexOf(b.why));
-  return [...new Map(missed.map((site) => [placeKey(site), site])).values()];
+export interface ScheduleOptions {
+  deadline: Deadline;
+  everything: boolean;
+  onProgress?: (message: string) => void;
+  /** Hears of each comparison as it ends, also of those that may turn out not to be needed. */
+  onCompared: (comparison: Comparison) => void;
 }
 
 /** Runs targets until every affected class and changed line has run, and no more of them than that takes. */
@@ -59,10 +47,16 @@ export class Schedule {
   private variants = 0;
   private parts = 0;
 
+  private readonly headStart: HeadStart;
+
   constructor(
     private readonly tracer: Tracer,
-    private readonly options: { deadline: number; everything: boolean; onProgress?: (message: string) => void },
-  ) {}
+    private readonly options: ScheduleOptions,
+  ) {
+    this.headStart = new HeadStart(options.deadline, (target, deadline) =>
+      this.compare(target, buildOf(target), deadline, { probe: true, further: true }),
+    );
+  }
 
   async run(targets: readonly Target[]): Promise<void> {
     const isEntry = ({ kind }: Target): boolean => kind !== "factory" && kind !== "class" && kind !== "functions";
@@ -81,10 +75,15 @@ export class Schedule {
       targets.filter(({ kind }) => kind === "functions"),
     ];
     const limit = pLimit(this.tracer.parallelism);
+    const [entries = [], , ...own] = waves;
+    const ahead = entries.length > 0 && !this.options.everything ? own.flat() : [];
+    const hasRun = (target: Target): boolean => this.settled.has(keyOf(target));
+    void limit(() => this.headStart.run(ahead, hasRun));
     for (const wave of waves) {
       await Promise.all(
         wave.map((target) => limit(() => (this.isNeeded(target) ? this.attempt(target, buildOf(target)) : undefined))),
       );
+      this.headStart.stop((target) => !hasRun(target));
       for (let done = 0; done < this.comparisons.length; ) {
         const fresh = this.comparisons.slice(done).filter(({ isOnlyProbed }) => !isOnlyProbed);
         done = this.comparisons.length;
@@ -104,12 +103,13 @@ export class Schedule {
         );
       }
     }
+    this.headStart.stop(() => false);
     this.comparisons.sort((a, b) => targets.indexOf(a.target) - targets.indexOf(b.target));
   }
 
   private isNeeded(target: Target): boolean {
     if (target.kind === "class") return !this.settled.has(keyOf(target)) || this.wantsRealValues(target);
-    if (target.kind === "functions") return this.hasOpenLines(target);
+    if (target.kind === "functions") return hasOpenLines(target, this.comparisons);
     if (target.kind !== "factory") return true;
     const open = target.reaches.map(keyOf).filter((key) => !this.settled.has(key));
     const promising = open.filter((key) => (this.attempts.get(key) ?? 0) < ATTEMPTS_AT_A_CLASS);
@@ -124,21 +124,6 @@ export class Schedule {
     for (const key of open) this.attempts.set(key, (this.attempts.get(key) ?? 0) + 1);
     this.factories++;
     return true;
-  }
-
-  private hasOpenLines({ path, spans = [] }: Target): boolean {
-    const isInside = (site: Site): boolean =>
-      site.path === path && spans.some(([first, last]) => first <= site.line && site.line <= last);
-    return this.comparisons.length === 0 || unreachedIn(this.comparisons).some(isInside);
-  }
-
-  private progress(): Progress {
-    const runs = this.comparisons.map(({ head }) => head);
-    const callees = runs.flatMap(({ traces }) => traces.filter(passed).flatMap(({ callee }) => callee ?? []));
-    return {
-      covered: [...new Map(runs.flatMap(({ reached }) => reached).map((site) => [placeKey(site), site])).values()],
-      called: [...new Set(callees.map(keyOf))],
-    };
   }
 
   /** A changed part of a model that is too large for the probes may be small enough alone. */
@@ -162,13 +147,22 @@ export class Schedule {
     return isWanted;
   }
 
+  /** Nothing if the deadline cut it off. */
+  private async compare(
+    target: Target,
+    build: Build,
+    deadline: Deadline,
+    { probe, further }: { probe: boolean; further: boolean },
+  ): Promise<Comparison | undefined> {
+    this.options.onProgress?.(`tracing ${target.kind === "script" ? target.path : target.name}`);
+    const progress = further ? () => progressIn(this.comparisons) : undefined;
+    const comparison = await inTime(compare(this.tracer.until(deadline), target, build, probe, progress));
+    if (comparison) this.options.onCompared(comparison);
+    return comparison;
+  }
+
   private async attempt(target: Target, build: Build): Promise<void> {
     this.builds.add(JSON.stringify(build));
-    if (Date.now() > this.options.deadline && this.comparisons.length > 0) {
-      this.late.push(target);
-      return;
-    }
-    this.options.onProgress?.(`tracing ${target.kind === "script" ? target.path : target.name}`);
     const isRepeat =
       target.kind === "factory" &&
       !target.changed &&
@@ -177,13 +171,12 @@ export class Schedule {
       target.reaches.every((each) => this.probed.has(keyOf(each)));
     const isOnlyProbed = target.kind === "class" && !build.overrides && this.settled.has(keyOf(target));
     const probe = !isRepeat && !build.edge && !build.plain;
-    const progress = isOnlyProbed || build.edge || this.options.everything ? undefined : () => this.progress();
-    const comparison = await compare(this.tracer, target, build, probe, progress).catch((error) => {
-      if (!(error instanceof OutOfTime)) throw error;
-      this.late.push(target);
-    });
-    if (!comparison) return;
-    this.comparisons.push({ ...comparison, isOnlyProbed });
+    const further = !isOnlyProbed && !build.edge && !this.options.everything;
+    const comparison =
+      (await this.headStart.take(target)) ??
+      (await this.compare(target, build, this.options.deadline, { probe, further }));
+    if (!comparison) return void this.late.push(target);
+    this.comparisons.push(isOnlyProbed ? { ...comparison, isOnlyProbed } : comparison);
     if (isOnlyProbed) return;
     const { base, head } = comparison;
     for (const ran of head.classes) this.settled.add(keyOf(ran));

@@ -7,6 +7,7 @@ import type { Confine } from "../environment/interpreter.ts";
 import { isModelConfig, linesOf } from "../select/affected.ts";
 import { isPythonPath } from "../source/file-kinds.ts";
 import { reversed } from "../source/hunks.ts";
+import type { Deadline } from "../support/deadline.ts";
 import { debug } from "../support/debug.ts";
 import { UserError } from "../support/errors.ts";
 import { bytecodeFolder } from "./bytecode-folder.ts";
@@ -38,16 +39,15 @@ export interface Request {
   further?: Job["further"];
 }
 
-/** A run was ended by the time budget, which says nothing about its model. */
-export class OutOfTime extends Error {}
+export interface Runs {
+  run(tree: Side | Patch, request: Request): Promise<Run>;
+}
 
 /** Writing fewer files than this costs no more than checking a kept copy of them. */
 const FILES_WORTH_KEEPING = 100;
-const LONGEST_IMPORT_MILLISECONDS = 20_000;
-const TICK_MILLISECONDS = 50;
 
 /** Runs models in base, in head, or in head with a patch. Close it, and nothing is left behind but caches. */
-export class Tracer {
+export class Tracer implements Runs {
   readonly parallelism: number;
   /** Files that may tell the runner how the models are used. */
   related: readonly string[] = [];
@@ -60,7 +60,6 @@ export class Tracer {
   private readonly watch: Record<Side, Record<string, number[]>> = { base: {}, head: {} };
   private readonly cache: string | null;
   private readonly runs?: RunCache;
-  private cutoff?: AbortSignal;
   private readonly remove = (): void => {
     for (const folder of [this.folder, this.shelf?.folder]) {
       if (folder) rmSync(folder, { recursive: true, force: true, maxRetries: 3 });
@@ -100,37 +99,23 @@ export class Tracer {
     }
   }
 
-  /**
-   * Runs of the task that outlast the deadline throw `OutOfTime`. The wait for imports is added to it, or a slow
-   * machine would never get to check anything.
-   */
-  async until<T>(deadline: number, task: () => Promise<T>): Promise<T> {
-    if (deadline === Infinity) return task();
-    const controller = new AbortController();
-    let [last, waited] = [Date.now(), 0];
-    const clock = setInterval(() => {
-      if (this.client.isImporting) waited += Date.now() - last;
-      last = Date.now();
-      if (last > deadline + Math.min(waited, LONGEST_IMPORT_MILLISECONDS)) controller.abort(new OutOfTime());
-    }, TICK_MILLISECONDS);
-    this.cutoff = controller.signal;
-    return task().finally(() => {
-      clearInterval(clock);
-      this.cutoff = undefined;
-    });
+  /** Its runs throw `OutOfTime` once the deadline has passed, also those that are under way. */
+  until(deadline: Deadline): Runs {
+    return { run: (tree, request) => this.run(tree, request, deadline.signal) };
   }
 
   /** Jobs that share a GPU can crowd each other out, so after the first that does, each runs alone. */
-  async run(tree: Side | Patch, request: Request): Promise<Run> {
+  async run(tree: Side | Patch, request: Request, cutoff?: AbortSignal): Promise<Run> {
     const wasShared = this.limit.concurrency > 1;
-    const run = await this.runOnce(tree, request);
+    const run = await this.runOnce(tree, request, cutoff);
     if (!wasShared || run.traces[0]?.skipped?.kind !== "busy") return run;
     this.limit.concurrency = 1;
-    return this.runOnce(tree, request);
+    return this.runOnce(tree, request, cutoff);
   }
 
-  private runOnce(tree: Side | Patch, request: Request): Promise<Run> {
+  private runOnce(tree: Side | Patch, request: Request, cutoff?: AbortSignal): Promise<Run> {
     return this.limit(async () => {
+      cutoff?.throwIfAborted();
       const { device, limits, workTree = null, signal } = this.options;
       const { build, calls = [], search = false, explain = false, probe = false } = request;
       const watch = typeof tree === "string" ? this.watch[tree] : {};
@@ -139,7 +124,7 @@ export class Tracer {
       const known = subject && this.runs?.get(subject);
       if (known) return known;
 
-      const { scratch, cache, cutoff } = this;
+      const { scratch, cache } = this;
       const started = Date.now();
       const { run, selfContained, stopped, busy, refused, fault } = await this.snapshots.lend(tree, async (root) => {
         for (const each of [signal, cutoff]) each?.throwIfAborted();

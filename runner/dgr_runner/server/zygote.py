@@ -102,10 +102,7 @@ class Zygote:
 
     def finish(self, client: Client, request: Request, reply: JobAnswer) -> None:
         if "preload" in reply:
-            announce = request.get("announceImports") and client.send(request, {"importing": True})
             self.preload(reply["preload"])
-            if announce:
-                client.send(request, {"importing": False})
             self.start(client, request)
         elif not client.send(request, reply):
             self.dismiss(client)

@@ -1,5 +1,5 @@
 import { type Command, Option } from "commander";
-import { type CheckFlags, choice, percentage, withReviewFlags } from "../flags.ts";
+import { type CheckFlags, choice, percentage, seconds, withReviewFlags } from "../flags.ts";
 
 export function addCheckCommand(program: Command): void {
   program
@@ -19,6 +19,11 @@ export function addCheckCommand(program: Command): void {
         .conflicts("all"),
     );
   withReviewFlags(program)
+    .option(
+      "--time-budget <seconds>",
+      "end with a partial report after this time (default: 120, none with --all)",
+      seconds,
+    )
     .option("--hook", "as the git hook runs: within a time budget, and silent if there is nothing to check")
     .option("--llm-model <name>", "ask this language model when no rule finds a patch")
     .option("--llm-url <url>", "the base URL of its OpenAI-compatible server")

@@ -1,24 +1,36 @@
 import type { Command } from "commander";
-import { say } from "../terminal.ts";
+import { say, withProgress } from "../terminal.ts";
 
 export function addInstallCommands(program: Command): void {
   program
     .command("install")
     .description("check every commit, through git's pre-commit hook")
     .option("--python <path>", "the interpreter for the hook to use (default: found at each commit)")
-    .action(async ({ python }: { python?: string }) => {
+    .option("--pre-push", "also stop a push whose commits went in unchecked and have an error")
+    .action(async ({ python, prePush }: { python?: string; prePush?: boolean }) => {
       const { openRepository } = await import("../../change/repository.ts");
       const { findInterpreter } = await import("../../environment/find-interpreter.ts");
       const { installHook } = await import("../hook/installation.ts");
-      const interpreter = python === undefined ? undefined : await findInterpreter({ python });
-      say(await installHook(await openRepository(process.cwd()), interpreter?.path));
+      const { warmUp } = await import("../warm-up.ts");
+      const named = python === undefined ? undefined : await findInterpreter({ python });
+      const repository = await openRepository(process.cwd());
+      say(await installHook(repository, "pre-commit", named?.path));
+      if (prePush) say(await installHook(repository, "pre-push"));
+      const warmed = await withProgress(async (onProgress) => {
+        onProgress("importing the project's libraries");
+        return warmUp(repository, named ?? (await findInterpreter({ root: repository.root })));
+      });
+      if (warmed.length > 0)
+        say(`${warmed[0]} stays imported for the next commits; \`dgr-hook daemon stop\` ends that`);
     });
   program
     .command("uninstall")
-    .description("take dgr-hook out of the pre-commit hook")
+    .description("take dgr-hook out of git's hooks")
     .action(async () => {
       const { openRepository } = await import("../../change/repository.ts");
-      const { uninstallHook } = await import("../hook/installation.ts");
-      say(await uninstallHook(await openRepository(process.cwd())));
+      const { installedHook, uninstallHook } = await import("../hook/installation.ts");
+      const repository = await openRepository(process.cwd());
+      say(await uninstallHook(repository, "pre-commit"));
+      if (await installedHook(repository, "pre-push")) say(await uninstallHook(repository, "pre-push"));
     });
 }

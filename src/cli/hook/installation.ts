@@ -4,7 +4,15 @@ import type { Repository } from "../../change/repository.ts";
 import { writeAtomically } from "../../support/atomic-write.ts";
 import { UserError } from "../../support/errors.ts";
 import { packageRoot } from "../../support/locations.ts";
-import { EARLIER_HOOK, EMPTY_SCRIPT, hasBlock, isShellScript, withBlock, withoutBlock } from "./script.ts";
+import {
+  EMPTY_SCRIPT,
+  earlierName,
+  type HookName,
+  hasBlock,
+  isShellScript,
+  withBlock,
+  withoutBlock,
+} from "./script.ts";
 
 const EXECUTABLE = 0o755;
 
@@ -21,14 +29,19 @@ function isPresent(path: string): boolean {
   return lstatSync(path, { throwIfNoEntry: false }) !== undefined;
 }
 
-async function findHook({ root, git }: Repository): Promise<Hook> {
+async function findHook({ root, git }: Repository, name: HookName): Promise<Hook> {
   const hooks = resolve(root, (await git(["rev-parse", "--git-path", "hooks"])).replace(/\n$/, ""));
   // Husky writes its `_` folder anew on every install, and runs the scripts in the folder above.
-  const isHusky = basename(hooks) === "_" && ["h", "husky.sh"].some((name) => existsSync(join(hooks, name)));
+  const isHusky = basename(hooks) === "_" && ["h", "husky.sh"].some((file) => existsSync(join(hooks, file)));
   const folder = isHusky ? dirname(hooks) : hooks;
-  const path = join(folder, "pre-commit");
+  const path = join(folder, name);
   const isFile = existsSync(path) && lstatSync(path).isFile();
-  return { path, earlierPath: join(folder, EARLIER_HOOK), isHusky, script: isFile ? readFileSync(path, "latin1") : "" };
+  return {
+    path,
+    earlierPath: join(folder, earlierName(name)),
+    isHusky,
+    script: isFile ? readFileSync(path, "latin1") : "",
+  };
 }
 
 async function refuseSharedHooks({ git }: Repository): Promise<void> {
@@ -50,15 +63,18 @@ function canExtend({ path, script, isHusky }: Hook): boolean {
 }
 
 /** The path of the hook, if it runs dgr-hook. */
-export async function installedHook(repository: Repository): Promise<string | undefined> {
-  const { path, script } = await findHook(repository);
+export async function installedHook(
+  repository: Repository,
+  name: HookName = "pre-commit",
+): Promise<string | undefined> {
+  const { path, script } = await findHook(repository, name);
   return hasBlock(script) ? path : undefined;
 }
 
 /** Returns what was done, as a sentence. */
-export async function installHook(repository: Repository, python?: string): Promise<string> {
+export async function installHook(repository: Repository, name: HookName, python?: string): Promise<string> {
   await refuseSharedHooks(repository);
-  const hook = await findHook(repository);
+  const hook = await findHook(repository, name);
   const { path, earlierPath } = hook;
   const extendsHook = isPresent(path) && (hasBlock(hook.script) || canExtend(hook));
   const movesHook = isPresent(path) && !extendsHook;
@@ -69,7 +85,7 @@ export async function installHook(repository: Repository, python?: string): Prom
   const isPortable = isCommitted && existsSync(join(repository.root, "node_modules/.bin/dgr-hook"));
   const fallback = isPortable ? undefined : { node: process.execPath, launcher: join(packageRoot, "bin/dgr-hook.js") };
   const runsEarlierHook = movesHook || isPresent(earlierPath);
-  const script = withBlock(extendsHook ? hook.script : EMPTY_SCRIPT, { fallback, python, runsEarlierHook });
+  const script = withBlock(extendsHook ? hook.script : EMPTY_SCRIPT, { name, fallback, python, runsEarlierHook });
 
   mkdirSync(dirname(path), { recursive: true });
   if (movesHook) renameSync(path, earlierPath);
@@ -79,17 +95,17 @@ export async function installHook(repository: Repository, python?: string): Prom
     if (movesHook) renameSync(earlierPath, path);
     throw error;
   }
-  return `installed in ${path}${movesHook ? `; the hook that was there is kept as ${EARLIER_HOOK}` : ""}`;
+  return `installed in ${path}${movesHook ? `; the hook that was there is kept as ${earlierName(name)}` : ""}`;
 }
 
 /** Leaves the hook as it was before `installHook`. Returns what was done, as a sentence. */
-export async function uninstallHook(repository: Repository): Promise<string> {
-  const { path, earlierPath, script } = await findHook(repository);
+export async function uninstallHook(repository: Repository, name: HookName): Promise<string> {
+  const { path, earlierPath, script } = await findHook(repository, name);
   if (!hasBlock(script)) return `not installed in ${path}`;
   const rest = withoutBlock(script);
   if (rest !== EMPTY_SCRIPT) {
     await writeAtomically(new Map([[path, Buffer.from(rest, "latin1")]]));
-    return `removed from ${path}${isPresent(earlierPath) ? `; ${EARLIER_HOOK} no longer runs` : ""}`;
+    return `removed from ${path}${isPresent(earlierPath) ? `; ${earlierName(name)} no longer runs` : ""}`;
   }
   if (isPresent(earlierPath)) renameSync(earlierPath, path);
   else rmSync(path);

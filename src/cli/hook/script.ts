@@ -5,11 +5,14 @@ const CLOSING = "# <<< dgr-hook <<<";
 const BLOCK = /^# >>> dgr-hook \d+:[\s\S]*?^# <<< dgr-hook <<<\r?\n?/m;
 const SHELL = /^#!.*\b(sh|bash|dash|zsh|ksh)\b/;
 
+export type HookName = "pre-commit" | "pre-push";
+
 /** The name that a hook gets when lines cannot be added to it. Ours then runs it. */
-export const EARLIER_HOOK = "pre-commit.before-dgr-hook";
+export const earlierName = (name: HookName): string => `${name}.before-dgr-hook`;
 export const EMPTY_SCRIPT = "#!/bin/sh\n";
 
 export interface Launch {
+  name: HookName;
   /** This installation, for a project that has none of its own. */
   fallback?: { node: string; launcher: string };
   python?: string;
@@ -20,19 +23,24 @@ function quoted(word: string): string {
   return `'${word.replaceAll("'", "'\\''")}'`;
 }
 
-function block({ fallback, python, runsEarlierHook }: Launch): string {
-  const args = python ? `--hook --python ${quoted(python)}` : "--hook";
-  const earlier = `"$(dirname "$0")/${EARLIER_HOOK}"`;
+/** Git lists the pushed refs on standard input, where whatever runs after us must find them too. */
+const REPLAY_REFS = ['if [ -n "$dgr_refs" ]; then exec <<DGR_REFS', "$dgr_refs", "DGR_REFS", "fi"];
+
+function block({ name, fallback, python, runsEarlierHook }: Launch): string {
+  const isPush = name === "pre-push";
+  const args = isPush ? "pre-push" : python ? `--hook --python ${quoted(python)}` : "--hook";
+  const earlier = `"$(dirname "$0")/${earlierName(name)}"`;
   return [
     OPENING,
-    "(",
+    ...(isPush ? ["dgr_refs=$(cat)", 'echo "$dgr_refs" | ('] : ["("]),
     // Graphical git clients often start hooks without the folder that holds Node.
     ...(fallback ? [`  PATH="$PATH":${quoted(dirname(fallback.node))}`] : []),
     `  for dgr in node_modules/.bin/dgr-hook ${fallback ? `${quoted(fallback.launcher)} ` : ""}"$(command -v dgr-hook)"; do`,
     `    if [ -x "$dgr" ]; then exec "$dgr" ${args}; fi`,
     "  done",
-    '  echo "dgr-hook is not installed, so this commit was not checked" >&2',
+    `  echo "dgr-hook is not installed, so this ${isPush ? "push" : "commit"} was not checked" >&2`,
     ") || exit $?",
+    ...(isPush ? REPLAY_REFS : []),
     ...(runsEarlierHook ? [`if [ -x ${earlier} ]; then ${earlier} "$@" || exit $?; fi`] : []),
     `${CLOSING}\n`,
   ].join("\n");

@@ -2,6 +2,7 @@ import { takeKey } from "../../config/llm-key.ts";
 import type { LlmSetting } from "../../config/settings.ts";
 import type { Case, Problem } from "../../diagnose/problem.ts";
 import type { Finding, Fix } from "../../finding/finding.ts";
+import type { Deadline } from "../../support/deadline.ts";
 import type { Trace } from "../../trace/protocol.ts";
 import type { Verifier } from "../verify.ts";
 import { draftFrom, schemaFor } from "./answer.ts";
@@ -20,6 +21,7 @@ export interface LlmOptions {
   seconds: number;
   installed?: ReadonlyMap<string, string>;
   signal?: AbortSignal;
+  deadline?: Deadline;
 }
 
 /** A verified patch, or why there is none. */
@@ -49,7 +51,7 @@ export class LlmSearch {
     try {
       return await this.converse({ finding, problem, sites, excerpts }, verifier);
     } catch (error) {
-      this.options.signal?.throwIfAborted();
+      for (const signal of [this.options.signal, this.options.deadline?.signal]) signal?.throwIfAborted();
       if (!(error instanceof ServerFailure)) throw error;
       this.failure = error.message;
       return { reason: error.message };
@@ -85,17 +87,17 @@ export class LlmSearch {
 
   /** `AbortSignal.any` would be shorter, but Node 20 may collect a timeout that only it holds. */
   private async ask(messages: Message[], schema: Record<string, unknown>, milliseconds: number) {
-    const { signal } = this.options;
-    signal?.throwIfAborted();
+    const signals = [this.options.signal, this.options.deadline?.signal];
+    for (const signal of signals) signal?.throwIfAborted();
     const waiting = new AbortController();
     const stop = (): void => waiting.abort();
     const timer = setTimeout(stop, milliseconds);
-    signal?.addEventListener("abort", stop);
+    for (const signal of signals) signal?.addEventListener("abort", stop);
     try {
       return await this.chat.ask(messages, schema, waiting.signal);
     } finally {
       clearTimeout(timer);
-      signal?.removeEventListener("abort", stop);
+      for (const signal of signals) signal?.removeEventListener("abort", stop);
     }
   }
 

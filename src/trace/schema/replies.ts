@@ -116,8 +116,6 @@ export const run = z.object({
 });
 
 export const answer = z.object({
-  /** No answer yet: the job starts or stops waiting for a library's import. */
-  importing: z.boolean().optional(),
   run: run.optional(),
   /** It read nothing but its snapshot and the installed packages. */
   selfContained: z.boolean().optional(),

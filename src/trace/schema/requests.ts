@@ -157,7 +157,6 @@ export const request = z
     version: z.int(),
     id: z.int(),
     job,
-    announceImports: z.boolean(),
     preload: z.string(),
     /** The `id` of a job. */
     cancel: z.int(),

@@ -1,0 +1,36 @@
+/** The hook's side: it leaves what was cut off to a background process, and shows what that found. */
+import { spawn } from "node:child_process";
+import { join } from "node:path";
+import type { Repository } from "../../change/repository.ts";
+import { stagedTrees } from "../../change/staged-trees.ts";
+import { reaches } from "../../finding/finding.ts";
+import { summaryOf } from "../../report/plain-text.ts";
+import { renderTerminal } from "../../report/terminal.ts";
+import { packageRoot } from "../../support/locations.ts";
+import { say } from "../terminal.ts";
+import { drop, entriesOf, move, store } from "./records.ts";
+
+const RECENT_COMMITS = 200;
+
+export async function finishInBackground(repository: Repository, python: string | undefined): Promise<void> {
+  const { root } = repository;
+  store({ root, python, ...(await stagedTrees(repository)) }, "waiting");
+  // That index is gone once the commit is made.
+  const { GIT_INDEX_FILE: _, ...env } = repository.environment;
+  const launcher = join(packageRoot, "bin/dgr-hook.js");
+  spawn(process.execPath, [launcher, "finish"], { cwd: root, env, detached: true, stdio: "ignore" }).unref();
+}
+
+/** It does not stop this commit, which may be the very fix. */
+export async function showFinished({ root, git }: Repository): Promise<void> {
+  for (const entry of entriesOf(root, "finished")) {
+    const { tree, report } = entry;
+    if (!report) continue;
+    const log = await git(["log", "--all", `--max-count=${RECENT_COMMITS}`, "--format=%T %h", "--no-show-signature"]);
+    const commit = new RegExp(`^${tree} (\\w+)$`, "m").exec(log)?.[1] ?? "an earlier change";
+    say(`finished checking ${commit} in the background: ${summaryOf(report)}`);
+    if (reaches(report.findings, "warning")) process.stderr.write(`\n${renderTerminal(report)}\n`);
+    if (reaches(report.findings, "error")) move(entry, "shown");
+    else drop(entry);
+  }
+}

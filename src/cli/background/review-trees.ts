@@ -1,0 +1,29 @@
+import { changeOfTrees } from "../../change/read-change.ts";
+import type { Repository } from "../../change/repository.ts";
+import { loadSettings, savedFiles } from "../../config/load-settings.ts";
+import type { Settings } from "../../config/settings.ts";
+import { findInterpreter } from "../../environment/find-interpreter.ts";
+import type { Report } from "../../finding/report.ts";
+import { review } from "../../review/review.ts";
+import type { Deadline } from "../../support/deadline.ts";
+import { interruptionSignal } from "../interruption.ts";
+import { withProgress } from "../terminal.ts";
+import type { Unfinished } from "./records.ts";
+
+/** Reviews what is already in git, with the work tree's settings. */
+export async function reviewTrees(
+  repository: Repository,
+  { base, tree, python }: Pick<Unfinished, "base" | "tree" | "python">,
+  deadlineFor: (limits: Settings["limits"]) => Deadline,
+): Promise<Report> {
+  const { root } = repository;
+  const [change, interpreter, settings] = await Promise.all([
+    changeOfTrees(repository, base, tree),
+    findInterpreter({ python, root }),
+    loadSettings(savedFiles(root)),
+  ]);
+  const options = { settings, interpreter, workTree: root, signal: interruptionSignal() };
+  return withProgress((onProgress) =>
+    review(change, { ...options, trace: true, device: "auto", deadline: deadlineFor(settings.limits), onProgress }),
+  );
+}

@@ -1,0 +1,13 @@
+import type { Command } from "commander";
+
+/** The hooks start these; users do not. */
+export function addBackgroundCommands(program: Command): void {
+  program.command("finish", { hidden: true }).action(async () => {
+    const { finishWaiting } = await import("../background/finish.ts");
+    await finishWaiting();
+  });
+  program.command("pre-push", { hidden: true }).action(async () => {
+    const { checkBeforePush } = await import("../background/pre-push.ts");
+    process.exitCode = await checkBeforePush();
+  });
+}

@@ -1,0 +1,45 @@
+import type { Case, Judgement } from "../diagnose/problem.ts";
+import { judge } from "../diagnose/verdicts/judge.ts";
+import type { Target } from "../select/plan.ts";
+import { type Deadline, inTime } from "../support/deadline.ts";
+import type { Comparison } from "../trace/compare.ts";
+import { Schedule } from "../trace/schedule.ts";
+import type { Tracer } from "../trace/tracer.ts";
+import type { ReviewOptions } from "./options.ts";
+
+/** Of the time that is left once an error is known. The rest is for its cause and its patch. */
+const SHARE_FOR_MORE_RUNS = 1 / 3;
+
+/** Judges each comparison as it ends, so that the deadline loses only the tail. `late` holds that tail. */
+export async function judgeTargets(
+  facts: Case,
+  tracer: Tracer,
+  targets: readonly Target[],
+  { deadline, onProgress }: Pick<ReviewOptions, "onProgress"> & { deadline: Deadline },
+): Promise<{ judgements: Judgement[]; late: Target[] }> {
+  const { everything } = facts.change;
+  const tracing = deadline.copy();
+  const verdicts = new Map<Comparison, Promise<Judgement | undefined>>();
+  let isBroken = false;
+
+  function makeRoomForRepair(judgement: Judgement | undefined): void {
+    if (isBroken || everything || !judgement?.problems.some(({ severity }) => severity === "error")) return;
+    isBroken = true;
+    tracing.bringForward(Date.now() + deadline.millisecondsLeft * SHARE_FOR_MORE_RUNS);
+  }
+
+  function verdictOn(comparison: Comparison): Promise<Judgement | undefined> {
+    const verdict = verdicts.get(comparison) ?? inTime(judge(facts, comparison));
+    verdicts.set(comparison, verdict);
+    return verdict;
+  }
+
+  // An error is thrown again where the verdict is awaited.
+  const onCompared = (comparison: Comparison): void => void verdictOn(comparison).then(makeRoomForRepair, () => {});
+  const schedule = new Schedule(tracer, { deadline: tracing, everything, onProgress, onCompared });
+  await schedule.run(targets);
+  const judgements = await Promise.all(schedule.comparisons.map(verdictOn));
+  const unjudged = schedule.comparisons.filter((_, index) => !judgements[index]).map(({ target }) => target);
+  const late = [...schedule.late, ...unjudged].sort((a, b) => Number(b.changed) - Number(a.changed));
+  return { judgements: judgements.filter((each) => each !== undefined), late };
+}
