@@ -154,6 +154,7 @@ class Build(_Build, total=False):
     decisive: bool
     edge: bool
     plain: bool
+    shrink: bool
     fullBatches: bool
     undeclared: bool
     stated: bool
@@ -546,6 +547,7 @@ class Run(_Run, total=False):
     unreached: list[Unreached]
     touched: list[str]
     variants: list[Build]
+    shrunk: dict[str, list[int]]
     shrunkBatches: bool
     device: str
     gpuFault: str | None

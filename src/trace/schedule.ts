@@ -1,10 +1,11 @@
 import pLimit from "p-limit";
 import type { Target } from "../select/plan.ts";
 import { type Deadline, inTime } from "../support/deadline.ts";
-import { buildOf, type Comparison, compare } from "./compare.ts";
+import { buildOf, type Comparison } from "./compare.ts";
 import { hasOpenLines, keyOf, progressIn, unreachedIn } from "./coverage.ts";
 import { HeadStart } from "./head-start.ts";
 import { BUILD_KEY, type Build, isFurther, namesConfigFile, passed, type Run } from "./protocol.ts";
+import { compareSmallFirst } from "./small-first.ts";
 import type { Tracer } from "./tracer.ts";
 
 /** Factories differ in their constants, so this many run even when they show no new class or line. */
@@ -156,7 +157,7 @@ export class Schedule {
   ): Promise<Comparison | undefined> {
     this.options.onProgress?.(`tracing ${target.kind === "script" ? target.path : target.name}`);
     const progress = further ? () => progressIn(this.comparisons) : undefined;
-    const comparison = await inTime(compare(this.tracer.until(deadline), target, build, probe, progress));
+    const comparison = await inTime(compareSmallFirst(this.tracer.until(deadline), target, build, probe, progress));
     if (comparison) this.options.onCompared(comparison);
     return comparison;
   }

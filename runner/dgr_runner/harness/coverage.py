@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import ast
-
 from dgr_runner.harness.scripts.hooks import Hooks
 from dgr_runner.loading.rewrite import FUNCTIONS, watched_statements
 from dgr_runner.protocol import Site, Trace, Unreached
@@ -33,8 +31,7 @@ class Coverage:
         raised = [site for trace in traces if "failure" in trace for site in trace["failure"]["frames"]]
         raised += [site for each in self.hooks.stumbles for site in self._project.frames(each.error.__traceback__)]
         functions = {
-            path: [node for node in ast.walk(self._project.syntax(path)) if isinstance(node, FUNCTIONS)]
-            for path in self.watched
+            path: [node for node in self._project.nodes(path) if isinstance(node, FUNCTIONS)] for path in self.watched
         }
         found: list[Unreached] = []
         for site in self.unreached():

@@ -50,7 +50,7 @@ class Exploration:
         self._hooks = hooks
         self._overrides = overrides
         self._command_line = command_line
-        self._caller = Caller(recorder, adapter, image_sides(self._project, self._job["related"]))
+        self._caller = Caller(recorder, adapter, lambda: image_sides(self._project, self._job["related"]))
         self._coverage = Coverage(recorder, hooks)
         self._interests = Interests(self._project, self._coverage.watched)
         self._made: list[tuple[Call, Outcome]] = []
@@ -105,6 +105,7 @@ class Exploration:
             "device": device,
             "gpuFault": self._recorder.gpu_fault,
             "differentiated": self._recorder.differentiated,
+            "shrunk": self._overrides.shrunk,
             "shrunkBatches": self._recorder.shrunk_batches,
         }
 
@@ -212,7 +213,8 @@ class Exploration:
         read = variants.with_flags_read(self._project, build, self._job["watch"], self._overrides.settings)
         flags = [flag for flag in flags if self._coverage.unreached_here() and {**flag, "decisive": True} not in read]
         edges = variants.with_other_counts(build, self._interests.changed_counts(), self._overrides.settings)
-        return variants.with_other_configs(build, self._command_line) + read + edges + flags
+        deeper = variants.with_every_layer(build, conditions, self._overrides.shrunk)
+        return variants.with_other_configs(build, self._command_line) + read + edges + flags + deeper
 
     def _build_trace(self, outcome: Outcome, stated: bool, probed: Probed) -> Trace:
         build = self._job["build"]

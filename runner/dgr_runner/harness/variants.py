@@ -22,10 +22,8 @@ def conditions_around(project: Project, sites: list[Site]) -> list[ast.expr]:
     tests: list[ast.expr] = []
     for path in dict.fromkeys(site["path"] for site in sites):
         lines = [site["line"] for site in sites if site["path"] == path]
-        branches = [node for node in ast.walk(project.syntax(path)) if isinstance(node, (ast.If, ast.IfExp))]
-        near = [
-            node for node in ast.walk(project.syntax(path)) if isinstance(node, ast.FunctionDef) and _holds(node, lines)
-        ]
+        branches = [node for node in project.nodes(path) if isinstance(node, (ast.If, ast.IfExp))]
+        near = [node for node in project.nodes(path) if isinstance(node, ast.FunctionDef) and _holds(node, lines)]
         tests += [branch.test for branch in branches if _holds(branch, lines)]
         # An early return guards what follows it.
         tests += [
@@ -36,7 +34,7 @@ def conditions_around(project: Project, sites: list[Site]) -> list[ast.expr]:
         ]
         # `if self.gate is not None` is decided where `self.gate` is set.
         read = {node.attr for test in tests for node in ast.walk(test) if isinstance(node, ast.Attribute)}
-        for node in ast.walk(project.syntax(path)):
+        for node in project.nodes(path):
             if isinstance(node, ast.Assign) and read & _stored(node):
                 tests.append(node.value.test if isinstance(node.value, ast.IfExp) else node.value)
             elif isinstance(node, ast.If) and read & _stored(node):
@@ -56,7 +54,7 @@ def conditions_on_use(project: Project, sites: list[Site], paths: list[str]) -> 
         node.test
         for path in paths
         if any(owner in project.source(path) for owner in owners)
-        for node in ast.walk(project.syntax(path))
+        for node in project.nodes(path)
         if isinstance(node, (ast.If, ast.IfExp)) and owners & words_in(node)
     ]
 
@@ -68,7 +66,7 @@ def values_written(project: Project, paths: list[str], tests: list[ast.expr]) ->
         (node.arg, node.value.value)
         for path in paths
         if any(f"{word}=" in project.source(path) for word in words)
-        for node in ast.walk(project.syntax(path))
+        for node in project.nodes(path)
         if isinstance(node, ast.keyword) and node.arg in words and isinstance(node.value, ast.Constant)
         if node.arg and isinstance(node.value.value, (int, float, str))
     ]
@@ -105,7 +103,7 @@ def with_flags_read(
     """A changed line that runs either way may still be wrong for one value of a switch that it reads."""
     flags: list[str] = []
     for path, lines in watch.items() if not build.get("overrides") and not build.get("options") else ():
-        nodes = list(ast.walk(project.syntax(path)))
+        nodes = project.nodes(path)
         simple = (ast.Assign, ast.Expr, ast.Return)
         read = {word for node in nodes if isinstance(node, simple) and _holds(node, lines) for word in words_in(node)}
         for node in nodes:
@@ -134,6 +132,18 @@ def with_other_counts(build: Build, names: list[str], settings: dict[str, Any]) 
         }
         for name in counts[:1]
     ]
+
+
+def with_every_layer(build: Build, tests: list[ast.expr], shrunk: dict[str, list[int]]) -> list[Build]:
+    """A condition may wait for a size, or a layer's number, that only the whole model has."""
+    numbers = [
+        n.value for test in tests for n in ast.walk(test) if isinstance(n, ast.Constant) and type(n.value) is int
+    ]
+    is_awaited = any(
+        any(name in words_in(test) for test in tests) or any(after <= number <= before for number in numbers)
+        for name, (before, after) in shrunk.items()
+    )
+    return [{**build, "shrink": False}] if is_awaited else []
 
 
 def with_other_configs(build: Build, command_line: CommandLine) -> list[Build]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import os
+import re
 import sys
 from importlib.util import decode_source
 from types import FrameType, TracebackType
@@ -12,6 +13,7 @@ from dgr_runner.protocol import Site, Symbol
 
 NOTEBOOK = ".ipynb"
 CONFIG_SUFFIXES = (".yaml", ".yml", ".json", ".toml")
+RELATIVE_IMPORT = re.compile(r"^[ \t]*from +\.[\w.]* +import\b", re.MULTILINE)
 
 
 class Project:
@@ -22,6 +24,7 @@ class Project:
         self._looking_at: str | None = None
         self.configs_read: list[str] = []  # by the project's own code
         self._trees: dict[str, ast.Module] = {}
+        self._nodes: dict[str, list[ast.AST]] = {}
 
     def absolute(self, path: str) -> str:
         return os.path.join(self.root, path)
@@ -57,6 +60,11 @@ class Project:
                 self._trees[path] = ast.Module([], [])
         return self._trees[path]
 
+    def nodes(self, path: str) -> list[ast.AST]:
+        if path not in self._nodes:
+            self._nodes[path] = list(ast.walk(self.syntax(path)))
+        return self._nodes[path]
+
     def symbol(self, cls: type) -> Symbol | None:
         module = sys.modules.get(cls.__module__)
         path = self.relative(getattr(module, "__file__", None))
@@ -88,8 +96,7 @@ class Project:
         ]
         if packages:
             depth = packages[0] - 1
-        imports = (node for node in ast.walk(self.syntax(path)) if isinstance(node, ast.ImportFrom))
-        if not packages and any(node.level for node in imports):
+        if not packages and RELATIVE_IMPORT.search(self.source(path)):
             depth = 0
         # `src` is a package only where the project imports it as one.
         if folders[:1] == ["src"] and depth == 0 and "src." not in self.source(path) and len(folders) > 1:

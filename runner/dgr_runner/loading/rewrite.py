@@ -80,7 +80,8 @@ def bound_loops(tree: ast.Module) -> None:
         for index in range(len(block) - 1, -1, -1):
             loop = block[index]
             if isinstance(loop, (ast.For, ast.While)) and _may_be_long(loop):
-                loop.body[:0] = statements_at(f"if __dgr__.leave_loop({loop.lineno}): break", loop)
+                endless = isinstance(loop, ast.While) and isinstance(loop.test, ast.Constant)
+                loop.body[:0] = statements_at(f"if __dgr__.leave_loop({loop.lineno}, {endless}): break", loop)
                 block[index:index] = statements_at(f"__dgr__.enter_loop({loop.lineno})", loop)
 
 

@@ -25,6 +25,12 @@ OWN_WIDTH = Names(
     "^(d|dim|d model)$", r"^(n )?(emb\w*|hidden\w*)", "^(n )?(model dim|channels|features|units|filters|width)$"
 )
 SIZE = Names("(dim|size|channels|features|chs|width|d model)$")
+MODEL_WIDTH = Names(r"^(dim|d model|model dim|width|n embd?|n state|hidden size|(emb\w*|hidden) dim)$")
+INNER_WIDTH = Names(
+    r"^(dim|width|n embd?|n inner|n state|d \w+|dim (head|feedforward))$",
+    r"(hidden|intermediate|ffn) size$",
+    r"(emb\w*|model|hidden|head|mlp|ffn?|inner) dim$",
+)
 OUTPUT_WIDTH = Names("^output (dim|size)$")
 HEAD_WIDTH = Names("head (dims?|size)", "(dim|d) heads?")
 IMAGE_CHANNELS = Names("^(in chans|nc)$", f"^({_IMAGE}) channels$")
@@ -45,6 +51,10 @@ DEPTH = Names("^(n|num) (.+ )?layers?$", r"^(.*\w+coder layers|depth|num blocks)
 TURNING_POINT = Names(
     "first k", r"\w+ (period|offset|interval|freq|frequency|step)$", "layer start", "dense layers", "every"
 )
+EXPERTS = Names("^(n|num) (local |routed )?experts$")
+ACTIVE_EXPERTS = Names(r"experts per \w+", "top k")
+VOCABULARY_SIZE = Names("^(vocab size|n vocab)$")
+TOKEN_ID = Names("(token|pad|padding) (id|idx|index)$")
 TABLE_ROWS = Names("vocab(s|ulary)?", "(tokens?|embeddings)$", "words", "users", "items")
 CLASSES = Names("class(es)?", "labels", "actions")
 USUALLY_ONE = Names("strides?", "dilations?", "(groups?|gpus?)$")

@@ -17,6 +17,7 @@ class Usage:
     called: bool = False  # by the function itself
     called_later: bool = False  # by another method, through `self`
     sequence: bool = False  # looped over, measured with `len` or unpacked
+    counts: bool = False  # how often something is built or done
     length: int = 0  # the fewest items that its unpacking and constant indices need
     keys: list[str] = field(default_factory=list)
     attributes: list[str] = field(default_factory=list)
@@ -77,6 +78,7 @@ def _note(usage: Usage, node: ast.expr, parent: ast.AST, later: bool) -> None:
         usage.called |= not later
     elif isinstance(parent, ast.Call):
         callee = getattr(parent.func, "id", None) or getattr(parent.func, "attr", "")
+        usage.counts |= callee == "range" and len(parent.args) == 1
         usage.sequence |= callee in ("len", "zip", "enumerate", "reversed", "sum", "cat", "stack", "ModuleList")
     elif (isinstance(parent, (ast.For, ast.comprehension)) and parent.iter is node) or isinstance(parent, ast.Starred):
         usage.sequence = True

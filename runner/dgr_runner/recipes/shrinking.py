@@ -1,14 +1,21 @@
-"""Makes a configuration shallow. Width costs nothing on `meta`, but every layer takes time."""
+"""Makes a configuration small. Every layer takes time, and only narrow ones can run with real values."""
 
 from __future__ import annotations
 
 from typing import Any
 
 from dgr_runner.names import vocabulary
+from dgr_runner.names.words import Names
 from dgr_runner.provenance.sizes import Origin, Size
+
+Fields = dict[str, Any]
 
 FEWEST_LAYERS = 2
 VOCABULARY = 496
+NARROWEST = 64
+NARROWEST_HEAD = 8
+FEWEST_EXPERTS = 16
+LARGE = 400_000  # layers times the square of the width; a transformer has twelve weights for each
 
 
 def parts_of(config: object, levels: int = 3) -> list[Any]:
@@ -18,25 +25,72 @@ def parts_of(config: object, levels: int = 3) -> list[Any]:
     return [config, *(part for value in nested for part in parts_of(value, levels - 1))] if fields else []
 
 
-def shrink(config: object) -> None:
-    """Keeps the first layers, as many as it takes to have one of each kind."""
-    for part in parts_of(config):
-        fields = vars(part)
-        turns = [v for k, v in fields.items() if k in vocabulary.TURNING_POINT and isinstance(v, int) and v < 12]
-        for depth in {value for name, value in fields.items() if name in vocabulary.DEPTH and isinstance(value, int)}:
-            by_layer = {k: v for k, v in fields.items() if isinstance(v, (list, tuple)) and len(v) == depth}
-            kinds = [values.index(value) for values in by_layer.values() for value in values if isinstance(value, str)]
-            kept = min(depth, max([FEWEST_LAYERS - 1, *turns, *kinds]) + 1)
-            fields.update({name: values[:kept] for name, values in by_layer.items()})
-            fields.update({name: kept for name, value in fields.items() if name in vocabulary.DEPTH and value == depth})
+def make_shallow(config: object) -> None:
+    for fields in map(vars, parts_of(config)):
+        _keep_first_layers(fields)
+        if not any("token" in name for name in fields):
+            _shorten_vocabulary(fields)
+
+
+def shrink(fields: Fields, owns_inputs: bool) -> None:
+    """Of a large model with attention. Widths can only follow where we make the inputs too."""
+    width, heads = _largest(fields, vocabulary.MODEL_WIDTH), _largest(fields, vocabulary.HEADS)
+    if not heads or max(1, _largest(fields, vocabulary.DEPTH)) * width * width < LARGE:
+        return
+    _keep_first_layers(fields)
+    active = _largest(fields, vocabulary.ACTIVE_EXPERTS)
+    fields.update(
+        {name: min(count, max(FEWEST_EXPERTS, 2 * active)) for name, count in _sizes(fields, vocabulary.EXPERTS)}
+    )
+    if owns_inputs:
+        _narrow(fields, width, heads)
         _shorten_vocabulary(fields)
-        for name, value in fields.items():
-            if name == "depths" and isinstance(value, (list, tuple)) and all(isinstance(n, int) for n in value):
-                fields[name] = type(value)(min(count, FEWEST_LAYERS) for count in value)
 
 
-def _shorten_vocabulary(fields: dict[str, Any]) -> None:
-    """Its table is often what makes a model too large for real values. Special tokens must stay within it."""
-    size = fields.get("vocab_size")
-    if isinstance(size, int) and size > 8 * VOCABULARY and not any("token" in name for name in fields):
-        fields["vocab_size"] = Size(Origin("guess", VOCABULARY, label="vocab_size"))
+def _sizes(fields: Fields, names: Names) -> list[tuple[str, int]]:
+    return [(name, value) for name, value in fields.items() if _is_whole(value) and name in names]
+
+
+def _is_whole(value: object) -> bool:
+    return isinstance(value, int) and not isinstance(value, bool)
+
+
+def _largest(fields: Fields, names: Names) -> int:
+    return max((int(size) for _, size in _sizes(fields, names)), default=0)
+
+
+def _keep_first_layers(fields: Fields) -> None:
+    """As many as it takes to have one of each kind."""
+    turns = [turn for _, turn in _sizes(fields, vocabulary.TURNING_POINT) if turn < 12]
+    for depth in {depth for _, depth in _sizes(fields, vocabulary.DEPTH)}:
+        by_layer = {k: v for k, v in fields.items() if isinstance(v, (list, tuple)) and len(v) == depth}
+        kinds = [values.index(value) for values in by_layer.values() for value in values if isinstance(value, str)]
+        kept = min(depth, max([FEWEST_LAYERS - 1, *turns, *kinds]) + 1)
+        fields.update({name: values[:kept] for name, values in by_layer.items()})
+        fields.update({name: kept for name, value in _sizes(fields, vocabulary.DEPTH) if value == depth})
+    depths = fields.get("depths")
+    if isinstance(depths, (list, tuple)) and all(map(_is_whole, depths)):
+        fields["depths"] = type(depths)(min(count, FEWEST_LAYERS) for count in depths)
+
+
+def _narrow(fields: Fields, width: int, heads: int) -> None:
+    """Divides all widths by one power of two, which keeps their ratios and whether the heads divide them."""
+    widths = [(name, size) for name, size in _sizes(fields, vocabulary.INNER_WIDTH) if size >= NARROWEST]
+    factor = 1
+    while width // factor >= 2 * max(NARROWEST, heads * NARROWEST_HEAD):
+        # Rotary embeddings need even sizes.
+        if width % (4 * factor * heads) or any(size % (4 * factor) for _, size in widths):
+            break
+        factor *= 2
+    fields.update({name: size // factor for name, size in widths})
+
+
+def _shorten_vocabulary(fields: Fields) -> None:
+    """Its table is often what makes a model too large for real values. Special tokens move to its end."""
+    if _largest(fields, vocabulary.VOCABULARY_SIZE) <= 8 * VOCABULARY:
+        return
+    for name, _ in _sizes(fields, vocabulary.VOCABULARY_SIZE):
+        fields[name] = Size(Origin("guess", VOCABULARY, label=name))
+    special = _sizes(fields, vocabulary.TOKEN_ID)
+    beyond = sorted({token for _, token in special if token >= VOCABULARY}, reverse=True)
+    fields.update({name: VOCABULARY - 1 - beyond.index(token) for name, token in special if token in beyond})

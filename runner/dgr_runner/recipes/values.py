@@ -15,7 +15,7 @@ from dgr_runner.protocol import Value
 from dgr_runner.provenance.sizes import Origin, Size
 from dgr_runner.recipes.config_files import Section, instantiate, read_config
 from dgr_runner.recipes.guesses import guess_by_name
-from dgr_runner.recipes.shrinking import parts_of, shrink
+from dgr_runner.recipes.shrinking import make_shallow, parts_of
 
 LONGEST_LITERAL = 64
 
@@ -77,7 +77,7 @@ def _from_symbol(recipe: Value, adapter: Adapter) -> Any:
     if isinstance(made, argparse.ArgumentParser):
         made = made.parse_args([])
     if recipe.get("shallow"):
-        shrink(made)
+        make_shallow(made)
     for name, value in realise_all(recipe.get("fields", {}), adapter).items():
         for part in parts_of(made):
             if is_unset(vars(part).get(name, part)) or (part is made and not hasattr(part, name)):

@@ -3,7 +3,7 @@ import type { Comparison } from "../../trace/compare.ts";
 import { BUILD_KEY, isFurther, passed, type Run, type Trace, traceOf } from "../../trace/protocol.ts";
 import { factIn } from "../../trace/schema/facts.ts";
 import type { Case, Judgement, Problem } from "../problem.ts";
-import { losesBatch } from "../traces.ts";
+import { failsTheSameWay, losesBatch } from "../traces.ts";
 import { type Seen, seenIn } from "./seen.ts";
 import { silentProblems } from "./silent.ts";
 import { VERDICTS } from "./table.ts";
@@ -40,7 +40,9 @@ export async function judge(facts: Case, comparison: Comparison): Promise<Judgem
   for (const trace of comparison.isOnlyProbed ? [] : traces.filter((each) => !isFurther(each))) {
     const { key, subject = BUILD_KEY, failure } = trace;
     if (decided.has(subject)) continue;
-    const isWrong = failure || losesBatch(traceOf(comparison.base, key), trace);
+    const old = traceOf(comparison.base, key);
+    const stumbledBefore = failure?.phase === "caller" && !failure.step && failsTheSameWay(old?.failure, failure);
+    const isWrong = (failure && !stumbledBefore) || losesBatch(old, trace);
     const verdict = await verdictOn(await seenIn(facts, comparison, isWrong ? await explain(trace) : trace));
     if (verdict && "problems" in verdict) return verdict;
     if (verdict) problems.push(verdict);

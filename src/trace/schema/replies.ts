@@ -106,6 +106,8 @@ export const run = z.object({
   /** The attributes that watched lines set, and the functions that hold such lines. */
   touched: z.array(z.string()).default([]),
   variants: z.array(build).default([]),
+  /** The sizes that `shrink` altered: before and after. */
+  shrunk: z.record(z.string(), z.array(z.int())).default({}),
   /** A failure then needs confirming with `fullBatches`. */
   shrunkBatches: z.boolean().default(false),
   device: z.string().default("cpu"),

@@ -60,6 +60,8 @@ export const build = z.looseObject({
   edge: z.boolean().optional(),
   /** No model is built: `path` is only imported, for the functions and plain classes in it. */
   plain: z.boolean().optional(),
+  /** Make a large configuration small. */
+  shrink: z.boolean().optional(),
   fullBatches: z.boolean().optional(),
   /** Solve the inputs without the sizes that the script declares. */
   undeclared: z.boolean().optional(),

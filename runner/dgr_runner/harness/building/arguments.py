@@ -25,6 +25,7 @@ from dgr_runner.recipes.values import recipe_for
 
 SEQUENCES = (list, tuple, collections.abc.Sequence, collections.abc.Iterable)
 DEEPEST = 3
+COUNT = 4
 
 
 class ArgumentSource:
@@ -94,7 +95,7 @@ class ArgumentSource:
 
     def _of_type(self, name: str, kind: object, owner: object, usage: Usage) -> list[Value]:
         origin, parts = typing.get_origin(kind) or kind, typing.get_args(kind)
-        usual = guess_by_name(name)["value"]
+        usual = _usual(name, usage)
         if origin is typing.Literal:
             return guesses(*parts[:4])
         if origin is bool:
@@ -126,7 +127,7 @@ class ArgumentSource:
         return self._instances(origin) if origin.__module__ != "builtins" else []
 
     def _by_use(self, name: str, owner: object, usage: Usage) -> list[Value]:
-        usual = guess_by_name(name)["value"]
+        usual = _usual(name, usage)
         if usage.called or usage.called_later:
             return self._layers(name, owner, constructed=not usage.called)
         if usage.strings:
@@ -163,6 +164,11 @@ class ArgumentSource:
             return []
         recipe: Value = {**symbol, "args": self._first_choices(cls), "guessed": True}
         return [{**recipe, "shallow": True}, recipe] if cls.__name__ in vocabulary.CONFIG_CLASS else [recipe]
+
+
+def _usual(name: str, usage: Usage) -> Any:
+    value = guess_by_name(name)["value"]
+    return COUNT if usage.counts and value == WIDTH and name not in vocabulary.SIZE else value
 
 
 def _numbers(usual: int) -> list[Value]:

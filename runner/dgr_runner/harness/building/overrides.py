@@ -10,6 +10,7 @@ from dgr_runner.loading.absent import Absent
 from dgr_runner.opaque import Args, Inputs, Kwargs
 from dgr_runner.reading.signatures import parameters_of
 from dgr_runner.recipes.guesses import guess_by_name
+from dgr_runner.recipes.shrinking import parts_of, shrink
 from dgr_runner.recipes.values import realise
 from dgr_runner.recording.recorder import Recorder
 
@@ -24,6 +25,7 @@ def turned_off(flag: object) -> bool | None:
 class Overrides:
     def __init__(self, recorder: Recorder, adapter: Adapter) -> None:
         self.settings: dict[str, Any] = {}  # every flag and option that was seen, with its value
+        self.shrunk: dict[str, list[int]] = {}  # the sizes that were made smaller, before and after
         self._recorder = recorder
         self._adapter = adapter
         self._wanted = {**dict.fromkeys(WEIGHT_FLAGS, False), **recorder.job["build"].get("overrides", {})}
@@ -46,7 +48,27 @@ class Overrides:
                 bound.arguments[name], changed = chosen, True
             elif not self._adapter.is_model(value) and not isinstance(value, type) and not callable(value):
                 self._adjust_fields(value, depth, 2)
+        if self._recorder.job["build"].get("shrink") and not self._recorder.inside_model:
+            changed |= self._shrink(bound)
         return (bound.args, bound.kwargs) if changed else (args, kwargs)
+
+    def _shrink(self, bound: inspect.BoundArguments) -> bool:
+        """Whether an argument itself changed. Configurations change in place, as the script may go on using them."""
+        defaults = {name: p.default for name, p in bound.signature.parameters.items() if p.default is not p.empty}
+        given = dict(list({**bound.arguments, **defaults, **bound.arguments}.items())[1:])
+        arguments = dict(given)
+        objects = [value for value in given.values() if not callable(value) and not isinstance(value, Absent)]
+        configs = [value for value in objects if isinstance(value, dict)]
+        configs += [vars(part) for value in objects for part in parts_of(value)]
+        owns_inputs = "name" in self._recorder.job["build"]
+        for fields in [arguments, *configs]:
+            if all(isinstance(name, str) for name in fields):
+                before = {name: int(value) for name, value in fields.items() if isinstance(value, int)}
+                shrink(fields, owns_inputs)
+                self.shrunk.update({k: [old, int(fields[k])] for k, old in before.items() if fields[k] != old})
+        altered = {name: value for name, value in arguments.items() if value is not given[name]}
+        bound.arguments.update(altered)
+        return bool(altered)
 
     def _choose(self, name: str, value: object, depth: int) -> Any:
         if isinstance(value, Absent):

@@ -65,7 +65,7 @@ class Sites:
         """A file's calls by what they call, and its values by the name that they are given."""
         if path not in self._indices:
             calls, named = self._indices[path] = {}, {}
-            for node in ast.walk(self._project.syntax(path)):
+            for node in self._project.nodes(path):
                 pairs: list[tuple[Any, ast.expr]] = []
                 if isinstance(node, ast.Call):
                     calls.setdefault(_last_name(node.func), []).append(node)

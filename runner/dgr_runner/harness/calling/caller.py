@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import functools
 import inspect
 import time
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, Callable
 
 from dgr_runner.framework import Adapter
 from dgr_runner.harness.calling import declared_sizes
@@ -30,13 +31,17 @@ MAIN_INPUTS = ("input_ids", "pixel_values", "input_features", "input_values", "x
 
 
 class Caller:
-    def __init__(self, recorder: Recorder, adapter: Adapter, hinted_sides: dict[int, str]) -> None:
+    def __init__(self, recorder: Recorder, adapter: Adapter, find_sides: Callable[[], dict[int, str]]) -> None:
         self._recorder = recorder
         self._adapter = adapter
         self._project = recorder.project
-        self._hints = hinted_sides
+        self._find_sides = find_sides
         self.suspects = Suspects(self._project)
         self._seconds = search_seconds(recorder.job["limits"]) * 2 / 3
+
+    @functools.cached_property
+    def _hints(self) -> dict[int, str]:
+        return self._find_sides()
 
     def replay(self, model: Model, call: Call) -> tuple[Call, Outcome]:
         """Makes a known call. Inputs that the model has since lost are dropped, and those it has gained are solved."""

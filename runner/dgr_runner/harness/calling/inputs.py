@@ -21,6 +21,8 @@ LENGTHS = (8, 12, 20, 28, 36, 44)
 SIDES = (32, 224, 64, 28, 128, 256, 96, 48, 112, 160, 192, 299, 384, 512, 16, 84)
 SAMPLES = (160, 128, 256, 1024, 16000)
 LARGEST_INPUT = 16_000_000  # values
+FEATURE_CHANNELS = 32
+FEATURE_SIDE = 16
 GRID = 12  # the side of the map that a sequence of patches came from
 
 SEQUENCE = re.compile(r"(optional\[|union\[)?(list|tuple|sequence)")
@@ -38,6 +40,12 @@ class InputSource:
             self.length = GRID * GRID
         self._takes_signals = any("samples" in layout for layout in intake.layouts[:1])
         own = [size for name, size in intake.named.items() if name in vocabulary.INPUT_SIDE]
+        # A block deep inside a model never sees the size of its images, which at its width would take seconds.
+        channels = [
+            axis for layout in intake.layouts[:1] if "side" in layout for axis in layout if isinstance(axis, int)
+        ]
+        if channels and channels[0] >= FEATURE_CHANNELS:
+            hinted_sides = [FEATURE_SIDE, *hinted_sides]
         self.sides = list(dict.fromkeys([*(side for side in own if 4 <= side <= 1024), *hinted_sides, *SIDES]))
 
     def candidates(

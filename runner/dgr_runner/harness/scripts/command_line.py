@@ -34,6 +34,8 @@ class CommandLine:
         real_parse = argparse.ArgumentParser.parse_known_args
 
         def parse(parser: argparse.ArgumentParser, args: Any = None, namespace: Any = None) -> Any:
+            if parser.__module__.startswith("_pytest"):
+                return real_parse(parser, args, namespace)
             chosen = [word for action in parser._actions for word in self._settle(action, script)]
             parser._mutually_exclusive_groups.clear()
             return real_parse(parser, chosen if args is None else args, namespace)
@@ -95,7 +97,7 @@ class CommandLine:
         """The strings that the script tests an option against."""
         return [
             inner.value
-            for node in ast.walk(self._project.syntax(script))
+            for node in self._project.nodes(script)
             if isinstance(node, ast.Compare) and any(getattr(n, "attr", "") == name for n in ast.walk(node.left))
             for inner in ast.walk(node.comparators[0])
             if isinstance(inner, ast.Constant) and isinstance(inner.value, str) and inner.value

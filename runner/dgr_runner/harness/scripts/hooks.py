@@ -25,6 +25,7 @@ TRAINING_STEPS = 2
 CALLS_IN_A_LOOP = 24
 SECONDS_IN_A_LOOP = 3
 SECONDS_CALLING_IN_A_LOOP = 0.6  # a big model has shown its shapes after one call
+SECONDS_WAITING = 0.2  # in a `while True` that calls no model, as one over absent files
 MOST_STUMBLES = 300
 
 
@@ -72,13 +73,13 @@ class Hooks:
         if not self._recorder.inside_model:
             self._loops[id(sys._getframe(1)), line] = self._counts()
 
-    def leave_loop(self, line: int) -> bool:
+    def leave_loop(self, line: int, endless: bool) -> bool:
         start = None if self._recorder.inside_model else self._loops.get((id(sys._getframe(1)), line))
         if start is None:
             return False
         steps, calls, errors, seconds = (now - then for now, then in zip(self._counts(), start))
         leave = steps >= TRAINING_STEPS or calls >= CALLS_IN_A_LOOP or errors >= 3 or seconds > SECONDS_IN_A_LOOP
-        leave |= calls > 0 and seconds > SECONDS_CALLING_IN_A_LOOP
+        leave |= seconds > SECONDS_CALLING_IN_A_LOOP if calls else endless and seconds > SECONDS_WAITING
         self._recorder.cut_short |= leave
         return leave
 
@@ -148,7 +149,7 @@ class Hooks:
         while caller:
             if path := project.relative(caller.f_code.co_filename):
                 line = caller.f_lineno or 0
-                for node in ast.walk(project.syntax(path)):
+                for node in project.nodes(path):
                     handlers = node.handlers if isinstance(node, ast.Try) else []
                     if any(map(_recovers, handlers)) and getattr(node, "lineno", 0) <= line < handlers[0].lineno:
                         return True

@@ -21,7 +21,7 @@ def working_folder(project: Project, script: str) -> str:
     paths = {
         node.value
         for file in {script, *(os.path.join(os.path.dirname(script), name) for name in beside)}
-        for node in ast.walk(project.syntax(file))
+        for node in project.nodes(file)
         if isinstance(node, ast.Constant) and isinstance(node.value, str) and len(node.value) < 200
         if LOOKS_LIKE_A_PATH.fullmatch(node.value) and not node.value.endswith(".py")
     }
