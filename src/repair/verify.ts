@@ -4,7 +4,8 @@ import { stillWrong } from "../diagnose/progress.ts";
 import { mismatchOf } from "../diagnose/sizes.ts";
 import { shows, silentProblems } from "../diagnose/verdicts/silent.ts";
 import type { Comparison } from "../trace/compare.ts";
-import { passed, type Run, type Trace, traceOf } from "../trace/protocol.ts";
+import { isShrunk, passed, type Run, type Trace, traceOf } from "../trace/protocol.ts";
+import { atRealSizes } from "../trace/small-first.ts";
 import type { Patch } from "../trace/snapshots.ts";
 import type { Bystanders } from "./bystanders.ts";
 
@@ -112,6 +113,12 @@ export class Verifier {
     for (const problem of this.problems) {
       const wrong = stillWrong(problem, runs[comparisons.indexOf(problem.comparison)] as Run);
       if (wrong) return { outcome: "unfinished", problem, trace: (await this.attempt(patch, problem)).wrong ?? wrong };
+    }
+    for (const problem of this.problems
+      .filter(({ head, comparison }) => head.failure && isShrunk(comparison.head))
+      .slice(0, 1)) {
+      if (stillWrong(problem, await this.facts.tracer.run(patch, atRealSizes(problem.comparison.head))))
+        return { outcome: "rejected", reason: "it fails at the model's real sizes" };
     }
     // A head may grow to the number of classes that the labels now have.
     const classes = this.problems.flatMap(({ head }) => {

@@ -86,7 +86,8 @@ export async function compare(
   const known =
     base && proven.length > 0 && passed(traceOf(base, BUILD_KEY)) ? { ...base.build, path: build.path } : build;
   const further = progress && { ...progress(), touched: base?.touched ?? [] };
-  const request = { ...options, build: known, calls: proven.length > 0 ? proven : stated };
+  const brief = !!base && proven.length === 0 && base.calls.some(({ inputs }) => inputs);
+  const request = { ...options, brief, build: known, calls: proven.length > 0 ? proven : stated };
   let head = await tracer.run("head", { ...request, further });
   // A further call is our own idea, and must not be what takes the model past a limit.
   const isStopped = (run?: Run): boolean => run?.traces[0]?.skipped?.kind === "stopped";

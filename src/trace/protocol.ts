@@ -65,6 +65,10 @@ export function skippedRun(of: Build, skipped: Skip): Run {
   return run.parse({ build: of, traces: [{ key: BUILD_KEY, skipped }] });
 }
 
+export function isShrunk(of: Run | undefined): boolean {
+  return Object.keys(of?.shrunk ?? {}).length > 0;
+}
+
 /** Whether we made up any of its arguments. */
 export function isGuessed(of: Build): boolean {
   return JSON.stringify(of.args ?? {}).includes('"guessed":true');

@@ -1,20 +1,28 @@
 /** A large model runs shrunken. Whatever then goes wrong is run again at its real sizes, which alone can blame the change. */
 import type { Target } from "../select/plan.ts";
 import { type Comparison, compare, type Progress } from "./compare.ts";
-import { type Build, isFurther, passed, type Run, type Trace, traceOf } from "./protocol.ts";
+import { type Build, isFurther, isShrunk, passed, type Run, type Trace, traceOf } from "./protocol.ts";
 import type { Runs } from "./tracer.ts";
 
-const realSizes = ({ shrunk }: Run): string => JSON.stringify(Object.entries(shrunk).sort());
+const sizesOf = ({ shrunk }: Run): string => JSON.stringify(Object.entries(shrunk).sort());
 
-function isInDoubt({ base, head }: Comparison): boolean {
-  if ([base, head].every((run) => Object.keys(run?.shrunk ?? {}).length === 0)) return false;
-  // A change to those very sizes would be hidden.
-  if (base && realSizes(base) !== realSizes(head)) return true;
+function doubtsIn({ base, head }: Comparison): Trace[] {
   const isOld = (trace: Trace): boolean =>
     (isFurther(trace) || trace.failure?.phase === "caller" || !!trace.skipped) &&
     !!base &&
     !passed(traceOf(base, trace.key));
-  return head.traces.some((trace) => !passed(trace) && !isOld(trace));
+  return head.traces.filter((trace) => !passed(trace) && !isOld(trace));
+}
+
+/** Head's calls at the real sizes. Only a script's can be replayed so: its model lost layers, and kept its widths. */
+export function atRealSizes({ build, calls }: Run): { build: Build; calls: Run["calls"] } {
+  return { build: { ...build, shrink: false }, calls };
+}
+
+async function isConfirmed(runs: Runs, { head }: Comparison, doubts: readonly Trace[]): Promise<boolean> {
+  if (head.build.name || !doubts.every(({ failure }) => failure)) return false;
+  const real = await runs.run("head", atRealSizes(head));
+  return doubts.every(({ key, failure }) => traceOf(real, key)?.failure?.signature === failure?.signature);
 }
 
 export async function compareSmallFirst(
@@ -26,5 +34,14 @@ export async function compareSmallFirst(
 ): Promise<Comparison> {
   const shrink = build.shrink ?? (build.framework === "pytorch" && !build.stated && !build.plain);
   const small = await compare(runs, target, shrink ? { ...build, shrink } : build, probe, progress);
-  return isInDoubt(small) ? compare(runs, target, { ...build, shrink: false }, probe, progress) : small;
+  const { base, head } = small;
+  if (!isShrunk(head) && !isShrunk(base)) return small;
+  const doubts = doubtsIn(small);
+  // A change to those very sizes would be hidden.
+  const isAlike = !base || sizesOf(base) === sizesOf(head);
+  if (isAlike && (doubts.length === 0 || (await isConfirmed(runs, small, doubts)))) return small;
+  // If the small sizes kept it from running, the first guesses will do.
+  const brief = head.classes.length + (base?.classes.length ?? 0) === 0;
+  const real: Runs = { run: (tree, request) => runs.run(tree, { ...request, brief: brief || request.brief }) };
+  return compare(real, target, { ...build, shrink: false }, probe, progress);
 }

@@ -31,6 +31,8 @@ export interface Request {
   calls?: readonly Call[];
   /** Look for arguments and inputs that `build` and `calls` leave open. */
   search?: boolean;
+  /** A search that repeats one which found nothing. */
+  brief?: boolean;
   /** Follow sizes back to the source text. */
   explain?: boolean;
   /** Look for faults that raise nothing. */
@@ -45,6 +47,9 @@ export interface Runs {
 
 /** Writing fewer files than this costs no more than checking a kept copy of them. */
 const FILES_WORTH_KEEPING = 100;
+/** Shares of the runner's time for a search. Nearly all that succeed do so early, and someone waits for a change's review. */
+const SEARCH_IN_A_CHANGE = 0.5;
+const BRIEF_SEARCH = 0.15;
 
 /** Runs models in base, in head, or in head with a patch. Close it, and nothing is left behind but caches. */
 export class Tracer implements Runs {
@@ -59,6 +64,7 @@ export class Tracer implements Runs {
   private readonly limit;
   private readonly watch: Record<Side, Record<string, number[]>> = { base: {}, head: {} };
   private readonly cache: string | null;
+  private readonly searchShare: number;
   private readonly runs?: RunCache;
   private readonly remove = (): void => {
     for (const folder of [this.folder, this.shelf?.folder]) {
@@ -84,6 +90,7 @@ export class Tracer implements Runs {
       1,
       Math.min(availableParallelism(), 8, Math.floor(totalmem() / 2 ** 20 / limits.memoryMb)),
     );
+    this.searchShare = change.everything ? 1 : SEARCH_IN_A_CHANGE;
     this.limit = pLimit(this.parallelism);
     // What an untrusted change makes must not outlive its review.
     this.cache = confine ? null : bytecodeFolder();
@@ -116,7 +123,8 @@ export class Tracer implements Runs {
   private runOnce(tree: Side | Patch, request: Request, cutoff?: AbortSignal): Promise<Run> {
     return this.limit(async () => {
       cutoff?.throwIfAborted();
-      const { device, limits, workTree = null, signal } = this.options;
+      const { device, workTree = null, signal } = this.options;
+      const limits = { ...this.options.limits, searchShare: request.brief ? BRIEF_SEARCH : this.searchShare };
       const { build, calls = [], search = false, explain = false, probe = false } = request;
       const watch = typeof tree === "string" ? this.watch[tree] : {};
       const job = { workTree, device, limits, watch, related: this.related, build, calls, search, explain, probe };

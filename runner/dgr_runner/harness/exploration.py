@@ -23,7 +23,6 @@ from dgr_runner.harness.made_up_data import inputs_for, rehearse_again
 from dgr_runner.harness.scripts.command_line import CommandLine
 from dgr_runner.harness.scripts.hooks import Hooks
 from dgr_runner.harness.scripts.rehearsal import rehearse
-from dgr_runner.harness.searching.search import search_seconds
 from dgr_runner.harness.traces import as_trace
 from dgr_runner.loading.absent import what_is_lacking
 from dgr_runner.opaque import Model
@@ -124,7 +123,7 @@ class Exploration:
         invoking = Invoking(recorder, adapter, adapter.invoker, self._hooks)
         if "further" not in self._job:
             # With time to spare: a call that was cut short here would look like one that a patch broke.
-            seconds = search_seconds(self._job["limits"]) * 2
+            seconds = self._job["limits"]["seconds"] / 5
             known = [call for call in self._job["calls"] if "callee" in call]
             return [(call, invoking.make(subjects.get(call["subject"]), call, seconds)) for call in known]
         attempts = Attempts(recorder, invoking, self._coverage, self._interests, adapter.messages)

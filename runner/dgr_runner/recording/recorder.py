@@ -51,6 +51,7 @@ class Recorder:
     calling: int = 0  # calls of models that are running
     calls: int = 0  # outermost calls so far
     backward_passes: int = 0
+    last_training_call: int = 0  # the value of `calls` at the latest backward pass
     differentiated: bool = False  # whether any backward pass came to its end, ours included
     gpu_fault: str | None = None  # why a GPU that is there was not used
     models: list[Model] = field(default_factory=list)  # built outside any other model

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dis
 from typing import Any, Callable
 
 from torch import nn
@@ -89,6 +90,7 @@ class ModuleWatcher:
         is_model = bool(self._stack) or not self.capturing or _has_weights(module)
         outermost = is_model and not self._stack
         owner = self._enter(module, args, kwargs) if outermost else None
+        first_step = len(recorder.steps)
         if is_model:
             self._stack.append(module)
             recorder.calling += 1
@@ -108,8 +110,20 @@ class ModuleWatcher:
                 self._stack.pop()
                 recorder.calling -= 1
         refuse_absent(result, within=False)
-        recorder.classes.update(classes_run_by(module.__class__, "forward"))
+        for ran in [module, *self._called_directly(module, first_step)] if outermost else [module]:
+            recorder.classes.update(classes_run_by(ran.__class__, "forward"))
         return result
+
+    def _called_directly(self, model: Model, first_step: int) -> list[Model]:
+        """`self.part.forward(x)` passes no hook, but leaves steps on that method's lines."""
+        sites = {(s["site"]["path"], s["site"]["line"]) for s in self._recorder.steps[first_step:] if "site" in s}
+        found = []
+        for cls, part in {type(part): part for part in model.modules()}.items():
+            code = None if cls in self._recorder.classes else getattr(vars(cls).get("forward"), "__code__", None)
+            path = code and self._project.relative(code.co_filename)
+            if code and path and any((path, line) in sites for _, line in dis.findlinestarts(code)):
+                found.append(part)
+        return found
 
     def _enter(self, module: Model, args: Args, kwargs: Kwargs) -> Any:
         """Starts an outermost call. Returns the model that the module is, or is part of."""

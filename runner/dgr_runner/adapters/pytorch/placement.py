@@ -22,6 +22,7 @@ from dgr_runner.recording.recorder import Recorder
 REAL_WEIGHTS = 16_000_000
 REAL_ACTIVATIONS = 60_000_000
 REAL_MULTIPLICATIONS = 6e9
+ONCE_ABSTRACT = 20  # times less: no probe compares values that are partly made up
 SMALL = 300_000
 ALWAYS_REAL = 4096
 LARGEST_CONFIRMATION = 150_000_000
@@ -134,7 +135,7 @@ class Placement:
             features = operands[0].shape[-1 if op == "linear" else 1]
             self._multiplications += operands[0].numel() // max(1, features) * operands[1].numel()
         return (
-            self._multiplications > REAL_MULTIPLICATIONS * self._share
+            self._multiplications > REAL_MULTIPLICATIONS * self._share / (ONCE_ABSTRACT if self.abstract else 1)
             or self._activations + _pairs(op, operands) > REAL_ACTIVATIONS * self._share
         )
 

@@ -13,7 +13,7 @@ from dgr_runner.harness.coverage import Coverage
 from dgr_runner.harness.further.interests import Interests, stored_by
 from dgr_runner.harness.further.invoking import Invoking
 from dgr_runner.harness.further.state import is_unprepared
-from dgr_runner.harness.searching.search import Choice, search, search_seconds
+from dgr_runner.harness.searching.search import Choice, search
 from dgr_runner.harness.searching.suspects import Suspects
 from dgr_runner.loading.rewrite import own_lines
 from dgr_runner.loading.unset_globals import unset_global
@@ -24,7 +24,7 @@ from dgr_runner.recording.recorder import Recorder
 
 MOST_CALLS = 32
 MOST_ATTEMPTS = 24
-SHARE_OF_A_SEARCH = 0.5
+SHARE_OF_THE_LIMIT = 1 / 20
 FILES_READ = 60
 
 
@@ -40,7 +40,7 @@ class Attempts:
         self._interests = interests
         self._messages = messages
         self._suspects = Suspects(recorder.project)
-        self._seconds = search_seconds(recorder.job["limits"]) * SHARE_OF_A_SEARCH
+        self._seconds = recorder.job["limits"]["seconds"] * SHARE_OF_THE_LIMIT
         self._deadline = time.process_time() + self._seconds
 
     def has_time(self) -> bool:

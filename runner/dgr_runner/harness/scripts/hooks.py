@@ -25,7 +25,7 @@ TRAINING_STEPS = 2
 CALLS_IN_A_LOOP = 24
 SECONDS_IN_A_LOOP = 3
 SECONDS_CALLING_IN_A_LOOP = 0.6  # a big model has shown its shapes after one call
-SECONDS_WAITING = 0.2  # in a `while True` that calls no model, as one over absent files
+SECONDS_WAITING = 0.2  # in a loop that only predicts, or a `while True` that calls no model, as one over absent files
 MOST_STUMBLES = 300
 
 
@@ -80,6 +80,8 @@ class Hooks:
         steps, calls, errors, seconds = (now - then for now, then in zip(self._counts(), start))
         leave = steps >= TRAINING_STEPS or calls >= CALLS_IN_A_LOOP or errors >= 3 or seconds > SECONDS_IN_A_LOOP
         leave |= seconds > SECONDS_CALLING_IN_A_LOOP if calls else endless and seconds > SECONDS_WAITING
+        only_predicts = self._recorder.calls - self._recorder.last_training_call >= calls > 1
+        leave |= only_predicts and not steps and seconds > SECONDS_WAITING
         self._recorder.cut_short |= leave
         return leave
 

@@ -30,6 +30,7 @@ class Progress:
         if self._is_paused:
             return
         self.passes += 1
+        self._recorder.last_training_call = self._recorder.calls
         self._waiting += 1
         self._started = self._started or time.process_time()
         is_slow = time.process_time() - self._started > SECONDS_TO_ACCUMULATE
