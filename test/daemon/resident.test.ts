@@ -1,14 +1,12 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { chmodSync, mkdirSync, readdirSync, statSync } from "node:fs";
+import { chmodSync, mkdirSync, readdirSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect, onTestFinished, test, vi } from "vitest";
-import { memoryTree } from "../../src/change/file-tree.ts";
-import { passed } from "../../src/trace/protocol.ts";
+import { expect, test } from "vitest";
+import { OUT_OF_TIME } from "../../src/finding/report.ts";
 import { runnerCommand } from "../../src/trace/runner-process.ts";
-import { Tracer } from "../../src/trace/tracer.ts";
 import { check, dgrHook, launcher } from "../support/command.ts";
-import { testInterpreter, testPython } from "../support/python.ts";
+import { testPython } from "../support/python.ts";
 import { gitEnvironment, TestRepository, temporaryFolder } from "../support/repository.ts";
 import { HANGS, net, Residents } from "./residents.ts";
 
@@ -48,10 +46,9 @@ test("one private process serves many reviews, each with its own variables, unti
   }
 
   // The budget ends a run that is under way.
-  hanging.write({ "dgr.toml": "[limits]\nhook-seconds = 3\n" });
-  const { report, status } = await check(hanging.root, ["--hook"], residents.env);
+  const { report, status } = await check(hanging.root, ["--time-budget", "3"], residents.env);
   expect([status, report.findings]).toEqual([0, []]);
-  expect(report.models).toMatchObject([{ status: "skipped", reason: expect.stringContaining("left for CI") }]);
+  expect(report.models).toMatchObject([{ status: "skipped", reason: OUT_OF_TIME }]);
   expect(await residents.become(1)).toEqual(first);
 
   // A review that loses it goes on by itself.
@@ -89,19 +86,20 @@ test("it gives way to a project that replaces a library, and to another environm
   await residents.become(0);
 });
 
-test("a slow import is not taken from the hook's budget", async () => {
+test("imports count against the budget, and the process that is still making them stays for the next commit", async () => {
+  const residents = new Residents();
   const site = join(temporaryFolder(), "site-packages");
-  new TestRepository(site).write({ "timm/__init__.py": "import time\ntime.sleep(6)\n" });
-  const base = memoryTree({ "net.py": net("8", "import timm") });
-  vi.stubEnv("PYTHONPATH", site);
-  onTestFinished(() => void vi.unstubAllEnvs());
-  const options = { interpreter: await testInterpreter(), device: "cpu", limits: { seconds: 120, memoryMb: 4096 } };
-  const tracer = new Tracer({ base, head: base, files: [], everything: false }, [], options);
-  onTestFinished(() => tracer.close());
-  await tracer.run("head", { build: { framework: "pytorch", path: "absent.py" } });
-  const request = { build: { framework: "pytorch", path: "net.py", name: "Net" } };
-  const run = await tracer.until(Date.now() + 5000, () => tracer.run("head", request));
-  expect(run.traces.map(passed)).toEqual([true]);
+  const gate = join(site, "open");
+  new TestRepository(site).write({
+    "torch/__init__.py": `import os, time\nwhile not os.path.exists("${gate}"): time.sleep(0.05)\n`,
+  });
+  const { report } = await check(change(net("4 + 4")).root, ["--time-budget", "2"], {
+    ...residents.env,
+    PYTHONPATH: site,
+  });
+  writeFileSync(gate, "");
+  expect([...report.models, ...report.skipped][0]).toMatchObject({ reason: OUT_OF_TIME });
+  await expect.poll(() => residents.sockets().length, { timeout: 60_000 }).toBe(1);
 });
 
 test("Ctrl-C ends the process that the review had just started", async () => {

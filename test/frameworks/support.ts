@@ -32,7 +32,7 @@ export async function reviewed(stories: Record<string, Story>): Promise<Reviewed
     files(({ base }) => base),
     files(changed),
   );
-  const { report, stderr } = await check(repository.root, ["--fix"]);
+  const { report, stderr } = await check(repository.root, ["--fix", "--time-budget", "600"]);
   return {
     report,
     stderr,
