@@ -26,7 +26,7 @@ def parts_of(config: object, levels: int = 3) -> list[Any]:
 
 
 def make_shallow(config: object) -> None:
-    for fields in map(vars, parts_of(config)):
+    for fields in (part.__dict__ for part in parts_of(config)):
         _keep_first_layers(fields)
         if not any("token" in name for name in fields):
             _shorten_vocabulary(fields)

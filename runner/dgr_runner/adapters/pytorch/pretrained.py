@@ -10,7 +10,7 @@ import torch
 
 from dgr_runner import patches
 from dgr_runner.loading.libraries import Libraries
-from dgr_runner.recipes.shrinking import shrink
+from dgr_runner.recipes.shrinking import make_shallow
 from dgr_runner.recording.recorder import Recorder
 from dgr_runner.sandbox.guards import Refused
 
@@ -78,6 +78,6 @@ class _Hub:
             if re.search(rf"[/\[]{re.escape(name)}[\])]", cls.__doc__ or ""):
                 self._recorder.guessed = True
                 config = cls()
-                shrink(config)
+                make_shallow(config)
                 return config
         raise Refused(f"it needs the configuration of `{checkpoint}`, which is not on this machine")
