@@ -24,21 +24,27 @@ export interface Match {
   violation?: string;
 }
 
-const description = JSON.parse(readFileSync(openApiFile(), "utf8"));
+export const description = JSON.parse(readFileSync(openApiFile(), "utf8"));
 const options = { strict: false, validateFormats: false, validateSchema: false };
 const validators = { body: new Ajv(options), text: new Ajv({ ...options, coerceTypes: true }) };
 
-function resolved<T>(value: T): T {
+/** What a `$ref` points to, or else the value itself. */
+export function followed<T>(value: T): T {
+  const { $ref } = (value ?? {}) as { $ref?: string };
+  return $ref
+    ? followed(
+        $ref
+          .split("/")
+          .slice(1)
+          .reduce((node, name) => node[name], description),
+      )
+    : value;
+}
+
+function resolved<T>(given: T): T {
+  const value = followed(given);
   if (typeof value !== "object" || value === null) return value;
   if (Array.isArray(value)) return value.map(resolved) as T;
-  const { $ref } = value as { $ref?: string };
-  if ($ref)
-    return resolved(
-      $ref
-        .split("/")
-        .slice(1)
-        .reduce((node, name) => node[name], description),
-    );
   return Object.fromEntries(Object.entries(value).map(([name, inner]) => [name, resolved(inner)])) as T;
 }
 

@@ -45,15 +45,20 @@ function bodyOf({ body }: { body: string }): string {
   return body;
 }
 
+/** GitHub's description has no null for an outdated comment's line. */
+const sent = (comment: Comment): Comment => ({ ...comment, line: comment.line ?? undefined });
+
 function commentsOf(call: Call, onLine: boolean): Paged {
   const { number } = pullOf(call);
-  return new Paged(call.state.comments.filter(({ pull, path }) => pull === number && Boolean(path) === onLine));
+  return new Paged(
+    call.state.comments.filter(({ pull, path }) => pull === number && Boolean(path) === onLine).map(sent),
+  );
 }
 
 function edit(call: Call, onLine: boolean): Comment {
   const comment = commentOf(call, onLine);
   if (comment.user.login !== call.user.login) throw new Refusal(403, "Resource not accessible by integration");
-  return Object.assign(comment, { body: bodyOf(call.body), updated_at: now() });
+  return sent(Object.assign(comment, { body: bodyOf(call.body), updated_at: now() }));
 }
 
 interface Draft {
@@ -118,7 +123,11 @@ export const OPERATIONS: Record<string, (call: Call) => unknown> = {
   "pulls/create-reply-for-review-comment": (call) => {
     const { id, path, line, in_reply_to_id } = commentOf(call, true);
     if (in_reply_to_id) throw new Refusal(422, "Replies to replies are not supported");
-    return call.state.addComment(pullOf(call), call.user, bodyOf(call.body), { path, line, in_reply_to_id: id });
+    return call.state.addComment(pullOf(call), call.user, bodyOf(call.body), {
+      path,
+      line: line ?? undefined,
+      in_reply_to_id: id,
+    });
   },
   "issues/list-comments": (call) => commentsOf(call, false),
   "issues/create-comment": (call) => call.state.addComment(pullOf(call), call.user, bodyOf(call.body)),

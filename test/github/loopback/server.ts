@@ -8,6 +8,7 @@ import type { Contents } from "./git.ts";
 import { runQuery } from "./graphql.ts";
 import { matchOperation } from "./openapi.ts";
 import { OPERATIONS, Paged, Refusal } from "./operations.ts";
+import { asDescribed } from "./replies.ts";
 import { APP, State, type User } from "./state.ts";
 
 export const TOKENS = { write: "actions-write-token", read: "actions-read-token", app: "installation-token" };
@@ -139,7 +140,8 @@ export class LoopbackGitHub extends State {
       if (fault instanceof Refusal) throw fault;
       const result = fault === "before" ? undefined : perform(user);
       if (fault) throw new Refusal(502, "Bad Gateway");
-      response.end(JSON.stringify(result instanceof Paged ? this.page(result, url, response) : result));
+      const reply = result instanceof Paged ? this.page(result, url, response) : result;
+      response.end(JSON.stringify(asDescribed(operation, reply)));
     } catch (error) {
       if (!(error instanceof Refusal)) this.violations.push(String(error));
       const { status, headers, message } = error instanceof Refusal ? error : new Refusal(500, String(error));
