@@ -108,5 +108,7 @@ export async function verifyApis(change: Change, { installed, deadline }: Verify
     const edits = await verifiedEdits({ judge: await head.judgeFor(path), path, verdicts, base: change.base }, broken);
     findings.push(...groups.flatMap((group) => findingOf(group, context, edits.get(group))));
   }
+  for (const path of headPins.unreadable)
+    unread.push({ check: `the versions in ${path}`, reason: "it does not parse, so its pins were not used" });
   return { findings: onePerCause(findings), skipped: [...unread, ...unknownReleases(head)] };
 }

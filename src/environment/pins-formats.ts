@@ -69,11 +69,20 @@ function withExtras(required: Requirement[], extra: Requirement[]): Requirement[
 }
 
 /** A conda package is known by its file's name, and one from PyPI by two keys. */
-function pixiLock(text: string): Requirement[] {
-  const conda = text.matchAll(/\/([\w.-]+)-(\d[\w.]*)-[\w.]+\.(?:conda|tar\.bz2)$/gm);
-  const pypi = text.matchAll(/^ +name: (\S+)\n +version: ['"]?([\w.]+)/gm);
-  const lines = new Set([...conda, ...pypi].map(([, name, version]) => `${name}==${version}`));
-  return [...lines].flatMap(condaRequirement);
+async function pixiLock(text: string): Promise<Requirement[]> {
+  const lines = Object.values(table(await yamlOf(text), "packages")).flatMap((entry) => {
+    const { conda, name, version } = table(entry);
+    const [, fileName, fileVersion] = /([^/]+)-([^-/]+)-[^-/]+$/.exec(String(conda ?? "")) ?? [];
+    return (name ?? fileName) ? `${name ?? fileName}==${String(version ?? fileVersion).split("+")[0]}` : [];
+  });
+  return [...new Set(lines)].flatMap(condaRequirement);
+}
+
+async function yamlOf(text: string): Promise<unknown> {
+  // Once bundled, a CommonJS package that is loaded late has only its default export.
+  const { default: yaml } = await import("yaml");
+  // Every value stays text, or version 2.10 would be 2.1.
+  return yaml.parse(text, { logLevel: "error", schema: "failsafe" });
 }
 
 async function toml(text: string): Promise<Table> {
@@ -103,9 +112,7 @@ async function tomlLock(text: string): Promise<Requirement[]> {
 }
 
 async function condaEnvironment(text: string): Promise<Requirement[]> {
-  // Once bundled, a CommonJS package that is loaded late has only its default export.
-  const { default: yaml } = await import("yaml");
-  const dependencies = Object.values(table(yaml.parse(text, { logLevel: "error" }), "dependencies"));
+  const dependencies = Object.values(table(await yamlOf(text), "dependencies"));
   return dependencies.flatMap((item) =>
     typeof item === "string" ? condaRequirement(item) : strings(item).flatMap(pipRequirement),
   );

@@ -13,6 +13,8 @@ export type Pins = ReadonlyMap<string, Pin>;
 
 /** The versions that a project asks for. A file is governed by the nearest folder that names a package. */
 export class ProjectPins {
+  /** The files that were needed and do not parse. */
+  readonly unreadable = new Set<string>();
   private readonly files = new Map<string, string[]>();
   private readonly known = new Map<string, Promise<Pins>>();
 
@@ -34,11 +36,12 @@ export class ProjectPins {
     return pins;
   }
 
-  /** What one file asks for; nothing if it does not parse, which its own tool will report. */
+  /** What one file asks for; nothing if it does not parse. */
   async requirements(path: string): Promise<Requirement[]> {
     try {
       return (await pinFormatOf(path)?.read((await this.tree.text(path)) ?? "")) ?? [];
     } catch {
+      this.unreadable.add(path);
       return [];
     }
   }

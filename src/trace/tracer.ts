@@ -113,9 +113,8 @@ export class Tracer implements Runs {
 
   /** Jobs that share a GPU can crowd each other out, so after the first that does, each runs alone. */
   async run(tree: Side | Patch, request: Request, cutoff?: AbortSignal): Promise<Run> {
-    const wasShared = this.limit.concurrency > 1;
     const run = await this.runOnce(tree, request, cutoff);
-    if (!wasShared || run.traces[0]?.skipped?.kind !== "busy") return run;
+    if (run.traces[0]?.skipped?.kind !== "busy") return run;
     this.limit.concurrency = 1;
     return this.runOnce(tree, request, cutoff);
   }

@@ -43,7 +43,7 @@ describe("pins", () => {
     ["pixi.toml", '[dependencies]\npytorch = ">=2.1,<3"\n', ">=2.1,<3"],
     [
       "pixi.lock",
-      "packages:\n- conda: https://channel.example/linux-64/pytorch-2.1.2-cpu_py311h1_100.conda\n",
+      "packages:\n- conda: https://channel.example/linux-64/pytorch-2.1.2-cpu_py311h1_100.conda # a note\n",
       "==2.1.2",
     ],
     ["pixi.lock", "packages:\n- pypi: https://index.example/a.whl\n  name: torch\n  version: 2.1.2+cpu\n", "==2.1.2"],
@@ -56,6 +56,11 @@ describe("pins", () => {
   ])("%s: %s", async (path, text, specifier) => {
     const pins = await new ProjectPins(memoryTree({ [path]: text })).in("models");
     expect(pins.get("torch")?.specifiers[0]).toBe(specifier);
+  });
+
+  test("a file of pins that does not parse is named", async () => {
+    const change = await changeOf({ "pixi.toml": "[dependencies" }, { "a.py": "import torch\n\ntorch.ones(1)\n" });
+    expect((await verifyApis(change, {})).skipped).toMatchObject([{ check: "the versions in pixi.toml" }]);
   });
 
   test("the nearest folder's pin holds, and a lock file comes before a range", async () => {

@@ -1,5 +1,7 @@
 import { expect, onTestFinished, test } from "vitest";
+import { unusedGpu } from "../../src/review/models-results.ts";
 import { runnerEnvironment } from "../../src/trace/runner-process.ts";
+import { run } from "../../src/trace/schema/replies.ts";
 import { edited, net, patchIn, reviewOf } from "../support/models.ts";
 
 const LINEAR = net("self.a = nn.Linear(8, 16)\nself.b = nn.Linear(16, 4)", "return self.b(self.a(x))");
@@ -20,9 +22,19 @@ if __name__ == "__main__":
 
 test("the report says what happened, and blames the change only for its own faults", async () => {
   const frozen = edited(LINEAR, ["return self.b(self.a(x))", "return self.b(self.a(x)).detach()"]);
-  const base = { "exits.py": LINEAR, "driver.py": LINEAR, "frozen.py": frozen, "images.py": IMAGES };
+  // It fails in whichever job comes first, as one that is crowded out does.
+  const crowded = `import os; mark = os.environ["TMPDIR"] + "/crowded"
+        if not os.path.exists(mark): open(mark, "w"); raise RuntimeError("CUBLAS_STATUS_ALLOC_FAILED")`;
+  const base = {
+    "crowded.py": LINEAR,
+    "exits.py": LINEAR,
+    "driver.py": LINEAR,
+    "frozen.py": frozen,
+    "images.py": IMAGES,
+  };
   const report = await reviewOf(base, {
     "exits.py": before('raise SystemExit("\\x1b[31m\\n::error::x")'),
+    "crowded.py": before(crowded),
     "driver.py": before('raise RuntimeError("cuDNN error: CUDNN_STATUS_NOT_INITIALIZED")'),
     "frozen.py": edited(frozen, ["(8, 16)", "(8, 32)"]),
     "images.py": edited(IMAGES, ["nn.ReLU(),", "nn.ReLU(),\n        nn.Conv2d(4, 4, 4, 2, 1),"]),
@@ -35,6 +47,7 @@ test("the report says what happened, and blames the change only for its own faul
     undefined,
     expect.stringContaining("machine failed"),
   ]);
+  expect(report.models).toContainEqual(expect.objectContaining({ path: "crowded.py", status: "passed" }));
   expect(patchIn(report, "frozen.py")).toEqual(["self.b = nn.Linear(32, 4)"]);
   expect(findingIn("frozen.py")?.fix?.verifiedBy).toMatch(/^forward pass with it, but no backward pass/);
   expect(findingIn("images.py")).toMatchObject({
@@ -48,6 +61,15 @@ test("the report says what happened, and blames the change only for its own faul
       { name: "main.3", before: "[2, 1, 1, 1]", after: "fails" },
     ],
   });
+});
+
+test("the report says why a GPU was passed over", () => {
+  const sent = {
+    build: { framework: "pytorch", path: "net.py" },
+    traces: [{ key: "build" }],
+    gpuFault: "driver too old",
+  };
+  expect(unusedGpu([run.parse(sent)])).toEqual([{ check: "the GPU", reason: expect.stringMatching(/CPU.*too old$/) }]);
 });
 
 function onPlatform(value: string): void {

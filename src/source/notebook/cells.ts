@@ -97,7 +97,7 @@ export function codeCells(bytes: Buffer): CodeCell[] | undefined {
   const language =
     findNodeAtLocation(root, ["metadata", "kernelspec", "language"]) ??
     findNodeAtLocation(root, ["metadata", "language_info", "name"]);
-  if (language?.value && !/python/i.test(String(language.value))) return [];
+  if (language?.value && !/python/i.test(String(language.value).normalize("NFKC"))) return [];
 
   const lineAt = lineCounter(json);
   const cells: CodeCell[] = [];
