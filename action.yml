@@ -25,6 +25,11 @@ inputs:
     default: "0"
   time-budget:
     description: After this many seconds the review is posted with what it has. By default `limits.run-seconds`, else 1200.
+  expect-same:
+    description: >-
+      `true` makes any difference in a model's behaviour an error. `auto` does so for a pull request whose title starts
+      with `refactor:`, and `false` never.
+    default: auto
   token:
     description: Fetches missing history and posts the review.
     default: ${{ github.token }}
@@ -88,6 +93,7 @@ runs:
         INPUT_FAIL_ON: ${{ inputs.fail-on }}
         INPUT_MIN_LINES_RUN: ${{ inputs.min-lines-run }}
         INPUT_TIME_BUDGET: ${{ inputs.time-budget }}
+        INPUT_EXPECT_SAME: ${{ inputs.expect-same }}
         INPUT_TOKEN: ${{ inputs.token }}
         INPUT_LLM_MODEL: ${{ inputs.llm-model }}
         INPUT_LLM_URL: ${{ inputs.llm-url }}

@@ -18,17 +18,21 @@ from bench.gate.product import CHECKOUT, private_session  # noqa: E402
 from bench.gate.record import Record  # noqa: E402
 from bench.gate.verdicts import commit_marks  # noqa: E402
 
+SETS = sorted(path.stem for path in BENCH.glob("history*.jsonl"))
+
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="npm run bench:history --", description=__doc__)
     parser.add_argument("mirrors", type=lambda text: Path(text).resolve(), help="a folder of clones named owner+name")
     parser.add_argument("--only", nargs="+", default=[], metavar="ID", help="the commits to run")
+    parser.add_argument("--sets", nargs="+", choices=SETS, default=SETS, help="by default, all")
     parser.add_argument("--record", action="store_true", help="record these verdicts, better or worse")
     parser.add_argument("--reports", type=Path, help="keep each report in this folder")
     parser.add_argument("--python", type=os.path.abspath, default=sys.executable, help="has the commits' packages")
     parser.add_argument("--command", default=CHECKOUT, help="how to start dgr-hook; by default, this checkout")
     args = parser.parse_args()
-    cases = {case["id"]: case for case in map(json.loads, (BENCH / "history.jsonl").read_text().splitlines())}
+    lines = [line for name in args.sets for line in (BENCH / f"{name}.jsonl").read_text().splitlines()]
+    cases = {case["id"]: case for case in map(json.loads, lines)}
     if unknown := [name for name in args.only if name not in cases]:
         parser.error(f"no commit is called {', '.join(unknown)}")
 

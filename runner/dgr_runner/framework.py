@@ -85,6 +85,9 @@ class Invoker(Protocol):
     def keeping_tensors(self, model: Model) -> AbstractContextManager[None]:
         """Afterwards, its weights have the shapes and its buffers the values that they had."""
 
+    def behaviour_of(self, model: Model, make: Callable[[], Any]) -> Probed:
+        """What `make` computes, for comparing with the other side of the change."""
+
     def invoke(self, model: Model, function: Function, args: Args, kwargs: Kwargs, training: bool) -> Any:
         """With the backward pass that a trainer would add."""
 

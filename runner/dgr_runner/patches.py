@@ -6,6 +6,7 @@ What they change belongs to the process, and so does this record. Audit hooks ar
 from __future__ import annotations
 
 import contextlib
+from collections.abc import Iterator
 from typing import Any, Callable
 
 Owner = Any  # a module or a class
@@ -46,6 +47,17 @@ def prepend(items: list[Any], item: object) -> None:
 def enter(context: contextlib.AbstractContextManager[object]) -> None:
     """Stays inside one of a framework's own hooks."""
     _undoing.enter_context(context)
+
+
+@contextlib.contextmanager
+def during(owner: Owner, name: str, value: object) -> Iterator[None]:
+    """A replacement that ends with the block."""
+    before = vars(owner).get(name, _MISSING)
+    setattr(owner, name, value)
+    try:
+        yield
+    finally:
+        delattr(owner, name) if before is _MISSING else setattr(owner, name, before)
 
 
 def undo() -> None:

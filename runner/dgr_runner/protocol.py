@@ -24,6 +24,7 @@ PlainHintKind = Literal[
     "dropout-draw",
     "dropout-noise",
     "dropout-forced",
+    "law",
 ]
 HintKind = Literal[
     "made-in-call",
@@ -38,6 +39,7 @@ HintKind = Literal[
     "dropout-draw",
     "dropout-noise",
     "dropout-forced",
+    "law",
     "failure",
     "future",
     "mixing",
@@ -55,9 +57,25 @@ HintKind = Literal[
     "unused",
     "cpu-attribute",
     "cpu-factory",
+    "scaled-clip",
     "no-train",
     "not-in-optimizer",
 ]
+LawName = Literal[
+    "repeatable",
+    "rows-apart",
+    "causal",
+    "padding",
+    "incremental",
+    "paths-agree",
+    "matters",
+    "averages",
+    "round-trip",
+    "precision",
+    "split",
+]
+PlainVariedCallKind = Literal["twice"]
+VariedCallKind = Literal["twice", "slice", "pieces", "switch", "padded", "order"]
 Relation = Literal["equal", "divides", "bounds"]
 Phase = Literal["load", "build", "forward", "backward", "caller"]
 PlainFactKind = Literal[
@@ -138,6 +156,13 @@ class BuildHarness(TypedDict):
     name: str
 
 
+class BuildCompared(TypedDict):
+    name: str
+    shape: list[int]
+    start: int
+    end: int
+
+
 class _Build(TypedDict):
     framework: str
     path: str
@@ -158,6 +183,7 @@ class Build(_Build, total=False):
     fullBatches: bool
     undeclared: bool
     stated: bool
+    compared: dict[str, list[BuildCompared]]
 
 
 class DeclaredSize(TypedDict):
@@ -362,6 +388,15 @@ class CpuAttributeHint(TypedDict):
     name: str
 
 
+class _ScaledClipHint(TypedDict):
+    kind: Literal["scaled-clip"]
+
+
+class ScaledClipHint(_ScaledClipHint, total=False):
+    clip: Site | None
+    step: Site | None
+
+
 class _NoTrainHint(TypedDict):
     kind: Literal["no-train"]
 
@@ -386,6 +421,119 @@ class NotInOptimizerHint(_NotInOptimizerHint, total=False):
     defined: Site | None
 
 
+class PlainVariedCall(TypedDict):
+    kind: PlainVariedCallKind
+
+
+class SliceVariedCall(TypedDict):
+    kind: Literal["slice"]
+    input: int
+    axis: int
+    index: int
+    outputAxis: int
+    kept: Literal["others", "earlier"]
+
+
+class _PiecesVariedCall(TypedDict):
+    kind: Literal["pieces"]
+    lengths: list[int]
+    flags: list[str]
+    windows: list[str]
+
+
+class PiecesVariedCall(_PiecesVariedCall, total=False):
+    state: str
+    part: int
+    offset: str
+
+
+class SwitchVariedCall(TypedDict):
+    kind: Literal["switch"]
+    name: str
+
+
+class PaddedVariedCall(TypedDict):
+    kind: Literal["padded"]
+    name: str
+    mask: Any
+    dtype: str
+    position: int
+
+
+class OrderVariedCall(TypedDict):
+    kind: Literal["order"]
+    axis: int
+    follows: bool
+
+
+class _Excused(TypedDict):
+    rule: str
+    message: str
+    why: str
+
+
+class Excused(_Excused, total=False):
+    sites: list[Site]
+
+
+class _Print(TypedDict):
+    count: int
+    norm: float
+    projections: list[float]
+
+
+class Print(_Print, total=False):
+    rounding: float
+
+
+class Computed(TypedDict):
+    op: str
+    place: int
+    print: Print
+    parents: list[int]
+    fed: bool
+    live: bool
+
+
+class _PassPlace(TypedDict):
+    stack: list[Site]
+
+
+class PassPlace(_PassPlace, total=False):
+    built: Site | None
+
+
+class _PassOutput(TypedDict):
+    print: Print
+    shape: list[int]
+
+
+class PassOutput(_PassOutput, total=False):
+    value: int
+
+
+class Pass(TypedDict):
+    training: bool
+    values: list[Computed]
+    places: list[PassPlace]
+    outputs: list[PassOutput]
+    gradients: dict[str, Print]
+    buffers: dict[str, Print]
+
+
+class BehaviourWeight(TypedDict):
+    name: str
+    shape: list[int]
+
+
+class Behaviour(TypedDict):
+    inputs: list[Print]
+    weights: list[BehaviourWeight]
+    constants: dict[str, Print]
+    draws: int
+    passes: list[Pass]
+
+
 class _Observation(TypedDict):
     rule: str
     message: str
@@ -393,6 +541,10 @@ class _Observation(TypedDict):
 
 
 class Observation(_Observation, total=False):
+    law: LawName
+    runs: list[str]
+    varied: VariedCall
+    claimed: bool
     subject: str
     sites: list[Site]
     requires: str
@@ -405,21 +557,25 @@ class Profile(TypedDict, total=False):
     flops: int
     activationBytes: int
     peakBytes: int
-    inputSample: list[float]
-    outputSample: list[float]
 
 
-class Unfinished(TypedDict):
+class _Unfinished(TypedDict):
     probe: str
     reason: str
     raised: bool
+
+
+class Unfinished(_Unfinished, total=False):
+    law: LawName
 
 
 class Probed(TypedDict, total=False):
     observations: list[Observation]
     sound: list[str]
     unfinished: list[Unfinished]
+    excused: list[Excused]
     profile: Profile
+    behaviour: Behaviour
 
 
 class Span(TypedDict):
@@ -546,6 +702,7 @@ class Run(_Run, total=False):
     reached: list[Site]
     unreached: list[Unreached]
     touched: list[str]
+    options: dict[str, bool]
     variants: list[Build]
     shrunk: dict[str, list[int]]
     shrunkBatches: bool
@@ -628,8 +785,17 @@ Hint = Union[
     GradientsNotClearedHint,
     CutHint,
     CpuAttributeHint,
+    ScaledClipHint,
     NoTrainHint,
     NotInOptimizerHint,
+]
+VariedCall = Union[
+    PlainVariedCall,
+    SliceVariedCall,
+    PiecesVariedCall,
+    SwitchVariedCall,
+    PaddedVariedCall,
+    OrderVariedCall,
 ]
 Fact = Union[
     PlainFact,

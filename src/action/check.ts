@@ -9,7 +9,7 @@ import { Deadline } from "../support/deadline.ts";
 import { UserError } from "../support/errors.ts";
 import { openCheckout } from "./checkout.ts";
 import { findCommits } from "./commits.ts";
-import { type Context, type Inputs, variableOf } from "./inputs.ts";
+import { type Context, expectsSame, type Inputs, variableOf } from "./inputs.ts";
 import { log } from "./log.ts";
 import { clearanceFor, refuseIfPrivileged } from "./trust.ts";
 
@@ -53,6 +53,7 @@ export async function checkCommits(inputs: Inputs, context: Context, signal: Abo
     interpreter,
     trace: !refusal,
     ignoresFromBase: context.event.pull_request !== undefined,
+    expectSame: expectsSame(inputs, context),
     device,
     workTree,
     confine,

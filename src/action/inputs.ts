@@ -26,6 +26,7 @@ const inputs = z.object({
   "fail-on": oneOf("error", "warning", "never"),
   "min-lines-run": z.coerce.number(PERCENT_RULE).min(0, PERCENT_RULE).max(100, PERCENT_RULE).default(0),
   "time-budget": z.coerce.number(SECONDS_RULE).positive(SECONDS_RULE).optional(),
+  "expect-same": oneOf("auto", "true", "false"),
   token: z.string().optional(),
   "llm-model": z.string().optional(),
   "llm-url": z.url({ protocol: /^https?$/, error: "must be an http or https URL" }).optional(),
@@ -52,7 +53,9 @@ export function readInputs(environment: NodeJS.ProcessEnv): Inputs {
 
 const sha = z.string().regex(/^[0-9a-f]{40,64}$/);
 const event = z.object({
-  pull_request: z.object({ number: z.int(), head: z.object({ sha }), base: z.object({ sha }) }).optional(),
+  pull_request: z
+    .object({ number: z.int(), title: z.string().optional(), head: z.object({ sha }), base: z.object({ sha }) })
+    .optional(),
   merge_group: z.object({ base_sha: sha, head_sha: sha }).optional(),
   workflow_run: z.object({ id: z.int(), head_sha: sha, event: z.string() }).optional(),
   before: sha.optional(),
@@ -70,6 +73,12 @@ export interface Context {
   apiUrl: string;
   serverUrl: string;
   workspace: string;
+}
+
+/** Under `auto`, a pull request says so itself, with a title such as `refactor: …` or `refactor(model): …`. */
+export function expectsSame(inputs: Pick<Inputs, "expect-same">, { event }: Pick<Context, "event">): boolean {
+  const setting = inputs["expect-same"];
+  return setting === "auto" ? /^\s*refactor(\([^)]*\))?:/i.test(event.pull_request?.title ?? "") : setting === "true";
 }
 
 export function readContext(environment: NodeJS.ProcessEnv): Context {

@@ -14,6 +14,7 @@ export interface CheckFlags extends ReviewFlags {
   format: "text" | "json" | "sarif" | "github";
   fix?: boolean;
   repro?: boolean;
+  expectSame?: boolean;
   failOn: "error" | "warning" | "never";
   minLinesRun?: number;
   hook?: boolean;

@@ -88,8 +88,8 @@ export async function runCheck(typedPaths: string[], flags: CheckFlags): Promise
     takeKey(configured.llm);
     const settings = { ...configured, llm: llmOf(flags, configured.llm) };
     const deadline = deadlineOf(flags, settings.limits);
-    const { trace, device } = flags;
-    const options = { settings, interpreter, trace, device, workTree: root, deadline, signal, onProgress };
+    const { trace, device, expectSame } = flags;
+    const options = { settings, interpreter, trace, device, expectSame, workTree: root, deadline, signal, onProgress };
     const report = await review(change, { ...options, onDiagnosed: repro?.onDiagnosed });
     return { change, report, options, reproduced: await repro?.write(change, report.findings, options) };
   });

@@ -39,7 +39,7 @@ export class ReproWriter {
       this.diagnosed.filter(({ finding }) => finding.message === message && finding.cause.path === cause.path),
     );
     if (!interpreter || wanted.length === 0)
-      return `wrote no ${NAME}: no finding is of a model that fails when it runs`;
+      return `wrote no ${NAME}: no finding is of a model that fails when it runs, or of a law that a test can state`;
     const { limits, models } = settings;
     const options = { interpreter, device, limits, models, workTree, signal, file: this.file };
     for (const { finding, problem } of wanted.slice(0, MOST_FINDINGS)) {

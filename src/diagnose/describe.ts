@@ -10,6 +10,7 @@ import { likeSteps } from "./like-steps.ts";
 import { nameOf, type Problem } from "./problem.ts";
 import { ancestry, copiedFrom, type Mismatch, mismatchOf, type Size, sidesOf, sizesAtOdds } from "./sizes.ts";
 import { firstDifference, inputsText, lastCallStart, outputsText, shapeText, stepName } from "./traces.ts";
+import { isMet } from "./verdicts/silent.ts";
 
 const UNITS: [RegExp, string][] = [
   [/linear|dense|layer_?norm|attention|lstm|gru|rnn/i, " features"],
@@ -154,6 +155,10 @@ export async function describe(problem: Problem, cause: Location, change: Change
   const details = [
     ...sources.flat(),
     ...(factIn(head.failure, "too-small") ? await imageSideOf(problem, tree) : []),
+    ...(observation?.runs ?? []),
+    ...(observation?.law && observation.requires && isMet(comparison.base, observation)
+      ? [`the law \`${observation.law}\` held before this change`]
+      : []),
     ...(isOneSample(head) ? ["seen only with a batch of one, whose axis a bare `squeeze()` removes"] : []),
     ...(head.callee ? [`seen in a call of ${head.key}`] : []),
     ...settings.map(([name, value]) => `seen with \`${name}\` set to ${JSON.stringify(value)}`),

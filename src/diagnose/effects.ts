@@ -1,16 +1,13 @@
 /** Notes on what a change did to a model that runs on both sides: its cost, its results and its checkpoints. */
 import type { Finding, Location } from "../finding/finding.ts";
-import type { Comparison } from "../trace/compare.ts";
-import { passed, type Step, type Trace, traceOf } from "../trace/protocol.ts";
+import { type Step, type Trace, traceOf } from "../trace/protocol.ts";
 import type { Profile } from "../trace/schema/observations.ts";
+import type { Compared } from "./behaviour/compare.ts";
 import type { ChangedLine, ChangedLines } from "./changed-lines.ts";
-import { nameOf } from "./problem.ts";
 import { inputsText } from "./traces.ts";
 
 const MOST_MODELS = 4;
 const MOST_KEYS = 4;
-/** Reordered sums differ by less than this share of the largest value. */
-const ROUNDING = 1e-3;
 
 interface Pair {
   name: string;
@@ -59,55 +56,12 @@ function checkpointChanges({ before: { state: old = {} }, after: { state: now = 
   });
 }
 
-/** The largest difference as a share of the largest value; nothing where the two cannot be compared. */
-function outputGap({ before, after }: Pair): number | undefined {
-  const [old = [], now = []] = [before.outputSample, after.outputSample];
-  const isFair =
-    old.length > 0 && old.length === now.length && before.inputSample?.join() === after.inputSample?.join();
-  if (!isFair) return undefined;
-  const gap = Math.max(...now.map((value, index) => Math.abs(value - (old[index] ?? 0))));
-  return gap / (Math.max(...old.map(Math.abs)) || 1);
-}
-
-function notesOn(pair: Pair, cause: Location): Finding[] {
-  const { name, head } = pair;
-  const note = (rule: Finding["rule"], message: string, details: string[] = []): Finding => ({
-    ...{ rule, severity: "note", message, cause, models: [name] },
-    ...(details.length > 0 && { details }),
-  });
-  const [costs, keys] = [costChanges(pair), checkpointChanges(pair)];
-  const gap = keys.length === 0 ? outputGap(pair) : undefined;
-  const results =
-    gap === undefined
-      ? []
-      : gap < ROUNDING
-        ? ["with the same weights, outputs in eval mode are equal to base's"]
-        : [`with the same weights, outputs in eval mode differ from base's by up to ${Math.ceil(100 * gap)}%`];
-  const effects = [...costs, ...results];
-  return [
-    ...(effects.length > 0
-      ? [note("model-effects", `\`${name}\`: ${effects.join("; ")}`, [`with inputs ${inputsText(head)}`])]
-      : []),
-    ...(keys.length > 0
-      ? [
-          note(
-            "checkpoint-changed",
-            `the \`state_dict\` of \`${name}\` changed, so old checkpoints will not load unless a hook converts them`,
-            keys,
-          ),
-        ]
-      : []),
-  ];
-}
-
-function pairsIn(comparison: Comparison): Pair[] {
-  return comparison.head.traces.flatMap((head) => {
-    const base = traceOf(comparison.base, head.key);
-    const [before, after] = [base?.probed?.profile, head.probed?.profile];
-    return base && before?.state && after?.state && passed(head)
-      ? [{ name: nameOf(comparison, head), base, head, before, after }]
-      : [];
-  });
+function pairOf({ name, comparison, trace }: Compared): Pair {
+  const head = traceOf(comparison.head, trace.subject ?? trace.key) ?? trace;
+  const base = traceOf(comparison.base, head.key) ?? head;
+  const [before = {}, after = {}] = [base.probed?.profile, head.probed?.profile];
+  const isComplete = before.state && after.state && !comparison.build.overrides && !comparison.isOnlyProbed;
+  return isComplete ? { name, base, head, before, after } : { name, base, head, before: {}, after: {} };
 }
 
 /** A changed line that made or ran a part of the model. */
@@ -131,25 +85,50 @@ function placeIn({ head, before, after }: Pair, changes: ChangedLines): Location
   return line && { path: line.path, line: line.line, endLine: line.line };
 }
 
-export function effectNotes(comparisons: readonly Comparison[], changes: ChangedLines): Finding[] {
-  const plain = comparisons.filter(({ build, isOnlyProbed }) => !build.overrides && !build.options && !isOnlyProbed);
-  // A script builds the model at the size that the project trains.
-  const pairs = plain
-    .toSorted((a, b) => +(b.target.kind === "script") - +(a.target.kind === "script"))
-    .flatMap(pairsIn);
-  const notes = pairs
-    .filter(
-      (pair) =>
-        pairs.find(({ name, head }) => name === pair.name && head.model?.path === pair.head.model?.path) === pair,
-    )
-    .map((pair) => {
-      const [anyLine] = [...changes.lines, ...changes.removed];
-      const isAltered = costChanges(pair).length + checkpointChanges(pair).length > 0;
-      const elsewhere = isAltered && anyLine ? { path: anyLine.path, line: anyLine.line, endLine: anyLine.line } : null;
-      const place = placeIn(pair, changes) ?? elsewhere;
-      return place ? notesOn(pair, place) : [];
+/** The first line that differs, or else a changed one that has to do with the model. */
+export function placeOfEffects(compared: Compared, changes: ChangedLines): Location | undefined {
+  const site = compared.status === "differs" ? compared.site : undefined;
+  if (site) return { ...site, endLine: site.line, label: "first difference" };
+  const pair = pairOf(compared);
+  const isAltered = compared.status === "differs" || costChanges(pair).length + checkpointChanges(pair).length > 0;
+  const [anyLine] = isAltered ? [...changes.lines, ...changes.removed] : [];
+  return placeIn(pair, changes) ?? (anyLine && { path: anyLine.path, line: anyLine.line, endLine: anyLine.line });
+}
+
+function notesOn(compared: Compared, cause: Location): Finding[] {
+  const pair = pairOf(compared);
+  const { name, status, summary, comparison, trace } = compared;
+  const note = (rule: Finding["rule"], message: string, details: string[]): Finding => ({
+    ...{ rule, severity: "note", message, cause, models: [name], details },
+  });
+  const [costs, keys] = [costChanges(pair), checkpointChanges(pair)];
+  const effects = status === "not-compared" && costs.length === 0 ? [] : [...costs, summary];
+  const settings = Object.entries(comparison.build.overrides ?? {});
+  const shrunk = Object.entries(comparison.head.shrunk).map(([name, [real, small]]) => `${name} ${real} -> ${small}`);
+  const details = [
+    ...(shrunk.length > 0 ? [`measured on a shrunken model: ${shrunk.join(", ")}`] : []),
+    ...(trace.inputs.length > 0 ? [`with inputs ${inputsText(trace)}`] : []),
+    ...settings.map(([key, value]) => `seen with \`${key}\` set to ${JSON.stringify(value)}`),
+  ];
+  const stale = `the \`state_dict\` of \`${name}\` changed, so old checkpoints will not load unless a hook converts them`;
+  return [
+    ...(effects.length > 0 ? [note("model-effects", `\`${name}\`: ${effects.join("; ")}`, details)] : []),
+    ...(keys.length > 0 ? [note("checkpoint-changed", stale, keys)] : []),
+  ];
+}
+
+/** A model for which there is an error or a warning gets no note. */
+export function effectNotes(all: readonly Compared[], changes: ChangedLines, alarms: readonly Finding[]): Finding[] {
+  const isExplained = ({ name }: Compared, { path, line }: Location): boolean =>
+    alarms.some(({ severity, models, cause }) => {
+      const isHere = cause.path === path && cause.line === line;
+      return severity !== "note" && (isHere || (cause.path === path && models?.includes(name)));
     });
-  return notes
+  return all
+    .map((compared) => {
+      const place = placeOfEffects(compared, changes);
+      return place && !isExplained(compared, place) ? notesOn(compared, place) : [];
+    })
     .filter((each) => each.length > 0)
     .slice(0, MOST_MODELS)
     .flat();

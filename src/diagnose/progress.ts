@@ -16,8 +16,9 @@ export function stillWrong({ comparison, head, observation }: Problem, run: Run)
     const isOwnCall = trace === inEvalMode(run, head) || (trace.key === BUILD_KEY && trace.failure?.phase !== "caller");
     return isOwnCall && !failsTheSameWay(base?.failure, trace.failure);
   });
-  // A step that no longer gets as far as failing has not been seen to work.
-  const isUnproven = observation?.rule === "training-step-fails" && !isMet(run, observation);
+  // A step that no longer gets as far as failing, or a law that no longer applies, has not been seen to work.
+  const needsProof = observation?.rule === "training-step-fails" || !!observation?.runs;
+  const isUnproven = !!observation && needsProof && !isMet(run, observation);
   return wrong ?? (observation && (isUnproven || shows(run, observation)) ? traceOf(run, head.key) : undefined);
 }
 

@@ -51,6 +51,18 @@ const writers = (sizes: readonly Size[], changes: ChangedLines): Suspect[] =>
 export type SignName = keyof typeof SIGNS;
 
 export const SIGNS = {
+  "misreads-axes": {
+    means: "New code measured a tensor's axes and rearranged it by them, which put one of the two sizes where it is.",
+    lines(problem, changes) {
+      const known = new Set(problem.base?.steps.map(({ output }) => output?.shape.join()));
+      const isStrange = ({ output }: Step): boolean => known.size > 0 && !known.has(output?.shape.join());
+      const rearranged = problem.head.steps.filter((step) => /^(view|reshape)$/.test(step.op) && isStrange(step));
+      const measured = ownHistory(problem).filter(({ parents }) => parents[0]?.kind === "measured");
+      return writers(measured, changes).filter(
+        (line) => line.old === undefined && rearranged.some(({ site }) => changes.at(site) === line),
+      );
+    },
+  },
   "sets-size": {
     means:
       "It wrote a number that went into one of the two sizes that disagree, or the size that a script declares for its data.",

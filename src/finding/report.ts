@@ -12,12 +12,23 @@ export interface ModelResult {
   /** How it was built and where its inputs came from, a line for each way that it ran. */
   harnesses?: string[];
   device?: string;
+  /** How it compares with base, under the same weights and inputs. A new model has none. */
+  behaviour?: { status: "same" | "differs" | "not-compared"; summary: string; location?: Location };
 }
 
 /** A check that could not be made, other than the trace of one model. */
 export interface SkippedCheck {
   check: string;
   reason: string;
+}
+
+/** What a law or a probe saw, and why it is no finding. */
+export interface Excused {
+  rule: string;
+  model: string;
+  message: string;
+  location?: Location;
+  why: string;
 }
 
 export interface Report {
@@ -30,6 +41,8 @@ export interface Report {
   /** Changed lines of models that no trace ran. */
   unreached: Location[];
   skipped: SkippedCheck[];
+  /** Left out where there is none. */
+  excused?: Excused[];
 }
 
 /** The reason given for whatever the deadline cut off. */

@@ -1,8 +1,9 @@
 import { apiRules } from "./rules/api.ts";
+import { lawRules } from "./rules/laws.ts";
 import { readingRules } from "./rules/reading.ts";
 import { sourceRules } from "./rules/source.ts";
 import { traceRules } from "./rules/trace.ts";
 import { trainingRules } from "./rules/training.ts";
 
-export const RULES = { ...sourceRules, ...apiRules, ...readingRules, ...traceRules, ...trainingRules };
+export const RULES = { ...sourceRules, ...apiRules, ...readingRules, ...traceRules, ...trainingRules, ...lawRules };
 export type RuleName = keyof typeof RULES;

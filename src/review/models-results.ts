@@ -1,7 +1,10 @@
+import type { Compared } from "../diagnose/behaviour/compare.ts";
+import type { ChangedLines } from "../diagnose/changed-lines.ts";
 import type { Judgement } from "../diagnose/problem.ts";
 import { nameOf } from "../diagnose/problem.ts";
 import { inputsText } from "../diagnose/traces.ts";
-import { type ModelResult, OUT_OF_TIME, type SkippedCheck, THE_GPU } from "../finding/report.ts";
+import { excusedIn } from "../diagnose/verdicts/silent.ts";
+import { type Excused, type ModelResult, OUT_OF_TIME, type SkippedCheck, THE_GPU } from "../finding/report.ts";
 import type { ModelClass, Target } from "../select/plan.ts";
 import type { Comparison } from "../trace/compare.ts";
 import { keyOf } from "../trace/coverage.ts";
@@ -9,6 +12,7 @@ import { BUILD_KEY, isGuessed, passed, type Run, type Skip, type Trace } from ".
 import { configurationFor } from "./models-advice.ts";
 
 const MOST_UNFINISHED = 4;
+const MOST_EXCUSED = 100;
 const PRECEDENCE: ModelResult["status"][] = ["failed", "passed", "skipped"];
 const UNCALLABLE: Skip = { kind: "not-called", reason: "it has no `forward` to call" };
 
@@ -88,6 +92,21 @@ export function resultsOf(
     results.set(keyOf(result), winner.status === "skipped" ? winner : { ...winner, harnesses });
   }
   return [...results.values()];
+}
+
+export function withBehaviour(results: readonly ModelResult[], compared: readonly Compared[]): ModelResult[] {
+  return results.map((result) => {
+    const found = compared.find((each) => keyOf(each) === keyOf(result));
+    if (!found) return result;
+    const site = found.status === "differs" ? found.site : undefined;
+    const location = site && { ...site, endLine: site.line };
+    return { ...result, behaviour: { status: found.status, summary: found.summary, ...(location && { location }) } };
+  });
+}
+
+export function excusedOf(comparisons: readonly Comparison[], changes?: ChangedLines): Excused[] {
+  const all = comparisons.flatMap((comparison) => excusedIn(comparison, changes));
+  return [...new Map(all.map((each) => [`${each.model} ${each.message}`, each])).values()].slice(0, MOST_EXCUSED);
 }
 
 /** Probes that could not finish on head, one line for each reason. */

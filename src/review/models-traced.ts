@@ -1,5 +1,7 @@
 import type { Change } from "../change/change.ts";
 import { scopeOf } from "../config/scope.ts";
+import { compareBehaviour } from "../diagnose/behaviour/compare.ts";
+import { behaviourFindings, uncompared } from "../diagnose/behaviour/findings.ts";
 import { ChangedLines } from "../diagnose/changed-lines.ts";
 import { effectNotes } from "../diagnose/effects.ts";
 import type { Interpreter } from "../environment/interpreter.ts";
@@ -13,7 +15,7 @@ import { Tracer } from "../trace/tracer.ts";
 import { linesRun } from "./lines-run.ts";
 import { findingsFor } from "./models-findings.ts";
 import { judgeTargets } from "./models-judged.ts";
-import { resultsOf, unfinishedProbes, unusedGpu } from "./models-results.ts";
+import { excusedOf, resultsOf, unfinishedProbes, unusedGpu, withBehaviour } from "./models-results.ts";
 import type { ReviewOptions } from "./options.ts";
 
 function joined(sites: readonly Site[]): Location[] {
@@ -38,11 +40,15 @@ export async function traceModels(
   const tracer = new Tracer(change, frameworks, { ...options, limits: options.settings.limits });
   try {
     tracer.related = plan.related;
-    const deadline = options.deadline ?? new Deadline();
+    const { deadline = new Deadline(), expectSame = false } = options;
     const facts = { change, changes: await ChangedLines.of(change), tracer: tracer.until(deadline) };
     const { changes } = facts;
     const { judgements, late } = await judgeTargets(facts, tracer, targets, { ...options, deadline });
-    const findings = await findingsFor(facts, judgements, options, known);
+    const comparisons = judgements.map(({ comparison }) => comparison);
+    const [findings, compared] = await Promise.all([
+      findingsFor(facts, judgements, options, known),
+      compareBehaviour(facts, comparisons),
+    ]);
     // What lies past a failure was not reached either, which is no news.
     const isBroken = judgements.some(({ problems }) => problems.some(({ severity }) => severity === "error"));
     const modelFiles = new Set(
@@ -51,8 +57,11 @@ export async function traceModels(
     const unreached = unreachedIn(judgements.map(({ comparison }) => comparison)).filter(({ path }) =>
       modelFiles.has(path),
     );
-    const sound = judgements.filter(({ problems }) => problems.every(({ severity }) => severity === "note"));
-    const compared = sound.map(({ comparison }) => comparison);
+    const differences = behaviourFindings(compared, changes, expectSame).filter(
+      ({ severity, cause }) =>
+        severity === "error" || findings.every((other) => other.severity === "note" || other.cause.path !== cause.path),
+    );
+    const alarms = [...findings, ...differences];
     const runs = judgements.map(({ comparison }) => comparison.head);
     const models = resultsOf(judgements, targets, late);
     const isUntold = late.length > 0 && !wasCutShort({ models, skipped: [] });
@@ -62,9 +71,15 @@ export async function traceModels(
     );
     return {
       lines: await linesRun(change, changes, targets, { runs, isCutShort: late.length > 0 }),
-      findings: [...findings, ...effectNotes(compared, changes)],
-      skipped: [...cutOff, ...unusedGpu(runs), ...unfinishedProbes(judgements.map(({ comparison }) => comparison))],
-      models,
+      findings: [...alarms, ...effectNotes(compared, changes, [...known, ...alarms])],
+      skipped: [
+        ...cutOff,
+        ...unusedGpu(runs),
+        ...unfinishedProbes(comparisons),
+        ...(expectSame ? uncompared(compared) : []),
+      ],
+      models: withBehaviour(models, compared),
+      excused: excusedOf(comparisons, change.everything ? undefined : changes),
       unreached: isBroken ? [] : joined(unreached),
     };
   } finally {

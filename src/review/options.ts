@@ -22,6 +22,8 @@ export interface ReviewOptions {
   ignoresFromBase?: boolean;
   /** Lifts the limit on the number of findings, as a baseline needs. */
   listsEveryFinding?: boolean;
+  /** The change is meant to keep behaviour, so a difference is an error. */
+  expectSame?: boolean;
   /** Trace only this share of the models; `index` counts from 1. */
   shard?: { index: number; count: number };
   /** The review then ends with what it has, and lists the rest as skipped. */

@@ -62,7 +62,8 @@ async function* candidates(change: Change, about: string, problem: Problem, opti
   const { comparison, head, base } = problem;
   const { kind, path } = comparison.target;
   const entry = (): string => entryScript(about, change.head, comparison.head.build);
-  if (comparison.build.harness) yield harnessScript(about, change.head, comparison.build.harness);
+  const { law, varied } = problem.observation ?? {};
+  if (comparison.build.harness && !varied) yield harnessScript(about, change.head, comparison.build.harness);
   if (kind === "test" && head.key === "build") yield entry();
   const build = head.failure?.phase === "caller" ? undefined : await directBuild(change, problem, options);
   if (build?.name) {
@@ -73,6 +74,7 @@ async function* candidates(change: Change, about: string, problem: Problem, opti
       training: comparison.head.calls.find(({ key }) => key === head.key)?.training ?? true,
       backward: head.failure?.phase === "backward",
       checksBatch: !head.failure,
+      ...(varied && { law: { name: law ?? problem.rule, varied } }),
     };
     const isScript = kind === "script" && path === build.path;
     for (const definitionsOnly of [isScript, !isScript]) {
@@ -92,7 +94,7 @@ function isTheSame({ head: { failure } }: Problem, { type, frames }: Raised, fil
 }
 
 export function canBeReproduced({ head, rule, observation }: Problem): boolean {
-  return !observation && !head.callee && (!!head.failure || rule === "batch-axis-lost");
+  return observation ? !!observation.varied : !head.callee && (!!head.failure || rule === "batch-axis-lost");
 }
 
 export async function reproduce(

@@ -100,6 +100,7 @@ export async function review(whole: Change, options: ReviewOptions): Promise<Rep
   );
   const listed = options.listsEveryFinding ? findings : findings.slice(0, LIMITS.findings);
   const lines = stages.find((stage) => stage.lines)?.lines;
+  const excused = stages.flatMap((stage) => stage.excused ?? []);
   return {
     version: REPORT_VERSION,
     ...(lines && { lines: await sources.count(lines) }),
@@ -114,5 +115,6 @@ export async function review(whole: Change, options: ReviewOptions): Promise<Rep
       ...stages.flatMap((stage) => stage.skipped ?? []),
       ...overflow(findings.length - listed.length),
     ],
+    ...(excused.length > 0 && { excused }),
   };
 }

@@ -130,7 +130,10 @@ export class Schedule {
   /** A changed part of a model that is too large for the probes may be small enough alone. */
   private wantsRealValues(target: Target): boolean {
     const hadThem = this.comparisons.some(
-      ({ head }) => head.device !== "meta" && head.classes.some((each) => keyOf(each) === keyOf(target)),
+      ({ head }) =>
+        head.device !== "meta" &&
+        head.traces.some((each) => each.subject && passed(each)) &&
+        head.classes.some((each) => keyOf(each) === keyOf(target)),
     );
     const isWanted = target.changed && !hadThem && !this.isBroken && !this.options.everything;
     return isWanted && this.parts++ < MOST_PARTS;

@@ -23,6 +23,7 @@ from dgr_runner.harness.made_up_data import inputs_for, rehearse_again
 from dgr_runner.harness.scripts.command_line import CommandLine
 from dgr_runner.harness.scripts.hooks import Hooks
 from dgr_runner.harness.scripts.rehearsal import rehearse
+from dgr_runner.harness.searching.search import search_seconds
 from dgr_runner.harness.traces import as_trace
 from dgr_runner.loading.absent import what_is_lacking
 from dgr_runner.opaque import Model
@@ -101,6 +102,7 @@ class Exploration:
             if self._job["search"] and not build.get("plain")
             else [],
             "touched": sorted(self._interests.touched()),
+            "options": {name: not value for name, value in self._overrides.settings.items()},
             "device": device,
             "gpuFault": self._recorder.gpu_fault,
             "differentiated": self._recorder.differentiated,
@@ -142,7 +144,15 @@ class Exploration:
         trace = self._call_trace(call, outcome, False)
         trace["callee"] = call["callee"]
         trace["stated"] = stated and not call["inputs"] and call["callee"].get("part") == ""
+        if self._records_behaviour and outcome.passed and isinstance(self._adapter, CallsFurther):
+            invoking = Invoking(self._recorder, self._adapter, self._adapter.invoker, self._hooks)
+            trace["probed"] = invoking.behaviour(outcome.model, call, search_seconds(self._job["limits"]))
         return trace
+
+    @property
+    def _records_behaviour(self) -> bool:
+        build = self._job["build"]
+        return "compared" in build or ("further" in self._job and (self._job["probe"] or "plain" in build))
 
     def _subjects(self, models: list[Model]) -> dict[str, Any]:
         """Models by a name that is the same on base and head: the class's, numbered from the second on."""
@@ -235,7 +245,8 @@ class Exploration:
         trace["source"], trace["subject"] = call.get("source", ""), call["subject"]
         if "variation" in call:
             trace["variation"] = call["variation"]
-        if self._job["probe"] and outcome.passed and outcome.inputs and call["key"] == call["subject"]:
+        is_probed = self._job["probe"] or "compared" in self._job["build"]
+        if is_probed and outcome.passed and outcome.inputs and call["key"] == call["subject"]:
             trace["probed"] = self._adapter.probe_model(outcome.model, *outcome.inputs)
         return trace
 

@@ -10,7 +10,13 @@ export function addCheckCommand(program: Command): void {
     .addOption(new Option("--base <ref>", "check the work tree against its merge base with this ref").conflicts("all"))
     .option("--all", "check everything in the work tree")
     .option("--fix", "apply the verified patches to the work tree")
-    .option("--repro", "write dgr-repro.py, a standalone script that fails as the first broken model does")
+    .addOption(
+      new Option("--expect-same", "the change is a refactor: any difference in behaviour is an error").conflicts("all"),
+    )
+    .option(
+      "--repro",
+      "write dgr-repro.py, which fails as the first broken model does; for a broken law, a pytest test",
+    )
     .addOption(choice("--format <format>", "the report's format", ["text", "json", "sarif", "github"]))
     .addOption(choice("--fail-on <severity>", "exit 1 at or above this severity", ["error", "warning", "never"]))
     .addOption(

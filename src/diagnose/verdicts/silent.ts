@@ -1,16 +1,22 @@
+import type { Excused } from "../../finding/report.ts";
 import { RULES, type RuleName } from "../../finding/rules.ts";
 import type { Comparison } from "../../trace/compare.ts";
 import { passed, type Run, type Trace, traceOf } from "../../trace/protocol.ts";
 import type { Observation } from "../../trace/schema/observations.ts";
 import type { ChangedLines } from "../changed-lines.ts";
-import type { Problem } from "../problem.ts";
+import { nameOf, type Problem } from "../problem.ts";
 
 /** One slip can set off several probes. The rule on the left says best what it is. */
 const EXPLAINS: Record<string, string[]> = {
-  "axes-scrambled": ["batch-mixing", "future-leak"],
+  "axes-scrambled": ["batch-mixing", "future-leak", "cache-mismatch", "padding-leak", "paths-disagree"],
   "parameter-in-forward": ["not-in-optimizer", "tensor-left-on-cpu", "no-gradient"],
   "unregistered-parameter": ["not-in-optimizer", "tensor-left-on-cpu", "dropout-in-eval"],
-  "batch-mixing": ["wrong-loss-input"],
+  "batch-mixing": ["wrong-loss-input", "softmax-axis", "cache-mismatch", "no-effect"],
+  "future-leak": ["no-effect", "cache-mismatch", "paths-disagree", "softmax-axis", "padding-leak"],
+  "dropout-in-eval": ["cache-mismatch", "paths-disagree", "not-repeatable"],
+  "softmax-axis": ["cache-mismatch", "paths-disagree", "padding-leak"],
+  "padding-leak": ["no-effect"],
+  "no-gradient": ["no-effect"],
   "non-finite": ["autocast-failure"],
 };
 
@@ -35,18 +41,39 @@ export function isMet(run: Run | undefined, { requires }: Observation): boolean 
   return !requires || !!run?.traces.some(({ probed }) => probed?.sound.includes(requires));
 }
 
-function isIntroduced(comparison: Comparison, trace: Trace, observation: Observation, changes?: ChangedLines): boolean {
+/** Base is the specification: why an observation says nothing about the change, if it does not. */
+function excuseFor(comparison: Comparison, trace: Trace, observation: Observation, changes?: ChangedLines) {
   const { base } = comparison;
   const before = traceOf(base, trace.key);
-  if (isInherited(comparison, observation)) return false;
-  const { requires, alone, sites } = observation;
-  if (before?.probed && passed(before)) return !requires || before.probed.sound.includes(requires);
+  if (isInherited(comparison, observation)) return "base does the same";
+  const { requires, alone, sites, claimed, law } = observation;
+  const isInChange = !changes || sites.some((site) => changes.at(site));
+  if (before?.probed && passed(before)) {
+    const isUntried = law && before.probed.unfinished.some((each) => each.law === law);
+    if (requires ? before.probed.sound.includes(requires) : !isUntried) return undefined;
+    return claimed && isInChange && !isUntried ? undefined : "base was not seen to do otherwise";
+  }
   // A new model does not answer for a fault in old code that it only calls.
-  if (changes && !sites.some((site) => changes.at(site))) return false;
+  if (!isInChange) return "it is in code that the change did not touch";
   // A base that was there and did not run may have had the same fault.
   const isNew = !before && (!base || base.calls.length > 0 || passed(base.traces[0]));
   const wasAbsent = base?.traces[0]?.failure?.phase === "load" && base.traces[0].failure.type === "AttributeError";
-  return alone && (isNew || wasAbsent);
+  if (!isNew && !wasAbsent) return "base did not run";
+  return alone ? undefined : "the code is new, and does not promise otherwise";
+}
+
+/** What head showed and is not held against it, by the probes' own reasons or by base's example. */
+export function excusedIn(comparison: Comparison, changes?: ChangedLines): Excused[] {
+  return comparison.head.traces.flatMap((trace) => {
+    const judged = (trace.probed?.observations ?? []).map((each) => ({
+      ...each,
+      why: excuseFor(comparison, trace, each, changes),
+    }));
+    return [...(trace.probed?.excused ?? []), ...judged].flatMap(({ rule, message, sites: [site], why }) => {
+      const location = site && { ...site, endLine: site.line };
+      return why ? [{ rule, model: nameOf(comparison, trace), message, ...(location && { location }), why }] : [];
+    });
+  });
 }
 
 /** What the probes see on head and did not see on base. */
@@ -54,7 +81,7 @@ export function silentProblems(comparison: Comparison, changes?: ChangedLines): 
   const { base, head } = comparison;
   const found = head.traces.flatMap((trace) =>
     (trace.probed?.observations ?? [])
-      .filter((observation) => observation.rule in RULES && isIntroduced(comparison, trace, observation, changes))
+      .filter((observation) => observation.rule in RULES && !excuseFor(comparison, trace, observation, changes))
       .map((observation) => ({ trace, observation })),
   );
   const all = found.map(({ observation }) => observation);

@@ -6,7 +6,7 @@ export const trainingRules = {
     summary: "A loss broadcasts predictions against targets, so each prediction is compared with every target.",
     explanation:
       "`[N, 1]` against `[N]` gives `[N, N]`, and the model learns the mean. Pairwise terms stay quiet when the model " +
-      "is on both sides or the statement says that they are pairwise.",
+      "is on both sides, or when the statement adds the axis of an outer product itself.",
     example: { broken: "F.mse_loss(model(x), y)", fixed: "F.mse_loss(model(x).squeeze(-1), y)" },
   },
   "wrong-loss-input": {
@@ -21,7 +21,7 @@ export const trainingRules = {
     summary: "A reshape is used to swap axes.",
     explanation:
       "`view` and `reshape` keep values in their order in memory, so the result has the right shape and the wrong " +
-      "contents. Channel shuffles and relative-position shifts stay quiet.",
+      "contents. The shift of relative positions, which pads first, stays quiet.",
     example: { broken: "x = x.view(batch, channels, time)", fixed: "x = x.transpose(1, 2)" },
   },
   "batch-mixing": {
@@ -86,7 +86,8 @@ export const trainingRules = {
   "dropout-in-eval": {
     severity: "warning",
     summary: "Dropout stays on when the model is evaluated.",
-    explanation: "To keep it on deliberately, pass `training=True` and say in a comment that it stays on in eval mode.",
+    explanation:
+      "To keep it on deliberately, pass `training=True`. If that replaces dropout which followed the mode, add an ignore comment.",
     example: { broken: "F.dropout(x, 0.1)", fixed: "F.dropout(x, 0.1, training=self.training)" },
   },
   "left-in-eval-mode": {
@@ -118,6 +119,48 @@ export const trainingRules = {
       "name a device stay quiet.",
     example: { broken: "self.table = torch.ones(8)", fixed: 'self.register_buffer("table", torch.ones(8))' },
   },
+  "clips-scaled-gradients": {
+    severity: "warning",
+    summary: "Gradients are clipped between a `GradScaler`'s backward pass and its `unscale_`.",
+    explanation: "They are then some 65,000 times too large, so clipping leaves almost nothing of each step.",
+    example: {
+      broken: "clip_grad_norm_(model.parameters(), 1.0)",
+      fixed: "scaler.unscale_(optimizer)\nclip_grad_norm_(model.parameters(), 1.0)",
+    },
+  },
+  "schedule-mismatch": {
+    severity: "warning",
+    summary: "A learning-rate schedule is built for batches and stepped by epoch, or the other way round.",
+    explanation:
+      "For `OneCycleLR` and `CosineAnnealingLR`, where the length is exactly the number of epochs, batches or " +
+      "optimizer steps. Any other length is taken to be chosen.",
+    example: {
+      broken: "CosineAnnealingLR(optimizer, epochs * len(loader))  # stepped after each epoch",
+      fixed: "CosineAnnealingLR(optimizer, epochs)",
+    },
+  },
+  "padding-in-loss": {
+    severity: "warning",
+    summary: "A collate function gives padding a label that the loss does not ignore.",
+    explanation: "Stays quiet where other code may mask the labels or the loss.",
+    example: {
+      broken: "labels = pad_sequence(rows, batch_first=True)",
+      fixed: "labels = pad_sequence(rows, batch_first=True, padding_value=-100)",
+    },
+  },
+  "monitor-not-logged": {
+    severity: "warning",
+    summary: "A Lightning scheduler or callback monitors a metric that nothing logs.",
+    explanation: "The run fails, or keeps no best checkpoint, only at an epoch's end. A computed name may be any name.",
+    example: { broken: 'self.log("val/loss", loss)  # monitor="val_loss"', fixed: 'self.log("val_loss", loss)' },
+  },
+  "checkpoint-refused": {
+    severity: "warning",
+    summary: "A script now saves a checkpoint that the project's own code cannot load.",
+    explanation:
+      "Its keys gained the prefix of `torch.compile` or `DataParallel`, or it lost an entry that a loader reads.",
+    example: { broken: "torch.save(compiled.state_dict(), path)", fixed: "torch.save(model.state_dict(), path)" },
+  },
   "training-step-fails": {
     severity: "warning",
     summary: "The training step raises on made-up batches, with which it passed before the change.",
@@ -127,7 +170,8 @@ export const trainingRules = {
     severity: "note",
     summary: "What a change did to a model's size, cost and results.",
     explanation:
-      "Parameters, FLOPs and activation memory before and after, and whether outputs are equal with the same weights.",
+      "Parameters, FLOPs and activation memory before and after. With the same weights and inputs, it behaves as " +
+      "before, or the note stands on the first line where outputs, gradients or buffers differ.",
   },
   "checkpoint-changed": {
     severity: "note",

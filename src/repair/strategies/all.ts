@@ -20,7 +20,7 @@ import { computeOutOfPlace, detachState, reconnectGradient } from "./training/au
 import { maskTheFuture } from "./training/mask-the-future.ts";
 import { followTrainingMode, resumeTrainingMode } from "./training/modes.ts";
 import { keepOffZero, maskWithinRange } from "./training/numbers.ts";
-import { addToOptimizer, clearAfterStep } from "./training/optimizers.ts";
+import { addToOptimizer, clearAfterStep, unscaleBeforeClipping } from "./training/optimizers.ts";
 import { buildLayerOnce, followTheDevice, registerWeights } from "./training/registration.ts";
 import { restoreSafeguard, undoSlip } from "./undo-slip.ts";
 import { keepBorder } from "./windows/keep-border.ts";
@@ -73,6 +73,7 @@ export const STRATEGIES: readonly Strategy[] = [
   maskWithinRange,
   addToOptimizer,
   clearAfterStep,
+  unscaleBeforeClipping,
   registerWeights,
   buildLayerOnce,
   followTheDevice,

@@ -5,6 +5,7 @@ import type { Tree } from "../../change/tree.ts";
 import type { Build } from "../protocol.ts";
 import { RUNNER } from "../runner-process.ts";
 import { expression, keywords, literal, type Recipe } from "./expressions.ts";
+import { lawLines, type Varied } from "./law-test.ts";
 
 export const FIRST_LINE = "# Written by dgr-hook --repro, which replaces this file as long as this line is here.";
 
@@ -23,6 +24,8 @@ export interface ModelCall {
   abstract: boolean;
   backward: boolean;
   checksBatch: boolean;
+  /** For a broken law, the script is a pytest test of that name. */
+  law?: { name: string; varied: Varied };
 }
 
 /** The one function in a file of an adapter, so that the script builds the very inputs that the run did. */
@@ -59,6 +62,10 @@ const HELPERS: Record<string, string> = {
   with_fields: `def with_fields(config, **fields):
     vars(config).update({name: value for name, value in fields.items() if getattr(config, name, None) in (None, -1)})
     return config`,
+  main: `def main(result):
+    while not isinstance(result, torch.Tensor):
+        result = next(part for part in (result.values() if isinstance(result, dict) else result) if part is not None)
+    return result`,
   get make_tensor() {
     return runnerFunction("pytorch/making.py");
   },
@@ -66,7 +73,19 @@ const HELPERS: Record<string, string> = {
     return runnerFunction("arrays/making.py");
   },
 };
-const STANDARD = ["ast", "contextlib", "importlib", "json", "os", "pathlib", "pkgutil", "runpy", "sys", "types"];
+const STANDARD = [
+  "ast",
+  "contextlib",
+  "copy",
+  "importlib",
+  "json",
+  "os",
+  "pathlib",
+  "pkgutil",
+  "runpy",
+  "sys",
+  "types",
+];
 const LIBRARIES = ["jax", "numpy", "torch"];
 
 /** The file's dotted name, and the folders to import from. */
@@ -131,15 +150,52 @@ function callLines({ framework, inputs = {}, training, backward, checksBatch }: 
   ];
 }
 
+function testLines({ framework, inputs = {} }: ModelCall, law: NonNullable<ModelCall["law"]>, model: string): string[] {
+  const [first, ...others] = Object.values(inputs).map((recipe) => expression(recipe, framework));
+  const names = Object.keys(inputs).slice(1);
+  const positional = names.filter((name) => /^input\d*$/.test(name)).length;
+  const named = names.map((name, index) => `${literal(name)}: ${others[index]}`).slice(positional);
+  const test = `test_${law.name.replace(/\W/g, "_")}`;
+  const body = [
+    "torch.manual_seed(0)",
+    `model = ${model}.eval()`,
+    "for weight in model.parameters():  # a layer that starts at zero would hide what is behind it",
+    "    weight += 0.05 * torch.randn_like(weight)",
+    `first, others, named = ${first}, [${others.slice(0, positional).join(", ")}], {${named.join(", ")}}`,
+    "",
+    "def run(model, first, **more):",
+    "    return model(first, *others, **{**named, **more})",
+    "",
+    ...lawLines(law.varied),
+  ];
+  const indented = body.map((line) => line && `    ${line}`);
+  return [
+    "",
+    "",
+    "@torch.no_grad()",
+    `def ${test}():`,
+    ...indented,
+    "",
+    "",
+    'if __name__ == "__main__":',
+    `    ${test}()`,
+  ];
+}
+
 export function modelScript(about: string, tree: Tree, call: ModelCall): string {
   const { framework, path, name, args, inputs, definitionsOnly, abstract } = call;
   const { module, folders } = placeIn(tree, path);
+  const model = `module.${name}(${keywords(args, framework).join(", ")})`;
   return assemble(about, folders, [
     ...(abstract && framework === "pytorch" ? ['torch.set_default_device("meta")  # shapes without memory'] : []),
     `module = ${definitionsOnly ? `definitions(${literal(path)})` : `importlib.import_module(${literal(module)})`}`,
-    `model = module.${name}(${keywords(args, framework).join(", ")})`,
-    ...(inputs && Object.keys(inputs).length > 0 ? callLines(call) : []),
-    'print("It works.")',
+    ...(call.law
+      ? testLines(call, call.law, model)
+      : [
+          `model = ${model}`,
+          ...(inputs && Object.keys(inputs).length > 0 ? callLines(call) : []),
+          'print("It works.")',
+        ]),
   ]);
 }
 

@@ -24,6 +24,8 @@ export const hint = z.discriminatedUnion("kind", [
       "dropout-draw",
       "dropout-noise",
       "dropout-forced",
+      /** A law failed, and no repair knows more of it than its sites. */
+      "law",
     ]),
   }),
   z.object({ kind: z.literal("failure"), facts: z.array(fact) }),
@@ -46,6 +48,7 @@ export const hint = z.discriminatedUnion("kind", [
     defined: place,
   }),
   z.object({ kind: z.enum(["cpu-attribute", "cpu-factory"]), name: z.string() }),
+  z.object({ kind: z.literal("scaled-clip"), clip: place, step: place }),
   z.object({ kind: z.literal("no-train"), site: place, name: z.string().nullish() }),
   z.object({
     kind: z.literal("not-in-optimizer"),
@@ -56,8 +59,57 @@ export const hint = z.discriminatedUnion("kind", [
 ]);
 export type Hint = z.infer<typeof hint>;
 
+export const law = z.enum([
+  "repeatable",
+  "rows-apart",
+  "causal",
+  "padding",
+  "incremental",
+  "paths-agree",
+  "matters",
+  "averages",
+  "round-trip",
+  "precision",
+  "split",
+]);
+
+/** How a law varied the call, as far as a standalone test needs to know it. */
+export const variedCall = z.discriminatedUnion("kind", [
+  z.object({ kind: z.literal("twice") }),
+  /** One slice of the input `input` gets other values, and `kept` of the first output must stay. */
+  z.object({
+    kind: z.literal("slice"),
+    input: z.int(),
+    axis: z.int(),
+    index: z.int(),
+    outputAxis: z.int(),
+    kept: z.enum(["others", "earlier"]),
+  }),
+  /** The input is fed in pieces of these lengths, with `flags` on and the last result's `parts` as `state`. */
+  z.object({
+    kind: z.literal("pieces"),
+    lengths: z.array(z.int()),
+    flags: z.array(z.string()),
+    state: z.string().optional(),
+    part: z.int().optional(),
+    offset: z.string().optional(),
+    windows: z.array(z.string()),
+  }),
+  z.object({ kind: z.literal("switch"), name: z.string() }),
+  /** The argument `name` gets `mask`, which hides `position` in the last row. */
+  z.object({ kind: z.literal("padded"), name: z.string(), mask: z.unknown(), dtype: z.string(), position: z.int() }),
+  /** `follows` where the output has that axis too. */
+  z.object({ kind: z.literal("order"), axis: z.int(), follows: z.boolean() }),
+]);
+
 export const observation = z.object({
   rule: z.string(),
+  law: law.optional(),
+  /** The two runs that the law compared. */
+  runs: z.array(prose).optional(),
+  varied: variedCall.optional(),
+  /** The code itself promises it, so it also counts where base has nothing to which the law applies. */
+  claimed: z.boolean().optional(),
   /** With the rule, it tells whether base showed the same, so it holds no line numbers. */
   subject: z.string().default(""),
   message: prose,
@@ -73,6 +125,57 @@ export type Observation = z.infer<typeof observation> & {
   effects?: { rule: string; subject: string }[];
 };
 
+/** What a probe saw and has a reason of its own not to report. */
+export const excused = z.object({ rule: z.string(), message: prose, sites: sites.default([]), why: prose });
+
+/** Stands for a tensor. Two that are close have close projections, and others hardly ever do. */
+export const print = z.object({
+  count: whole,
+  norm: z.number(),
+  projections: z.array(z.number()),
+  /** How far it moved when the weights moved in their last digits. */
+  rounding: z.number().optional(),
+});
+export type Print = z.infer<typeof print>;
+
+/** The result of one operation. `parents` are earlier ones, and `place` is an index into the pass's `places`. */
+export const computed = z.object({
+  op,
+  place: z.int(),
+  print,
+  parents: z.array(z.int()),
+  /** An input went into it. */
+  fed: z.boolean(),
+  /** A gradient would flow through it. */
+  live: z.boolean(),
+});
+export type Computed = z.infer<typeof computed>;
+
+/** One call, under weights that are the same on base and head. */
+export const pass = z.object({
+  training: z.boolean(),
+  values: z.array(computed),
+  /** The project's lines that were running, innermost first, and where the framework's layer was made. */
+  places: z.array(z.object({ stack: sites, built: place })),
+  outputs: z.array(z.object({ print, shape, value: z.int().optional() })),
+  gradients: z.record(z.string(), print),
+  /** Afterwards. */
+  buffers: z.record(z.string(), print),
+});
+export type Pass = z.infer<typeof pass>;
+
+export const behaviour = z.object({
+  inputs: z.array(print),
+  /** In the order of their first use. */
+  weights: z.array(z.object({ name: z.string(), shape })),
+  /** The tensors that it holds and that did not get shared values. */
+  constants: z.record(z.string(), print),
+  /** Of the random generator when the model was first called. If it is the same, so are constants that were drawn. */
+  draws: z.int(),
+  passes: z.array(pass),
+});
+export type Behaviour = z.infer<typeof behaviour>;
+
 export const profile = z
   .object({
     parameters: whole,
@@ -83,19 +186,18 @@ export const profile = z
     activationBytes: whole,
     /** Measured, on a GPU. */
     peakBytes: whole,
-    /** A few values of each tensor, under weights that are the same on base and head. */
-    inputSample: z.array(z.number()),
-    outputSample: z.array(z.number()),
   })
   .partial();
 export type Profile = z.infer<typeof profile>;
 
-export const unfinished = z.object({ probe: prose, reason: prose, raised: z.boolean() });
+export const unfinished = z.object({ probe: prose, reason: prose, raised: z.boolean(), law: law.optional() });
 
 export const probed = z.object({
   observations: z.array(observation).default([]),
   sound: z.array(z.string()).default([]),
   /** Probes that could not finish. One that `raised` may have met a fault of the machine. */
   unfinished: z.array(unfinished).default([]),
+  excused: z.array(excused).optional(),
   profile: profile.optional(),
+  behaviour: behaviour.optional(),
 });

@@ -105,6 +105,8 @@ export const run = z.object({
   unreached: z.array(unreached).default([]),
   /** The attributes that watched lines set, and the functions that hold such lines. */
   touched: z.array(z.string()).default([]),
+  /** The constructor arguments and configuration fields that were seen, each with whether it was off. */
+  options: z.record(z.string(), z.boolean()).optional(),
   variants: z.array(build).default([]),
   /** The sizes that `shrink` altered: before and after. */
   shrunk: z.record(z.string(), z.array(z.int())).default({}),

@@ -66,6 +66,11 @@ export const build = z.looseObject({
   /** Solve the inputs without the sizes that the script declares. */
   undeclared: z.boolean().optional(),
   stated: z.boolean().optional(),
+  /**
+   * Records the behaviour of each call, without the probes. A weight named here gets these rows of the values that
+   * base's weights of other names got.
+   */
+  compared: z.record(z.string(), z.array(z.object({ name: z.string(), shape, start: whole, end: whole }))).optional(),
 });
 
 /** How a call differs from its model's main one. */

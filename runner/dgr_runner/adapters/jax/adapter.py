@@ -11,12 +11,14 @@ from typing import Any
 import jax
 import numpy as np
 
+from dgr_runner.adapters.array_files import ArrayFiles
 from dgr_runner.adapters.arrays.adapter import ArrayAdapter, positional_first
 from dgr_runner.adapters.arrays.layouts import intake_from, without
 from dgr_runner.adapters.arrays.making import make_array
 from dgr_runner.adapters.arrays.table import Arrays
 from dgr_runner.adapters.jax.calls import Calls
 from dgr_runner.adapters.jax.functions import Functions
+from dgr_runner.adapters.jax.made_up_step import probe_made_up_step
 from dgr_runner.adapters.jax.messages import JAX
 from dgr_runner.adapters.jax.operations import trace_losses, trace_operations
 from dgr_runner.adapters.jax.transforms import Transforms
@@ -26,6 +28,7 @@ from dgr_runner.framework import Adapter, AdjustArguments, Intake
 from dgr_runner.loading.libraries import Libraries
 from dgr_runner.names import vocabulary
 from dgr_runner.opaque import Args, Function, Kwargs, Model, Tensor
+from dgr_runner.protocol import Probed
 from dgr_runner.recording.recorder import Recorder
 
 
@@ -42,6 +45,7 @@ class JaxAdapter(ArrayAdapter):
         super().__init__(recorder, Arrays((np.ndarray, jax.Array, jax.core.Tracer, jax.ShapeDtypeStruct), unwrap))
         self._transforms = Transforms(self._tracer)
         self._calls = Calls(self._tracer, self._transforms)
+        self._files = ArrayFiles()
         self._functions = Functions(self._calls)
         self._flax = [getattr(style, name)(self._calls) for style, name in zip(styles, ("Linen", "Nnx")) if style]
 
@@ -59,7 +63,14 @@ class JaxAdapter(ArrayAdapter):
             style.install(self._interception, adjust)
         libraries.patch("optax", lambda optax: trace_losses(self._interception, optax))
         self._trace_helpers(libraries)
+        self._files.install(np)
         self._recorder.importer.watch_functions(self._functions.watch)
+
+    def probe_script(self) -> Probed:
+        seen = super().probe_script()["observations"]
+        examples = self.tensors_in([capture.args for capture in self._recorder.captures[:1]])
+        step = probe_made_up_step(self._recorder, self._files, examples[0]) if examples else {}
+        return {**step, "observations": [*seen, *step.get("observations", [])]}
 
     def is_model(self, value: object) -> bool:
         return any(isinstance(value, style.base) for style in [*self._flax, self._functions])

@@ -22,6 +22,7 @@ from dgr_runner.adapters.pytorch.messages import PYTORCH
 from dgr_runner.adapters.pytorch.modules import ModuleWatcher
 from dgr_runner.adapters.pytorch.placement import Placement
 from dgr_runner.adapters.pytorch.probes.suite import Suite
+from dgr_runner.adapters.pytorch.probes.weights.copies import mark_copies
 from dgr_runner.adapters.pytorch.scripts import prepare_for_scripts
 from dgr_runner.adapters.pytorch.shortcuts import keep_optimizers_off_dynamo
 from dgr_runner.adapters.pytorch.tensors import untraced
@@ -52,7 +53,9 @@ class PyTorchAdapter:
         self._modules = ModuleWatcher(recorder, self._placement)
         self._training = TrainingSteps(recorder, self._placement, self._modules)
         self._probes = Suite(recorder, self._training.audience, lambda: self._placement.abstract)
-        self.invoker = PyTorchInvoker(recorder, self._modules, self._placement, self._suited_to, self.call)
+        self.invoker = PyTorchInvoker(
+            recorder, self._modules, self._placement, self._suited_to, self.call, self._probes.behaviours.of_call
+        )
 
     @property
     def device(self) -> str:
@@ -64,6 +67,8 @@ class PyTorchAdapter:
         prepare_for_scripts(libraries, self._recorder, self._training, self._target)
         self._modules.install(adjust, self._training.batches.feed)
         self._training.install(libraries)
+        if self._recorder.job["probe"]:
+            mark_copies()
         if self._recorder.job["probe"] and "name" not in self._recorder.job["build"]:
             self._probes.watch_training()
         patches.enter(Tracer(self._recorder, self._placement, self._modules, self._training))

@@ -13,6 +13,7 @@ from dgr_runner.adapters.pytorch.modules import ModuleWatcher
 from dgr_runner.adapters.pytorch.placement import Placement
 from dgr_runner.adapters.pytorch.tensors import set_mode, untraced
 from dgr_runner.opaque import Args, Function, Inputs, Kwargs, Model
+from dgr_runner.protocol import Probed
 from dgr_runner.recording.recorder import Recorder
 
 LARGEST_COPIED_BUFFER = 100_000
@@ -40,7 +41,9 @@ class PyTorchInvoker:
         placement: Placement,
         prepare: Callable[[Model, Inputs], Inputs],
         call_model: Callable[[Model, Args, Kwargs, bool], Any],
+        record: Callable[[Model, Callable[[], Any]], Probed],
     ) -> None:
+        self._record = record
         self._recorder = recorder
         self._modules = modules
         self._placement = placement
@@ -79,6 +82,9 @@ class PyTorchInvoker:
                         tensor.requires_grad = False
                         tensor.data = data
                         tensor.requires_grad = requires_grad
+
+    def behaviour_of(self, model: Model, make: Callable[[], Any]) -> Probed:
+        return self._record(model, make)
 
     def invoke(self, model: Model, function: Function, args: Args, kwargs: Kwargs, training: bool) -> Any:
         name = getattr(function, "__name__", "")

@@ -11,6 +11,7 @@ from dgr_runner import patches
 from dgr_runner.adapters.constructors import classes_run_by, register, watch_constructor, watch_subclasses
 from dgr_runner.adapters.pytorch.axes import axes_of, set_axes
 from dgr_runner.adapters.pytorch.placement import Placement
+from dgr_runner.adapters.pytorch.state import note_first_call
 from dgr_runner.adapters.pytorch.tensors import describe, shape_of, tensors_in, untraced
 from dgr_runner.framework import AdjustArguments
 from dgr_runner.loading.absent import Interrupted, refuse_absent
@@ -135,6 +136,8 @@ class ModuleWatcher:
         self._names = {id(part): name for name, part in owner.named_modules()}
         self._placement.new_call()
         recorder.calls += 1
+        if recorder.job["probe"] or "compared" in recorder.job["build"]:
+            note_first_call(owner)
         if self.capturing and owner is module and not any(capture.model is module for capture in recorder.captures):
             recorder.captures.append(Capture(module, args, kwargs, self._project.here(), module.training))
         self.mark_inputs(args, kwargs)

@@ -27,9 +27,7 @@ TRAINER_SETTINGS_KEPT = ("gradient_clip_val", "accumulate_grad_batches")
 
 def prepare_for_scripts(libraries: Libraries, recorder: Recorder, training: TrainingSteps, device: str) -> None:
     patches.replace(torch, "save", lambda *_, **__: None)
-    patches.replace(
-        torch, "compile", lambda model=None, **_: model if model is not None else (lambda function: function)
-    )
+    patches.replace(torch, "compile", functools.partial(_compile, recorder))
     patches.replace(torch, "set_num_threads", lambda _: None)
     for module in (torch.nn, torch.nn.parallel):
         patches.replace(module, "DataParallel", _SingleDevice)
@@ -39,6 +37,39 @@ def prepare_for_scripts(libraries: Libraries, recorder: Recorder, training: Trai
     libraries.patch("torchvision.datasets", functools.partial(vision_data.replace_data_sets, recorder=recorder))
     for package in LIGHTNING:
         libraries.patch(package, functools.partial(_shorten_trainer, training=training, device=device))
+
+
+def _compile(recorder: Recorder, model: Any = None, **_: object) -> Any:
+    if model is None:
+        return functools.partial(_compile, recorder)
+    # Lightning's trainer knows the real wrapper, and would not take ours.
+    is_wrapped = (
+        isinstance(model, torch.nn.Module) and not recorder.inside_model and not hasattr(model, "training_step")
+    )
+    return _Compiled(model) if is_wrapped else model
+
+
+class _Compiled(torch.nn.Module):
+    """Compiles nothing, and has the keys that the real wrapper gives a checkpoint."""
+
+    def __init__(self, module: Model) -> None:
+        super().__init__()
+        self._orig_mod = module
+
+    def __call__(self, *args: object, **kwargs: object) -> Any:
+        return self._orig_mod(*args, **kwargs)
+
+    forward = __call__
+
+    def __getattr__(self, name: str) -> Any:
+        module = vars(self).get("_modules", {}).get("_orig_mod")
+        if module is None:
+            raise AttributeError(name)
+        return module if name == "_orig_mod" else getattr(module, name)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        is_own = name in ("_orig_mod", "training") or name in vars(self)
+        super().__setattr__(name, value) if is_own else setattr(self._orig_mod, name, value)
 
 
 class _SingleDevice(torch.nn.DataParallel):

@@ -134,6 +134,8 @@ class Tracer(TorchFunctionMode):
             site = site or recorder.project.here()
             seen = Operation(op.strip("_"), args, kwargs, operands, result, site, self._modules.running)
             self._audience.tell("operation", seen)
+        elif self._audience.watchers and is_step and op == "__setitem__":
+            self._audience.tell("written", Operation("setitem", args, kwargs, operands, args[0], site, None))
         # A counter that a layer keeps is no step of the data's.
         if is_step and outputs and not (op == "add_" and outputs[0].dim() == 0):
             recorder.record({**self._step(op, operands, site), "output": describe(outputs[0])})

@@ -18,7 +18,7 @@ from dgr_runner.harness.further.state import put_back
 from dgr_runner.harness.scripts.hooks import Finished, Hooks
 from dgr_runner.loading.absent import Absent, Interrupted
 from dgr_runner.opaque import Function, Model
-from dgr_runner.protocol import Call, Callee, Value
+from dgr_runner.protocol import Call, Callee, Probed, Value
 from dgr_runner.reading.signatures import keywords_name, parameters_of, required
 from dgr_runner.recipes.values import realise
 from dgr_runner.recording.outcome import Outcome
@@ -95,6 +95,15 @@ class Invoking:
         outcome.progress = recorder.progress
         outcome.steps = recorder.take_steps()
         return outcome
+
+    def behaviour(self, model: Model, call: Call, seconds: float) -> Probed:
+        def outputs() -> object:
+            outcome = self.make(model, call, seconds)
+            if not outcome.passed:
+                raise RuntimeError("the call does not pass with other weights")
+            return outcome.outputs
+
+        return self._invoker.behaviour_of(model, outputs)
 
     def _take_turns(self, model: Model, call: Call, outcome: Outcome) -> None:
         turns = [(turn["callee"], turn["inputs"]) for turn in call.get("before", [])]

@@ -82,3 +82,29 @@ export const clearAfterStep: Strategy = {
     ];
   },
 };
+
+export const unscaleBeforeClipping: Strategy = {
+  id: "unscale-before-clipping",
+  frameworks: ["pytorch"],
+  handles: ["scaled-clip"],
+  tier: "exact",
+  examples: {
+    step: `self.head = nn.Linear(7, 2)
+      return self.head(x)
+      ---
+      scaler = torch.amp.GradScaler("cpu")
+      optimizer.zero_grad()
+      scaler.scale(F.cross_entropy(net(x), y)).backward()
+      <<||scaler.unscale_(optimizer)>>
+      <<|nn.utils.clip_grad_norm_(net.parameters(), 1.0)|nn.utils.clip_grad_norm_(net.parameters(), 1.0)>>
+      scaler.step(optimizer)
+      scaler.update()`,
+  },
+  propose(situation) {
+    const fault = situation.hint("scaled-clip");
+    const [clip] = situation.callsAt(fault?.clip, /^clip_grad_/);
+    const step = only(situation.callsAt(fault?.step, /^step$/));
+    const optimizer = step && argumentOf(step, "optimizer", 0);
+    return clip && optimizer ? [statementBefore(clip, `${receiverOf(step)?.text}.unscale_(${optimizer.text})`)] : [];
+  },
+};

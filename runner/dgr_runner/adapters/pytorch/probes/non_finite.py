@@ -7,7 +7,7 @@ from typing import Any
 
 from dgr_runner.adapters.pytorch.probes import graph
 from dgr_runner.adapters.pytorch.probes.watching import Log, Operation, Watcher
-from dgr_runner.opaque import Tensor
+from dgr_runner.opaque import Args, Tensor
 from dgr_runner.protocol import Site
 
 # Looking at every result would double the cost of a run.
@@ -40,6 +40,7 @@ class NonFinite(Watcher):
         self._backward: Culprit | None = None
         self._masks: list[Site | None] = []
         self._found = False
+        self._is_scaled = False
 
     def operation(self, operation: Operation) -> None:
         if operation.name == "masked_fill" and operation.site not in self._masks:
@@ -60,13 +61,16 @@ class NonFinite(Watcher):
         if self._backward is None and any(map(is_spoilt, given)) and not any(map(is_spoilt, received)):
             self._backward = culprit
 
+    def scaling(self, args: Args, site: Site | None) -> None:
+        self._is_scaled = True  # gradients may then overflow, and the scaler skips the step
+
     def before_backward(self, loss: Tensor, site: Site | None) -> None:
         if is_spoilt(loss):
             self.report("the loss", self._forward, [site, *graph.trail(loss)])
 
     def after_backward(self, loss: Tensor, site: Site | None) -> None:
         suspect = self._backward or self._forward
-        if suspect and any(is_spoilt(leaf.grad) for leaf in graph.leaves(loss).values()):
+        if suspect and not self._is_scaled and any(is_spoilt(leaf.grad) for leaf in graph.leaves(loss).values()):
             self.report("the gradients", suspect, [site])
         elif not self._found and not loss.is_meta:
             self.log.sound("finite values")

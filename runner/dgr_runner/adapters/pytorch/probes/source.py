@@ -1,4 +1,4 @@
-"""What the project's text says about a place, which is how a probe tells a slip from a decision."""
+"""What the project's text says about a place."""
 
 from __future__ import annotations
 
@@ -6,23 +6,31 @@ import ast
 import functools
 import re
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from dgr_runner.loading.project import Project
 from dgr_runner.opaque import Model
 from dgr_runner.protocol import Site
+from dgr_runner.reading.syntax import words_in
 
 MOST_FILES = 60
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 
 
 class Source:
-    def __init__(self, project: Project, loaded: Sequence[str] = (), related: Sequence[str] = ()) -> None:
+    def __init__(
+        self,
+        project: Project,
+        loaded: Sequence[str] = (),
+        related: Sequence[str] = (),
+        changed: Mapping[str, Sequence[int]] | None = None,
+    ) -> None:
         """`loaded` grows as the project's files are imported."""
         self.project = project
         self._loaded = loaded
         self._related = related
+        self._changed = {path: set(lines) for path, lines in (changed or {}).items()}
         self._enclosing = functools.cache(self._find_enclosing)
 
     def _find_enclosing(self, path: str, line: int) -> list[ast.stmt]:
@@ -79,6 +87,45 @@ class Source:
                     if lines := [node.lineno for node in stores if node.attr == name]:
                         return {"path": symbol["path"], "line": min(lines)}
         return None
+
+    def is_changed(self, site: Site | None) -> bool:
+        return site is not None and site["line"] in self._changed.get(site["path"], ())
+
+    def calls(self, site: Site | None) -> set[str]:
+        """The last names of what its statement calls."""
+        calls = (n.func for each in self.enclosing(site)[-1:] for n in ast.walk(each) if isinstance(n, ast.Call))
+        return {getattr(callee, "attr", getattr(callee, "id", "")) for callee in calls}
+
+    def uses(self, owner: Model, name: str) -> list[Site | None]:
+        """The lines of its methods that name an attribute or a variable, and then their changed lines."""
+        methods = [
+            (path, node)
+            for path, node in self._nodes_of(owner)
+            if isinstance(node, FUNCTIONS) and node.name != "__init__" and name in words_in(node)
+        ]
+        named = [
+            (path, node.lineno)
+            for path, method in methods
+            for node in ast.walk(method)
+            if isinstance(node, (ast.Name, ast.Attribute)) and name == getattr(node, "attr", getattr(node, "id", ""))
+        ]
+        changed = [
+            (path, line)
+            for path, method in methods
+            for line in sorted(self._changed.get(path, ()))
+            if method.lineno <= line <= (method.end_lineno or 0)
+        ]
+        return [{"path": path, "line": line} for path, line in [*named, *changed]]
+
+    def branches_on(self, owner: Model, name: str) -> bool:
+        tests = (node.test for _, node in self._nodes_of(owner) if isinstance(node, (ast.If, ast.IfExp)))
+        return any(isinstance(node, ast.Attribute) and node.attr == name for test in tests for node in ast.walk(test))
+
+    def _nodes_of(self, owner: Model) -> Iterator[tuple[str, ast.AST]]:
+        for symbol in filter(None, map(self.project.symbol, type(owner).__mro__)):
+            for cls in self.project.syntax(symbol["path"]).body:
+                if isinstance(cls, ast.ClassDef) and cls.name == symbol["name"]:
+                    yield from ((symbol["path"], node) for node in ast.walk(cls))
 
     def nearby(self, site: Site | None, text: str) -> Site | None:
         """The nearest line with that text, in the same outermost statement."""

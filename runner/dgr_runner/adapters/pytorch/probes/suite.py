@@ -8,34 +8,45 @@ from typing import Any, Callable
 
 import torch
 
+from dgr_runner.adapters.array_files import MadeUpData
 from dgr_runner.adapters.pytorch.probes import graph
-from dgr_runner.adapters.pytorch.probes.conditions.autocast import UnsafeUnderAutocast, check_autocast
+from dgr_runner.adapters.pytorch.probes.behaviour.subjects import Behaviours
 from dgr_runner.adapters.pytorch.probes.conditions.cpu_tensors import CpuTensors
 from dgr_runner.adapters.pytorch.probes.conditions.dropout import DropoutInEval
 from dgr_runner.adapters.pytorch.probes.conditions.modes import Modes
 from dgr_runner.adapters.pytorch.probes.costs import Costs, peak_bytes
-from dgr_runner.adapters.pytorch.probes.leaks.causality import check_causality
-from dgr_runner.adapters.pytorch.probes.leaks.mixing import check_mixing
-from dgr_runner.adapters.pytorch.probes.leaks.scrambling import Scrambling
+from dgr_runner.adapters.pytorch.probes.laws import engine
+from dgr_runner.adapters.pytorch.probes.laws.averages import Averages
+from dgr_runner.adapters.pytorch.probes.laws.precision import UnsafeUnderAutocast
 from dgr_runner.adapters.pytorch.probes.losses.broadcasting import Broadcasting
 from dgr_runner.adapters.pytorch.probes.losses.loss_inputs import LossInputs
-from dgr_runner.adapters.pytorch.probes.losses.made_up_step import MadeUpData, MadeUpStep
+from dgr_runner.adapters.pytorch.probes.losses.made_up_step import MadeUpStep
 from dgr_runner.adapters.pytorch.probes.losses.unseen_loss import check_outputs_for_loss
 from dgr_runner.adapters.pytorch.probes.non_finite import NonFinite, is_spoilt
-from dgr_runner.adapters.pytorch.probes.shared_weights import sample, share_weights
+from dgr_runner.adapters.pytorch.probes.periods.checkpoints import Checkpoints
+from dgr_runner.adapters.pytorch.probes.periods.clipping import Clipping
+from dgr_runner.adapters.pytorch.probes.periods.collating import Collating
+from dgr_runner.adapters.pytorch.probes.periods.schedule import Schedules
+from dgr_runner.adapters.pytorch.probes.periods.trainer_hooks import check_trainer_hooks
+from dgr_runner.adapters.pytorch.probes.scrambling import Scrambling
 from dgr_runner.adapters.pytorch.probes.source import Source
-from dgr_runner.adapters.pytorch.probes.trial import Trial
+from dgr_runner.adapters.pytorch.probes.trial import Budget, Trial
 from dgr_runner.adapters.pytorch.probes.watching import Audience, Log, Watcher
 from dgr_runner.adapters.pytorch.probes.weights.clearing import Clearing
 from dgr_runner.adapters.pytorch.probes.weights.cuts import Cuts
 from dgr_runner.adapters.pytorch.probes.weights.gradients import Uses, check_gradients
 from dgr_runner.adapters.pytorch.probes.weights.optimized import Optimized
 from dgr_runner.adapters.pytorch.probes.weights.registration import Makers, check_registration
-from dgr_runner.adapters.pytorch.tensors import tensors_in, untraced
+from dgr_runner.adapters.pytorch.state import State
+from dgr_runner.adapters.pytorch.tensors import untraced
 from dgr_runner.opaque import Inputs, Model, Tensor
 from dgr_runner.protocol import Observation, Probed, Profile
 from dgr_runner.reading.training import runs_backward
 from dgr_runner.recording.recorder import Recorder
+
+# What these find does not depend on the data.
+ABOUT_THE_CODE = ("wrong-loss-input", "gradients-not-cleared", "clips-scaled-gradients", "schedule-mismatch")
+SHARE_FOR_LAWS = 1 / 60  # of a job's time limit, for those that need runs of their own
 
 
 class Suite:
@@ -43,7 +54,11 @@ class Suite:
         self._recorder = recorder
         self._audience = audience
         self._is_abstract = is_abstract
-        self._source = Source(recorder.project, recorder.importer.loaded, recorder.job["related"])
+        self._source = Source(
+            recorder.project, recorder.importer.loaded, recorder.job["related"], recorder.job["watch"]
+        )
+        self._budget = Budget(recorder.job["limits"]["seconds"] * SHARE_FOR_LAWS)
+        self.behaviours = Behaviours(recorder.job, self._source, audience, is_abstract)
         self._trained: dict[int, Any] = {}
         self._is_loss_unseen = False
         self.log = Log(self._source)
@@ -55,6 +70,8 @@ class Suite:
         self._audience.watchers = [
             *(kind(log) for kind in (graph.NodeMarks, Broadcasting, LossInputs, Cuts, Clearing)),
             *(Modes(log), UnsafeUnderAutocast(log), NonFinite(log, certain=True), self._optimized),
+            *(kind(log) for kind in (Clipping, Schedules, Collating)),
+            Checkpoints(log, lambda: self._recorder.models),
             self._made_up,
         ]
 
@@ -95,21 +112,34 @@ class Suite:
         # Tests and made-up data do odd things; only a comparison with base makes them telling.
         if "test" in self._recorder.job["build"] or self._recorder.made_up_data:
             for observation in probed["observations"]:
-                observation["alone"] &= observation["rule"] in ("wrong-loss-input", "gradients-not-cleared")
+                observation["alone"] &= observation["rule"] in ABOUT_THE_CODE
         return probed
 
     def probe_model(self, model: Model, inputs: Inputs, own_step: Callable[[], None] | None) -> Probed:
-        log = Log(self._source)
-        trial = Trial(model, inputs, self._audience, log, self._is_abstract)
-        profile: Profile = {}
-        with untraced(), _attempt(log, "training mode"):
-            profile = self._in_training(trial)
-        if own_step:
+        log, found = Log(self._source), State(model)
+        trial = Trial(model, inputs, self._audience, log, self._is_abstract, self._budget)
+        trial.is_stated = any(capture.model is model for capture in self._recorder.captures)
+        trial.follows_base = bool(self._recorder.job["calls"])
+        probes = self._recorder.job["probe"]
+        probed: Probed = {}
+        if probes:
+            with untraced(), _attempt(log, "training mode"):
+                probed["profile"] = self._in_training(trial)
+                trial.flops = probed["profile"]["flops"]
+            with _attempt(log, "the trainer's hooks"):
+                check_trainer_hooks(log, model)
+        if probes and own_step:
             log.add(self._in_own_step(own_step))
         with untraced(), _attempt(log, "eval mode"):
-            profile.update(self._in_evaluation(trial, profile.get("flops", 0)))
+            if probes:
+                self._with_own_weights(trial)
+            if not trial.is_abstract():
+                probed.update(self.behaviours.of_model(trial))
+            if probes and not trial.is_abstract():
+                engine.try_laws(engine.WITH_SHARED_WEIGHTS, trial)
+        found.restore()
         self._recorder.take_steps()
-        return {**log.result(), "profile": profile}
+        return {**probed, **log.result()}
 
     def _in_own_step(self, step: Callable[[], None]) -> Probed:
         self.watch_training()
@@ -141,24 +171,14 @@ class Suite:
             check_gradients(trial, outputs, uses, cuts, set(self._trained))
         return profile
 
-    def _in_evaluation(self, trial: Trial, flops: int) -> Profile:
+    def _with_own_weights(self, trial: Trial) -> None:
         log = trial.log
-        if trial.is_abstract():
-            trial.run(False, [DropoutInEval(log, trial.model)])
-            log.unchecked("leaks, NaN and equality of outputs", "the model is too large to run with real values here")
-            return {}
-        with _attempt(log, "autocast"):
-            check_autocast(trial, flops)
-        share_weights(trial)
-        plain = trial.predictions([DropoutInEval(log, trial.model)])
-        if any(is_spoilt(output, allow_masked=True) for output in plain):
-            return {}
-        with _attempt(log, "batch mixing"):
-            check_mixing(trial, plain, any(capture.model is trial.model for capture in self._recorder.captures))
-        if not any(found["rule"] == "batch-mixing" for found in log.result()["observations"]):
-            with _attempt(log, "causality"):
-                check_causality(trial, plain, follows_base=bool(self._recorder.job["calls"]))
-        return {"inputSample": sample(tensors_in(trial.inputs)), "outputSample": sample(plain)}
+        engine.try_laws(engine.WITH_ANY_WEIGHTS, trial)
+        if not trial.is_abstract():
+            return engine.try_laws(engine.WITH_OWN_WEIGHTS, trial)
+        trial.run(False, [DropoutInEval(log, trial.model), Averages(log)])
+        reason = "the model is too large to run with real values here"
+        return log.unchecked("leaks, NaN and equality of outputs", reason)
 
 
 def _check_values(trial: Trial, outputs: list[Tensor], values: NonFinite) -> None:

@@ -2,7 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+import contextlib
+import inspect
+import math
+import time
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Callable
 
@@ -10,6 +14,7 @@ import torch
 
 from dgr_runner.adapters.pytorch.probes.source import Source
 from dgr_runner.adapters.pytorch.probes.watching import Audience, Log, Watcher
+from dgr_runner.adapters.pytorch.state import State
 from dgr_runner.adapters.pytorch.tensors import map_tensors, set_mode, tensors_in
 from dgr_runner.opaque import Inputs, Model, Tensor
 from dgr_runner.protocol import Site
@@ -28,22 +33,67 @@ class Part:
     attribute: str
 
 
+class OutOfTime(BaseException):
+    """Ends a law whose time is used up. The handlers for a call that a model refuses let it pass."""
+
+
+class Budget:
+    """Processor time, so that a busy machine tries the same laws."""
+
+    def __init__(self, seconds: float) -> None:
+        self._left = seconds
+        self._deadline = math.inf
+
+    @contextlib.contextmanager
+    def spending(self) -> Iterator[None]:
+        self._deadline = time.process_time() + self._left
+        try:
+            yield
+        finally:
+            self._left, self._deadline = self._deadline - time.process_time(), math.inf
+
+    def check(self) -> None:
+        if time.process_time() > self._deadline:
+            raise OutOfTime
+
+
 class Trial:
     def __init__(
-        self, model: Model, inputs: Inputs, audience: Audience, log: Log, is_abstract: Callable[[], bool]
+        self,
+        model: Model,
+        inputs: Inputs,
+        audience: Audience,
+        log: Log,
+        is_abstract: Callable[[], bool],
+        budget: Budget,
     ) -> None:
         self.model = model
         self.inputs = inputs
         self.log = log
         self.is_abstract = is_abstract
         self.name = type(model).__name__
+        self.budget = budget
+        self.start = State(model)  # as each law finds it
+        self.is_stated = False  # the project's own code gave it these inputs
+        self.follows_base = False
+        self.flops = 0
+        # What earlier runs under shared weights have shown.
+        self.plain: list[Tensor] = []
+        self.trained_buffers: dict[str, Tensor] = {}
         self._audience = audience
 
-    def run(
-        self, training: bool, watchers: Sequence[Watcher] = (), inputs: Inputs | None = None, seed: int = 0
-    ) -> list[Any]:
-        """The tensors that the model returns. Each run draws the same random numbers."""
-        args, kwargs = map_tensors(self.inputs if inputs is None else inputs, _fresh)
+    def call(
+        self,
+        training: bool,
+        watchers: Sequence[Watcher] = (),
+        inputs: Inputs | None = None,
+        seed: int = 0,
+        copies: bool = True,
+    ) -> Any:
+        """Each call draws the same random numbers."""
+        self.budget.check()
+        given = self.inputs if inputs is None else inputs
+        args, kwargs = map_tensors(given, _fresh) if copies else given
         set_mode(self.model, training)
         torch.manual_seed(seed) if torch.cuda.is_initialized() else torch.default_generator.manual_seed(seed)
         self._audience.watchers = list(watchers)
@@ -53,7 +103,20 @@ class Trial:
             self._audience.tell("conclude")
         finally:
             self._audience.watchers = []
-        return [tensor for tensor in tensors_in(outputs) if _is_plain(tensor)]
+        return outputs
+
+    def run(
+        self, training: bool, watchers: Sequence[Watcher] = (), inputs: Inputs | None = None, seed: int = 0
+    ) -> list[Any]:
+        """The tensors that the model returns."""
+        return [tensor for tensor in tensors_in(self.call(training, watchers, inputs, seed)) if _is_plain(tensor)]
+
+    def named_inputs(self) -> dict[str, Any]:
+        """Empty for a model that does not take them by name."""
+        args, kwargs = self.inputs
+        parameters = inspect.signature(self.model.forward).parameters.values()
+        names = [each.name for each in parameters if each.kind is each.POSITIONAL_OR_KEYWORD]
+        return {**dict(zip(names, args)), **kwargs} if len(args) <= len(names) else {}
 
     def predictions(self, watchers: Sequence[Watcher] = (), inputs: Inputs | None = None) -> list[Tensor]:
         """The outputs in eval mode. Of a model that returns only its loss, those of the last part that it called."""
@@ -82,6 +145,12 @@ class Trial:
 
     def altered(self, tensor: Tensor, axis: int, index: int) -> Any:
         """The inputs, with other values in one slice of one of them."""
+        return self.replaced(tensor, self.altered_tensor(tensor, axis, index))
+
+    def replaced(self, tensor: Tensor, new: Tensor) -> Any:
+        return map_tensors(self.inputs, lambda other: new if other is tensor else other)
+
+    def altered_tensor(self, tensor: Tensor, axis: int, index: int) -> Tensor:
         changed = tensor.detach().clone()
         part = changed.select(axis, index)
         if tensor.is_floating_point():
@@ -92,7 +161,7 @@ class Trial:
             tokens = tensor.unique()
             following = torch.searchsorted(tokens, part.contiguous()) % (len(tokens) - 1) + 1
             part.copy_(torch.where(part == 0, part, tokens[following]))
-        return map_tensors(self.inputs, lambda other: changed if other is tensor else other)
+        return changed
 
 
 def site_of(part: Part, source: Source) -> Site | None:

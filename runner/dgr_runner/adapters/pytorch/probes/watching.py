@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from dgr_runner.adapters.pytorch.probes.source import Source
 from dgr_runner.adapters.pytorch.tensors import tensors_in
 from dgr_runner.opaque import Args, Kwargs, Model, Optimizer, Tensor
-from dgr_runner.protocol import Hint, Observation, Probed, Site, Unfinished
+from dgr_runner.protocol import Excused, Hint, LawName, Observation, Probed, Site, Unfinished, VariedCall
 
 MOST_SITES = 12
 MOST_NAMES = 3
@@ -42,6 +42,8 @@ class Operation:
 class Log:
     def __init__(self, source: Source) -> None:
         self.source = source
+        self.law: LawName | None = None  # the one that is being tried
+        self._excused: dict[tuple[str, str], Excused] = {}
         self._observations: dict[tuple[str, str], Observation] = {}
         self._sound: dict[str, None] = {}
         self._unfinished: list[Unfinished] = []
@@ -56,8 +58,18 @@ class Log:
         alone: bool = True,
         *,
         hint: Hint,
+        runs: Sequence[str] = (),
+        varied: VariedCall | None = None,
+        claimed: bool = False,
+        excuse: str | None = None,
     ) -> None:
+        """With an `excuse`, it is only kept on record."""
         places = list({(site["path"], site["line"]): site for site in sites if site}.values())[:MOST_SITES]
+        if excuse:
+            self._excused.setdefault(
+                (rule, subject), {"rule": rule, "message": message, "sites": places, "why": excuse}
+            )
+            return
         found: Observation = {
             "rule": rule,
             "subject": subject,
@@ -68,7 +80,18 @@ class Log:
         }
         if requires:
             found["requires"] = requires
+        if self.law:
+            found["law"] = self.law
+        if runs:
+            found["runs"] = list(runs)
+        if varied:
+            found["varied"] = varied
+        if claimed:
+            found["claimed"] = True
         self._observations.setdefault((rule, subject), found)
+
+    def has(self, rule: str) -> bool:
+        return any(found == rule for found, _ in self._observations)
 
     def sound(self, fact: str) -> None:
         self._sound[fact] = None
@@ -78,16 +101,23 @@ class Log:
 
     def unchecked(self, probe: str, reason: str, raised: bool = False) -> None:
         self._unfinished.append({"probe": probe, "reason": reason, "raised": raised})
+        if self.law:
+            self._unfinished[-1]["law"] = self.law
 
     def add(self, other: Probed) -> None:
         for found in other["observations"]:
             self._observations.setdefault((found["rule"], found["subject"]), found)
+        self._excused.update({(each["rule"], each["message"]): each for each in other["excused"]})
         self._sound.update(dict.fromkeys(other["sound"]))
         self._unfinished += other["unfinished"]
 
     def result(self) -> Probed:
-        observations = list(self._observations.values())
-        return {"observations": observations, "sound": list(self._sound), "unfinished": self._unfinished}
+        return {
+            "observations": list(self._observations.values()),
+            "sound": list(self._sound),
+            "unfinished": self._unfinished,
+            "excused": list(self._excused.values()),
+        }
 
 
 class Watcher:
@@ -99,6 +129,9 @@ class Watcher:
     def operation(self, operation: Operation) -> None:
         """After each operation of a model, or on what a model returned."""
 
+    def written(self, operation: Operation) -> None:
+        """After an assignment to a part of its first operand."""
+
     def before_backward(self, loss: Tensor, site: Site | None) -> None:
         pass
 
@@ -109,6 +142,29 @@ class Watcher:
         pass
 
     def optimizer_stepped(self, optimizer: Optimizer, site: Site | None) -> None:
+        pass
+
+    # The project is about to call something with `args`: the object first, if it is a method.
+
+    def scaling(self, args: Args, site: Site | None) -> None:
+        pass
+
+    def unscaling(self, args: Args, site: Site | None) -> None:
+        """Or it asks for the scale, to allow for it by hand."""
+
+    def clipping(self, args: Args, site: Site | None) -> None:
+        pass
+
+    def scaler_stepping(self, args: Args, site: Site | None) -> None:
+        pass
+
+    def scheduler_making(self, args: Args, site: Site | None) -> None:
+        pass
+
+    def scheduler_stepping(self, args: Args, site: Site | None) -> None:
+        pass
+
+    def saving(self, args: Args, site: Site | None) -> None:
         pass
 
     def target_made_up(self, op: str, prediction: Tensor, site: Site | None) -> None:

@@ -28,6 +28,8 @@ from dgr_runner.opaque import Args, Function, Inputs, Kwargs, Model, Tensor
 from dgr_runner.recording.recorder import Recorder
 
 MOST_BATCHES = 16
+BATCHES_IN_AN_EPOCH = 13  # a prime, so that a number which the project wrote is no multiple of it by chance
+LENGTH_OF_A_LOADER = re.compile(r"len\([\w.]*(loader|dl|batches)\)", re.IGNORECASE)
 OVER_BATCHES = re.compile(r"loader|batch|data|iter|_dl\b|\bdl\b|bar\b", re.IGNORECASE)
 
 
@@ -43,6 +45,14 @@ class MadeUpBatches:
 
     def install(self) -> None:
         patches.replace(Absent, "made_up_items", lambda absent: self._batches(absent))
+        patches.replace(Absent, "__len__", lambda absent: self._length(absent))
+
+    def _length(self, absent: Absent) -> int:
+        """That of a loader, from which a schedule is built."""
+        statement = self._source.statement(self._source.project.here())
+        if not self._stands_for_data(absent) or not LENGTH_OF_A_LOADER.search(statement):
+            raise Unavailable(cause_of(absent))
+        return BATCHES_IN_AN_EPOCH
 
     def placeholder(self, cause: BaseException) -> Placeholder:
         self._recorder.made_up_data = True

@@ -8,16 +8,17 @@ from typing import Any, Callable
 import torch
 
 from dgr_runner import patches
+from dgr_runner.adapters.array_files import ArrayFiles, MadeUpData
 from dgr_runner.adapters.pytorch.devices import GpuPlacement
 from dgr_runner.adapters.pytorch.modules import ModuleWatcher
 from dgr_runner.adapters.pytorch.placement import Placement
-from dgr_runner.adapters.pytorch.probes.losses.made_up_step import MadeUpData
 from dgr_runner.adapters.pytorch.probes.watching import Audience
 from dgr_runner.adapters.pytorch.probes.weights.cuts import concerns_a_cut
 from dgr_runner.adapters.pytorch.tensors import shape_of, untraced
 from dgr_runner.adapters.pytorch.training import by_hand
-from dgr_runner.adapters.pytorch.training.array_files import ArrayFiles
+from dgr_runner.adapters.pytorch.training.absent_files import pass_on_absent_files
 from dgr_runner.adapters.pytorch.training.batches import MadeUpBatches
+from dgr_runner.adapters.pytorch.training.events import watch_events
 from dgr_runner.adapters.pytorch.training.progress import Progress
 from dgr_runner.adapters.pytorch.training.token_files import replace_token_files
 from dgr_runner.loading.absent import refuse_absent, root_cause, what_is_lacking
@@ -40,6 +41,8 @@ class TrainingSteps:
     def install(self, libraries: Libraries) -> None:
         self.batches.install()
         self._watch_optimizers()
+        pass_on_absent_files(self._recorder.project)
+        watch_events(self.audience, self._recorder.project)
         libraries.patch("numpy", self._replace_files)
 
     def _replace_files(self, numpy: Library) -> None:

@@ -1,1 +1,1 @@
-"""Probes of a model in another mode, in another precision or on another device."""
+"""Probes of a model in another mode or on another device."""

@@ -9,10 +9,6 @@ from dgr_runner.protocol import PlainHintKind
 
 DRAWS = {"bernoulli", "rand", "rand_like", "uniform", "stochastic_depth"}
 NOISE = {"randn", "randn_like", "normal"}
-ON_PURPOSE = (
-    r"prenet|monte|\bmc\b|mc_|mcdrop|uncertain|bayes|on purpose|deliberate|intention"
-    r"|\b(even|also|always|stays?|keeps?|kept)\b.*\b(eval|infer|test)"
-)
 HINT_KINDS: dict[str, PlainHintKind] = {
     "function": "dropout-function",
     "forced": "dropout-forced",
@@ -54,15 +50,13 @@ class DropoutInEval(Watcher):
             return
         if kind == "layer" and id(operation.module) in self._registered:
             return  # something put it back in training mode
+        code, excuse = _code(source.statement(site)), None
         if kind == "layer" and source.mention(r"distributed(\.| import )rpc", source.loaded()):
-            return  # it is part of another worker's model
-        code = _code(source.statement(site))
-        if kind == "function" and says(r"training\s*=\s*True", code):
+            excuse = "the layer is part of another worker's model"
+        elif kind == "function" and says(r"training\s*=\s*True", code):
             kind = "forced"  # a decision, unless it silently replaces dropout that followed the mode
         elif kind != "layer" and says(r"\btrain(ing)?\b|,\s*True\s*[,)]", code):
-            return  # the author chose when it is on
-        if says(ON_PURPOSE, source.scope(site), source.function(site)):
-            return
+            excuse = "the call says when it is on"
         why = {
             "function": f"`{operation.name}` drops values unless it is given `training=self.training`",
             "forced": "it is called with `training=True`",
@@ -79,6 +73,8 @@ class DropoutInEval(Watcher):
             requires=obedient if kind == "forced" else None,
             alone=kind not in ("forced", "noise"),
             hint={"kind": HINT_KINDS[kind]},
+            varied={"kind": "twice"},
+            excuse=excuse,
         )
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import torch
 
-from dgr_runner.adapters.pytorch.probes.conditions.dropout import ON_PURPOSE, rate_of
+from dgr_runner.adapters.pytorch.probes.conditions.dropout import rate_of
 from dgr_runner.adapters.pytorch.probes.source import says
 from dgr_runner.adapters.pytorch.probes.watching import Log, Operation, Watcher
 from dgr_runner.opaque import Model, Tensor
@@ -54,7 +54,7 @@ class Modes(Watcher):
         source = self.log.source
         caller = next((site for site in callers if says(EVALUATING, source.scope(site).split(".")[-1])), None)
         so_far = source.function(caller).partition(source.statement(caller) or "\0")[0]
-        if caller and not says(f"{ON_PURPOSE}|{TRAIN_CALL}", so_far, source.scope(caller)):
+        if caller and not says(TRAIN_CALL, so_far):
             message = f"`{source.scope(caller)}` evaluates the model in training mode, with {active} on"
             requires = "evaluation in eval mode"
             self.log.report(

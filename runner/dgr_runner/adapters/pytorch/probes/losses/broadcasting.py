@@ -14,7 +14,6 @@ from dgr_runner.opaque import Tensor
 
 LOSSES = {"mse_loss", "l1_loss", "smooth_l1_loss", "huber_loss", "poisson_nll_loss", "margin_ranking_loss", "kl_div"}
 ARITHMETIC = {"sub", "rsub", "mul", "rmul", "div", "truediv", "add", "radd", "eq"}
-ON_PURPOSE = r"pair|outer|broadcast|matrix|cost"
 NEW_AXIS = r"None\s*[,\]]|newaxis"
 
 
@@ -46,7 +45,7 @@ class Broadcasting(Watcher):
         # Distances within a batch have the model on both sides, and outer products spell the new axis out.
         statement = self.log.source.statement(operation.site)
         is_outer = "sub" not in operation.name and says(NEW_AXIS, statement)
-        return not _is_computed(target) and not is_outer and not says(ON_PURPOSE, statement)
+        return not _is_computed(target) and not is_outer
 
     def _report(self, operation: Operation, prediction: Tensor, target: Tensor) -> None:
         shapes = [shape_of(prediction), shape_of(target)]

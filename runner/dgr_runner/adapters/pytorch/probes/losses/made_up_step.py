@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import re
 import zlib
-from dataclasses import dataclass
 
+from dgr_runner.adapters.array_files import MadeUpData
 from dgr_runner.adapters.pytorch.messages import PYTORCH
 from dgr_runner.adapters.pytorch.probes import graph
 from dgr_runner.adapters.pytorch.probes.losses.broadcasting import LOSSES
@@ -20,12 +20,6 @@ from dgr_runner.recording.recorder import blame
 RESHAPING = re.compile(
     r"squeeze|None ?[,\]]|reshape|view|flatten|\[\[|newaxis|expand_dims|ravel|stack|tensor\(|\[.*:.*\]"
 )
-
-
-@dataclass(frozen=True)
-class MadeUpData:
-    name: str = "made-up batches"  # the same on base and head where the guess is
-    has_sizes: bool = False  # whether the name fixes the shape of a sample
 
 
 class MadeUpStep(Watcher):

@@ -6,8 +6,9 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from dgr_runner.adapters.pytorch.probes import graph
+from dgr_runner.adapters.pytorch.probes.non_finite import is_spoilt
 from dgr_runner.adapters.pytorch.probes.watching import Log, Watcher
-from dgr_runner.opaque import Optimizer, Tensor
+from dgr_runner.opaque import Args, Optimizer, Tensor
 from dgr_runner.protocol import Site
 
 
@@ -48,6 +49,12 @@ class Clearing(Watcher):
             # A gradient that is zero by itself cannot be told from one that was cleared.
             if any(not g.is_meta and not g.is_sparse and bool(g.any()) for g in reversed(own)):
                 cycle.pending.append(site)
+
+    def scaler_stepping(self, args: Args, site: Site | None) -> None:
+        """A scaler skips the step, and so drops its gradients, when they overflowed."""
+        cycle = self._cycles.get(id(args[1]))
+        if cycle and any(is_spoilt(parameter.grad) for parameter in cycle.parameters()):
+            self._cycles[id(args[1])] = Cycle(args[1])
 
     def optimizer_stepped(self, optimizer: Optimizer, site: Site | None) -> None:
         cycle = self._cycles.get(id(optimizer))

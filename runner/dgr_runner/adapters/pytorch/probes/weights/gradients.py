@@ -11,6 +11,7 @@ from dgr_runner.adapters.pytorch.probes import graph
 from dgr_runner.adapters.pytorch.probes.source import says
 from dgr_runner.adapters.pytorch.probes.trial import Part, Trial, general, parts_of, site_of, widest_part
 from dgr_runner.adapters.pytorch.probes.watching import Log, Operation, Watcher, listed
+from dgr_runner.adapters.pytorch.probes.weights.copies import is_a_copy
 from dgr_runner.adapters.pytorch.probes.weights.cuts import Cuts
 from dgr_runner.adapters.pytorch.tensors import tensors_in
 from dgr_runner.opaque import Model, Tensor
@@ -18,7 +19,6 @@ from dgr_runner.protocol import Site
 
 SEEDS = (1, 2)
 MOST_NAMED = 64
-NOT_TRAINED = r"teacher|target|ema\b|ema_|momentum|frozen|freeze|dummy|codebook|stop.?grad|linear.?prob"
 
 
 class Uses(Watcher):
@@ -66,16 +66,18 @@ def check_gradients(trial: Trial, outputs: list[Tensor], uses: Uses, cuts: Cuts,
     }
     by_cause: dict[str, list[str]] = {}
     for name, (_, parameter) in reversed(parts.items()):
-        if not says(NOT_TRAINED, name):
-            by_cause.setdefault("used" if id(parameter) in uses.sites else name, []).append(name)
+        by_cause.setdefault("used" if id(parameter) in uses.sites else name, []).append(name)
     for names in by_cause.values():
         _report(trial, names, *parts[names[-1]], uses, cuts)
 
 
 def _report(trial: Trial, names: list[str], part: Part, parameter: Tensor, uses: Uses, cuts: Cuts) -> None:
     cut = next((cut for cut in reversed(cuts.cuts) if id(parameter) in graph.leaves(cut.source)), None)
-    if cut and says(NOT_TRAINED, trial.log.source.statement(cut.site)):
-        return
+    excuse = None
+    if cut and cut.op == "data" and cut.source is parameter:
+        excuse = "the code works on its values by hand"
+    elif cut and is_a_copy(getattr(part.owner, part.attribute, None), list(trial.model.modules())):
+        excuse = "it is a copy of a part that is trained, and its result is cut off"
     used = uses.sites.get(id(parameter))
     kind: Literal["cut", "discarded", "unused"] = (
         "cut" if cut else "discarded" if id(parameter) in uses.sites else "unused"
@@ -98,6 +100,7 @@ def _report(trial: Trial, names: list[str], part: Part, parameter: Tensor, uses:
             "name": part.attribute,
             "defined": site_of(part, trial.log.source),
         },
+        excuse=excuse,
     )
 
 

@@ -6,15 +6,13 @@ import re
 from typing import Any, Callable
 
 from dgr_runner.adapters.pytorch.probes import graph
-from dgr_runner.adapters.pytorch.probes.source import says
 from dgr_runner.adapters.pytorch.probes.trial import general, site_of, widest_part
 from dgr_runner.adapters.pytorch.probes.watching import Log, Operation, Watcher, listed
+from dgr_runner.adapters.pytorch.probes.weights.copies import is_filled
 from dgr_runner.opaque import Model, Optimizer, Tensor
 from dgr_runner.protocol import NotInOptimizerHintPart, Site
 
 MOST_NAMED = 64
-NOT_TRAINED = r"teacher|target|ema\b|ema_|momentum|frozen|freeze|vgg|percept|lpips|pretrained|reference"
-PARTLY_TRAINED = r"frozen|freeze|fine.?tun|linear.?prob|\bonly\b"
 
 
 class Optimized(Watcher):
@@ -58,9 +56,9 @@ class Optimized(Watcher):
     def _report_model(self, model: Model) -> None:
         built = self._construction_of(model)
         name = type(model).__name__
-        if built and model.training and not says(NOT_TRAINED, name, self.log.source.statement(built)):
+        if built and model.training:
             message = f"`{name}` gets gradients but is in no optimizer, so it keeps its initial weights"
-            self._report(name, message, built, parts=[])
+            self._report(name, message, built, [], self._excuse(model))
 
     def _construction_of(self, model: Model) -> Site | None:
         """A loaded checkpoint may be meant to stay as it is."""
@@ -75,14 +73,20 @@ class Optimized(Watcher):
         parts = {
             general(part.name): part for part in (widest_part(model, name, missing) for name in missing[:MOST_NAMED])
         }
-        names = [name for name in parts if not says(NOT_TRAINED, name)]
-        if names and not any(says(PARTLY_TRAINED, source.statement(site)) for _, site in self._optimizers):
-            first = parts[names[0]]
-            message = f"no optimizer holds {listed(names)} of `{type(model).__name__}`, so training never updates it"
-            defined = site_of(first, source)
-            self._report(f"{type(model).__name__} {names[0]}", message, defined, parts=_largest_parts(model, missing))
+        excuses = {name: self._excuse(getattr(p.owner, p.attribute, None)) for name, p in parts.items()}
+        names = [name for name in parts if not excuses[name]] or list(parts)
+        message = f"no optimizer holds {listed(names)} of `{type(model).__name__}`, so training never updates it"
+        subject, defined = f"{type(model).__name__} {names[0]}", site_of(parts[names[0]], source)
+        self._report(subject, message, defined, _largest_parts(model, missing), excuses[names[0]])
 
-    def _report(self, subject: str, message: str, defined: Site | None, parts: list[NotInOptimizerHintPart]) -> None:
+    def _excuse(self, module: object) -> str | None:
+        if is_filled(module, self.log.source.project):
+            return "its weights come from a checkpoint, a library or another model"
+        return None
+
+    def _report(
+        self, subject: str, message: str, defined: Site | None, parts: list[NotInOptimizerHintPart], excuse: str | None
+    ) -> None:
         made = [site for _, site in self._optimizers if site]
         self.log.report(
             "not-in-optimizer",
@@ -92,6 +96,7 @@ class Optimized(Watcher):
             requires="an optimizer",
             alone=bool(parts),
             hint={"kind": "not-in-optimizer", "defined": defined, "optimizers": made, "parts": parts},
+            excuse=excuse,
         )
 
 

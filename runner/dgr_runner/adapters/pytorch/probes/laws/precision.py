@@ -1,4 +1,4 @@
-"""Failures in half precision, where the project uses it."""
+"""Precision: a model runs, and stays finite, in the half precision that the project uses."""
 
 from __future__ import annotations
 
@@ -35,11 +35,11 @@ class _LikeGpu(TorchFunctionMode):
         return function(*args, **(kwargs or {}))
 
 
-def check_autocast(trial: Trial, flops: int) -> None:
+def check(trial: Trial) -> None:
     source, log = trial.log.source, trial.log
     used_at = source.mention(USES_AUTOCAST)
     device = tensors_in(trial.inputs)[0].device.type
-    if used_at is None or (device == "cpu" and flops > SLOWEST_FLOPS):
+    if used_at is None or (device == "cpu" and trial.flops > SLOWEST_FLOPS):
         return log.sound("half precision") if used_at is None else None
     is_brain = source.mention(r"bfloat16|bf16") and not source.mention(r"(?<!b)float16|GradScaler|(?<!bf)16-mixed")
     name = "bfloat16" if is_brain else "float16"

@@ -11,11 +11,16 @@ from dataclasses import dataclass
 from typing import Any, Callable
 
 from dgr_runner import patches
-from dgr_runner.adapters.pytorch.probes.losses.made_up_step import MadeUpData
 from dgr_runner.names import vocabulary
 from dgr_runner.opaque import Function, Library
 
 ROWS = 96
+
+
+@dataclass(frozen=True)
+class MadeUpData:
+    name: str = "made-up batches"  # the same on base and head where the guess is
+    has_sizes: bool = False  # whether the name fixes the shape of a sample
 
 
 @dataclass(frozen=True)

@@ -1,22 +1,26 @@
-"""A causal model whose earlier outputs depend on later inputs."""
+"""Causal: the outputs up to a position do not depend on later inputs."""
 
 from __future__ import annotations
 
 import torch
 
-from dgr_runner.adapters.pytorch.probes.leaks import leak_origin
+from dgr_runner.adapters.pytorch.probes.laws import leak_origin
+from dgr_runner.adapters.pytorch.probes.laws.comparing import both_runs
 from dgr_runner.adapters.pytorch.probes.source import says
 from dgr_runner.adapters.pytorch.probes.trial import Trial, leaks
 from dgr_runner.adapters.pytorch.tensors import shape_of
 from dgr_runner.opaque import Model, Tensor
+from dgr_runner.protocol import SliceVariedCall
 
 CAUSAL = r"causal|\btri[lu]\b|subsequent|autoregress|chomp|future|look.?ahead|next.(token|step|char|word)|streaming"
-BOTH_WAYS = r"(non|not|no longer).?causal|bidirectional|both directions|offline"
 SHORTEST = 4
 
 
-def check_causality(trial: Trial, plain: list[Tensor], follows_base: bool) -> None:
+def check(trial: Trial) -> None:
     """A model that does not say that it is causal is tried only after base, which may have said so."""
+    if trial.log.has("batch-mixing"):
+        return
+    plain, follows_base = trial.plain, trial.follows_base
     index = next((n for n, tensor in enumerate(plain) if tensor.is_floating_point() and tensor.dim() in (2, 3)), None)
     if index is None:
         return
@@ -39,10 +43,20 @@ def check_causality(trial: Trial, plain: list[Tensor], follows_base: bool) -> No
             predicts_tokens or (says(CAUSAL, text) and leaks(output, other, output_axis, position))
         ):
             trial.log.sound(fact)
-        elif verdict and (predicts_tokens or not says(BOTH_WAYS, text)) and trial.repeats(plain):
+        elif verdict and trial.repeats(plain):
             # An encoder beside a decoder rightly sees its whole input.
-            alone = predicts_tokens and len(trial.data()) == 1 and says(CAUSAL, text) and not says(BOTH_WAYS, text)
-            _report(trial, altered, data.shape[axis], position, fact, alone)
+            alone = predicts_tokens and len(trial.data()) == 1 and says(CAUSAL, text)
+            earlier = [tensor.narrow(output_axis, 0, position) for tensor in (output, other)]
+            runs = both_runs(["as it is", f"with another input at position {position}"], *earlier)
+            varied: SliceVariedCall = {
+                "kind": "slice",
+                "input": number,
+                "axis": axis,
+                "index": position,
+                "outputAxis": output_axis,
+                "kept": "earlier",
+            }
+            _report(trial, altered, data.shape[axis], fact, alone, predicts_tokens, runs, varied)
 
 
 def _time_axes(model: Model, data: Tensor, output: Tensor) -> tuple[int, int] | None:
@@ -61,11 +75,23 @@ def _has_vocabulary(model: Model, size: int) -> bool:
     return any(isinstance(part, torch.nn.Embedding) and part.num_embeddings == size for part in model.modules())
 
 
-def _report(trial: Trial, altered: object, length: int, position: int, fact: str, alone: bool) -> None:
+def _report(
+    trial: Trial,
+    altered: object,
+    length: int,
+    fact: str,
+    alone: bool,
+    predicts_tokens: bool,
+    runs: list[str],
+    varied: SliceVariedCall,
+) -> None:
+    position = varied["index"]
     steps, others = leak_origin.record(trial, altered)
     index = next((n for n, pair in enumerate(zip(steps, others)) if _reaches_back(*pair, length, position)), None)
     step = None if index is None else steps[index]
     masks = [taken.site for taken in steps[:index] if taken.name in ("tril", "triu", "masked_fill", "pad")]
+    layers = (part for part in trial.model.modules() if isinstance(part, torch.nn.RNNBase) and part.bidirectional)
+    is_meant = step and not predicts_tokens and any(vars(layer).get("_dgr_built") == step.built for layer in layers)
     trial.log.report(
         "future-leak",
         f"{trial.name} {fact}",
@@ -80,6 +106,9 @@ def _report(trial: Trial, altered: object, length: int, position: int, fact: str
             "site": step.site if step else None,
             "built": step.built if step else None,
         },
+        runs=runs,
+        varied=varied,
+        excuse="the layer was built to read in both directions" if is_meant else None,
     )
 
 

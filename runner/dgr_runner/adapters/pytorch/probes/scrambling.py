@@ -5,24 +5,28 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 
-from dgr_runner.adapters.pytorch.probes.source import says
-from dgr_runner.adapters.pytorch.probes.watching import Operation, Watcher
+from dgr_runner.adapters.pytorch.probes.watching import Log, Operation, Watcher
 from dgr_runner.adapters.pytorch.tensors import shape_of
+from dgr_runner.opaque import Tensor
 
 RESHAPES = {"view", "reshape", "view_as", "reshape_as"}
-# Channel shuffles and the skewing of relative positions rely on the order in memory.
-ON_PURPOSE = r"shuffle|skew|shift|rel_|relative|interleav|capsule"
+PADDING = {"pad", "cat", "concat"}
 
 
 class Scrambling(Watcher):
+    def __init__(self, log: Log) -> None:
+        super().__init__(log)
+        self._padded: Tensor = None
+
     def operation(self, operation: Operation) -> None:
+        if operation.name in PADDING and operation.outputs and _gains_a_border(operation):
+            self._padded = operation.result
         if operation.name not in RESHAPES or not operation.result.is_floating_point() or operation.built:
             return
         before, after = shape_of(operation.operands[0]), shape_of(operation.result)
         source = self.log.source
-        if moves_an_axis(before, after) and not says(
-            ON_PURPOSE, source.scope(operation.site), source.statement(operation.site)
-        ):
+        if moves_an_axis(before, after):
+            is_skew = operation.operands[0] is self._padded
             self.log.report(
                 "axes-scrambled",
                 source.scope(operation.site),
@@ -31,7 +35,13 @@ class Scrambling(Watcher):
                 [operation.site],
                 alone=sorted(before) == sorted(after),
                 hint={"kind": "reshape", "before": before, "after": after},
+                excuse="it was just padded, so the reshape shifts each row by one more place" if is_skew else None,
             )
+
+
+def _gains_a_border(operation: Operation) -> bool:
+    """By `pad`, or by joining it with a constant."""
+    return operation.name == "pad" or len({operand.requires_grad for operand in operation.operands}) > 1
 
 
 def moves_an_axis(before: list[int], after: list[int]) -> bool:

@@ -1,0 +1,1 @@
+"""Records what a call computes, so that base and head can be compared although they run in two processes."""

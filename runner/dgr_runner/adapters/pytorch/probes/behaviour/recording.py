@@ -1,0 +1,136 @@
+"""Records a call's outputs, gradients and buffers, and the way to them."""
+
+from __future__ import annotations
+
+import contextlib
+import random
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Callable
+
+import torch
+
+from dgr_runner.adapters.pytorch.probes.behaviour.prints import distance, has_values, print_of
+from dgr_runner.adapters.pytorch.probes.behaviour.shared_weights import noise, nudged, shared_parameters
+from dgr_runner.adapters.pytorch.probes.behaviour.steady import steady_dropout
+from dgr_runner.adapters.pytorch.probes.behaviour.values import Values
+from dgr_runner.adapters.pytorch.probes.watching import Log, Operation, Watcher
+from dgr_runner.adapters.pytorch.state import State, first_state
+from dgr_runner.adapters.pytorch.tensors import shape_of
+from dgr_runner.opaque import Model, Tensor
+from dgr_runner.protocol import Behaviour, Pass, PassOutput, Print
+
+MOST_OUTPUTS = 16
+
+# Makes the call under some watchers, in training mode or not, and returns its tensors.
+Run = Callable[[bool, Sequence[Watcher]], list[Tensor]]
+
+
+@dataclass
+class Results:
+    outputs: list[Tensor] = field(default_factory=list)
+    gradients: dict[str, Tensor] = field(default_factory=dict)
+    buffers: dict[str, Tensor] = field(default_factory=dict)
+
+
+class _FirstUses(Watcher):
+    def __init__(self, log: Log) -> None:
+        super().__init__(log)
+        self.order: dict[int, int] = {}
+
+    def operation(self, operation: Operation) -> None:
+        for operand in operation.operands:
+            if isinstance(operand, torch.nn.Parameter):
+                self.order.setdefault(id(operand), len(self.order))
+
+
+class Recording:
+    """Of a model that has shared weights, or of a function, whose `model` is nothing."""
+
+    def __init__(self, log: Log, model: Model, run: Run) -> None:
+        self.passes: list[Pass] = []
+        self._log = log
+        self._model = model if model is not None else torch.nn.Module()
+        self._run = run
+        self._start = State(self._model)
+        self._uses = _FirstUses(log)
+        self._constants = self._held_constants()
+
+    def add(self, training: bool, measures_rounding: bool) -> Results:
+        values = Values(self._log, self._model)
+        results, other = self._results(training, [values, self._uses]), Results()
+        if measures_rounding:
+            with nudged(self._model), contextlib.suppress(Exception):
+                other = self._results(training, [])
+        outputs: list[PassOutput] = []
+        for tensor, twin in zip(results.outputs, [*other.outputs, *[None] * MOST_OUTPUTS]):
+            outputs.append({"print": _print(tensor, twin), "shape": shape_of(tensor)})
+            if (index := values.index_of(tensor)) is not None:
+                outputs[-1]["value"] = index
+        self.passes.append(
+            {
+                "training": training,
+                "values": values.values,
+                "places": values.places,
+                "outputs": outputs,
+                "gradients": _prints(results.gradients, other.gradients),
+                "buffers": _prints(results.buffers, other.buffers),
+            }
+        )
+        return results
+
+    def behaviour(self, inputs: list[Tensor]) -> Behaviour:
+        order = self._uses.order
+        weights = sorted(shared_parameters(self._model).items(), key=lambda pair: order.get(id(pair[1]), len(order)))
+        return {
+            "inputs": [print_of(tensor) for tensor in inputs if has_values(tensor)],
+            "weights": [{"name": name, "shape": shape_of(weight)} for name, weight in weights],
+            "constants": self._constants,
+            "draws": first_state(self._model).draws,
+            "passes": self.passes,
+        }
+
+    def _results(self, training: bool, watchers: Sequence[Watcher]) -> Results:
+        random.seed(0)
+        try:
+            with steady_dropout():
+                outputs = list(filter(has_values, self._run(training, watchers)))[:MOST_OUTPUTS]
+                gradients = self._gradients(outputs) if training else {}
+            buffers = {name: buffer for name, buffer in self._model.named_buffers() if has_values(buffer)}
+            return Results(outputs, gradients, buffers)
+        finally:
+            self._start.restore()
+
+    def _gradients(self, outputs: list[Tensor]) -> dict[str, Tensor]:
+        """Not of the plain sum, which a softmax or a normalisation leaves constant."""
+        live = [output for output in outputs if output.requires_grad and not output.is_complex()]
+        weights = {name: weight for name, weight in shared_parameters(self._model).items() if weight.requires_grad}
+        if not weights:
+            return {}
+        before = {name: weight.grad for name, weight in weights.items()}
+        self._model.zero_grad(set_to_none=True)
+        try:
+            if live:
+                torch.autograd.backward(live, [noise(f"output {n}", out.shape).to(out) for n, out in enumerate(live)])
+            found = {name: torch.zeros_like(w) if w.grad is None else w.grad for name, w in weights.items()}
+            return {name: gradient for name, gradient in found.items() if has_values(gradient)}
+        finally:
+            for name, weight in weights.items():
+                weight.grad = before[name]
+
+    def _held_constants(self) -> dict[str, Print]:
+        shared = shared_parameters(self._model)
+        held = {name: value for name, value in self._model.named_parameters() if name not in shared}
+        for path, part in self._model.named_modules():
+            # Running statistics follow from the weights.
+            if not isinstance(part, torch.nn.modules.batchnorm._BatchNorm):
+                held.update({f"{path}.{name}".lstrip("."): v for name, v in {**part._buffers, **vars(part)}.items()})
+        return {name: print_of(value) for name, value in held.items() if has_values(value)}
+
+
+def _print(tensor: Tensor, twin: Tensor | None) -> Print:
+    return print_of(tensor) if twin is None else {**print_of(tensor), "rounding": distance(tensor, twin)}
+
+
+def _prints(tensors: Mapping[str, Tensor], twins: Mapping[str, Tensor]) -> dict[str, Print]:
+    return {name: _print(tensor, twins.get(name)) for name, tensor in tensors.items()}

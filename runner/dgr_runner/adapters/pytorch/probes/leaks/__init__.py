@@ -1,1 +1,0 @@
-"""Probes of values that end up where they do not belong."""

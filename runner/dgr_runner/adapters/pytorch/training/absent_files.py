@@ -1,0 +1,37 @@
+"""Lets `train(torch.load(path))` get into `train` when the file is absent."""
+
+from __future__ import annotations
+
+import ast
+import functools
+import sys
+from typing import Any
+
+import torch
+
+from dgr_runner import patches
+from dgr_runner.adapters.pytorch.probes.source import Source
+from dgr_runner.loading.absent import Absent
+from dgr_runner.loading.project import Project
+
+
+def pass_on_absent_files(project: Project) -> None:
+    """As it does when the data is first given a name."""
+    real, source = torch.load, Source(project)
+
+    @functools.wraps(real)
+    def load(*args: Any, **kwargs: Any) -> Any:
+        try:
+            return real(*args, **kwargs)
+        except FileNotFoundError as error:
+            statements, names = source.enclosing(project.here()), sys._getframe(1).f_globals
+            call = getattr(statements[-1], "value", None) if statements else None
+            if not isinstance(call, ast.Call) or any(isinstance(each, ast.Try) for each in statements):
+                raise
+            code = getattr(names.get(ast.unparse(call.func)), "__code__", None)
+            given = [ast.unparse(each.func) for each in call.args if isinstance(each, ast.Call)]
+            if code and project.relative(code.co_filename) and any(name.endswith(".load") for name in given):
+                return Absent(error)
+            raise
+
+    patches.replace(torch, "load", load)

@@ -1,0 +1,63 @@
+/** A difference in behaviour is a finding only where the change claims that there is none. */
+import type { Finding } from "../../finding/finding.ts";
+import type { SkippedCheck } from "../../finding/report.ts";
+import { traceOf } from "../../trace/protocol.ts";
+import type { ChangedLines } from "../changed-lines.ts";
+import { placeOfEffects } from "../effects.ts";
+import type { Compared } from "./compare.ts";
+
+/** A new option that is off, and that the part of the change where the difference starts reads. */
+function optionAtFault(compared: Compared, changes: ChangedLines): string | undefined {
+  const { base, head, build } = compared.comparison;
+  const site = compared.status === "differs" && !build.overrides && !compared.trace.callee ? compared.site : undefined;
+  const here = changes.at(site) ?? changes.removed.find(({ path, line }) => path === site?.path && line === site.line);
+  const words = changes.lines.flatMap(({ hunk, text }) => (hunk === here?.hunk ? (text.match(/\w+/g) ?? []) : []));
+  // One that was renamed is not new.
+  const isRenaming = Object.keys(base?.options ?? {}).some((name) => !Object.hasOwn(head.options ?? {}, name));
+  const isNew = (name: string): boolean => !!base?.options && !Object.hasOwn(base.options, name);
+  return isRenaming ? undefined : words.find((name) => head.options?.[name] === true && isNew(name));
+}
+
+/** Weights that cannot be matched are still known to differ if there are more or fewer of them. */
+function resizing({ status, comparison, trace }: Compared): string | undefined {
+  const [old, now] = [traceOf(comparison.base, trace.key), trace].map((each) => each?.probed?.profile?.parameters);
+  const isResized = status === "not-compared" && old !== undefined && now !== undefined && old !== now;
+  return isResized ? `it has ${now} parameters, and had ${old}` : undefined;
+}
+
+export function behaviourFindings(all: readonly Compared[], changes: ChangedLines, expectSame: boolean): Finding[] {
+  const findings = new Map<string, Finding>();
+  for (const compared of all) {
+    const { name, comparison } = compared;
+    const summary = compared.status === "differs" ? compared.summary : resizing(compared);
+    const option = expectSame ? undefined : optionAtFault(compared, changes);
+    const cause = summary && (expectSame || option) ? placeOfEffects(compared, changes) : undefined;
+    if (!cause) continue;
+    const settings = Object.entries(comparison.build.overrides ?? {});
+    const details = settings.map(([key, value]) => `seen with \`${key}\` set to ${JSON.stringify(value)}`);
+    const finding: Finding = findings.get(`${cause.path}:${cause.line}`) ?? {
+      ...(option
+        ? {
+            rule: "option-alters-default",
+            severity: "warning",
+            message: `the new option \`${option}\` is off, and \`${name}\` still changed: ${summary}`,
+          }
+        : {
+            rule: "behaviour-changed",
+            severity: "error",
+            message: `\`${name}\` was to behave as before, but ${summary}`,
+          }),
+      cause,
+      ...(details.length > 0 && { details }),
+    };
+    findings.set(`${cause.path}:${cause.line}`, { ...finding, models: [...(finding.models ?? []), name] });
+  }
+  return [...findings.values()];
+}
+
+/** Under `--expect-same`, what could not be compared must not look as if it had been. */
+export function uncompared(all: readonly Compared[]): SkippedCheck[] {
+  return all
+    .filter((each) => each.status === "not-compared" && !resizing(each))
+    .map(({ name, summary }) => ({ check: `the behaviour of ${name}`, reason: summary }));
+}

@@ -1,0 +1,126 @@
+"""What a training loop does over an epoch, in scripts whose data is absent."""
+
+import pytest
+
+SCRIPT = """
+import torch.nn.functional as F
+from torch.nn.utils.rnn import pad_sequence
+from torch.optim.lr_scheduler import CosineAnnealingLR
+
+
+class Net(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.layer = nn.Linear(7, 2)
+
+    def forward(self, x):
+        return self.layer(x)
+
+
+def collate(rows):
+    rows = [torch.tensor(row["ids"]) for row in rows]
+    return pad_sequence(rows, batch_first=True), pad_sequence(rows, batch_first=True, padding_value=-100)
+
+
+def train(data, epochs=5):
+    net = Net()
+    fast = torch.compile(net)
+    loader = data.loader(collate_fn=collate)
+    optimizer = torch.optim.SGD(net.parameters(), lr=0.1)
+    scheduler = CosineAnnealingLR(optimizer, epochs * (len(loader) // 2))
+    scaler = torch.amp.GradScaler("cpu")
+    for epoch in range(epochs):
+        for index, (x, y) in enumerate(loader):
+            with torch.autocast("cpu", torch.float16):
+                loss = F.cross_entropy(fast(x), y)
+            scaler.scale(loss).backward()
+            if index % 2:
+                scaler.unscale_(optimizer)
+                nn.utils.clip_grad_norm_(net.parameters(), 1.0)
+                scaler.step(optimizer)
+                scaler.update()
+                optimizer.zero_grad()
+                scheduler.step()
+        torch.save({"weights": net.state_dict()}, "net.pt")
+
+
+if __name__ == "__main__":
+    train(torch.load("absent.pt"))
+"""
+LOADER = 'import torch\nfrom train import Net\n\nNet().load_state_dict(torch.load("net.pt")["weights"])\n'
+
+
+@pytest.fixture(scope="module")
+def known():
+    return {}
+
+
+def probed(project, text):
+    project.write("train.py", text)
+    (project.root / "predict.py").write_text(LOADER)
+    found = project.trace("train.py", probe=True).run["traces"][0]["probed"]
+    assert found["unfinished"] == []
+    return found
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "rule"),
+    [
+        ("scaler.unscale_(optimizer)", "pass", "clips-scaled-gradients"),
+        ("                scheduler.step()", "        scheduler.step()", "schedule-mismatch"),
+        ("                scheduler.step()", "            scheduler.step()", "schedule-mismatch"),
+        ("epochs * (len(loader) // 2)", "epochs", "schedule-mismatch"),
+        ("epochs * (len(loader) // 2)", "epochs * len(loader)", "schedule-mismatch"),
+        ("epochs * (len(loader) // 2)", "1000", None),
+        (", padding_value=-100", "", "padding-in-loss"),
+        ("net.state_dict()", "fast.state_dict()", "checkpoint-refused"),
+        ('{"weights":', '{"model":', "checkpoint-refused"),
+        # The scaler skips each step.
+        ("scaler.scale(loss)", "scaler.scale(loss * 1e30)", None),
+    ],
+)
+def test_a_slip_in_the_loop(project, known, old, new, rule):
+    known["base"] = known.get("base") or probed(project, SCRIPT)
+    before, after = known["base"], probed(project, SCRIPT.replace(old, new))
+    assert old in SCRIPT
+    assert before["observations"] == []
+    assert [found["rule"] for found in after["observations"]] == ([rule] if rule else [])
+    assert all(found.get("requires") in (None, *before["sound"]) for found in after["observations"])
+
+
+MODULE = """
+class LightningModule(nn.Module):
+    automatic_optimization = True
+
+
+class Net(LightningModule):
+    def __init__(self):
+        super().__init__()
+        self.layer = nn.Linear(7, 2)
+
+    def forward(self, x):
+        return self.layer(x)
+
+    def validation_step(self, batch, stage="val"):
+        self.log(f"{stage}/loss", self(batch).mean())
+
+    def configure_optimizers(self):
+        optimizer = torch.optim.SGD(self.parameters())
+        cycle = torch.optim.lr_scheduler.OneCycleLR(optimizer, 0.1, self.trainer.estimated_stepping_batches)
+        return [optimizer], [{"scheduler": cycle, "interval": "step", "monitor": "val/loss"}]
+"""
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "rules"),
+    [
+        ("val/loss", "test/loss_epoch", []),
+        ("{stage}/loss", "{stage}_loss", ["monitor-not-logged"]),
+        ('"interval": "step", ', "", ["schedule-mismatch"]),
+    ],
+)
+def test_what_a_module_tells_its_trainer(project, old, new, rules):
+    project.write("net.py", MODULE.replace(old, new))
+    found = project.trace("net.py", "Net", probe=True).run["traces"][1]["probed"]
+    assert [each["rule"] for each in found["observations"] if each["rule"] != "no-effect"] == rules
+    assert ("every monitored metric is logged" in found["sound"]) == ("monitor-not-logged" not in rules)

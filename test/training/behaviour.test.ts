@@ -1,0 +1,143 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, test } from "vitest";
+import { expectsSame } from "../../src/action/inputs.ts";
+import type { Report } from "../../src/finding/report.ts";
+import { check, run } from "../support/command.ts";
+import { testPython } from "../support/python.ts";
+import { TestRepository } from "../support/repository.ts";
+import { edited, model, TWO_LAYERS } from "./changes.ts";
+
+type Replacement = [from: string, to: string];
+
+const ATTENTION = model(
+  "self.q = nn.Linear(6, 6)\nself.k = nn.Linear(6, 6)\nself.scale = 6**-0.5\nself.drop = nn.Dropout(0.1)",
+  "q = self.q(x)\nk = self.k(x)\nw = (q @ k.mT * self.scale).softmax(-1)\nh = self.drop(w) @ x\nreturn h.relu()",
+);
+const AVERAGED = model(
+  'self.body = nn.Linear(7, 6)\nself.register_buffer("mean", torch.zeros(6))',
+  "x = self.body(x)\nif self.training:\n    self.mean.lerp_(x.detach().mean(0), 0.1)\nreturn x",
+);
+const FUSING: Replacement[] = [
+  ["self.q = nn.Linear(6, 6)\n        self.k = nn.Linear(6, 6)", "self.qk = nn.Linear(6, 12)"],
+  ["q = self.q(x)\n        k = self.k(x)", "q, k = self.qk(x).chunk(2, -1)"],
+];
+const SCALING: Replacement = ["(q @ k.mT * self.scale)", "(q * self.scale @ k.mT)"];
+const RENAMING: Replacement[] = [
+  ["self.body =", "self.trunk ="],
+  ["self.body(", "self.trunk("],
+];
+const TOP =
+  "import torch\n\n\ndef keep_best(logits):\n    return logits.masked_fill(logits < logits.mean(), -torch.inf)\n";
+
+/** Each file's base, its change, and the text of the line to name. */
+const CHANGES: Record<string, [string, Replacement[], string?]> = {
+  renamed: [TWO_LAYERS, RENAMING],
+  fused: [ATTENTION, FUSING],
+  kernel: [ATTENTION, [["self.drop(w) @ x", "F.scaled_dot_product_attention(q, k, x, dropout_p=0.1 * self.training)"]]],
+  fused_otherwise: [ATTENTION, [...FUSING, ["q, k =", "k, q ="]]],
+  slip_after_a_rewrite: [ATTENTION, [SCALING, ["h.relu()", "h.tanh()"]], "h.tanh()"],
+  constant: [ATTENTION, [["6**-0.5", "6**0.5"]], "6**0.5"],
+  renamed_and_detached: [TWO_LAYERS, [...RENAMING, ["self.head(x)", "self.head(x + 0 * x).detach()"]], "detach"],
+  momentum: [AVERAGED, [["0.1", "0.2"]], "0.2"],
+  helper: [TOP, [["-torch.inf", "0.0"]], "0.0"],
+};
+
+function repositoryOf(changes: typeof CHANGES): string {
+  const files = (text: (base: string, replacements: Replacement[]) => string) =>
+    Object.fromEntries(Object.entries(changes).map(([name, [base, edits]]) => [`${name}.py`, text(base, edits)]));
+  return TestRepository.create(
+    files((base) => base),
+    files(edited),
+  ).root;
+}
+
+describe("--expect-same", () => {
+  let outcome: ReturnType<typeof check> | undefined;
+  const reviewed = () => {
+    outcome ??= check(repositoryOf(CHANGES), ["--expect-same"]);
+    return outcome;
+  };
+  const errorsIn = ({ findings }: Report, name: string) =>
+    findings.filter(({ rule, cause }) => rule === "behaviour-changed" && cause.path === `${name}.py`);
+  const behaviourOf = ({ models }: Report, name: string) => models.find(({ path }) => path === `${name}.py`)?.behaviour;
+
+  test.each(["renamed", "fused", "kernel"])("passes a refactor: %s", async (name) => {
+    const { report } = await reviewed();
+    expect(behaviourOf(report, name)).toEqual({
+      status: "same",
+      summary: "same as before: with the same weights, outputs, gradients and buffers are equal to base's",
+    });
+    expect(errorsIn(report, name)).toEqual([]);
+  });
+
+  test.each(Object.entries(CHANGES).filter(([, [, , line]]) => line))(
+    "names the line: %s",
+    async (name, [, , line]) => {
+      const { report, status } = await reviewed();
+      expect(errorsIn(report, name).map(({ cause }) => cause.source)).toEqual([expect.stringContaining(line ?? "")]);
+      expect(status).toBe(1);
+    },
+  );
+
+  test("weights whose layout is only guessed are not compared, and the report says so", async () => {
+    const { report } = await reviewed();
+    expect(behaviourOf(report, "fused_otherwise")?.status).toBe("not-compared");
+    expect(errorsIn(report, "fused_otherwise")).toEqual([]);
+    expect(report.skipped).toEqual([
+      { check: "the behaviour of Net", reason: expect.stringContaining("split or fused") },
+    ]);
+  });
+});
+
+test("base is the specification: a new option that is off, a new cache, and a law that base broke too", async () => {
+  const option = (test: string): Replacement[] => [
+    ["__init__(self)", "__init__(self, squash=False)"],
+    ["self.body =", "self.squash = squash\n        self.body ="],
+    ["x = self.body(x)", `x = self.body(x)\n        if ${test}:\n            x = x.tanh()`],
+  ];
+  const recurrent = model("self.rnn = nn.GRU(7, 6, batch_first=True)", "return self.rnn(x)[0]");
+  const state = (result: string): Replacement[] => [
+    ["self, x)", "self, x, state=None)"],
+    ["return self.rnn(x)[0]", `x, state = self.rnn(x, state)\n        return x, ${result}`],
+  ];
+  const mixing = TWO_LAYERS.replace("self.head(x)", "self.head(x - x.mean(0))");
+  const root = repositoryOf({
+    option: [TWO_LAYERS, option("self.squash")],
+    option_on: [TWO_LAYERS, option("self.squash is not None")],
+    state: [recurrent, state("state")],
+    state_lost: [recurrent, state("state.tanh()")],
+    mixed: [mixing, [["x = self.body(x)", "x = self.body(x).relu()"]]],
+  });
+  const { report } = await check(root, ["--repro"]);
+  const alarms = report.findings.filter(({ severity }) => severity !== "note");
+  expect(alarms.map(({ cause, rule }) => `${cause.path} ${rule}`).sort()).toEqual([
+    "option_on.py option-alters-default",
+    "state_lost.py cache-mismatch",
+  ]);
+  expect(alarms.find(({ rule }) => rule === "cache-mismatch")?.details).toEqual([
+    expect.stringMatching(/^in one pass: output\[/),
+    expect.stringMatching(/^in pieces of 4, 1, 1, 1, 1: output\[/),
+  ]);
+  expect(report.models.map(({ status }) => status)).toEqual(Array(5).fill("passed"));
+  expect(report.excused).toContainEqual(expect.objectContaining({ rule: "batch-mixing", why: "base does the same" }));
+
+  // The test was seen to fail before it was written. It passes once the slip is gone.
+  writeFileSync(join(root, "state_lost.py"), edited(recurrent, state("state")));
+  const kept = await run(root, [testPython, "-B", "-m", "pytest", "-q", "-p", "no:cacheprovider", "dgr-repro.py"], {
+    PYTEST_DISABLE_PLUGIN_AUTOLOAD: "1",
+  });
+  expect(kept.stdout).toContain("1 passed");
+});
+
+test.each([
+  ["auto", "refactor: split the block", true],
+  ["auto", "Refactor(model): rename", true],
+  ["auto", "refactor!: drop the bias", false],
+  ["auto", "Add a test before we refactor: attention", false],
+  ["false", "refactor: split the block", false],
+  ["true", "Tidy up", true],
+] as const)("expect-same %s with the title %s", (setting, title, expected) => {
+  const pull_request = { number: 1, title, head: { sha: "" }, base: { sha: "" } };
+  expect(expectsSame({ "expect-same": setting }, { event: { pull_request } })).toBe(expected);
+});
