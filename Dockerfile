@@ -3,7 +3,10 @@ FROM node:22-slim
 
 WORKDIR /opt/dgr-hook
 COPY package.json package-lock.json ./
-RUN npm ci --omit=dev --ignore-scripts --no-audit --no-fund && npm cache clean --force
+COPY services/package.json services/package-lock.json services/
+RUN npm ci --omit=dev --ignore-scripts --no-audit --no-fund \
+  && npm ci --prefix services --ignore-scripts --no-audit --no-fund \
+  && npm cache clean --force
 COPY . .
 
 USER node

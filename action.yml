@@ -80,7 +80,9 @@ runs:
           exit 2
         fi
         cd "$GITHUB_ACTION_PATH"
-        [ -d node_modules ] || npm ci --omit=dev --ignore-scripts --prefer-offline --no-audit --no-fund --loglevel=error
+        [ -d node_modules ] || for folder in services .; do
+          npm ci --prefix "$folder" --omit=dev --ignore-scripts --prefer-offline --no-audit --no-fund --loglevel=error
+        done
     - name: Review
       id: review
       shell: bash

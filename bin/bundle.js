@@ -1,5 +1,5 @@
 // The package ships as TypeScript and is bundled on first use, because an install script would break git installs.
-const { existsSync, mkdirSync, mkdtempSync, readdirSync, rmSync, statSync } = require("node:fs");
+const { existsSync, mkdtempSync, readdirSync, rmSync, statSync } = require("node:fs");
 const { basename, dirname, join } = require("node:path");
 
 const packageRoot = dirname(__dirname);
@@ -30,10 +30,8 @@ function bundlesFolder() {
   );
 }
 
-async function build(target) {
-  const { buildBundle } = require("./build.js");
-  mkdirSync(dirname(target), { recursive: true, mode: 0o700 });
-  await buildBundle(packageRoot, target);
+function build(target) {
+  return require("./place-bundle.js").placeBundle(packageRoot, target);
 }
 
 /** The folder of the bundle, which is built anew whenever a source file changed. */
@@ -58,4 +56,4 @@ async function findBundle() {
   return folder;
 }
 
-module.exports = { findBundle, shortHash };
+module.exports = { findBundle, packageRoot, shortHash };

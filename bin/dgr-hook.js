@@ -15,12 +15,14 @@ async function start(args) {
     // A git client may find an older Node than the shell does, which is no reason to stop a commit.
     const isHook = args.includes("--hook");
     const need = `needs Node ${OLDEST_NODE.join(".")} or newer, and ${process.execPath} is ${process.versions.node}`;
-    const advice = process.env.PRE_COMMIT ? ": give the hook a `language_version`" : "";
+    const advice = process.env.PRE_COMMIT ? ": use the hook `dgr-hook`, which brings its own" : "";
     fail(isHook ? `${need}, so this commit was not checked${advice}` : need);
     return isHook ? 0 : 2;
   }
   const { join } = require("node:path");
-  const bundle = await require("./bundle.js").findBundle();
+  const { findBundle, packageRoot } = require("./bundle.js");
+  const bundle = await findBundle();
+  globalThis.DGR_LAUNCH = { packageRoot, bundle };
   if (await require(join(bundle, "shortcut.cjs")).answerAtOnce(args)) return 0;
   const { runCommandLine } = args.some((word) => GITHUB_COMMANDS.includes(word))
     ? await import(require("node:url").pathToFileURL(join(bundle, "main.mjs")).href)

@@ -1,11 +1,18 @@
-// Fetches what the tests of the Action and the App need, when it is missing. They call this themselves.
+// Fetches what the tests of the Action, the App and the environments need, when it is missing. They call this themselves.
 import { execFileSync, spawnSync } from "node:child_process";
 import { existsSync, mkdirSync, mkdtempSync, renameSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 
 const CACHE = fileURLToPath(new URL("../node_modules/.cache/dgr-hook-tools", import.meta.url));
-const CONDA_PACKAGES = { bwrap: "bubblewrap", actionlint: "actionlint", act: "act" };
+const CONDA_PACKAGES = {
+  bwrap: "bubblewrap",
+  actionlint: "actionlint",
+  act: "act",
+  uv: "uv",
+  pixi: "pixi",
+  micromamba: "micromamba",
+};
 // Not a dependency: it unpacks to 400 MB, of which one file is needed.
 const OPENAPI = { name: "@octokit/openapi@24.0.0", file: "package/generated/api.github.com.json" };
 
@@ -30,7 +37,7 @@ function cached(name, fill) {
   return folder;
 }
 
-/** The folder that holds `bwrap`, `actionlint` or `act`: one on PATH, or else one from conda-forge. */
+/** The folder that holds one of those programs: one on PATH, or else one from conda-forge. */
 export function folderOfProgram(program) {
   const installed = locate(program);
   if (installed) return dirname(installed);

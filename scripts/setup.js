@@ -30,14 +30,18 @@ export function ensureNodeModules() {
   if (!run("npm", ["ci", "--no-audit", "--no-fund"])) stop("npm could not install the dependencies.");
 }
 
+export function findPython(oldestMinor) {
+  const isNewEnough = ["-c", `import sys; sys.exit(sys.version_info < (3, ${oldestMinor}))`];
+  const names = ["python3", "python", "python3.13", "python3.12", "python3.11"];
+  const found = names.find((name) => succeedsQuietly(name, isNewEnough));
+  return found ?? stop(`Python 3.${oldestMinor} or newer is needed on PATH.`);
+}
+
 /** The interpreter of a virtual environment in the checkout, which is made if it is not there. */
 export function ensureEnvironment(folder, oldestMinor) {
   const python = join(root, folder, "bin/python");
   if (existsSync(python)) return python;
-  const isNewEnough = ["-c", `import sys; sys.exit(sys.version_info < (3, ${oldestMinor}))`];
-  const names = ["python3", "python", "python3.13", "python3.12", "python3.11"];
-  const base = names.find((name) => succeedsQuietly(name, isNewEnough));
-  if (!base) stop(`Python 3.${oldestMinor} or newer is needed on PATH.`);
+  const base = findPython(oldestMinor);
   if (!run(base, ["-m", "venv", folder])) stop(`Could not make ${folder}. On Debian and Ubuntu, install python3-venv.`);
   return python;
 }

@@ -9,8 +9,9 @@ from pathlib import Path
 
 from dgr_runner.jobs import prepare, run_job
 from dgr_runner.protocol import Answer, Build, Call, Job
-from dgr_runner.server.child import Child, JobAnswer, Work
+from dgr_runner.server.forked import ForkedChild
 from dgr_runner.server.preload import Preloader, prepare_environment
+from dgr_runner.server.working import JobAnswer, Work
 
 
 class Jobs:
@@ -61,7 +62,7 @@ class Jobs:
         return reply
 
     def _answer(self) -> JobAnswer:
-        child = Child({"job": self._job}, self._preloader, [], self._work)
+        child = ForkedChild({"job": self._job}, self._preloader, [], self._work)
         while True:
             ready, _, _ = select.select([child.pipe], [], [], 0.05)
             if (reply := child.receive() if ready else child.enforce_limits()) is not None:

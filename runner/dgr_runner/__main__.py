@@ -8,20 +8,14 @@ from __future__ import annotations
 import os
 import sys
 
-from dgr_runner.server.client import Client
+from dgr_runner.server.client import Client, take_descriptors
 from dgr_runner.server.resident import Resident
 from dgr_runner.server.zygote import Zygote
 
 
 def main() -> None:
     descriptor, *residence = sys.argv[1:] or ["1"]
-    client = Client(os.dup(0), os.dup(int(descriptor)))
-    # Models print and prompt, so they get none of the descriptors that carry the protocol.
-    nothing = os.open(os.devnull, os.O_RDWR)
-    os.dup2(nothing, 0)
-    os.dup2(nothing, 1)
-    if int(descriptor) > 2:
-        os.close(int(descriptor))
+    client = Client(*take_descriptors(int(descriptor)))
     zygote = Resident(client, residence[0], float(residence[1])) if residence else Zygote(client)
     try:
         zygote.serve()

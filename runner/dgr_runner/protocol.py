@@ -654,9 +654,13 @@ class Failure(_Failure, total=False):
     mismatch: Mismatch
 
 
-class Skip(TypedDict):
+class _Skip(TypedDict):
     kind: Literal["no-model", "not-called", "lacking", "stopped", "busy", "our-fault"]
     reason: str
+
+
+class Skip(_Skip, total=False):
+    missing: str
 
 
 class _Trace(TypedDict):

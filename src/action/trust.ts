@@ -7,6 +7,7 @@ import { type Repository, records } from "../change/repository.ts";
 import { findConfinement } from "../environment/confinement.ts";
 import { findInterpreter, locateInterpreter } from "../environment/find-interpreter.ts";
 import type { Interpreter } from "../environment/interpreter.ts";
+import { INNER_FOLDERS } from "../environment/project-environments.ts";
 import type { Confine } from "../review/options.ts";
 import { isConfigPath, isPythonPath } from "../source/file-kinds.ts";
 import { UserError } from "../support/errors.ts";
@@ -74,7 +75,7 @@ async function trustedInterpreter(
   }
   // Python imports `sitecustomize` from these folders as it starts.
   delete process.env.PYTHONPATH;
-  return findInterpreter({ python, root: isTracked(".venv") || isTracked("venv") ? undefined : root });
+  return findInterpreter({ python, root: INNER_FOLDERS.some(isTracked) ? undefined : root, isUntrusted: true });
 }
 
 /** `DGR_PYTHON` is for a runner's own `.env`: GitHub gives a fork's pull request no repository variables. */

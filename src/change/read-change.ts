@@ -97,6 +97,12 @@ export function changeOfTrees(repository: Repository, base: string, head: string
 
 async function chooseChange(repository: Repository, request: ChangeRequest, wanted: Filter): Promise<Change> {
   const head = request.head === undefined ? undefined : await requireCommit(repository, request.head);
+  if (request.base === "HEAD" && !request.all && !head && !(await findCommit(repository, "HEAD"))) {
+    // Before the first commit, every file is new.
+    const tree = await workTree(repository);
+    const added = tree.paths.filter(wanted).map((path) => ({ path }));
+    return changeBetween(memoryTree(), tree, added);
+  }
   if (request.base !== undefined && !request.all) {
     return changeSince(repository, await mergeBase(repository, request.base, request.head ?? "HEAD"), head, wanted);
   }

@@ -11,7 +11,7 @@ export interface ReviewFlags {
 export interface CheckFlags extends ReviewFlags {
   base?: string;
   all?: boolean;
-  format: "text" | "json" | "sarif" | "github";
+  format: "text" | "json" | "sarif" | "github" | "line";
   fix?: boolean;
   repro?: boolean;
   expectSame?: boolean;
@@ -25,7 +25,7 @@ export interface CheckFlags extends ReviewFlags {
 
 export const PYTHON_FLAG = [
   "--python <path>",
-  "the interpreter (default: the active environment, .venv, PATH)",
+  "the interpreter (default: the active environment, the project's, PATH)",
 ] as const;
 
 export function choice(flags: string, description: string, choices: string[]): Option {

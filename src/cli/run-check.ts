@@ -6,7 +6,7 @@ import { openRepository, type Repository } from "../change/repository.ts";
 import { takeKey } from "../config/llm-key.ts";
 import { loadSettings, savedFiles } from "../config/load-settings.ts";
 import type { LlmSetting } from "../config/settings.ts";
-import { findInterpreter } from "../environment/find-interpreter.ts";
+import { findInterpreter, innerProjects } from "../environment/find-interpreter.ts";
 import { reaches } from "../finding/finding.ts";
 import { ranLessThan } from "../finding/lines.ts";
 import { wasCutShort } from "../finding/report.ts";
@@ -89,7 +89,8 @@ export async function runCheck(typedPaths: string[], flags: CheckFlags): Promise
     const settings = { ...configured, llm: llmOf(flags, configured.llm) };
     const deadline = deadlineOf(flags, settings.limits);
     const { trace, device, expectSame } = flags;
-    const options = { settings, interpreter, trace, device, expectSame, workTree: root, deadline, signal, onProgress };
+    const where = { interpreter, projects: innerProjects({ python: flags.python, root }), workTree: root };
+    const options = { ...where, settings, trace, device, expectSame, deadline, signal, onProgress };
     const report = await review(change, { ...options, onDiagnosed: repro?.onDiagnosed });
     return { change, report, options, reproduced: await repro?.write(change, report.findings, options) };
   });

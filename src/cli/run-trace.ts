@@ -2,7 +2,7 @@ import { readChange } from "../change/read-change.ts";
 import { openRepository } from "../change/repository.ts";
 import { takeKey } from "../config/llm-key.ts";
 import { loadConfiguration, savedFiles } from "../config/load-settings.ts";
-import { findInterpreter } from "../environment/find-interpreter.ts";
+import { findInterpreter, innerProjects } from "../environment/find-interpreter.ts";
 import { LAYERS_VERSION } from "../finding/layers.ts";
 import { renderLayers } from "../report/layers.ts";
 import { traceLayers } from "../review/layers.ts";
@@ -29,7 +29,7 @@ export async function runTrace(subject: string, { python, device, format }: Trac
   const change = await readChange(repository, { all: true, paths: [path] });
   const { limits, models, llm } = await loadConfiguration(savedFiles(root));
   takeKey(llm);
-  const interpreter = await findInterpreter({ python, root });
+  const interpreter = (await innerProjects({ python, root })?.(path)) ?? (await findInterpreter({ python, root }));
   if (!interpreter) throw new UserError("no Python was found; pass --python PATH, or activate an environment");
 
   const options = { interpreter, packages: interpreter.packages, device, limits, models, signal };

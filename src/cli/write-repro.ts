@@ -34,17 +34,18 @@ export class ReproWriter {
 
   /** Returns what to tell the user. */
   async write(change: Change, reported: readonly Finding[], review: ReviewOptions): Promise<string> {
-    const { settings, interpreter, device, workTree, signal, onProgress } = review;
+    const { settings, projects, device, workTree, signal, onProgress } = review;
     const wanted = reported.flatMap(({ message, cause }) =>
       this.diagnosed.filter(({ finding }) => finding.message === message && finding.cause.path === cause.path),
     );
-    if (!interpreter || wanted.length === 0)
+    if (wanted.length === 0)
       return `wrote no ${NAME}: no finding is of a model that fails when it runs, or of a law that a test can state`;
     const { limits, models } = settings;
-    const options = { interpreter, device, limits, models, workTree, signal, file: this.file };
+    const options = { device, limits, models, workTree, signal, file: this.file };
     for (const { finding, problem } of wanted.slice(0, MOST_FINDINGS)) {
       onProgress?.(`trying a script for ${placeOf(finding.cause)}`);
-      const script = await reproduce(change, finding, problem, options);
+      const interpreter = (await projects?.(finding.cause.path)) ?? review.interpreter;
+      const script = interpreter && (await reproduce(change, finding, problem, { ...options, interpreter }));
       if (!script) continue;
       await writeAtomically(new Map([[this.file, script]]));
       return `wrote ${NAME}, which was run and reproduces the finding at ${placeOf(finding.cause)}`;

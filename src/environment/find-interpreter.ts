@@ -1,16 +1,19 @@
 import { execFile } from "node:child_process";
 import { accessSync, constants, existsSync, statSync } from "node:fs";
-import { basename, delimiter, join, resolve } from "node:path";
+import { basename, delimiter, join, posix, resolve } from "node:path";
 import { promisify } from "node:util";
 import { UserError } from "../support/errors.ts";
 import { frameworksOf, type Interpreter } from "./interpreter.ts";
+import { environmentsOf, innerEnvironments } from "./project-environments.ts";
 import { type Layout, packagesIn, virtualEnvironmentLayout } from "./site-packages.ts";
 
 export interface InterpreterRequest {
   /** An executable, an environment's folder, or a name on PATH. It is an error if this one cannot be used. */
   python?: string;
-  /** The project, whose `.venv` is then considered. */
+  /** The project, whose environments are then considered. */
   root?: string;
+  /** Its files may have no say, and no tool is run on them. */
+  isUntrusted?: boolean;
 }
 
 // Only `sys`: any other module could be shadowed by a file of the project.
@@ -31,8 +34,9 @@ function inEnvironment(prefix: string): string | undefined {
   return names.map((name) => resolve(prefix, name)).find(isExecutable);
 }
 
-function onPath(name: string): string | undefined {
-  const folders = process.env.PATH?.split(delimiter).filter(Boolean) ?? [];
+const foldersOnPath = (): string[] => process.env.PATH?.split(delimiter).filter(Boolean) ?? [];
+
+function inFolders(folders: string[], name: string): string | undefined {
   return folders.flatMap((folder) => [resolve(folder, name), resolve(folder, `${name}.exe`)]).find(isExecutable);
 }
 
@@ -54,7 +58,7 @@ async function inspect(path: string, origin: string): Promise<Interpreter | stri
 /** The executable that a name stands for. It is not started. */
 export function locateInterpreter(python: string): string | undefined {
   const direct = isExecutable(python) ? resolve(python) : inEnvironment(python);
-  return (basename(python) === python ? onPath(python) : undefined) ?? direct;
+  return (basename(python) === python ? inFolders(foldersOnPath(), python) : undefined) ?? direct;
 }
 
 async function namedInterpreter(python: string): Promise<Interpreter> {
@@ -68,26 +72,65 @@ async function namedInterpreter(python: string): Promise<Interpreter> {
   return found;
 }
 
-/**
- * The active environment, then the project's own, then PATH. One without a framework is passed over if a later one
- * has one: conda's base environment is often active by accident.
- */
-export async function findInterpreter({ python, root }: InterpreterRequest = {}): Promise<Interpreter | undefined> {
-  if (python !== undefined) return namedInterpreter(python);
-  const { VIRTUAL_ENV, CONDA_PREFIX } = process.env;
-  const candidates: [string | undefined, string][] = [
-    [VIRTUAL_ENV && inEnvironment(VIRTUAL_ENV), "the active virtual environment"],
-    [CONDA_PREFIX && inEnvironment(CONDA_PREFIX), "the active conda environment"],
-    [root && inEnvironment(join(root, ".venv")), "the project's .venv"],
-    [root && inEnvironment(join(root, "venv")), "the project's venv"],
-    [onPath("python3") ?? onPath("python"), "PATH"],
-  ];
-  let fallback: Interpreter | undefined;
-  for (const [path, origin] of candidates) {
-    const found = path && (await inspect(path, origin));
-    if (typeof found !== "object") continue;
-    if (frameworksOf(found).length > 0) return found;
-    fallback ??= found;
+type Source = [path: string | undefined, origin: string, project?: string];
+
+async function* sourcesIn(project: string, isTrusted = true): AsyncGenerator<Source> {
+  for await (const { prefix, origin } of isTrusted ? environmentsOf(project) : innerEnvironments(project))
+    yield [inEnvironment(prefix), origin, project];
+}
+
+async function* everySource({ root, isUntrusted }: InterpreterRequest): AsyncGenerator<Source> {
+  const { VIRTUAL_ENV, CONDA_PREFIX, DGR_WHEEL_PYTHON } = process.env;
+  const active = (prefix: string | undefined, origin: string): Source => {
+    const isOwn = root && innerEnvironments(root).some((each) => each.prefix === prefix);
+    return [prefix && inEnvironment(prefix), origin, isOwn ? root : undefined];
+  };
+  yield active(VIRTUAL_ENV, "the active virtual environment");
+  yield active(CONDA_PREFIX, "the active conda environment");
+  if (root) yield* sourcesIn(root, !isUntrusted);
+  // Not only the first: the pre-commit framework puts its own environment before the user's.
+  for (const folder of foldersOnPath()) yield [inFolders([folder], "python3") ?? inFolders([folder], "python"), "PATH"];
+  yield [DGR_WHEEL_PYTHON, "the environment that dgr-hook is installed in"];
+}
+
+/** The first with a framework, since conda's base environment is often active by accident. */
+async function bestOf(sources: AsyncGenerator<Source>): Promise<Interpreter | undefined> {
+  const seen = new Set<string>();
+  const lacking: Interpreter[] = [];
+  for await (const [path, origin, project] of sources) {
+    if (!path || seen.has(path)) continue;
+    seen.add(path);
+    const found = await inspect(path, origin);
+    if (typeof found === "string") continue;
+    if (frameworksOf(found).length > 0) return { ...found, project };
+    lacking.push({ ...found, project });
   }
-  return fallback;
+  // Advice on what to install should lead to the project's environment, and never to the pre-commit framework's.
+  const isOurs = ({ packages }: Interpreter): boolean => packages.has("dgr-hook");
+  return lacking.find(({ project }) => project) ?? lacking.find((each) => !isOurs(each)) ?? lacking[0];
+}
+
+/** The active environment, then the project's own, then PATH. */
+export async function findInterpreter(request: InterpreterRequest = {}): Promise<Interpreter | undefined> {
+  return request.python === undefined ? bestOf(everySource(request)) : namedInterpreter(request.python);
+}
+
+/** For a file of a monorepo: the environment of the nearest folder below the root that has one with a framework. */
+export type InnerProjects = (path: string) => Promise<Interpreter | undefined>;
+
+/** Nothing if an interpreter was named, since that one is for every file. */
+export function innerProjects({ python, root }: { python?: string; root: string }): InnerProjects | undefined {
+  if (python !== undefined) return undefined;
+  const known = new Map<string, Promise<Interpreter | undefined>>();
+  const look = async (folder: string): Promise<Interpreter | undefined> => {
+    const found = await bestOf(sourcesIn(join(root, folder)));
+    return found && frameworksOf(found).length > 0 ? found : above(folder);
+  };
+  const above: InnerProjects = async (path) => {
+    const folder = posix.dirname(path);
+    if (folder === ".") return undefined;
+    if (!known.has(folder)) known.set(folder, look(folder));
+    return known.get(folder);
+  };
+  return above;
 }

@@ -9,15 +9,12 @@ export interface Interpreter {
   version?: string;
   /** How it was found, such as "the project's .venv". */
   origin?: string;
+  /** The folder of the project that this environment belongs to, where its lock file lies. */
+  project?: string;
 }
 
 /** Turns the runner's command line into one that confines it. Only `scratch` needs to be writable. */
 export type Confine = (command: string[], folders: { readable: string[]; scratch: string }) => string[];
-
-/** Why no model can be traced on this operating system. */
-export function platformObstacle(): string | undefined {
-  return process.platform === "win32" ? "tracing needs `fork`, which Windows lacks; run dgr-hook under WSL" : undefined;
-}
 
 const FRAMEWORK = /^(torch|keras|tensorflow(-cpu|-gpu|-macos)?|tf-nightly|jax|flax)$/;
 

@@ -71,6 +71,16 @@ export function mergedCounts(counts: readonly LineCount[]): LineCount | undefine
     : undefined;
 }
 
+/** The counts of several changes that share no file. */
+export function addedCounts(counts: readonly LineCount[]): LineCount | undefined {
+  const add = (a: LineCount, b: LineCount): LineCount => ({
+    changed: a.changed + b.changed,
+    ran: a.ran + b.ran,
+    notRun: [...a.notRun, ...b.notRun],
+  });
+  return counts.length > 0 ? counts.reduce(add) : undefined;
+}
+
 /** A change with no line to run meets any share. */
 export function ranLessThan(count: LineCount | undefined, percent: number | undefined): boolean {
   return !!count && count.ran * 100 < count.changed * (percent ?? 0);

@@ -113,3 +113,11 @@ export function renderTerminal(report: Report, { colour = false } = {}): string 
     .map((block) => block.join("\n"))
     .join("\n\n")}\n`;
 }
+
+/** All but the findings. */
+export function renderCoverage(report: Report): string {
+  const colours = picocolors.createColors(false);
+  const lead = report.lines ? [`dgr-hook: ${ranText(report.lines)}`] : [];
+  const left = [...skippedLines(report, colours), ...unreachedLines(report, colours)];
+  return `${[...lead, ...left, `dgr-hook: ${summaryOf(report)}`].join("\n")}\n`;
+}

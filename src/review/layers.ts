@@ -4,7 +4,7 @@ import type { ModelSetting } from "../config/settings.ts";
 import { ChangedLines } from "../diagnose/changed-lines.ts";
 import { nameOf } from "../diagnose/problem.ts";
 import { judge } from "../diagnose/verdicts/judge.ts";
-import { platformObstacle } from "../environment/interpreter.ts";
+import { lacksFramework } from "../environment/install-advice.ts";
 import type { Layer, TracedModel } from "../finding/layers.ts";
 import { planFor, type Target } from "../select/plan.ts";
 import { UserError } from "../support/errors.ts";
@@ -80,13 +80,11 @@ export async function traceLayers(
   { path, name }: { path: string; name?: string },
   options: LayersOptions,
 ): Promise<TracedModel[]> {
-  const obstacle = platformObstacle();
-  if (obstacle) throw new UserError(obstacle);
   const plan = await planFor(change, options.models);
   const targets = targetsFor(plan.targets, path, name);
   const { packages } = (targets[0] as Target).framework;
   if (!packages.some((each) => options.packages.has(each))) {
-    throw new UserError(`${options.interpreter.path} has no ${packages[0]}; install it there, or pass --python PATH`);
+    throw new UserError(lacksFramework(options.interpreter, packages[0]));
   }
   const tracer = new Tracer(change, [(targets[0] as Target).framework], options);
   const found = new Map<string, TracedModel>();
@@ -101,7 +99,7 @@ export async function traceLayers(
       if (!isNews || runs++ >= MOST_RUNS) continue;
       options.onProgress?.(`tracing ${target.kind === "script" ? target.path : target.name}`);
       const comparison = await compare(tracer, target, buildOf(target));
-      const results = resultsOf([await judge(facts, comparison)], [], []);
+      const results = resultsOf([await judge(facts, comparison)], [], [], options.interpreter);
       for (const trace of mainTraces(comparison.head)) {
         const result = results.find((each) => each.name === nameOf(comparison, trace));
         if (!result || (name && result.name !== name)) continue;

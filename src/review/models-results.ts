@@ -4,6 +4,8 @@ import type { Judgement } from "../diagnose/problem.ts";
 import { nameOf } from "../diagnose/problem.ts";
 import { inputsText } from "../diagnose/traces.ts";
 import { excusedIn } from "../diagnose/verdicts/silent.ts";
+import { distributionOf, installAdvice } from "../environment/install-advice.ts";
+import type { Interpreter } from "../environment/interpreter.ts";
 import { type Excused, type ModelResult, OUT_OF_TIME, type SkippedCheck, THE_GPU } from "../finding/report.ts";
 import type { ModelClass, Target } from "../select/plan.ts";
 import type { Comparison } from "../trace/compare.ts";
@@ -16,14 +18,20 @@ const MOST_EXCUSED = 100;
 const PRECEDENCE: ModelResult["status"][] = ["failed", "passed", "skipped"];
 const UNCALLABLE: Skip = { kind: "not-called", reason: "it has no `forward` to call" };
 
-function reasonFor(model: ModelClass, comparison: Comparison, { skipped, failure }: Trace): string {
+function reasonFor(
+  model: ModelClass,
+  comparison: Comparison,
+  { skipped, failure }: Trace,
+  python: Interpreter,
+): string {
+  if (skipped?.missing) return `${skipped.reason}; ${installAdvice(python, distributionOf(skipped.missing))}`;
   const why =
     skipped?.reason ??
     `nothing that was tried makes it run, and nothing proves a bug (${failure?.type}: ${failure?.message})`;
   return `${why}\n${configurationFor(model, comparison)}`.trimEnd();
 }
 
-function resultsIn({ comparison, problems }: Judgement): ModelResult[] {
+function resultsIn({ comparison, problems }: Judgement, interpreter: Interpreter): ModelResult[] {
   const { target, head } = comparison;
   // Functions are no models: their lines count as run or not.
   if (target.kind === "functions" || (comparison.build.edge && problems.length === 0)) return [];
@@ -48,7 +56,7 @@ function resultsIn({ comparison, problems }: Judgement): ModelResult[] {
     const result: ModelResult = { ...model, status: isBroken ? "failed" : isFine ? "passed" : "skipped" };
     const harness = `${isEntry ? `built by ${target.path}` : `built by calling \`${target.name}\``}; inputs ${inputsText(trace)} ${trace.source ?? ""}`;
     return result.status === "skipped"
-      ? [{ ...result, reason: reasonFor(model, comparison, shown) }]
+      ? [{ ...result, reason: reasonFor(model, comparison, shown, interpreter) }]
       : [{ ...result, harnesses: trace.inputs.length > 0 ? [harness.trim()] : [], device: head.device }];
   });
 }
@@ -58,6 +66,7 @@ export function resultsOf(
   judgements: readonly Judgement[],
   targets: readonly Target[],
   late: readonly Target[],
+  interpreter: Interpreter,
 ): ModelResult[] {
   const classes = new Set(targets.filter(({ kind }) => kind === "class").map(keyOf));
   const observed = judgements.flatMap(({ comparison: { head, target }, problems }) =>
@@ -82,7 +91,7 @@ export function resultsOf(
     }),
   );
   const results = new Map<string, ModelResult>();
-  const own = judgements.flatMap(resultsIn);
+  const own = judgements.flatMap((judgement) => resultsIn(judgement, interpreter));
   const ranAlone = new Set(own.filter(({ status }) => status !== "skipped").map(keyOf));
   for (const result of [...own, ...observed.filter((each) => !ranAlone.has(keyOf(each))), ...unstarted]) {
     const earlier = results.get(keyOf(result));

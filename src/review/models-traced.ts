@@ -63,7 +63,7 @@ export async function traceModels(
     );
     const alarms = [...findings, ...differences];
     const runs = judgements.map(({ comparison }) => comparison.head);
-    const models = resultsOf(judgements, targets, late);
+    const models = resultsOf(judgements, targets, late, options.interpreter);
     const isUntold = late.length > 0 && !wasCutShort({ models, skipped: [] });
     const lacksPatch = deadline.hasPassed && findings.some(({ fix, severity }) => !fix && severity !== "note");
     const cutOff = [...(isUntold ? ["further runs"] : []), ...(lacksPatch ? ["the search for a patch"] : [])].map(

@@ -1,6 +1,6 @@
 import type { Change } from "../change/change.ts";
 import { ChangedLines } from "../diagnose/changed-lines.ts";
-import { platformObstacle } from "../environment/interpreter.ts";
+import { lacksFramework } from "../environment/install-advice.ts";
 import type { Finding } from "../finding/finding.ts";
 import type { ModelResult, StageResult } from "../finding/report.ts";
 import { type Plan, planFor, type Target } from "../select/plan.ts";
@@ -10,11 +10,10 @@ import type { ReviewOptions } from "./options.ts";
 /** Why a framework's models cannot be run, and how to enable it. */
 function obstacle({ framework }: Target, { interpreter, trace }: ReviewOptions): string | undefined {
   if (!trace) return "tracing is turned off";
-  if (platformObstacle()) return platformObstacle();
   const needed = framework.packages[0];
   if (!interpreter) return `no Python was found; pass --python PATH, or activate an environment that has ${needed}`;
   const isInstalled = framework.packages.some((name) => interpreter.packages.has(name));
-  return isInstalled ? undefined : `${interpreter.path} has no ${needed}; install it there, or pass --python PATH`;
+  return isInstalled ? undefined : lacksFramework(interpreter, needed);
 }
 
 /** Files go to shards whole, since a file's factories and classes are chosen together. */

@@ -1,5 +1,6 @@
 import type { Settings } from "../config/settings.ts";
 import type { Problem } from "../diagnose/problem.ts";
+import type { InnerProjects } from "../environment/find-interpreter.ts";
 import type { Confine, Interpreter } from "../environment/interpreter.ts";
 import type { Finding } from "../finding/finding.ts";
 import type { Deadline } from "../support/deadline.ts";
@@ -11,6 +12,8 @@ export interface ReviewOptions {
   settings: Settings;
   /** Without one, the static checks still run. */
   interpreter?: Interpreter;
+  /** The files that it knows an interpreter for are checked with that one. */
+  projects?: InnerProjects;
   /** Whether the author's code may be run. */
   trace: boolean;
   device: "auto" | "cpu" | "cuda";

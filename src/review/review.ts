@@ -3,8 +3,8 @@ import { idleSettings } from "../config/idle-settings.ts";
 import { takeKey } from "../config/llm-key.ts";
 import { scopeOf } from "../config/scope.ts";
 import type { Settings } from "../config/settings.ts";
-import { platformObstacle } from "../environment/interpreter.ts";
 import { type Finding, SEVERITIES } from "../finding/finding.ts";
+import { addedCounts } from "../finding/lines.ts";
 import {
   OUT_OF_TIME,
   REPORT_VERSION,
@@ -17,6 +17,7 @@ import { isConfigPath, isPythonPath } from "../source/file-kinds.ts";
 import { LIMITS } from "../support/limits.ts";
 import { startEarly } from "../trace/early-start.ts";
 import type { ReviewOptions } from "./options.ts";
+import { type Part, partsOf } from "./parts.ts";
 import { applyPolicy, withoutBaseline } from "./policy.ts";
 import { Sources } from "./sources.ts";
 import { checkSyntax } from "./syntax.ts";
@@ -67,6 +68,13 @@ async function runStages(change: Change, options: ReviewOptions): Promise<StageR
   return [syntax, apis, reading, models];
 }
 
+async function checkPart({ change, interpreter }: Part, options: ReviewOptions): Promise<StageResult[]> {
+  const { trace, confine, settings, signal } = options;
+  const mayRun = interpreter && trace && !confine;
+  const runner = mayRun ? await startEarly(change, { interpreter, limits: settings.limits, signal }) : undefined;
+  return runStages(change, { ...options, interpreter, runner }).finally(() => runner?.close());
+}
+
 /** `kept` is what the settings leave of the change. */
 async function settingsSkipped(whole: Change, kept: Change, settings: Settings): Promise<SkippedCheck[]> {
   const changed = whole.files.map(({ path }) => path).filter((path) => isPythonPath(path) || isConfigPath(path));
@@ -85,10 +93,8 @@ export async function review(whole: Change, options: ReviewOptions): Promise<Rep
   takeKey(options.settings.llm);
   const inScope = scopeOf(options.settings);
   const change = { ...whole, files: whole.files.filter(({ path }) => inScope(path)) };
-  const { interpreter, trace, confine, settings, signal } = options;
-  const mayRun = interpreter && trace && !confine && !platformObstacle();
-  const runner = mayRun ? await startEarly(change, { interpreter, limits: settings.limits, signal }) : undefined;
-  const stages = await runStages(change, { ...options, runner }).finally(() => runner?.close());
+  const parts = await partsOf(change, options);
+  const stages = (await Promise.all(parts.map((part) => checkPart(part, options)))).flat();
   options.signal?.throwIfAborted();
 
   const sources = new Sources(change.head);
@@ -99,7 +105,7 @@ export async function review(whole: Change, options: ReviewOptions): Promise<Rep
     (a, b) => SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity),
   );
   const listed = options.listsEveryFinding ? findings : findings.slice(0, LIMITS.findings);
-  const lines = stages.find((stage) => stage.lines)?.lines;
+  const lines = addedCounts(stages.flatMap((stage) => stage.lines ?? []));
   const excused = stages.flatMap((stage) => stage.excused ?? []);
   return {
     version: REPORT_VERSION,
@@ -111,7 +117,7 @@ export async function review(whole: Change, options: ReviewOptions): Promise<Rep
     ),
     skipped: [
       ...(whole.skipped ?? []),
-      ...(await settingsSkipped(whole, change, settings)),
+      ...(await settingsSkipped(whole, change, options.settings)),
       ...stages.flatMap((stage) => stage.skipped ?? []),
       ...overflow(findings.length - listed.length),
     ],

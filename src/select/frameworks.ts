@@ -10,7 +10,7 @@ export interface Framework {
   /** That of its adapter in the runner. */
   name: FrameworkName;
   /** The distributions of which one must be installed. */
-  packages: string[];
+  packages: [string, ...string[]];
   /** Top-level modules whose import marks a file as the framework's. */
   imports: string[];
   /** What such a file must also hold, where those modules serve other ends too. */

@@ -2,12 +2,14 @@ import { homedir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 
-/** Defined by the bundler, since a bundle may live in a cache, away from the package. */
-declare const BUNDLED_PACKAGE_ROOT: string | undefined;
+/** Set by the launcher, since a bundle lives in a cache, away from the package. */
+const launch = (globalThis as { DGR_LAUNCH?: { packageRoot: string; bundle: string } }).DGR_LAUNCH;
 
 /** The folder that holds `runner/` and `apidb/`. */
-export const packageRoot: string =
-  typeof BUNDLED_PACKAGE_ROOT === "string" ? BUNDLED_PACKAGE_ROOT : fileURLToPath(new URL("../..", import.meta.url));
+export const packageRoot: string = launch?.packageRoot ?? fileURLToPath(new URL("../..", import.meta.url));
+
+/** Where the running code lies, unless it runs from the sources. */
+export const bundleFolder: string | undefined = launch?.bundle;
 
 /** Everything in here can be deleted at any time. */
 export function cacheFolder(): string {

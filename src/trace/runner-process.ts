@@ -29,7 +29,10 @@ export interface Confinement {
 export const RUNNER = join(packageRoot, "runner");
 // `-m` would put the current folder on the path, and PYTHONPATH would be inherited.
 const START = "import sys, runpy; sys.path[0] = sys.argv.pop(1); runpy.run_module('dgr_runner', run_name='__main__')";
-const NEEDED_WHEN_CONFINED = /^(PATH|LANG|LC_\w+|LD_LIBRARY_PATH|CUDA_\w+|NVIDIA_\w+|KERAS_BACKEND|OPENBLAS_\w+)$/;
+const NEEDED_WHEN_CONFINED =
+  /^(PATH|LANG|LC_\w+|LD_LIBRARY_PATH|CUDA_\w+|NVIDIA_\w+|KERAS_BACKEND|OPENBLAS_\w+|DGR_WORKERS)$/;
+/** Whatever prints as Python starts cannot spoil a descriptor of our own, but Windows hands on only the usual three. */
+const REPLIES = process.platform === "win32" ? 1 : 3;
 const GRACE_MILLISECONDS = 500;
 
 export function runnerCommand(python: string, ...args: string[]): string[] {
@@ -64,14 +67,14 @@ export async function terminate(child: ChildProcess, ended: Promise<unknown>, ha
 
 /** A runner for this review alone. It also ends by itself when this process does, since its requests end. */
 export function startRunner(python: string, confinement?: Confinement): Channel {
-  const command = runnerCommand(python, "3");
+  const command = runnerCommand(python, String(REPLIES));
   const [file = "", ...args] = confinement
     ? confinement.confine(command, { readable: [confinement.readable, RUNNER], scratch: confinement.scratch })
     : command;
   const child = spawn(file, args, {
     cwd: confinement?.scratch ?? RUNNER,
     env: runnerEnvironment(confinement),
-    stdio: ["pipe", "ignore", "pipe", "pipe"],
+    stdio: REPLIES === 1 ? "pipe" : ["pipe", "ignore", "pipe", "pipe"],
   });
   let lastWords = "";
   child.stderr?.on("data", (chunk: Buffer) => {
@@ -83,7 +86,7 @@ export function startRunner(python: string, confinement?: Confinement): Channel 
   );
   return {
     requests: child.stdin as Writable,
-    replies: child.stdio[3] as Readable,
+    replies: child.stdio[REPLIES] as Readable,
     ended,
     close: ({ hasJobs }) => terminate(child, ended, hasJobs),
   };

@@ -28,6 +28,7 @@ const PLAIN = {
 test("every form of the workflows passes actionlint, against action.yml's inputs and outputs", async () => {
   const repository = TestRepository.create().write({
     ".github/actionlint.yaml": "self-hosted-runner:\n  labels: [gpu]\n",
+    ".github/workflows/release.yml": readFileSync(join(packageRoot, ".github/workflows/release.yml")),
     "action/action.yml": readFileSync(join(packageRoot, "action.yml")),
   });
   for (let form = 0; form < 8; form++) {

@@ -1,6 +1,6 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { chmodSync, mkdirSync, readdirSync, statSync, writeFileSync } from "node:fs";
+import { chmodSync, mkdirSync, readdirSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { OUT_OF_TIME } from "../../src/finding/report.ts";
@@ -89,15 +89,16 @@ test("it gives way to a project that replaces a library, and to another environm
 test("imports count against the budget, and the process that is still making them stays for the next commit", async () => {
   const residents = new Residents();
   const site = join(temporaryFolder(), "site-packages");
-  const gate = join(site, "open");
+  const gate = join(site, "closed");
   new TestRepository(site).write({
-    "torch/__init__.py": `import os, time\nwhile not os.path.exists("${gate}"): time.sleep(0.05)\n`,
+    closed: "",
+    "torch/__init__.py": `import os, time\nwhile os.path.exists("${gate}"): time.sleep(0.05)\n`,
   });
   const { report } = await check(change(net("4 + 4")).root, ["--time-budget", "2"], {
     ...residents.env,
     PYTHONPATH: site,
   });
-  writeFileSync(gate, "");
+  rmSync(gate);
   expect([...report.models, ...report.skipped][0]).toMatchObject({ reason: OUT_OF_TIME });
   await expect.poll(() => residents.sockets().length, { timeout: 60_000 }).toBe(1);
 });

@@ -216,6 +216,7 @@ const IN_FURTHER_SCRIPTS: Record<string, Row> = {
   softmax_before_an_unreached_loss: {
     ...change(UNREACHED, ["self.head(self.body(x))", "self.head(self.body(x)).softmax(1)"]),
     cause: "softmax",
+    patch: ["return self.head(self.body(x))"],
   },
   uncut_table: {
     ...change(

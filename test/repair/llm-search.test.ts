@@ -37,7 +37,7 @@ afterAll(() => facts.tracer.close());
 async function searchWith(replies: Reply[], { seconds = 60, keyVariable = undefined as string | undefined } = {}) {
   const { url, requests } = await llmServer(...replies);
   const search = new LlmSearch(facts, { setting: { model: "small", baseUrl: url, keyVariable }, seconds });
-  const finding = await describeProblem(problem, { path: PATH, line: 12, endLine: 12 }, facts.change.head);
+  const finding = await describeProblem(problem, { path: PATH, line: 12, endLine: 12 }, facts.change);
   const verifier = new Verifier(facts, [problem], new Bystanders(facts, [], []));
   const verify = vi.spyOn(verifier, "verify");
   const repair = () => search.repair(finding, problem, verifier);

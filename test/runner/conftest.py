@@ -1,9 +1,11 @@
 """One real runner for all of these tests, spoken to as the command speaks to it."""
 
 import json
+import os
 import subprocess
 import sys
 import textwrap
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
@@ -77,7 +79,24 @@ class Project:
 def zygote():
     command = [sys.executable, "-B", "-m", "dgr_runner"]
     with subprocess.Popen(command, cwd=RUNNER, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as process:
+        # Spawned workers are warmed only with what was asked for.
+        print(json.dumps({"version": 2, "id": 0, "preload": "torch"}), file=process.stdin, flush=True)
+        process.stdout.readline()
         yield process
+
+
+@pytest.fixture
+def start_runner():
+    """Gives a project with a runner of its own, which has these variables and runs `before` as it starts."""
+    with ExitStack() as processes:
+
+        def start(folder, before="", **variables):
+            command = [sys.executable, "-B", "-c", f"{before}\nimport dgr_runner.__main__"]
+            pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+            process = subprocess.Popen(command, cwd=RUNNER, env={**os.environ, **variables}, text=True, **pipes)
+            return Project(processes.enter_context(process), folder)
+
+        yield start
 
 
 @pytest.fixture

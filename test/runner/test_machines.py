@@ -1,6 +1,5 @@
 """Machines with a GPU, as far as the CUDA build of torch shows them without one."""
 
-import json
 import os
 import sys
 
@@ -12,8 +11,6 @@ from dgr_runner import patches
 from dgr_runner.adapters.pytorch import gpu_trial
 from dgr_runner.declined import Declined
 from dgr_runner.errors.machine import decline_if_machine_failed
-from dgr_runner.server.child import Child
-from dgr_runner.server.preload import Preloader
 
 NET = """
 class Net(nn.Module):
@@ -53,14 +50,13 @@ def test_the_trial_step_runs_on_a_fake_gpu():
         gpu_trial._step_on("cuda:99")
 
 
-def test_a_job_starts_afresh_where_cuda_was_started_before_the_fork(listed_gpu, project):
-    torch._C._cuda_getDeviceCount()  # what importing transformers does beside flash-attn
+def test_workers_are_spawned_once_cuda_was_started_before_the_fork(start_runner, tmp_path):
+    # What importing transformers does beside flash-attn, on a machine whose driver lists a GPU.
+    spoil = "import torch; torch._C._cuda_getDeviceCount(); torch.cuda.device_count = lambda: 1"
+    project = start_runner(tmp_path, before=spoil, DGR_WORKERS="fork")
     project.write("net.py", NET.format("assert not torch.cuda._is_in_bad_fork()"))
-    child = Child({"job": project.job("net.py", "Net", device="auto")}, Preloader(), [])
-    while (reply := child.receive()) is None:
-        pass
-    assert [trace.get("failure") for trace in reply["run"]["traces"][:2]] == [None, None], json.dumps(reply)
-    assert reply["run"]["classes"] == [{"path": "net.py", "name": "Net"}]
+    reply = project.trace("net.py", "Net", device="auto")
+    assert (reply.problems, reply.classes) == ([], {"Net"})
 
 
 def test_torch_neither_starts_cuda_to_look_for_it_nor_compiles_its_own_operations(project):

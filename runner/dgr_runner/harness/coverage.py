@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from dgr_runner.harness.scripts.hooks import Hooks
 from dgr_runner.loading.rewrite import FUNCTIONS, watched_statements
 from dgr_runner.protocol import Site, Trace, Unreached
@@ -18,6 +21,15 @@ class Coverage:
             for path, lines in recorder.job["watch"].items()
             if path.endswith((".py", ".ipynb"))
         }
+
+    @contextmanager
+    def uncounted(self) -> Iterator[None]:
+        """For runs whose failures are no findings: a line that only those reach has yet to be checked."""
+        reached, entered = set(self.hooks.reached), set(self.hooks.entered)
+        try:
+            yield
+        finally:
+            self.hooks.reached, self.hooks.entered = reached, entered
 
     def unreached(self) -> list[Site]:
         places = {(path, statement.lineno) for path, statements in self.watched.items() for statement in statements}

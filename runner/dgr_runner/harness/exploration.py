@@ -247,7 +247,8 @@ class Exploration:
             trace["variation"] = call["variation"]
         is_probed = self._job["probe"] or "compared" in self._job["build"]
         if is_probed and outcome.passed and outcome.inputs and call["key"] == call["subject"]:
-            trace["probed"] = self._adapter.probe_model(outcome.model, *outcome.inputs)
+            with self._coverage.uncounted():
+                trace["probed"] = self._adapter.probe_model(outcome.model, *outcome.inputs)
         return trace
 
 

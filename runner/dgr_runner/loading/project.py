@@ -27,10 +27,12 @@ class Project:
         self._nodes: dict[str, list[ast.AST]] = {}
 
     def absolute(self, path: str) -> str:
-        return os.path.join(self.root, path)
+        return os.path.join(self.root, path.replace("/", os.sep))
 
     def relative(self, filename: str | None) -> str | None:
-        return filename[len(self._prefix) :] if filename and filename.startswith(self._prefix) else None
+        if not filename or not filename.startswith(self._prefix):
+            return None
+        return filename[len(self._prefix) :].replace(os.sep, "/")
 
     def note_open(self, event: str, args: tuple[object, ...]) -> None:
         """An audit hook."""

@@ -41,15 +41,20 @@ class Outcome:
         note_failed_check(error)
         self.error = root_cause(error)
         decline_if_machine_failed(self.error)
-        self.skipped = lacking(what_is_lacking(self.error))
+        self.skipped = lacking(what_is_lacking(self.error), self.error)
         return self
 
 
 NO_MODEL: Skip = {"kind": "no-model", "reason": "it builds no model"}
 
 
-def lacking(reason: str | None) -> Skip | None:
-    return {"kind": "lacking", "reason": reason} if reason else None
+def lacking(reason: str | None, error: BaseException | None = None) -> Skip | None:
+    if not reason:
+        return None
+    skip: Skip = {"kind": "lacking", "reason": reason}
+    if isinstance(error, ModuleNotFoundError) and error.name and "." not in error.name:
+        skip["missing"] = error.name
+    return skip
 
 
 def failed_step(outcome: Outcome) -> Step:

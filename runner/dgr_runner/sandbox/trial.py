@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import os
-import resource
 import sys
 import threading
 import time
@@ -14,6 +13,10 @@ from dgr_runner.sandbox.guards import Guards
 
 
 def _stop_past(megabytes: int) -> None:
+    if sys.platform == "win32":
+        return
+    import resource
+
     unit = 2**20 if sys.platform == "darwin" else 2**10
     while resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / unit <= megabytes:
         time.sleep(0.05)

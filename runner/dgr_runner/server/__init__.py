@@ -1,1 +1,1 @@
-"""The process that imports frameworks once and forks for each job."""
+"""The process that gives each job a process of its own, with the frameworks already imported."""

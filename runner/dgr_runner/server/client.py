@@ -4,11 +4,22 @@ from __future__ import annotations
 
 import json
 import os
-import select
 
 from dgr_runner.protocol import VERSION, Answer, Request
+from dgr_runner.server.pipes import becomes_writable
 
 PATIENCE_SECONDS = 10
+
+
+def take_descriptors(replies: int) -> tuple[int, int]:
+    """Private copies of standard input and of `replies`. Models print and prompt, so they get neither."""
+    private = os.dup(0), os.dup(replies)
+    nothing = os.open(os.devnull, os.O_RDWR)
+    os.dup2(nothing, 0)
+    os.dup2(nothing, 1)
+    if replies > 2:
+        os.close(replies)
+    return private
 
 
 class Client:
@@ -35,7 +46,7 @@ class Client:
         line = json.dumps({**reply, "version": VERSION, "id": request.get("id")}, separators=(",", ":")) + "\n"
         unsent = memoryview(line.encode())
         try:
-            while unsent and select.select([], [self.replies], [], PATIENCE_SECONDS)[1]:
+            while unsent and becomes_writable(self.replies, PATIENCE_SECONDS):
                 unsent = unsent[os.write(self.replies, unsent) :]
         except OSError:
             return False

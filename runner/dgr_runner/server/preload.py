@@ -42,6 +42,8 @@ FORK_SAFE = frozenset(
     }
 )
 LOADS_KERAS = ("keras", "tensorflow")
+# Keras's and JAX's adapters depend on the job.
+ADAPTERS = {"torch": "dgr_runner.adapters.pytorch.adapter"}
 
 
 class Preloader:
@@ -57,6 +59,7 @@ class Preloader:
         with contextlib.suppress(Exception), warnings.catch_warnings(), _keras_backend(backend):
             warnings.simplefilter("ignore")
             importlib.import_module(module)
+            importlib.import_module(ADAPTERS.get(module, module))
 
     def pass_over(self, module: str) -> None:
         """Leaves it for each job to import."""
@@ -82,6 +85,17 @@ def _keras_backend(backend: str) -> Iterator[None]:
         yield
     finally:
         os.environ["KERAS_BACKEND"] = before
+
+
+def adopt_environment(inherited: dict[str, str], environment: dict[str, str] | None) -> None:
+    """Swaps the variables that the process started with for a client's. What libraries have set stays."""
+    if environment is None:
+        return
+    for name in {*inherited, *environment}:
+        if os.environ.get(name) == inherited.get(name):
+            os.environ.pop(name, None)
+            os.environ.update({name: environment[name]} if name in environment else {})
+    prepare_environment()
 
 
 def prepare_environment() -> None:

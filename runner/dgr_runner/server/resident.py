@@ -10,9 +10,9 @@ import time
 
 from dgr_runner.declined import Declined
 from dgr_runner.protocol import Job, Request
-from dgr_runner.server.child import JobAnswer
 from dgr_runner.server.client import Client
 from dgr_runner.server.preload import FORK_SAFE
+from dgr_runner.server.working import JobAnswer
 from dgr_runner.server.zygote import Zygote
 
 LOOK_SECONDS = 1.0

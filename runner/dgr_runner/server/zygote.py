@@ -2,11 +2,8 @@
 
 from __future__ import annotations
 
-import contextlib
 import gc
-import importlib
 import os
-import select
 import signal
 import sys
 import time
@@ -16,15 +13,17 @@ from typing import Callable
 from dgr_runner.jobs import run_job
 from dgr_runner.protocol import VERSION, Job, Request, Run
 from dgr_runner.server import leftovers
-from dgr_runner.server.child import Child, JobAnswer, resident_megabytes
+from dgr_runner.server.child import Child, resident_megabytes
 from dgr_runner.server.client import Client
-from dgr_runner.server.preload import Preloader, prepare_environment
+from dgr_runner.server.forked import ForkedChild
+from dgr_runner.server.pipes import readable
+from dgr_runner.server.pool import Pool, forks_by_default
+from dgr_runner.server.preload import Preloader, adopt_environment, prepare_environment
+from dgr_runner.server.working import JobAnswer
 
 POLL_SECONDS = 0.05
 # A job loads these before it looks at the project, so no module of the project is meant to take their place.
 FRAMEWORKS = ("torch", "jax", "tensorflow", "keras")
-# Keras's and JAX's adapters depend on the job.
-ADAPTERS = {"torch": "dgr_runner.adapters.pytorch.adapter"}
 
 
 class Zygote:
@@ -36,6 +35,7 @@ class Zygote:
         self._libraries_megabytes = 0.0
         self._preloader = Preloader()
         self._inherited = dict(os.environ)
+        self._pool = None if forks_by_default() else Pool(self._inherited)
 
     def serve(self) -> None:
         """Returns when there is nobody left to serve, and takes running jobs with it."""
@@ -47,6 +47,8 @@ class Zygote:
         finally:
             for child in self._children:
                 child.end()
+            if self._pool:
+                self._pool.close()
 
     def turn(self) -> bool:
         self.attend([], None)
@@ -55,7 +57,7 @@ class Zygote:
     def attend(self, others: list[int], timeout: float | None) -> list[int]:
         """Waits for something to happen and deals with it. Returns those of the other descriptors that are ready."""
         watched = [*others, *(client.requests for client in self.clients), *(child.pipe for child in self._children)]
-        ready, _, _ = select.select(watched, [], [], POLL_SECONDS if self._children else timeout)
+        ready = readable(watched, POLL_SECONDS if self._children else timeout)
         for child in list(self._children):
             if child in self._children and (
                 reply := child.receive() if child.pipe in ready else child.enforce_limits()
@@ -84,14 +86,16 @@ class Zygote:
             self.finish(client, request, {})
         elif "cancel" in request:
             self._end_jobs(client, lambda job: job.get("id") == request["cancel"])
+        elif self._pool:
+            self._children[self._pool.start(request, client.environment)] = client
         else:
 
             def work(job: Job, before_import: Callable[[str], None]) -> Run:
-                self._adopt(client.environment)
+                adopt_environment(self._inherited, client.environment)
                 self.make_way_for(job, leftovers.shadowed_by(job, self.libraries))
                 return run_job(job, before_import)
 
-            child = Child(request, self._preloader, self.private_descriptors(), work)
+            child = ForkedChild(request, self._preloader, self.private_descriptors(), work)
             # Or a job's limit would depend on what other projects have asked for.
             child.inherited_megabytes = self._libraries_megabytes
             self._children[child] = client
@@ -104,6 +108,10 @@ class Zygote:
         if "preload" in reply:
             self.preload(reply["preload"])
             self.start(client, request)
+        elif "spawn" in reply:
+            self._pool = self._pool or Pool(self._inherited)
+            self._pool.warm("torch")
+            self.start(client, request)
         elif not client.send(request, reply):
             self.dismiss(client)
 
@@ -114,15 +122,17 @@ class Zygote:
             client.close()
 
     def preload(self, module: str) -> None:
+        if self._pool:
+            # Every worker pays for its own imports, so other libraries wait for a job that needs them.
+            if module in FRAMEWORKS and not _is_editable(module):
+                self._pool.warm(module)
+            return
         started, before = time.monotonic(), leftovers.top_level_modules()
         name, megabytes = module.partition("@")[0], resident_megabytes(os.getpid())
         gc.disable()  # collecting while thousands of modules load finds nothing, and slowly
         if _is_editable(name.partition(".")[0]):
             self._preloader.pass_over(name)
         self._preloader.load(module)
-        if name in ADAPTERS and name in sys.modules:
-            with contextlib.suppress(Exception):  # the job meets the same fault, and reports it
-                importlib.import_module(ADAPTERS[name])
         gc.freeze()  # and a collection in a child would copy every page of them
         gc.enable()
         loaded = leftovers.top_level_modules() - before
@@ -138,16 +148,6 @@ class Zygote:
             if owner is client and is_meant(child.request):
                 del self._children[child]
                 child.end()
-
-    def _adopt(self, environment: dict[str, str] | None) -> None:
-        """Swaps the variables that the zygote started with for the client's. What libraries have set stays."""
-        if environment is None:
-            return
-        for name in {*self._inherited, *environment}:
-            if os.environ.get(name) == self._inherited.get(name):
-                os.environ.pop(name, None)
-                os.environ.update({name: environment[name]} if name in environment else {})
-        prepare_environment()
 
 
 def _is_editable(package: str) -> bool:

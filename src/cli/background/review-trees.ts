@@ -2,7 +2,7 @@ import { changeOfTrees } from "../../change/read-change.ts";
 import type { Repository } from "../../change/repository.ts";
 import { loadSettings, savedFiles } from "../../config/load-settings.ts";
 import type { Settings } from "../../config/settings.ts";
-import { findInterpreter } from "../../environment/find-interpreter.ts";
+import { findInterpreter, innerProjects } from "../../environment/find-interpreter.ts";
 import type { Report } from "../../finding/report.ts";
 import { review } from "../../review/review.ts";
 import type { Deadline } from "../../support/deadline.ts";
@@ -22,7 +22,13 @@ export async function reviewTrees(
     findInterpreter({ python, root }),
     loadSettings(savedFiles(root)),
   ]);
-  const options = { settings, interpreter, workTree: root, signal: interruptionSignal() };
+  const options = {
+    settings,
+    interpreter,
+    projects: innerProjects({ python, root }),
+    workTree: root,
+    signal: interruptionSignal(),
+  };
   return withProgress((onProgress) =>
     review(change, { ...options, trace: true, device: "auto", deadline: deadlineFor(settings.limits), onProgress }),
   );

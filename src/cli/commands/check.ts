@@ -17,7 +17,7 @@ export function addCheckCommand(program: Command): void {
       "--repro",
       "write dgr-repro.py, which fails as the first broken model does; for a broken law, a pytest test",
     )
-    .addOption(choice("--format <format>", "the report's format", ["text", "json", "sarif", "github"]))
+    .addOption(choice("--format <format>", "the report's format", ["text", "json", "sarif", "github", "line"]))
     .addOption(choice("--fail-on <severity>", "exit 1 at or above this severity", ["error", "warning", "never"]))
     .addOption(
       new Option("--min-lines-run <percent>", "exit 1 if a smaller share of the changed lines ran")

@@ -10,6 +10,7 @@ import {
   type HookName,
   hasBlock,
   isShellScript,
+  type Launch,
   withBlock,
   withoutBlock,
 } from "./script.ts";
@@ -71,6 +72,12 @@ export async function installedHook(
   return hasBlock(script) ? path : undefined;
 }
 
+/** The wheel's command finds its own Node, whatever is on PATH. */
+function thisInstallation(): Launch["fallback"] {
+  const launcher = process.env.DGR_WHEEL_COMMAND;
+  return launcher ? { launcher } : { node: process.execPath, launcher: join(packageRoot, "bin/dgr-hook.js") };
+}
+
 /** Returns what was done, as a sentence. */
 export async function installHook(repository: Repository, name: HookName, python?: string): Promise<string> {
   await refuseSharedHooks(repository);
@@ -83,7 +90,7 @@ export async function installHook(repository: Repository, name: HookName, python
   // A script that gets committed should not name this machine's paths if it need not.
   const isCommitted = path.startsWith(repository.root + sep) && !path.includes(`${sep}.git${sep}`);
   const isPortable = isCommitted && existsSync(join(repository.root, "node_modules/.bin/dgr-hook"));
-  const fallback = isPortable ? undefined : { node: process.execPath, launcher: join(packageRoot, "bin/dgr-hook.js") };
+  const fallback = isPortable ? undefined : thisInstallation();
   const runsEarlierHook = movesHook || isPresent(earlierPath);
   const script = withBlock(extendsHook ? hook.script : EMPTY_SCRIPT, { name, fallback, python, runsEarlierHook });
 

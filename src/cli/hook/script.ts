@@ -1,4 +1,5 @@
 import { dirname } from "node:path";
+import { quoted } from "../../support/shell.ts";
 
 const OPENING = "# >>> dgr-hook 1: `dgr-hook uninstall` removes these lines >>>";
 const CLOSING = "# <<< dgr-hook <<<";
@@ -14,13 +15,9 @@ export const EMPTY_SCRIPT = "#!/bin/sh\n";
 export interface Launch {
   name: HookName;
   /** This installation, for a project that has none of its own. */
-  fallback?: { node: string; launcher: string };
+  fallback?: { node?: string; launcher: string };
   python?: string;
   runsEarlierHook: boolean;
-}
-
-function quoted(word: string): string {
-  return `'${word.replaceAll("'", "'\\''")}'`;
 }
 
 /** Git lists the pushed refs on standard input, where whatever runs after us must find them too. */
@@ -34,7 +31,7 @@ function block({ name, fallback, python, runsEarlierHook }: Launch): string {
     OPENING,
     ...(isPush ? ["dgr_refs=$(cat)", 'echo "$dgr_refs" | ('] : ["("]),
     // Graphical git clients often start hooks without the folder that holds Node.
-    ...(fallback ? [`  PATH="$PATH":${quoted(dirname(fallback.node))}`] : []),
+    ...(fallback?.node ? [`  PATH="$PATH":${quoted(dirname(fallback.node))}`] : []),
     `  for dgr in node_modules/.bin/dgr-hook ${fallback ? `${quoted(fallback.launcher)} ` : ""}"$(command -v dgr-hook)"; do`,
     `    if [ -x "$dgr" ]; then exec "$dgr" ${args}; fi`,
     "  done",

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import OpenAI, { APIConnectionError, APIError } from "openai";
+import type OpenAI from "openai";
 import * as z from "zod";
 import type { LlmSetting } from "../../config/settings.ts";
 import { proxiedFetch } from "../../support/network.ts";
@@ -25,35 +25,29 @@ const completion = z.object({
   ),
 });
 
-/** The client adds headers from `OPENAI_*` variables, which are meant for another server, so all are set here. */
-function fetchWith(key: string | undefined): typeof fetch {
-  const headers = { "content-type": "application/json", ...(key && { authorization: `Bearer ${key}` }) };
-  const send = proxiedFetch();
-  return async (url, init) => {
-    const response = await send(url, { ...init, headers, redirect: "manual" });
-    let size = 0;
-    const limited = new TransformStream<Uint8Array, Uint8Array>({
-      transform(chunk, stream) {
-        size += chunk.length;
-        if (size > LARGEST_RESPONSE) throw new ServerFailure("the server's response was too large");
-        stream.enqueue(chunk);
-      },
-    });
-    return new Response(response.body?.pipeThrough(limited), response);
-  };
+async function limitedText({ body }: Response): Promise<string> {
+  let size = 0;
+  const limited = new TransformStream<Uint8Array, Uint8Array>({
+    transform(chunk, stream) {
+      size += chunk.length;
+      if (size > LARGEST_RESPONSE) throw new ServerFailure("the server's response was too large");
+      stream.enqueue(chunk);
+    },
+  });
+  return new Response(body?.pipeThrough(limited)).text();
 }
 
-function failureOf(error: unknown, signal: AbortSignal): ServerFailure {
-  if (error instanceof ServerFailure) return error;
-  if (signal.aborted) return new ServerFailure("the server did not answer in time");
-  if (error instanceof APIConnectionError) return new ServerFailure("the server could not be reached");
-  if (error instanceof APIError) return new ServerFailure(`the server answered with status ${error.status}`);
-  return new ServerFailure("the server's response was not a chat completion");
+function choiceIn(text: string): z.infer<typeof completion>["choices"][number] | undefined {
+  try {
+    return completion.parse(JSON.parse(text)).choices[0];
+  } catch {
+    throw new ServerFailure("the server's response was not a chat completion");
+  }
 }
 
 /** Asks an OpenAI-compatible server. No set of parameters suits them all, so it learns what this one refuses. */
 export class Chat {
-  private readonly client: OpenAI;
+  private readonly send = proxiedFetch();
   private formats = ["json_schema", "json_object"];
   private takesMaxTokens = true;
   private takesTemperature = true;
@@ -62,29 +56,38 @@ export class Chat {
 
   constructor(
     private readonly setting: LlmSetting,
-    key: string | undefined,
-  ) {
-    // The client's own retries obey any `retry-after`, however long.
-    const own = { apiKey: "set by fetch", fetch: fetchWith(key), maxRetries: 0, logLevel: "off" } as const;
-    this.client = new OpenAI({ ...own, baseURL: setting.baseUrl });
-  }
+    private readonly key: string | undefined,
+  ) {}
 
   /** Nothing if the answer was refused or empty. Throws `ServerFailure`. */
   async ask(messages: Message[], schema: Record<string, unknown>, signal: AbortSignal): Promise<string | undefined> {
     for (let mayRetry = true; ; ) {
-      try {
-        const response = await this.client.chat.completions.create(this.request(messages, schema), { signal });
-        const [choice] = completion.parse(response).choices;
+      const { status, text } = await this.post(this.request(messages, schema), signal);
+      if (status < 300) {
+        const choice = choiceIn(text);
         if (choice?.finish_reason !== "length") return choice?.message.content || undefined;
         if (this.tokens !== FEW_TOKENS) throw new ServerFailure(this.cutOff);
         this.tokens = MANY_TOKENS;
-      } catch (error) {
-        const status: number = (error instanceof APIError && error.status) || 0;
-        if (status >= 400 && status !== 429 && this.adaptTo((error as APIError).message)) continue;
-        if (!mayRetry || (status !== 429 && status < 500)) throw failureOf(error, signal);
-        mayRetry = false;
-        await sleep(RETRY_MILLISECONDS);
+        continue;
       }
+      if (status >= 400 && status !== 429 && this.adaptTo(text)) continue;
+      const isBusy = status === 429 || status >= 500;
+      if (!mayRetry || !isBusy) throw new ServerFailure(`the server answered with status ${status}`);
+      mayRetry = false;
+      await sleep(RETRY_MILLISECONDS);
+    }
+  }
+
+  private async post(request: object, signal: AbortSignal): Promise<{ status: number; text: string }> {
+    const url = `${this.setting.baseUrl.replace(/\/$/, "")}/chat/completions`;
+    const headers = { "content-type": "application/json", ...(this.key && { authorization: `Bearer ${this.key}` }) };
+    try {
+      const body = JSON.stringify(request);
+      const response = await this.send(url, { method: "POST", headers, body, redirect: "manual", signal });
+      return { status: response.status, text: await limitedText(response) };
+    } catch (error) {
+      if (error instanceof ServerFailure) throw error;
+      throw new ServerFailure(signal.aborted ? "the server did not answer in time" : "the server could not be reached");
     }
   }
 

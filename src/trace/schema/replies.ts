@@ -64,6 +64,8 @@ export const skip = z.object({
   /** The last two are no fault of the model's. */
   kind: z.enum(["no-model", "not-called", "lacking", "stopped", "busy", "our-fault"]),
   reason: prose,
+  /** The top-level module that could not be imported. */
+  missing: z.string().optional(),
 });
 
 export const trace = z.object({

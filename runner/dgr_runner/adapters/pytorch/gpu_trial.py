@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import fcntl
 import os
 import signal
 import sys
@@ -63,7 +62,10 @@ def _why_no_gpu() -> str:
 def _fault_for_review(scratch: str) -> str | None:
     """The first job decides for all, so that base and head run on the same device."""
     with open(os.path.join(scratch, "gpu-trial"), "a+", encoding="utf-8") as record:
-        fcntl.flock(record, fcntl.LOCK_EX)
+        if sys.platform != "win32":
+            import fcntl
+
+            fcntl.flock(record, fcntl.LOCK_EX)
         record.seek(0)
         if not (result := record.read()):
             record.write(result := _try_apart() or _try_each_gpu())
@@ -75,6 +77,8 @@ def _try_apart() -> str:
 
     The guards are not up yet, so the driver can still run the setuid helper that makes /dev/nvidia-uvm.
     """
+    if sys.platform == "win32":
+        return ""
     reading, writing = os.pipe()
     if (pid := os.fork()) == 0:
         try:

@@ -6,15 +6,13 @@ import functools
 import inspect
 import os
 import random
-import signal
 import sys
 import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
 from dgr_runner.framework import Adapter, Invoker
 from dgr_runner.harness.further.state import put_back
+from dgr_runner.harness.further.time_limit import TooLong, within
 from dgr_runner.harness.scripts.hooks import Finished, Hooks
 from dgr_runner.loading.absent import Absent, Interrupted
 from dgr_runner.opaque import Function, Model
@@ -25,28 +23,8 @@ from dgr_runner.recording.outcome import Outcome
 from dgr_runner.recording.recorder import Recorder
 
 
-class TooLong(KeyboardInterrupt):
-    """Ends a call that has used its time. Neither the project's handlers nor ours catch this kind."""
-
-
 class NoSuchCall(BaseException):
     """This side of the change lacks the definition, or its parameters are others."""
-
-
-@contextmanager
-def _within(seconds: float) -> Iterator[None]:
-    """Processor time, so that a busy machine makes the same calls."""
-
-    def stop(*_: object) -> None:
-        raise TooLong
-
-    before = signal.signal(signal.SIGPROF, stop)
-    signal.setitimer(signal.ITIMER_PROF, seconds, seconds)
-    try:
-        yield
-    finally:
-        signal.setitimer(signal.ITIMER_PROF, 0)
-        signal.signal(signal.SIGPROF, before)
 
 
 class Invoking:
@@ -82,7 +60,7 @@ class Invoking:
         self._hooks.draws.forced = call.get("draws")
         try:
             tensors, rest = self._invoker.keeping_tensors(model), put_back(model, self._adapter, recorder.project)
-            with tensors, rest, _within(seconds):
+            with tensors, rest, within(seconds):
                 self._take_turns(model, call, outcome)
         except TooLong:
             outcome.skipped = {"kind": "stopped", "reason": "the call takes too long"}

@@ -46,8 +46,8 @@ def rehearse(build: Build, recorder: Recorder, adapter: Adapter, hooks: Hooks) -
         outcome.steps = outcome.steps[: blame(error).steps_before]
         return outcome.failed_with(error)
     if not recorder.models:
-        lacks = [what_is_lacking(error) for error in [*(s.error for s in hooks.stumbles), *hooks.import_errors]]
-        outcome.skipped = lacking(next(filter(None, lacks), None)) or NO_MODEL
+        errors = [*(s.error for s in hooks.stumbles), *hooks.import_errors]
+        outcome.skipped = next(filter(None, (lacking(what_is_lacking(each), each) for each in errors)), NO_MODEL)
     return outcome
 
 

@@ -1,0 +1,56 @@
+"""What a job's process does, whether it was forked or spawned."""
+
+from __future__ import annotations
+
+import ctypes
+import json
+import os
+import signal
+import sys
+import traceback
+from typing import Callable, NoReturn
+
+from dgr_runner.declined import Declined, SpoiltByFork
+from dgr_runner.protocol import Answer, Job, Run
+from dgr_runner.server.preload import Preloader
+from dgr_runner.server.reads import Reads
+
+PR_SET_PDEATHSIG = 1
+Work = Callable[[Job, Callable[[str], None]], Run]
+
+
+class JobAnswer(Answer, total=False):
+    preload: str  # the job asks to start again once the zygote has imported this module
+    spawn: bool  # the job asks to start again in a process that was not forked
+
+
+def work(job: Job, preloader: Preloader | None, pipe: int, run: Work) -> NoReturn:
+    """Without a preloader, the job imports all that it needs for itself."""
+
+    def answer(reply: Answer) -> NoReturn:
+        with os.fdopen(pipe, "wb") as stream:
+            stream.write(json.dumps(reply, separators=(",", ":"), allow_nan=False).encode() + b"\n")
+        os._exit(0)
+
+    try:
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)
+        if sys.platform == "linux":
+            ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
+        if not os.environ.get("DGR_DEBUG"):
+            os.dup2(1, 2)
+        reads = Reads(job) if job.get("cacheable") else None
+        before_import = preloader.in_job(lambda module: answer(JobAnswer(preload=module))) if preloader else _ignore
+        result = run(job, before_import)
+        answer({"run": result, "selfContained": bool(reads and reads.stayed_inside())})
+    except SpoiltByFork:
+        answer(JobAnswer(spawn=True))
+    except Declined as declined:
+        answer(declined.reply)
+    except BaseException:
+        answer({"fault": traceback.format_exc()})
+    finally:
+        os._exit(1)
+
+
+def _ignore(module: str) -> None:
+    pass

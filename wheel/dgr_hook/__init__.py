@@ -1,0 +1,1 @@
+"""The `dgr-hook` command. It offers nothing to import."""
