@@ -36,6 +36,8 @@ def prepare(job: Job, before_import: Callable[[str], None]) -> tuple[Importer, C
     warnings.simplefilter("ignore")
     project = Project(job["root"])
     path = job["build"]["path"]
+    if example := job["build"].get("example"):
+        project.pretend(path, "\n" * (example["line"] - 1) + example["text"])
     os.chdir(project.root)
     importer = Importer(project, job, before_import)
     importer.watch_imports()

@@ -10,7 +10,7 @@ from typing import Any, Literal, TypedDict, Union
 VERSION = 2
 
 Fill = Literal["padded", "padding", "lengths", "causal", "boxes", "grid"]
-Variation = Literal["eval-mode", "one-sample", "optional-input", "choice", "second-call"]
+Variation = Literal["eval-mode", "one-sample", "optional-input", "choice", "second-call", "admitted-size"]
 PlainHintKind = Literal[
     "made-in-call",
     "no-eval",
@@ -151,6 +151,11 @@ class Value(TypedDict, total=False):
     returned: list[int]
 
 
+class BuildExample(TypedDict):
+    line: int
+    text: str
+
+
 class BuildHarness(TypedDict):
     path: str
     name: str
@@ -172,12 +177,15 @@ class Build(_Build, total=False):
     name: str
     args: dict[str, Value]
     test: str
+    example: BuildExample
     harness: BuildHarness
     hydra: list[str]
     options: dict[str, Any]
     overrides: dict[str, Any]
     decisive: bool
     edge: bool
+    madeUp: bool
+    writtenOut: int
     plain: bool
     shrink: bool
     fullBatches: bool

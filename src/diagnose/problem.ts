@@ -24,6 +24,8 @@ export interface Problem {
   base?: Trace;
   /** For a fault that raised nothing. */
   observation?: Observation;
+  /** The verdict itself is about the line that raised. */
+  blamesFailingLine?: boolean;
 }
 
 export interface Judgement {

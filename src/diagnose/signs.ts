@@ -92,8 +92,9 @@ export const SIGNS = {
       ),
   },
   observed: {
-    means: "A probe saw the fault there, or it is the `squeeze` that takes a batch of one.",
-    lines({ head, observation }, changes) {
+    means: "A probe or the verdict saw the fault there, or it is the `squeeze` that takes a batch of one.",
+    lines({ head, observation, blamesFailingLine }, changes) {
+      if (blamesFailingLine) return around(changes, [head.failure?.frames.at(-1)]);
       const squeezes = head.steps.filter(
         ({ op, inputs, output }) => op === "squeeze" && inputs[0]?.[0] === 1 && output?.shape[0] !== 1,
       );

@@ -4,6 +4,7 @@ import type { ModelSetting } from "../config/settings.ts";
 import { decoratorsOn } from "../python/names.ts";
 import { isNotebookPath, isPythonPath } from "../source/file-kinds.ts";
 import { affectedBy, isModelConfig, nearestFirst } from "./affected.ts";
+import { examplesFor } from "./examples.ts";
 import type { Framework } from "./frameworks.ts";
 import { isHarness, modelsOfHarnesses } from "./harnesses.ts";
 import { hydraScripts } from "./hydra.ts";
@@ -37,6 +38,8 @@ export interface Target {
   reaches: ModelClass[];
   /** Of `functions`, which stands for a file's changed functions and plain classes: their first and last lines. */
   spans?: [number, number][];
+  /** Of a script that is an example in the README at `path`. It `reaches` all the models that it names. */
+  example?: { line: number; text: string };
 }
 
 export interface Plan {
@@ -152,6 +155,11 @@ export async function planFor(change: Change, configured: readonly ModelSetting[
     ...classes,
     ...best("functions", MOST_FUNCTION_FILES),
   ];
+  for (const { path, line, text, framework, models, isAboutChange } of await examplesFor(change, index, roles, uses)) {
+    const reaches = models.map(({ path, name }) => ({ path, name }));
+    const script = { kind: "script", framework, path, basePath: path, name: `line ${line}` } as const;
+    chosen.push({ ...script, changed: isAboutChange, needsArguments: false, reaches, example: { line, text } });
+  }
   return { targets: chosen, related: chosen.length > 0 ? await relatedFiles(index, chosen, changedPaths) : [], unread };
 }
 
@@ -160,7 +168,7 @@ async function relatedFiles(
   targets: readonly Target[],
   changedPaths: string[],
 ): Promise<string[]> {
-  const paths = [...new Set(targets.map(({ path }) => path))];
+  const paths = [...new Set(targets.map(({ path }) => path))].filter(isPythonPath);
   const isSmallConfig = (path: string): boolean =>
     isModelConfig(path) && (index.tree.size(path) ?? Infinity) < LARGEST_CONFIG;
   const configs = nearestFirst(index.tree.paths.filter(isSmallConfig), paths).slice(0, 30);

@@ -26,9 +26,9 @@ export interface Comparison {
   isOnlyProbed?: boolean;
 }
 
-export function buildOf({ kind, framework, path, name, setting }: Target): Build {
+export function buildOf({ kind, framework, path, name, setting, example }: Target): Build {
   const build = { framework: framework.name, path };
-  if (kind === "script") return build;
+  if (kind === "script") return example ? { ...build, example } : build;
   if (kind === "functions") return { ...build, name, plain: true };
   if (kind === "test") return { ...build, test: name };
   if (setting?.harness) return { ...build, name, harness: setting.harness, stated: true };
@@ -45,6 +45,11 @@ function statedCalls(setting: ModelSetting | undefined): Call[] {
 
 export function inBase({ basePath }: Target, build: Build): Build {
   return { ...build, path: basePath ?? build.path };
+}
+
+/** An option that base lacks is meant to change something once it is set. */
+export function setsNewOption({ build, base }: Comparison): boolean {
+  return Object.keys(build.overrides ?? {}).some((name) => !Object.hasOwn(base?.options ?? {}, name));
 }
 
 /** The calls of the models that worked. */

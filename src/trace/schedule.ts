@@ -4,9 +4,10 @@ import { type Deadline, inTime } from "../support/deadline.ts";
 import { buildOf, type Comparison } from "./compare.ts";
 import { hasOpenLines, keyOf, progressIn, unreachedIn } from "./coverage.ts";
 import { HeadStart } from "./head-start.ts";
-import { BUILD_KEY, type Build, isFurther, namesConfigFile, passed, type Run } from "./protocol.ts";
+import { BUILD_KEY, type Build, namesConfigFile, passed } from "./protocol.ts";
 import { compareSmallFirst } from "./small-first.ts";
 import type { Tracer } from "./tracer.ts";
+import { type Variant, variantsOf } from "./variants.ts";
 
 /** Factories differ in their constants, so this many run even when they show no new class or line. */
 const FACTORIES_FOR_VARIETY = 5;
@@ -17,13 +18,6 @@ const ATTEMPTS_AT_A_CLASS = 3;
 const MOST_VARIANTS = 12;
 const MOST_EDGES = 3;
 const MOST_PARTS = 3;
-
-const inputsOf = ({ traces }: Run): string =>
-  traces
-    .filter((trace) => !isFurther(trace))
-    .map(({ inputs }) => inputs[0]?.shape.slice(1))
-    .findLast(Boolean)
-    ?.join() ?? "";
 
 export interface ScheduleOptions {
   deadline: Deadline;
@@ -44,6 +38,7 @@ export class Schedule {
   private readonly probed = new Set<string>();
   private edges = 0;
   private isBroken = false;
+  private hasChangedClass = false;
   private factories = 0;
   private variants = 0;
   private parts = 0;
@@ -60,24 +55,27 @@ export class Schedule {
   }
 
   async run(targets: readonly Target[]): Promise<void> {
-    const isEntry = ({ kind }: Target): boolean => kind !== "factory" && kind !== "class" && kind !== "functions";
+    const isEntry = ({ kind, example }: Target): boolean =>
+      !example && !["factory", "class", "functions"].includes(kind);
     const isReady = (target: Target): boolean => target.kind === "factory" && !target.needsArguments;
     const isHeld = (target: Target): boolean =>
       targets.some(
         (other) => other.kind === "class" && other !== target && other.reaches.some((c) => keyOf(c) === keyOf(target)),
       );
     const classes = targets.filter(({ kind }) => kind === "class");
+    this.hasChangedClass = classes.some(({ changed }) => changed);
     // What one wave ran decides whether the next is needed.
     const waves = [
       [...targets.filter(isEntry), ...spread(targets.filter(isReady))],
       targets.filter((target) => target.kind === "factory" && target.needsArguments),
       classes.filter((target) => !isHeld(target)),
       classes.filter(isHeld),
+      targets.filter(({ example }) => example),
       targets.filter(({ kind }) => kind === "functions"),
     ];
     const limit = pLimit(this.tracer.parallelism);
     const [entries = [], , ...own] = waves;
-    const ahead = entries.length > 0 && !this.options.everything ? own.flat() : [];
+    const ahead = entries.length > 0 && !this.options.everything ? own.flat().filter(({ example }) => !example) : [];
     const hasRun = (target: Target): boolean => this.settled.has(keyOf(target));
     void limit(() => this.headStart.run(ahead, hasRun));
     for (const wave of waves) {
@@ -86,22 +84,11 @@ export class Schedule {
       );
       this.headStart.stop((target) => !hasRun(target));
       for (let done = 0; done < this.comparisons.length; ) {
-        const fresh = this.comparisons.slice(done).filter(({ isOnlyProbed }) => !isOnlyProbed);
+        const variants = variantsOf(this.comparisons.slice(done), targets);
         done = this.comparisons.length;
-        const variants = fresh.flatMap(({ target, base, head }) =>
-          [...head.variants, ...(base?.variants ?? [])].map((build) => ({
-            target,
-            isFedAnew:
-              inputsOf(head) !== inputsOf(base ?? head) ||
-              head.traces.some(({ failure }) => failure?.phase === "caller"),
-            build: { ...build, path: target.path },
-          })),
-        );
-        await Promise.all(
-          variants.map(({ target, build, isFedAnew }) =>
-            limit(() => (this.isWorthwhile(build, isFedAnew) ? this.attempt(target, build) : undefined)),
-          ),
-        );
+        const attempt = ({ target, build, ...variant }: Variant) =>
+          this.isWorthwhile({ target, build, ...variant }) ? this.attempt(target, build) : undefined;
+        await Promise.all(variants.map((variant) => limit(attempt, variant)));
       }
     }
     this.headStart.stop(() => false);
@@ -111,6 +98,7 @@ export class Schedule {
   private isNeeded(target: Target): boolean {
     if (target.kind === "class") return !this.settled.has(keyOf(target)) || this.wantsRealValues(target);
     if (target.kind === "functions") return hasOpenLines(target, this.comparisons);
+    if (target.example) return this.addsSomething(target);
     if (target.kind !== "factory") return true;
     const open = target.reaches.map(keyOf).filter((key) => !this.settled.has(key));
     const promising = open.filter((key) => (this.attempts.get(key) ?? 0) < ATTEMPTS_AT_A_CLASS);
@@ -127,20 +115,27 @@ export class Schedule {
     return true;
   }
 
-  /** A changed part of a model that is too large for the probes may be small enough alone. */
+  /** An example runs for a model that nothing else got to run, or for changed lines that it may reach. */
+  private addsSomething({ reaches, changed }: Target): boolean {
+    const hasOpenModel = reaches.some((each) => !this.settled.has(keyOf(each)));
+    return !this.isBroken && (hasOpenModel || (changed && unreachedIn(this.comparisons).length > 0));
+  }
+
+  /** A part of a model that is too large for the probes, or that does not run to its end, may do so alone. */
   private wantsRealValues(target: Target): boolean {
-    const hadThem = this.comparisons.some(
-      ({ head }) =>
-        head.device !== "meta" &&
-        head.traces.some((each) => each.subject && passed(each)) &&
-        head.classes.some((each) => keyOf(each) === keyOf(target)),
+    const withValues = this.comparisons.filter(
+      ({ head }) => head.device !== "meta" && head.traces.some((each) => each.key === each.subject && passed(each)),
     );
-    const isWanted = target.changed && !hadThem && !this.isBroken && !this.options.everything;
+    const hadThem = withValues.some(({ head }) => head.classes.some((each) => keyOf(each) === keyOf(target)));
+    // Where only a function changed, one of the classes that use it will do.
+    const isNearest = target.changed || (withValues.length === 0 && !this.hasChangedClass);
+    const isWanted = isNearest && !hadThem && !this.isBroken && !this.options.everything;
     return isWanted && this.parts++ < MOST_PARTS;
   }
 
-  private isWorthwhile(build: Build, isFedAnew: boolean): boolean {
-    if (this.builds.has(JSON.stringify(build)) || this.variants >= MOST_VARIANTS) return false;
+  private isWorthwhile({ build, isFedAnew, purpose }: Variant): boolean {
+    if (this.builds.has(JSON.stringify(build)) || this.builds.has(purpose) || this.variants >= MOST_VARIANTS)
+      return false;
     const namesFile = Object.values(build.options ?? {}).some(namesConfigFile);
     // A change to a script or its data reaches every model that the script can choose.
     const choosesModel = typeof Object.values(build.options ?? {})[0] === "string" && isFedAnew;
@@ -148,6 +143,7 @@ export class Schedule {
       !!build.decisive || ((namesFile || choosesModel) && !build.overrides) || unreachedIn(this.comparisons).length > 0;
     if (build.edge && this.edges++ >= MOST_EDGES) return false;
     this.variants += Number(isWanted);
+    if (isWanted) this.builds.add(purpose);
     return isWanted;
   }
 
@@ -159,7 +155,8 @@ export class Schedule {
     { probe, further }: { probe: boolean; further: boolean },
   ): Promise<Comparison | undefined> {
     this.options.onProgress?.(`tracing ${target.kind === "script" ? target.path : target.name}`);
-    const progress = further ? () => progressIn(this.comparisons) : undefined;
+    // Lines that ran with a size as it was written out have yet to run with another.
+    const progress = further ? () => progressIn(build.writtenOut ? [] : this.comparisons) : undefined;
     const comparison = await inTime(compareSmallFirst(this.tracer.until(deadline), target, build, probe, progress));
     if (comparison) this.options.onCompared(comparison);
     return comparison;
@@ -175,7 +172,7 @@ export class Schedule {
       target.reaches.every((each) => this.probed.has(keyOf(each)));
     const isOnlyProbed = target.kind === "class" && !build.overrides && this.settled.has(keyOf(target));
     const probe = !isRepeat && !build.edge && !build.plain;
-    const further = !isOnlyProbed && !build.edge && !this.options.everything;
+    const further = !isOnlyProbed && !build.edge && !build.madeUp && !this.options.everything;
     const comparison =
       (await this.headStart.take(target)) ??
       (await this.compare(target, build, this.options.deadline, { probe, further }));
@@ -186,7 +183,7 @@ export class Schedule {
     for (const ran of head.classes) this.settled.add(keyOf(ran));
     // The blocks of a model that has just broken are checked with its repair, where their arguments are known.
     const broke = head.traces.some(({ key, failure, stated, callee }) => {
-      if (callee || build.edge) return false;
+      if (callee || build.edge || build.madeUp) return false;
       const wasFine = passed(base?.traces.find((each) => each.key === key));
       return failure && failure.phase !== "caller" && (wasFine || (stated && key === BUILD_KEY));
     });

@@ -1,5 +1,5 @@
 /** Changes whose fault, or lack of one, shows only in a further call. Each is a row for verdicts.test.ts. */
-import { edited, net } from "../support/models.ts";
+import { calledWith, edited, net } from "../support/models.ts";
 
 export type Row = [string | undefined, string, ...string[]];
 
@@ -82,7 +82,52 @@ const HELPED = edited(
   ["import torch\n", "import torch\nfrom absent_helpers import Module\n"],
 );
 
+const POSITIONED = (table: string): string =>
+  net(
+    "self.most = most\nself.a = nn.Linear(8, 8)\nself.places = nn.Parameter(torch.zeros(most, 8))",
+    `assert x.shape[1] <= self.most\nreturn self.a(x) + ${table}`,
+    { parameters: "most=10" },
+  ) + calledWith("torch.rand(4, 10, 8)");
+const SPLIT = net("self.size = size\nself.a = nn.Linear(8, 2 * size)", "return self.a(x)", { parameters: "size=16" });
+const halves = (size: string): string =>
+  SPLIT + method(`def halves(self, x):\n    return self.a(x).split([${size}, ${size}], -1)`);
+const HEADS = (mask: string): string =>
+  net("self.a = nn.Linear(8, 32)", `h = self.a(x).view(len(x), 4, 8)\nreturn h * ${mask}`, { inputs: "x, gate" }) +
+  calledWith("torch.rand(1, 8), torch.rand(1, 8)");
+const SKIPPED = net(
+  "self.a = nn.Conv2d(3, 3, 1)",
+  `y = F.interpolate(F.max_pool2d(self.a(x), 2), scale_factor=2)
+   y = F.pad(y, (0, x.shape[3] - y.shape[3], 0, x.shape[2] - y.shape[2]))
+   return torch.cat([x, y], 1)`,
+);
+const limited = (line: string): string =>
+  edited(
+    net("self.top = top\nself.a = nn.Linear(8, 6)", "x = self.a(x)\nBRANCH\nreturn x", { parameters: "top=None" }),
+    ["BRANCH", `if self.top is not None and self.top < 99:\n            ${line}`],
+  );
+const MIXED = edited(
+  NET,
+  ["(self)", "(self, centre=False)"],
+  ["self.a = ", "self.centre = centre\n        self.a = "],
+  ["return", "if self.centre:\n            x = x - x.mean(0)\n        return"],
+);
+
 export const FURTHER_ROWS: Record<string, Row> = {
+  table_is_not_cut: [undefined, POSITIONED("self.places"), ...MISMATCH],
+  table_is_cut: [undefined, POSITIONED("self.places[: x.shape[1]]"), ...PASSED],
+  size_is_written_out: [SPLIT, halves("16"), "warning shape-mismatch", "Net failed"],
+  size_is_read: [SPLIT, halves("self.size"), ...PASSED],
+  mask_lacks_an_axis: [undefined, HEADS("gate"), "warning shape-mismatch", "Net failed"],
+  mask_has_its_axis: [undefined, HEADS("gate[:, None]"), ...PASSED],
+  pads_the_other_side: [...change(SKIPPED, ["x.shape[2] - y.shape[2]", "x.shape[3] - y.shape[3]"]), ...MISMATCH],
+  pads_in_front: [...change(SKIPPED, ["0, x.shape[2] - y.shape[2]", "x.shape[2] - y.shape[2], 0"]), ...PASSED],
+  number_turns_on_a_slip: [limited("x = x.topk(self.top)[0]"), limited("x = x.topk(self.top)[0] + x"), ...MISMATCH],
+  new_option_wants_another_number: [
+    net("self.a = nn.Linear(8, 6)", "return self.a(x)"),
+    limited("x = x.view(-1, self.top + 5)"),
+    ...PASSED,
+  ],
+  new_option_breaks_a_law: [NET, MIXED, ...PASSED],
   dependent_left_behind: [...change(FEATURES, ...WIDER), ...MISMATCH],
   dependent_moved_with_it: [...change(FEATURES, ...WIDER, ["(16, 2)", "(32, 2)"]), ...PASSED],
   resized_with_its_method: [...change(DECODED, ["(WIDTH, 2)", "(WIDTH + 24, 2)"]), ...PASSED],
@@ -147,6 +192,10 @@ export const FURTHER_ROWS: Record<string, Row> = {
 
 export const FURTHER_TWINS: Record<string, [string, string]> = {
   "edge-has-no-witness": ["odd_count_in_new_code", "odd_count_breaks"],
+  "number-is-made-up": ["new_option_wants_another_number", "number_turns_on_a_slip"],
+  "admitted-size": ["table_is_not_cut", "table_is_cut"],
+  "size-written-out": ["size_is_written_out", "size_is_read"],
+  "works-for-one-sample": ["mask_lacks_an_axis", "mask_has_its_axis"],
   "always-raises": ["always_raises", "new_check_refuses_our_input"],
   "refuses-our-call": ["count_is_checked", "count_beyond_the_axis"],
   "callers-changed": ["function_and_caller_move", "loss_function_breaks"],

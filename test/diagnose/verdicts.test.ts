@@ -166,7 +166,10 @@ describe("the verdict table", () => {
       const { fits } = row;
       vi.spyOn(row, "fits").mockImplementation(async (seen) => {
         const result = await fits(seen);
-        if (result) decided.add(`${row.name} ${seen.comparison.target.path}`);
+        const { path, kind } = seen.comparison.target;
+        // A class starts alone beside its script, and may or may not end before that run is dropped.
+        const isSpare = kind === "class" && ROWS_OF_THE_TABLE[path.replace(".py", "")]?.[1].includes("__main__");
+        if (result && !isSpare) decided.add(`${row.name} ${path}`);
         return result;
       });
     }
@@ -188,7 +191,12 @@ describe("the verdict table", () => {
     expect(verdicts).toEqual(expected);
   });
 
-  it.each(Object.values(VERDICTS).flat())("the row $name decides one twin and not the other", ({ name }) => {
+  // Its twins need a README, and are in examples.test.ts.
+  const named = Object.values(VERDICTS)
+    .flat()
+    .filter(({ name }) => name !== "example-is-stale");
+
+  it.each(named)("the row $name decides one twin and not the other", ({ name }) => {
     expect(TWINS[name]?.map((twin) => twin in ROWS_OF_THE_TABLE && decided.has(`${name} ${twin}.py`))).toEqual([
       true,
       false,

@@ -18,6 +18,12 @@ const AVERAGED = model(
   'self.body = nn.Linear(7, 6)\nself.register_buffer("mean", torch.zeros(6))',
   "x = self.body(x)\nif self.training:\n    self.mean.lerp_(x.detach().mean(0), 0.1)\nreturn x",
 );
+const TABLED = `${model("self.body = nn.Linear(7, 6)\nself.places = table().tolist()", "return self.body(x) + torch.tensor(self.places)")}
+
+def table():
+    return torch.arange(6.0)
+`;
+const STACKED = model("self.body = nn.Sequential(nn.LayerNorm(7), nn.Linear(7, 6))", "return self.body(x)");
 const FUSING: Replacement[] = [
   ["self.q = nn.Linear(6, 6)\n        self.k = nn.Linear(6, 6)", "self.qk = nn.Linear(6, 12)"],
   ["q = self.q(x)\n        k = self.k(x)", "q, k = self.qk(x).chunk(2, -1)"],
@@ -40,6 +46,8 @@ const CHANGES: Record<string, [string, Replacement[], string?]> = {
   constant: [ATTENTION, [["6**-0.5", "6**0.5"]], "6**0.5"],
   renamed_and_detached: [TWO_LAYERS, [...RENAMING, ["self.head(x)", "self.head(x + 0 * x).detach()"]], "detach"],
   momentum: [AVERAGED, [["0.1", "0.2"]], "0.2"],
+  table_from_a_helper: [TABLED, [["arange(6.0)", "arange(6.0).flip(0)"]], "flip(0)"],
+  layer_taken_out: [STACKED, [["nn.LayerNorm(7), ", ""]], "nn.Sequential"],
   helper: [TOP, [["-torch.inf", "0.0"]], "0.0"],
 };
 
@@ -128,6 +136,27 @@ test("base is the specification: a new option that is off, a new cache, and a la
     PYTEST_DISABLE_PLUGIN_AUTOLOAD: "1",
   });
   expect(kept.stdout).toContain("1 passed");
+});
+
+test("what training sets must stay in the checkpoint, if it was there", async () => {
+  const lazy = model(
+    'self.shift = nn.Parameter(torch.zeros(1))\nself.body = nn.Linear(7, 6)\nself.register_buffer("ready", torch.tensor(0))',
+    "if self.training and not self.ready:\n    self.shift.data.fill_(x.mean())\n    self.ready += 1\nreturn self.body(x - self.shift)",
+  );
+  const saved = 'self.register_buffer("ready", torch.tensor(0))';
+  const { report } = await check(
+    repositoryOf({
+      plain: [lazy, [[saved, "self.ready = 0"]]],
+      fleeting: [lazy, [["tensor(0))", "tensor(0), persistent=False)"]]],
+      saved: [lazy, [["tensor(0))", "zeros(1))"]]],
+      never_saved: [lazy.replace(saved, "self.ready = 0"), [["+= 1", "+= 2"]]],
+    }),
+  );
+  const alarms = report.findings.filter(({ severity }) => severity !== "note");
+  expect(alarms.map(({ cause, rule }) => `${cause.path} ${rule} ${cause.source?.includes("ready")}`).sort()).toEqual([
+    "fleeting.py state-not-saved true",
+    "plain.py state-not-saved true",
+  ]);
 });
 
 test.each([

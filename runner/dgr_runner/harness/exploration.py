@@ -82,7 +82,8 @@ class Exploration:
             )
             if not built.error or self._recorder.captures:
                 self._call_all(self._recorder.models)
-        stated = stated and not build.get("overrides")
+        # A README is seldom run, so it may be out of date.
+        stated = stated and not build.get("overrides") and "example" not in build
         if self._job["search"]:
             self._try_one_sample()
             self._try_optional_inputs()
@@ -222,8 +223,11 @@ class Exploration:
         read = variants.with_flags_read(self._project, build, self._job["watch"], self._overrides.settings)
         flags = [flag for flag in flags if self._coverage.unreached_here() and {**flag, "decisive": True} not in read]
         edges = variants.with_other_counts(build, self._interests.changed_counts(), self._overrides.settings)
+        edges += variants.with_sizes_written_out(build, self._interests.changed_numbers(), self._overrides.settings)
         deeper = variants.with_every_layer(build, conditions, self._overrides.shrunk)
-        return variants.with_other_configs(build, self._command_line) + read + edges + flags + deeper
+        sites = self._coverage.unreached_here()
+        numbers = variants.with_a_number(self._project, build, sites, conditions, self._overrides.settings)
+        return variants.with_other_configs(build, self._command_line) + read + edges + numbers + flags + deeper
 
     def _build_trace(self, outcome: Outcome, stated: bool, probed: Probed) -> Trace:
         build = self._job["build"]

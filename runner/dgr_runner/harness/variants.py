@@ -14,6 +14,8 @@ from dgr_runner.reading.syntax import words_in
 
 MOST_VARIANTS = 8
 MOST_FLAGS_READ = 2
+SMALL_NUMBER = 2
+SMALLEST_TELLING_SIZE = 8  # smaller numbers are mostly axes, kernels and strides
 SETS_NO_SIZE = ("bias", "pretrained", "inplace")
 
 
@@ -97,6 +99,28 @@ def variants_of(
     return [variant for index, variant in enumerate(found) if variant not in found[:index]][:MOST_VARIANTS]
 
 
+def with_a_number(
+    project: Project, build: Build, sites: list[Site], tests: list[ast.expr], settings: dict[str, Any]
+) -> list[Build]:
+    """`None` often turns a feature off, and any small number turns it on."""
+    nodes = [node for path in {site["path"] for site in sites} for node in project.nodes(path)]
+    numbers = {name for node in nodes for name in _used_as_numbers(node)}
+    guarding = dict.fromkeys(word for test in tests for word in sorted(words_in(test)))
+    names = [name for name in guarding if name in numbers and settings.get(name, 0) is None]
+    given = build.get("overrides", {})
+    return [{**build, "overrides": {**given, name: SMALL_NUMBER}, "madeUp": True} for name in names[:MOST_FLAGS_READ]]
+
+
+def _used_as_numbers(node: ast.AST) -> list[str]:
+    if isinstance(node, ast.arg):
+        return [node.arg] if node.annotation and words_in(node.annotation) & {"int", "float"} else []
+    if isinstance(node, ast.Compare) and isinstance(node.ops[0], (ast.Lt, ast.LtE, ast.Gt, ast.GtE)):
+        operands = [node.left, *node.comparators]
+    else:
+        operands = [node.left, node.right] if isinstance(node, ast.BinOp) else []
+    return [getattr(operand, "attr", "") or getattr(operand, "id", "") for operand in operands]
+
+
 def with_flags_read(
     project: Project, build: Build, watch: dict[str, list[int]], settings: dict[str, Any]
 ) -> list[Build]:
@@ -106,6 +130,15 @@ def with_flags_read(
         nodes = project.nodes(path)
         simple = (ast.Assign, ast.Expr, ast.Return)
         read = {word for node in nodes if isinstance(node, simple) and _holds(node, lines) for word in words_in(node)}
+        # In a call that passes many settings on, the others have nothing to do with the changed one.
+        read -= {
+            node.arg or "" for node in nodes if isinstance(node, ast.keyword) and node.arg in words_in(node.value)
+        } - {
+            word
+            for node in nodes
+            if isinstance(node, (ast.Name, ast.Attribute)) and node.lineno in lines
+            for word in words_in(node)
+        }
         for node in nodes:
             # As in `factor = 2 if bilinear else 1`.
             if isinstance(node, ast.Assign) and isinstance(node.value, ast.IfExp) and read & words_in(node.targets[0]):
@@ -131,6 +164,18 @@ def with_other_counts(build: Build, names: list[str], settings: dict[str, Any]) 
             "edge": True,
         }
         for name in counts[:1]
+    ]
+
+
+def with_sizes_written_out(build: Build, numbers: set[int], settings: dict[str, Any]) -> list[Build]:
+    """A changed line may write a size out as the number that it has by default. Twice that size shows it."""
+    if build.get("overrides") or build.get("options"):
+        return []
+    sizes = {name: int(value) for name, value in settings.items() if isinstance(value, int) and value in numbers}
+    telling = [name for name in sizes if sizes[name] >= SMALLEST_TELLING_SIZE and name not in vocabulary.INPUT_SIDE]
+    return [
+        {**build, "overrides": {name: 2 * sizes[name]}, "decisive": True, "writtenOut": sizes[name]}
+        for name in telling[:MOST_FLAGS_READ]
     ]
 
 

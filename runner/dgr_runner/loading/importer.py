@@ -131,7 +131,10 @@ class _Loader(SourceFileLoader):
         self._importer = importer
 
     def get_code(self, fullname: str) -> CodeType:
-        return self._importer.compile(self.path, self.get_data(self.path))
+        project = self._importer.project
+        is_example = not self.path.endswith((".py", NOTEBOOK))
+        source = project.source(project.relative(self.path) or "").encode() if is_example else self.get_data(self.path)
+        return self._importer.compile(self.path, source)
 
     def exec_module(self, module: ModuleType) -> None:
         imported = int(self.name != "__main__")

@@ -41,6 +41,9 @@ class Project:
             if path and path != self._looking_at:
                 self.configs_read.append(path)
 
+    def pretend(self, path: str, text: str) -> None:
+        self._sources[path] = text
+
     def source(self, path: str) -> str:
         """Empty for a file that cannot be read as text."""
         if path not in self._sources:

@@ -1,6 +1,6 @@
 /** Says of each model and function that ran on both sides whether it behaves as before. */
 import { inTime } from "../../support/deadline.ts";
-import { type Comparison, inBase } from "../../trace/compare.ts";
+import { type Comparison, inBase, setsNewOption } from "../../trace/compare.ts";
 import { isFurther, passed, type Run, type Site, type Trace, traceOf } from "../../trace/protocol.ts";
 import type { Behaviour } from "../../trace/schema/observations.ts";
 import { type Case, nameOf } from "../problem.ts";
@@ -40,6 +40,7 @@ async function outcomeOf(
   before: Behaviour,
   after: Behaviour,
   matching: Matching,
+  reached: readonly Site[],
 ): Promise<Outcome> {
   if (matching.kind === "unmatched") return unknown(matching.why);
   const isFedAlike =
@@ -62,15 +63,8 @@ async function outcomeOf(
   const hadOthers = Object.keys(before.constants).some((name) => !Object.hasOwn(after.constants, name));
   if (before.draws !== after.draws && (unlikeConstants(before, after).length > 0 || (isRenamed && hadOthers)))
     return unknown("it holds constants that may have been drawn at random, in another order");
-  const site = await firstLine(difference, facts.change, facts.changes);
+  const site = await firstLine(difference, facts.change, facts.changes, reached);
   return { status: "differs", summary: summaryOf(difference, trace), site };
-}
-
-/** An option that base lacks is meant to change something once it is set. */
-function setsNewOption({ build, base }: Comparison): boolean {
-  return (
-    Object.keys(build.overrides ?? {}).some((name) => !Object.hasOwn(base?.options ?? {}, name)) || !!build.options
-  );
 }
 
 async function comparedIn(facts: Case, comparison: Comparison): Promise<Compared[]> {
@@ -97,7 +91,7 @@ async function comparedIn(facts: Case, comparison: Comparison): Promise<Compared
   const judged = async (trace: Trace, old: Run | undefined): Promise<Compared | undefined> => {
     const [before, after] = [behaviourIn(old, trace), behaviourIn(alike, trace)];
     const matching = matchings.get(trace.subject) ?? { kind: "by-name" };
-    return before && after && named(trace, await outcomeOf(facts, trace, before, after, matching));
+    return before && after && named(trace, await outcomeOf(facts, trace, before, after, matching, head.reached));
   };
 
   const found: Compared[] = [];
@@ -128,7 +122,8 @@ async function comparedIn(facts: Case, comparison: Comparison): Promise<Compared
 /** One entry for each model. A run of base is spent on the other methods of those that seem the same. */
 export async function compareBehaviour(facts: Case, comparisons: readonly Comparison[]): Promise<Compared[]> {
   const fair = comparisons.filter((each) => !each.isUnprobed || each.target.kind === "functions");
-  const all = await Promise.all(fair.filter((each) => !setsNewOption(each)).map((each) => comparedIn(facts, each)));
+  const alike = fair.filter((each) => !setsNewOption(each) && !each.build.options);
+  const all = await Promise.all(alike.map((each) => comparedIn(facts, each)));
   // A script builds the model at the size that the project trains.
   const rank = ({ status, comparison: { build, target } }: Compared): number =>
     4 * PRECEDENCE.indexOf(status) + 2 * Number(!!build.overrides) + Number(target.kind !== "script");

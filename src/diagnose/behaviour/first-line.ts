@@ -75,11 +75,20 @@ async function setterFor({ path, line }: Site, { head }: Change, changes: Change
   );
 }
 
+/** What a constructor or a helper computed leaves no operation behind. If one hunk ran, nothing else can be the reason. */
+function onlyHunk(reached: readonly Site[], changes: ChangedLines): Site | undefined {
+  const lines = changes.lines.filter(({ pieces, statement }) =>
+    reached.some(({ path, line }) => pieces.length > 0 && path === statement?.path && line === statement.line),
+  );
+  return new Set(lines.map(({ hunk }) => hunk)).size === 1 ? lines[0] : undefined;
+}
+
 /** A changed line where one explains it, and else the line whose result is the first to differ. */
 export async function firstLine(
   difference: Difference,
   change: Change,
   changes: ChangedLines,
+  reached: readonly Site[],
 ): Promise<Site | undefined> {
   const { base, head } = difference;
   const [fresh, lost] = [strayed(head, base, difference), strayed(base, head, difference)];
@@ -103,6 +112,7 @@ export async function firstLine(
     (await setter()) ??
     changed(sitesOf(head, first, "callers")) ??
     own.map((each) => changes.at(each)).find(Boolean) ??
+    onlyHunk(reached, changes) ??
     own.at(-1);
   return site && { path: site.path, line: site.line };
 }

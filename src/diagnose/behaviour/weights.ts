@@ -33,6 +33,21 @@ function dealt(gone: readonly Weight[], fresh: readonly Weight[]): Sources | und
   return left.every(({ weight, start }) => start === rowsOf(weight)) ? sources : undefined;
 }
 
+/** Where layers were put in or taken out beside those that were renumbered: the shorter list, found in the longer. */
+function paired(gone: readonly Weight[], fresh: readonly Weight[]): Sources | undefined {
+  const isGrown = fresh.length > gone.length;
+  const [fewer, more] = isGrown ? [gone, [...fresh]] : [fresh, [...gone]];
+  const sources: Sources = {};
+  for (const weight of fewer) {
+    const at = more.findIndex((each) => kindOf(each) === kindOf(weight) && rowsOf(each) === rowsOf(weight));
+    const twin = more.splice(0, at + 1).at(-1);
+    if (!twin) return undefined;
+    const [old, now] = isGrown ? [weight, twin] : [twin, weight];
+    sources[now.name] = [{ ...old, start: 0, end: rowsOf(old) }];
+  }
+  return sources;
+}
+
 export function matchWeights({ weights: before }: Behaviour, { weights: after }: Behaviour): Matching {
   const without = (some: Weight[], others: Weight[]): Weight[] => {
     const known = new Set(others.map(({ name, shape }) => `${name} ${shape}`));
@@ -42,7 +57,7 @@ export function matchWeights({ weights: before }: Behaviour, { weights: after }:
   if (gone.length === 0 || fresh.length === 0) return { kind: "by-name" };
   // A layer that was put into a sequence, or taken out, renumbers those after it, so names alone may mislead.
   const isInStep = before.map(({ shape }) => shape).join(";") === after.map(({ shape }) => shape).join(";");
-  const sources = isInStep ? dealt(before, after) : dealt(gone, fresh);
+  const sources = isInStep ? dealt(before, after) : (dealt(gone, fresh) ?? paired(gone, fresh));
   if (!sources)
     return { kind: "unmatched", why: `its weights cannot be matched with base's, from \`${fresh[0]?.name}\` on` };
   const isRegrouped = (parts: Sources[string]): boolean =>

@@ -17,8 +17,8 @@ async function verdictOn(seen: Seen): Promise<Problem | Judgement | undefined> {
     const fits = await row.fits(seen);
     if (!fits) continue;
     debug(`verdict on ${comparison.target.path}, ${head.key}: ${row.name}`);
-    const { severity, rule = isAboutShapes ? "shape-mismatch" : "runtime-error" } = row;
-    return fits === true ? severity && { rule, severity, comparison, head, base } : fits;
+    const { severity, blamesFailingLine, rule = isAboutShapes ? "shape-mismatch" : "runtime-error" } = row;
+    return fits === true ? severity && { rule, severity, comparison, head, base, blamesFailingLine } : fits;
   }
   return undefined;
 }

@@ -5,7 +5,7 @@ import { parsePlain } from "../../python/plain-tree.ts";
 import { suggests } from "../../python/vocabulary.ts";
 import { inEvalMode, isOneSample, passed, type Trace, traceOf } from "../../trace/protocol.ts";
 import { factIn } from "../../trace/schema/facts.ts";
-import { ancestry, dependsOn, isFlattened, type Mismatch, type Size, sidesOf } from "../sizes.ts";
+import { ancestry, copiedFrom, dependsOn, isFlattened, type Mismatch, type Size, sidesOf } from "../sizes.ts";
 import { losesBatch, outputsText } from "../traces.ts";
 import type { Seen } from "./seen.ts";
 
@@ -103,4 +103,15 @@ export async function refusesOurInputs(seen: Seen): Promise<boolean> {
   if (mismatch || !call?.inputs || call.stated || head.failure?.phase !== "forward") return false;
   const isNewCheck = isRefusal && changes.at(head.failure.frames.at(-1));
   return !!isNewCheck || !!factIn(head.failure, "other-layout") || runsInPrecision(seen);
+}
+
+/** An axis of size one broadcasts against any other, which hides that it stands in the wrong place. */
+export function broadcastsOneSample({ head, base, comparison, mismatch, changes }: Seen): boolean {
+  const [own] = comparison.head.traces;
+  const isBatch = (size: Size): boolean =>
+    copiedFrom(size).kind === "input" && /:0$/.test(copiedFrom(size).label ?? "");
+  const [other, ...more] = sidesOf(mismatch).filter((size) => !isBatch(size));
+  const isFixed = !!other && more.length === 0 && other.value > 1 && !dependsOn(other, "input", "guess", "unknown");
+  const passedAlone = passed(own) && own?.inputs[0]?.shape[0] === 1 && own.inputs.length === head.inputs.length;
+  return !passed(base) && passedAlone && isFixed && !!changes.at(head.failure?.frames.at(-1));
 }

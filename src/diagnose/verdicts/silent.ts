@@ -1,6 +1,6 @@
 import type { Excused } from "../../finding/report.ts";
 import { RULES, type RuleName } from "../../finding/rules.ts";
-import type { Comparison } from "../../trace/compare.ts";
+import { type Comparison, setsNewOption } from "../../trace/compare.ts";
 import { passed, type Run, type Trace, traceOf } from "../../trace/protocol.ts";
 import type { Observation } from "../../trace/schema/observations.ts";
 import type { ChangedLines } from "../changed-lines.ts";
@@ -48,6 +48,7 @@ function excuseFor(comparison: Comparison, trace: Trace, observation: Observatio
   if (isInherited(comparison, observation)) return "base does the same";
   const { requires, alone, sites, claimed, law } = observation;
   const isInChange = !changes || sites.some((site) => changes.at(site));
+  if (law && setsNewOption(comparison) && !claimed && !alone) return "a new option is set, which may mean to do that";
   if (before?.probed && passed(before)) {
     const isUntried = law && before.probed.unfinished.some((each) => each.law === law);
     if (requires ? before.probed.sound.includes(requires) : !isUntried) return undefined;

@@ -1,17 +1,28 @@
-/** What is concluded from one trace of head: the first row that fits holds. docs/verdict-table.md is made from this. */
+/** What is concluded from one trace of head: the first row that fits holds. docs/decisions.md is made from this. */
 import type { Severity } from "../../finding/finding.ts";
 import type { RuleName } from "../../finding/rules.ts";
+import { setsNewOption } from "../../trace/compare.ts";
 import { isOneSample, passed } from "../../trace/protocol.ts";
 import { factIn } from "../../trace/schema/facts.ts";
 import type { Judgement } from "../problem.ts";
 import { failsTheSameWay, outputsText } from "../traces.ts";
-import { blamesCaller, isProven, isStated, losesBatchAxis, refusesDeclaredImages, refusesOurInputs } from "./proofs.ts";
+import {
+  blamesCaller,
+  broadcastsOneSample,
+  isProven,
+  isStated,
+  losesBatchAxis,
+  refusesDeclaredImages,
+  refusesOurInputs,
+} from "./proofs.ts";
 import { withFullBatches, withNewInput, withOtherArguments, withOtherFreeSizes } from "./second-look.ts";
 import type { Seen } from "./seen.ts";
 import {
   callersChanged,
   failsInNewCode,
+  failsWithinItsBound,
   followsFromChoice,
+  hasSizeWrittenOut,
   noValueHelps,
   projectMakesCall,
   refusesEverything,
@@ -25,6 +36,7 @@ export interface VerdictRow {
   severity?: Severity;
   /** Left out where it is the failure's own: `shape-mismatch` or `runtime-error`. */
   rule?: RuleName;
+  blamesFailingLine?: boolean;
   /** A judgement, from a second look, takes the place of the first runs. */
   fits(seen: Seen): boolean | Promise<boolean | Judgement | undefined>;
 }
@@ -74,9 +86,20 @@ export const VERDICTS: Record<"skipped" | "passed" | "failed" | "further", Verdi
       fits: (seen) => seen.head.failure?.phase === "caller" && !blamesCaller(seen),
     },
     {
+      name: "example-is-stale",
+      when: "An example of the README fails in its own lines, or is refused: the change may mean to be used otherwise.",
+      fits: ({ head: { failure }, comparison: { target }, isRefusal }) =>
+        !!target.example && (isRefusal || failure?.frames.at(-1)?.path === target.path),
+    },
+    {
       name: "edge-has-no-witness",
       when: "We chose an odd count, and base is absent or fails with it too.",
       fits: ({ comparison, base }) => !!comparison.build.edge && !passed(base),
+    },
+    {
+      name: "number-is-made-up",
+      when: "We gave a number to an option that was `None`, and base has no such option or fails with it too.",
+      fits: ({ comparison, base }) => !!comparison.build.madeUp && (setsNewOption(comparison) || !passed(base)),
     },
     {
       name: "failed-before",
@@ -113,6 +136,13 @@ export const VERDICTS: Record<"skipped" | "passed" | "failed" | "further", Verdi
       when: "A new model passes with several samples and fails, without meaning to, with one.",
       severity: "warning",
       fits: ({ head, base, isRefusal }) => isOneSample(head) && !base && !isRefusal,
+    },
+    {
+      name: "works-for-one-sample",
+      when: "The project's call passes with its one sample. With more, a changed line takes the batch for another axis.",
+      severity: "warning",
+      blamesFailingLine: true,
+      fits: broadcastsOneSample,
     },
     {
       name: "no-witness",
@@ -177,6 +207,19 @@ export const VERDICTS: Record<"skipped" | "passed" | "failed" | "further", Verdi
       when: "The call passes as it is, and fails in a changed line with a flag or a choice that the change offers.",
       severity: "error",
       fits: (seen) => failsInNewCode(seen) && followsFromChoice(seen),
+    },
+    {
+      name: "admitted-size",
+      when: "The author's `assert` admits an axis one shorter than its bound, and a changed line then fails over that one.",
+      severity: "error",
+      blamesFailingLine: true,
+      fits: (seen) => failsInNewCode(seen) && failsWithinItsBound(seen),
+    },
+    {
+      name: "size-written-out",
+      when: "`forward` passes with a size doubled, and a changed line that writes the old value out does not.",
+      severity: "warning",
+      fits: (seen) => failsInNewCode(seen) && hasSizeWrittenOut(seen),
     },
     {
       name: "project-makes-call",

@@ -2,6 +2,7 @@
 import { calledName } from "../../python/call-arguments.ts";
 import { type PlainNode, parsePlain } from "../../python/plain-tree.ts";
 import { nodesOnLine, statementOf } from "../../python/statements.ts";
+import { passed, traceOf } from "../../trace/protocol.ts";
 import { factIn } from "../../trace/schema/facts.ts";
 import { dependsOn, sidesOf } from "../sizes.ts";
 import type { Seen } from "./seen.ts";
@@ -83,4 +84,17 @@ export async function projectMakesCall(seen: Seen): Promise<boolean> {
     if (calls.some((call) => calledName(call) === shortName(seen))) return true;
   }
   return false;
+}
+
+export function failsWithinItsBound({ head, mismatch }: Seen): boolean {
+  const isOffByOne = mismatch?.relation === "equal" && Math.abs(mismatch.expected.value - mismatch.actual.value) === 1;
+  return head.variation === "admitted-size" && isOffByOne;
+}
+
+export function hasSizeWrittenOut({ head, comparison, statement, mismatch }: Seen): boolean {
+  const { writtenOut } = comparison.build;
+  const isWritten = statement?.find("integer").some(({ text }) => Number(text) === writtenOut);
+  const isOurs = sidesOf(mismatch).some((size) => dependsOn(size, "input"));
+  const isAboutShapes = !!mismatch || !!factIn(head.failure, "about-shapes");
+  return !!isWritten && isAboutShapes && !isOurs && passed(traceOf(comparison.head, head.subject ?? ""));
 }

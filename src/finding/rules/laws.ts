@@ -57,6 +57,12 @@ export const lawRules = {
     explanation:
       "What the constructor wrote is lost on `meta`. Reported only if that method filled every weight before.",
   },
+  "state-not-saved": {
+    severity: "warning",
+    summary: "Something that training sets has left the `state_dict`, so a reloaded model goes on differently.",
+    explanation: "Reported only for a name that was a saved buffer before the change.",
+    example: { broken: "self.initialised = False", fixed: 'self.register_buffer("initialised", torch.tensor(False))' },
+  },
   "behaviour-changed": {
     severity: "error",
     summary: "A change that is meant to keep behaviour alters outputs, gradients or buffers.",

@@ -37,6 +37,35 @@ export const readingRules = {
       fixed: "def forward(self, x):\n    return logits\n\nlogits = model(x)",
     },
   },
+  "shadowed-definition": {
+    severity: "warning",
+    summary: "A new function never runs, since a later one of the same name replaces it.",
+    explanation: "Overloads, property setters, registered functions and notebooks are left alone.",
+    example: {
+      broken: "def load(self, name, channels=3): ...\n\ndef load(self, name): ...",
+      fixed: "def load(self, name, channels=3): ...",
+    },
+  },
+  "arguments-swapped": {
+    severity: "warning",
+    summary: "Two arguments of the project's own function stand in each other's place.",
+    explanation:
+      "Each is named like the other's parameter. Two tensors may be swapped on purpose, so it is reported only where " +
+      "the parameters' defaults or annotations show different kinds of value.",
+    example: {
+      broken: "def loss(scores, pad_id, smoothing=False): ...\n\nloss(scores, smoothing, pad_id)",
+      fixed: "def loss(scores, pad_id, smoothing=False): ...\n\nloss(scores, pad_id, smoothing)",
+    },
+  },
+  "argument-ignored": {
+    severity: "warning",
+    summary: "A function never reads a parameter, and has the parameter's default written out in its body.",
+    explanation: "Numbers below 8, which are mostly axes, kernels and strides, do not count.",
+    example: {
+      broken: "def sample(count=16):\n    return torch.randn(16, 3)",
+      fixed: "def sample(count=16):\n    return torch.randn(count, 3)",
+    },
+  },
   "result-dropped": {
     severity: "warning",
     summary: "A tensor is computed, and nothing uses it.",

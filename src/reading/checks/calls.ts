@@ -14,7 +14,7 @@ import { membersOf, projectAncestry } from "../members.ts";
 import { slipOf } from "../slips.ts";
 
 /** What a call has to fit. */
-interface Target extends Pick<Callee, "member" | "needsOrigin" | "definition"> {
+export interface Target extends Pick<Callee, "member" | "needsOrigin" | "definition"> {
   parameters: string[];
   /** Where each parameter is declared. */
   declared: Map<string, PlainNode>;
@@ -28,7 +28,7 @@ export function writtenParameters(definition: PlainNode): string[] {
   });
 }
 
-function functionTarget(callee: Callee): Target {
+export function functionTarget(callee: Callee): Target {
   const { definition, isBound } = callee;
   const written = writtenParameters(definition);
   const bindings = fileOf(definition)

@@ -2,19 +2,23 @@ import type { PlainNode } from "../../python/plain-tree.ts";
 import type { SourceFile } from "../../python/source-file.ts";
 import type { Fault, Reader } from "../fault.ts";
 import { isProvidedFor } from "../guards.ts";
+import { checkIgnored, checkSwapped } from "./arguments.ts";
 import { checkAttribute } from "./attributes.ts";
 import { checkCall } from "./calls.ts";
 import { checkStatement, checkUnread } from "./dropped.ts";
 import { checkImport, checkModuleMember } from "./imports.ts";
 import { checkName } from "./names.ts";
-import { checkTupleMember, checkUnpacking } from "./results.ts";
+import { checkEarlyStore, checkShadowed } from "./order.ts";
+import { checkTupleMember, checkTupleOperand, checkUnpacking } from "./results.ts";
 
 type Check = (reader: Reader, file: SourceFile, node: PlainNode) => Fault[];
 
 const CHECKS: Record<string, Check[]> = {
   identifier: [checkName],
   attribute: [checkAttribute, checkModuleMember, checkTupleMember],
-  call: [checkCall],
+  call: [checkCall, checkSwapped, checkEarlyStore],
+  binary_operator: [checkTupleOperand],
+  function_definition: [checkShadowed, checkIgnored],
   assignment: [checkUnpacking, checkUnread],
   expression_statement: [checkStatement],
 };

@@ -1,5 +1,5 @@
 /** Uses of a result that do not fit what the project's function returns. */
-import { isArray } from "../../api/values/value.ts";
+import { isArray, TENSOR } from "../../api/values/value.ts";
 import { calledName } from "../../python/call-arguments.ts";
 import { type FileSplice, replace } from "../../python/edits.ts";
 import { bindingsOf, usesOf } from "../../python/names.ts";
@@ -105,4 +105,35 @@ export function checkTupleMember(reader: Reader, _: SourceFile, node: PlainNode)
   return [
     { rule: "result-mismatch", severity: "error", node, subject: `${title} tuple`, message, ...common(results, owner) },
   ];
+}
+
+/** `self.block(x) + x`, where the block returns a tuple. */
+export function checkTupleOperand(reader: Reader, file: SourceFile, node: PlainNode): Fault[] {
+  const [left, right] = [node.child("left"), node.child("right")];
+  const operator = left && right && node.source.slice(left.end, right.start).replace(/[()\s\\]/g, "");
+  const sides = left && right && /^[-+/@]$/.test(operator ?? "") ? [left, right] : [];
+  return sides.flatMap((operand, index): Fault[] => {
+    const results = operand.is("call") ? resultsAt(reader.evaluator, operand) : [];
+    const callee = results[0]?.through[0];
+    if (!callee || !results.every((result) => isTuple(result.node))) return [];
+    const other = reader.evaluator.value(file, sides[1 - index]);
+    // Tuples can be added too, but then there are more values to unpack.
+    const targets = node.parent?.is("assignment") ? node.parent.child("left") : undefined;
+    const keepsLength =
+      targets?.is("pattern_list") && results.every((each) => each.node.children.length === targets.children.length);
+    const isTensor = other?.kind === "instance" && other.scope === TENSOR;
+    if (!isTensor && !(operator === "+" && keepsLength && !isArray(other) && !targets?.text.includes("*"))) return [];
+    const title = titleOf(callee.definition);
+    const message = `\`${title}\` returns a tuple, and its caller applies \`${operator}\` to it as to a tensor`;
+    return [
+      {
+        rule: "result-mismatch",
+        severity: "error",
+        node,
+        subject: `${title} operand`,
+        message,
+        ...common(results, operand),
+      },
+    ];
+  });
 }

@@ -46,6 +46,8 @@ export const build = z.looseObject({
   name: z.string().optional(),
   args: recipes.optional(),
   test: z.string().optional(),
+  /** Runs in place of `path`, a README that has this code from that line on. */
+  example: z.object({ line: whole, text: z.string() }).optional(),
   /** The user's function that returns the model `name` and a batch. */
   harness: z.object({ path: z.string(), name: z.string() }).optional(),
   /** Overrides for a script that uses Hydra, such as `experiment=wide`. */
@@ -58,6 +60,10 @@ export const build = z.looseObject({
   decisive: z.boolean().optional(),
   /** Its overrides try a value at which such code breaks, and which the project may never use. */
   edge: z.boolean().optional(),
+  /** Its overrides give a number of our making to an option that was `None`. */
+  madeUp: z.boolean().optional(),
+  /** Its overrides double a size whose value, this one, a changed line writes out. */
+  writtenOut: whole.optional(),
   /** No model is built: `path` is only imported, for the functions and plain classes in it. */
   plain: z.boolean().optional(),
   /** Make a large configuration small. */
@@ -74,7 +80,14 @@ export const build = z.looseObject({
 });
 
 /** How a call differs from its model's main one. */
-export const variation = z.enum(["eval-mode", "one-sample", "optional-input", "choice", "second-call"]);
+export const variation = z.enum([
+  "eval-mode",
+  "one-sample",
+  "optional-input",
+  "choice",
+  "second-call",
+  "admitted-size",
+]);
 
 /** A definition by its qualified name. With `part`, it is a method of that part of the model; "" is the whole. */
 export const callee = z.object({ path: z.string(), name: z.string(), part: z.string().optional() });

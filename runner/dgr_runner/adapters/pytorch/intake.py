@@ -10,13 +10,20 @@ from torch import nn
 from dgr_runner.adapters.pytorch.tensors import shape_of
 from dgr_runner.framework import Intake
 from dgr_runner.names import vocabulary
-from dgr_runner.opaque import Model
-from dgr_runner.provenance.sizes import Size
+from dgr_runner.opaque import Args, Kwargs, Model
 from dgr_runner.reading.signatures import parameters_of
 
 Layout = list["int | str"]
 LAYERS_CONSULTED = 4
 ANY_WIDTH = 64
+ARGUMENTS = "_dgr_arguments"
+
+
+def note_arguments(cls: type, args: Args, kwargs: Kwargs) -> None:
+    """A size that the constructor only computes with is kept nowhere. `args` starts with the instance."""
+    parameters = parameters_of(cls)
+    given = {**{name: p.default for name, p in parameters.items()}, **dict(zip(parameters, args[1:])), **kwargs}
+    args[0].__dict__[ARGUMENTS] = {name: value for name, value in given.items() if isinstance(value, (int, tuple))}
 
 
 def intake_of(model: Model) -> Intake:
@@ -62,14 +69,11 @@ def _named_sizes(layers: list[Model]) -> dict[str, int]:
     named: dict[str, int] = {}
     for layer in layers[:40]:
         settings = [getattr(vars(layer).get(name), "__dict__", {}) for name in ("config", "cfg", "args")]
+        settings.append(vars(layer).get(ARGUMENTS, {}))
         for name, value in (item for fields in [vars(layer), *settings] for item in fields.items()):
             size = value[0] if isinstance(value, (tuple, list)) and value else value
             if isinstance(size, int) and not isinstance(size, bool) and size > 0:
                 named.setdefault(name, int(size))
-    # A size that the constructor only computes with is kept nowhere.
-    for name, parameter in parameters_of(type(layers[0])).items():
-        if type(parameter.default) in (int, Size) and name in vocabulary.INPUT_SIDE:
-            named.setdefault(name, int(parameter.default))
     return named
 
 

@@ -10,6 +10,7 @@ from torch import nn
 from dgr_runner import patches
 from dgr_runner.adapters.constructors import classes_run_by, register, watch_constructor, watch_subclasses
 from dgr_runner.adapters.pytorch.axes import axes_of, set_axes
+from dgr_runner.adapters.pytorch.intake import note_arguments
 from dgr_runner.adapters.pytorch.placement import Placement
 from dgr_runner.adapters.pytorch.state import note_first_call
 from dgr_runner.adapters.pytorch.tensors import describe, shape_of, tensors_in, untraced
@@ -45,7 +46,10 @@ class ModuleWatcher:
         def start(cls: type, args: Args, kwargs: Kwargs) -> Any:
             if not self._recorder.inside_model:
                 self._placement.new_model()
-            return adjust(cls, args, kwargs)
+            args, kwargs = adjust(cls, args, kwargs)
+            if not self._recorder.inside_model:
+                note_arguments(cls, args, kwargs)
+            return args, kwargs
 
         def new_parameter(cls: object, data: Tensor = None, requires_grad: bool = True) -> Any:
             parameter = real_parameter(cls, data, requires_grad)

@@ -79,6 +79,8 @@ class Arguments:
         if name in vocabulary.BATCH_OF_DATA and not usage.attributes and not usage.keys:
             return self._batches(first, source) + made_up
         tensors: list[Value] = [known.inputs[name]] if name in known.inputs else []
+        if usage.length > 1 and not is_first and any("None" in ast.unparse(test) for test in definition.tests):
+            tensors.append({"value": [None] * usage.length, "tuple": True})  # a cache starts with empty places
         tensors += [{"returned": [known.output_names[name]]}] if name in known.output_names else []
         tensors += [first] if first and is_first else []
         tensors += [*made_up[:1], *known.outputs] if name in vocabulary.LABELS else [*known.outputs, *made_up[:1]]

@@ -241,6 +241,34 @@ class FurtherCalls:
             longer = _with_length(call["inputs"], first[1], bound + 1)
             self._attempts.make(self._known.model, _varied(call, f"with length {bound + 1}", inputs=longer), True)
 
+    def _try_shorter(self, call: Call, concerned: list[Definition]) -> None:
+        """An axis that fills the bound of an assertion, made one shorter."""
+        named = self.arguments.intake.named
+        bounds = {named.get(name, 0) for each in concerned if each.changed for name in each.upper_bounds()}
+        for name, value in list(call["inputs"].items())[:1]:
+            shape = value.get("shape", [])
+            for axis in [axis for axis, size in enumerate(shape) if axis and size > 2 and size in bounds][:1]:
+                shorter: Choice = {name: {**value, "shape": [*shape[:axis], shape[axis] - 1, *shape[axis + 1 :]]}}
+                if len(call["inputs"]) == 1 and shape.count(shape[axis]) == 1:
+                    label = f"with {shape[axis] - 1} on axis {axis}"
+                    self._attempts.make(
+                        self._known.model, _varied(call, label, inputs=shorter, variation="admitted-size")
+                    )
+
+    def _try_uneven_sides(self, call: Call, concerned: list[Definition]) -> None:
+        """Code that pads or resizes by what it measures has nothing to do on an even square."""
+        if not any(each.fits_sizes() for each in concerned):
+            return
+        images = {name: value for name, value in call["inputs"].items() if len(value.get("shape", [])) > 3}
+        taller: Choice = {
+            name: {**value, "shape": [*value["shape"][:-2], value["shape"][-2] + 1, value["shape"][-1]]}
+            for name, value in images.items()
+        }
+        if taller:
+            self._attempts.make(
+                self._known.model, _varied(call, "with one more row", inputs={**call["inputs"], **taller})
+            )
+
     def _vary_forward(self, forward: Definition, concerned: list[Definition], returned: int) -> None:
         model, inputs = self._known.model, self._known.inputs
         concerned = [each for each in concerned if each.node.name != "__init__"]
@@ -253,6 +281,8 @@ class FurtherCalls:
         call: Call = {**self._call(_callee(forward, ""), False), "inputs": inputs}
         self._try_draws(call, concerned)
         self._try_longer(call, concerned)
+        self._try_shorter(call, concerned)
+        self._try_uneven_sides(call, concerned)
         words = {word for each in concerned for test in each.tests for word in words_in(test)}
         optional = [p for p in parameters_of(function).values() if p.default is not inspect.Parameter.empty]
         for parameter in [p for p in optional if p.name in words][:MOST_OPTIONS]:

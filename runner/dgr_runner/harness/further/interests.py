@@ -83,6 +83,17 @@ class Definition:
         ranges = [node for node in self.nodes if isinstance(node, ast.Call) and called_name(node) == "range"]
         return {word for call in ranges for word in words_in(call)}
 
+    def upper_bounds(self) -> set[str]:
+        """The attributes that its assertions let a size be at most."""
+        tests = [node.test for node in self.nodes if isinstance(node, ast.Assert)]
+        compared = [test for test in tests if isinstance(test, ast.Compare) and isinstance(test.ops[-1], ast.LtE)]
+        return {getattr(test.comparators[-1], "attr", "") for test in compared} - {""}
+
+    def fits_sizes(self) -> bool:
+        """Whether changed lines pad or resize, in a function that measures its tensors."""
+        calls = {called_name(node) for node in self.changed_nodes if isinstance(node, ast.Call)}
+        return bool(calls & {"pad", "interpolate"}) and bool(self.reads & {"size", "shape"})
+
     def selects_with(self) -> set[str]:
         """The names with which changed lines take so many entries of an axis."""
         calls = [node for node in self.changed_nodes if isinstance(node, ast.Call) and called_name(node) in SELECTING]
@@ -153,6 +164,12 @@ class Interests:
         ranges = [node for node in nodes if isinstance(node, ast.Call) and called_name(node) == "range"]
         sums = [argument for call in ranges for argument in call.args if isinstance(argument, ast.BinOp)]
         return sorted({word for argument in sums for word in words_in(argument)})
+
+    def changed_numbers(self) -> set[int]:
+        """The integers in changed lines of methods other than `forward` and the constructor."""
+        methods = [each for each in self.changed() if each.owner and each.node.name not in ("__init__", "forward")]
+        constants = (node.value for each in methods for node in each.changed_nodes if isinstance(node, ast.Constant))
+        return {value for value in constants if type(value) is int}
 
     def touched(self) -> set[str]:
         """The attributes that changed lines set, and the functions that hold such lines."""

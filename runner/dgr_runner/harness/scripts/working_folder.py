@@ -15,8 +15,8 @@ MOST_FILES = 30
 def working_folder(project: Project, script: str) -> str:
     """Its own if more of the paths written there lead somewhere from it than from the root. Jupyter starts there."""
     folder = os.path.dirname(project.absolute(script))
-    if folder == project.root:
-        return folder
+    if folder == project.root or not os.path.isdir(folder):
+        return project.root
     beside = [name for name in sorted(os.listdir(folder)) if name.endswith(".py")][:MOST_FILES]
     paths = {
         node.value

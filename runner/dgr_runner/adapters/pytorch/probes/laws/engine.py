@@ -13,6 +13,7 @@ from dgr_runner.adapters.pytorch.probes.laws import (
     padding,
     paths_agree,
     precision,
+    reloading,
     repeatable,
     round_trip,
     rows_apart,
@@ -42,6 +43,7 @@ WITH_SHARED_WEIGHTS = [
     Law("padding", padding.check, is_optional=True),
     Law("paths-agree", paths_agree.check, is_optional=True),
     Law("matters", matters.check, is_optional=True),
+    Law("round-trip", reloading.check),
 ]
 
 
