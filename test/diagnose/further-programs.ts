@@ -112,7 +112,28 @@ const MIXED = edited(
   ["return", "if self.centre:\n            x = x - x.mean(0)\n        return"],
 );
 
+const RANKED = `${net("self.a = Scale(3)", "return self.a(x.view(len(x), 2, 4))")}
+
+class Scale(nn.Module):
+    def __init__(self, rank):
+        super().__init__()
+        assert rank == 3
+        self.gain = nn.Parameter(torch.ones(2, 1))
+
+    def forward(self, x):
+        return x * self.gain
+`;
+
 export const FURTHER_ROWS: Record<string, Row> = {
+  inner_number_is_no_option: [
+    ...change(
+      RANKED + calledWith("torch.rand(4, 8)"),
+      ["assert rank == 3", "if rank == 1:\n            rank = 2"],
+      ["ones(2, 1)", "ones([2, 1][: rank - 1])"],
+    ),
+    "Net passed",
+    "Scale passed",
+  ],
   table_is_not_cut: [undefined, POSITIONED("self.places"), ...MISMATCH],
   table_is_cut: [undefined, POSITIONED("self.places[: x.shape[1]]"), ...PASSED],
   size_is_written_out: [SPLIT, halves("16"), "warning shape-mismatch", "Net failed"],

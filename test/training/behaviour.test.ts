@@ -24,6 +24,17 @@ def table():
     return torch.arange(6.0)
 `;
 const STACKED = model("self.body = nn.Sequential(nn.LayerNorm(7), nn.Linear(7, 6))", "return self.body(x)");
+const SCALED = model("gain = 2.0\nself.body = nn.Linear(7, 6)\nself.gain = gain", "return self.body(x) * self.gain");
+const PARTED = `${model("self.body = Part(12)", "return self.body(x)")}
+
+class Part(nn.Module):
+    def __init__(self, width):
+        super().__init__()
+        self.a = nn.Linear(7, width // 2)
+
+    def forward(self, x):
+        return self.a(x)
+`;
 const FUSING: Replacement[] = [
   ["self.q = nn.Linear(6, 6)\n        self.k = nn.Linear(6, 6)", "self.qk = nn.Linear(6, 12)"],
   ["q = self.q(x)\n        k = self.k(x)", "q, k = self.qk(x).chunk(2, -1)"],
@@ -48,6 +59,24 @@ const CHANGES: Record<string, [string, Replacement[], string?]> = {
   momentum: [AVERAGED, [["0.1", "0.2"]], "0.2"],
   table_from_a_helper: [TABLED, [["arange(6.0)", "arange(6.0).flip(0)"]], "flip(0)"],
   layer_taken_out: [STACKED, [["nn.LayerNorm(7), ", ""]], "nn.Sequential"],
+  slip_among_renamings: [
+    SCALED,
+    [
+      ["gain", "scale"],
+      ["self.gain", "self.scale"],
+      ["= gain", "= scale"],
+      ["* self.gain", "* self.scale"],
+      ["2.0", "3.0"],
+    ],
+    "3.0",
+  ],
+  halved_by_the_caller: [
+    PARTED,
+    [
+      ["width // 2", "width"],
+      ["Part(12)", "Part(6)"],
+    ],
+  ],
   helper: [TOP, [["-torch.inf", "0.0"]], "0.0"],
 };
 
@@ -70,7 +99,7 @@ describe("--expect-same", () => {
     findings.filter(({ rule, cause }) => rule === "behaviour-changed" && cause.path === `${name}.py`);
   const behaviourOf = ({ models }: Report, name: string) => models.find(({ path }) => path === `${name}.py`)?.behaviour;
 
-  test.each(["renamed", "fused", "kernel"])("passes a refactor: %s", async (name) => {
+  test.each(["renamed", "fused", "kernel", "halved_by_the_caller"])("passes a refactor: %s", async (name) => {
     const { report } = await reviewed();
     expect(behaviourOf(report, name)).toEqual({
       status: "same",

@@ -218,15 +218,16 @@ class Exploration:
         )
 
     def _variants(self, build: Build, conditions: list[ast.expr]) -> list[Build]:
+        settings = self._overrides.open_settings
         written = variants.values_written(self._project, self._recorder.importer.loaded[:200], conditions)
-        flags = variants.variants_of(build, conditions, self._overrides.settings, written, self._command_line)
-        read = variants.with_flags_read(self._project, build, self._job["watch"], self._overrides.settings)
+        flags = variants.variants_of(build, conditions, settings, written, self._command_line)
+        read = variants.with_flags_read(self._project, build, self._job["watch"], settings)
         flags = [flag for flag in flags if self._coverage.unreached_here() and {**flag, "decisive": True} not in read]
-        edges = variants.with_other_counts(build, self._interests.changed_counts(), self._overrides.settings)
-        edges += variants.with_sizes_written_out(build, self._interests.changed_numbers(), self._overrides.settings)
+        edges = variants.with_other_counts(build, self._interests.changed_counts(), settings)
+        edges += variants.with_sizes_written_out(build, self._interests.changed_numbers(), settings)
         deeper = variants.with_every_layer(build, conditions, self._overrides.shrunk)
         sites = self._coverage.unreached_here()
-        numbers = variants.with_a_number(self._project, build, sites, conditions, self._overrides.settings)
+        numbers = variants.with_a_number(self._project, build, sites, conditions, settings)
         return variants.with_other_configs(build, self._command_line) + read + edges + numbers + flags + deeper
 
     def _build_trace(self, outcome: Outcome, stated: bool, probed: Probed) -> Trace:

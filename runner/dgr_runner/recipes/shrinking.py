@@ -76,6 +76,13 @@ def _keep_first_layers(fields: Fields) -> None:
 def _narrow(fields: Fields, width: int, heads: int) -> None:
     """Divides all widths by one power of two, which keeps their ratios and whether the heads divide them."""
     widths = [(name, size) for name, size in _sizes(fields, vocabulary.INNER_WIDTH) if size >= NARROWEST]
+    # A width that goes by another name must usually stay equal to the model's.
+    others = (vocabulary.LENGTH_AXIS, vocabulary.TABLE_ROWS, vocabulary.CLASSES, vocabulary.INPUT_SIDE)
+    widths += [
+        (name, size)
+        for name, size in fields.items()
+        if _is_whole(size) and size == width and not any(name in names for names in others) and "size" not in name
+    ]
     factor = 1
     while width // factor >= 2 * max(NARROWEST, heads * NARROWEST_HEAD):
         # Rotary embeddings need even sizes.

@@ -1,12 +1,16 @@
 /** Says of each model and function that ran on both sides whether it behaves as before. */
+import { calledName } from "../../python/call-arguments.ts";
+import type { PlainNode } from "../../python/plain-tree.ts";
 import { inTime } from "../../support/deadline.ts";
 import { type Comparison, inBase, setsNewOption } from "../../trace/compare.ts";
-import { isFurther, passed, type Run, type Site, type Trace, traceOf } from "../../trace/protocol.ts";
+import { isFurther, isGuessed, passed, type Run, type Site, type Trace, traceOf } from "../../trace/protocol.ts";
 import type { Behaviour } from "../../trace/schema/observations.ts";
+import type { ChangedLines } from "../changed-lines.ts";
 import { type Case, nameOf } from "../problem.ts";
 import { type Difference, differenceBetween, unlikeConstants } from "./difference.ts";
 import { firstLine } from "./first-line.ts";
 import { gapBetween } from "./prints.ts";
+import { editsIn } from "./sources.ts";
 import { type Matching, matchWeights } from "./weights.ts";
 
 export type Outcome =
@@ -67,6 +71,11 @@ async function outcomeOf(
   return { status: "differs", summary: summaryOf(difference, trace), site };
 }
 
+function isCalledOtherwise(name: string | undefined, changes: ChangedLines): boolean {
+  const isEdited = (call: PlainNode): boolean => calledName(call) === name && changes.rewrote(call.child("arguments"));
+  return editsIn(changes).some(({ statement }) => statement?.find("call").some(isEdited));
+}
+
 async function comparedIn(facts: Case, comparison: Comparison): Promise<Compared[]> {
   const { target, base, head } = comparison;
   const named = (trace: Trace, outcome: Outcome): Compared => {
@@ -77,7 +86,10 @@ async function comparedIn(facts: Case, comparison: Comparison): Promise<Compared
   const mains = head.traces.filter(
     (each) => each.key === each.subject && passed(each) && passed(traceOf(base, each.key)),
   );
-  const further = head.traces.filter((each) => isFurther(each) && behaviourIn(head, each));
+  // What a part's method or a helper is given may have changed with it.
+  const isInner = ({ callee }: Trace): boolean =>
+    !!callee?.part || isCalledOtherwise(callee?.name.split(".").at(-1), facts.changes);
+  const further = head.traces.filter((each) => isFurther(each) && behaviourIn(head, each) && !isInner(each));
   const calls = head.calls.filter(({ key }) => [...mains, ...further].some((each) => each.key === key));
 
   const matchings = new Map<string | undefined, Matching>();
@@ -119,6 +131,13 @@ async function comparedIn(facts: Case, comparison: Comparison): Promise<Compared
   return found;
 }
 
+/** A part may well do otherwise with the same arguments, if the change gives it others. Its model is what counts. */
+function isBuiltOtherwise({ comparison: { target, head }, status }: Compared, changes: ChangedLines): boolean {
+  return (
+    target.kind === "class" && isGuessed(head.build) && status !== "same" && isCalledOtherwise(target.name, changes)
+  );
+}
+
 /** One entry for each model. A run of base is spent on the other methods of those that seem the same. */
 export async function compareBehaviour(facts: Case, comparisons: readonly Comparison[]): Promise<Compared[]> {
   const fair = comparisons.filter((each) => !each.isUnprobed || each.target.kind === "functions");
@@ -127,6 +146,9 @@ export async function compareBehaviour(facts: Case, comparisons: readonly Compar
   // A script builds the model at the size that the project trains.
   const rank = ({ status, comparison: { build, target } }: Compared): number =>
     4 * PRECEDENCE.indexOf(status) + 2 * Number(!!build.overrides) + Number(target.kind !== "script");
-  const ranked = all.flat().sort((a, b) => rank(a) - rank(b));
+  const ranked = all
+    .flat()
+    .filter((each) => !isBuiltOtherwise(each, facts.changes))
+    .sort((a, b) => rank(a) - rank(b));
   return ranked.filter((each) => ranked.find(({ name, path }) => name === each.name && path === each.path) === each);
 }

@@ -3,9 +3,10 @@ import type { Change } from "../../change/change.ts";
 import { splitLines } from "../../source/hunks.ts";
 import type { Site } from "../../trace/protocol.ts";
 import type { Computed, Pass } from "../../trace/schema/observations.ts";
-import type { ChangedLines } from "../changed-lines.ts";
+import type { ChangedLine, ChangedLines } from "../changed-lines.ts";
 import type { Difference } from "./difference.ts";
 import { isWithin } from "./prints.ts";
+import { editsIn, sourceOf } from "./sources.ts";
 
 const WIDEST_TOLERANCE = 1e-3;
 const NARROWEST_TOLERANCE = 3e-6;
@@ -61,26 +62,10 @@ function replacementOf({ path, line }: Site, { files }: Change, changes: Changed
   return inHunk.find(({ old }) => old !== undefined && bare(old).includes(bare(text))) ?? inHunk[0];
 }
 
-/** A changed line that sets a name which the line reads, such as a scale in the constructor. */
-async function setterFor({ path, line }: Site, { head }: Change, changes: ChangedLines): Promise<Site | undefined> {
-  const read: string[] = splitLines((await head.text(path)) ?? "")[line - 1]?.match(/[A-Za-z_]\w*/g) ?? [];
-  const setters = changes.lines.filter(({ text, pieces }) => {
-    const [, name] = /^(?:self\.register_buffer\(["']|self\.)?(\w+)(?:["']|(?::[^=]+)?[-+*/]?=(?!=))/.exec(text) ?? [];
-    return pieces.length > 0 && name !== undefined && read.includes(name);
-  });
-  const isLocal = ({ text }: { text: string }): boolean => !text.startsWith("self.");
-  return (
-    setters.findLast((each) => each.path === path && each.line < line) ??
-    setters.find((each) => each.path === path && !isLocal(each))
-  );
-}
-
 /** What a constructor or a helper computed leaves no operation behind. If one hunk ran, nothing else can be the reason. */
-function onlyHunk(reached: readonly Site[], changes: ChangedLines): Site | undefined {
-  const lines = changes.lines.filter(({ pieces, statement }) =>
-    reached.some(({ path, line }) => pieces.length > 0 && path === statement?.path && line === statement.line),
-  );
-  return new Set(lines.map(({ hunk }) => hunk)).size === 1 ? lines[0] : undefined;
+function onlyHunk(reached: readonly Site[], edits: readonly ChangedLine[]): Site | undefined {
+  const ran = edits.filter(({ path, row }) => reached.some((site) => site.path === path && site.line === row.line));
+  return [ran, edits].find((lines) => new Set(lines.map(({ hunk }) => hunk)).size === 1)?.[0];
 }
 
 /** A changed line where one explains it, and else the line whose result is the first to differ. */
@@ -93,26 +78,26 @@ export async function firstLine(
   const { base, head } = difference;
   const [fresh, lost] = [strayed(head, base, difference), strayed(base, head, difference)];
   const [first, firstLost] = [departure(head, fresh), departure(base, lost)];
+  const edits = editsIn(changes);
   const changed = (sites: readonly Site[]): Site | undefined =>
-    sites.map((site) => changes.at(site)).find((line) => line && line.pieces.length > 0);
+    sites.map((site) => changes.at(site)).find((line) => line && edits.includes(line));
   const taken = async (sites: readonly Site[]): Promise<Site | undefined> => {
     for (const site of sites) {
       const text = splitLines((await change.base.text(site.path)) ?? "")[site.line - 1] ?? "";
       const found = replacementOf(site, change, changes, text);
-      if (found) return found;
+      const isRenamed = found && changes.at(found)?.pieces.length && !changed([found]);
+      if (found && !isRenamed) return found;
     }
     return undefined;
   };
   const own = sitesOf(head, first, "own");
-  const setter = async (): Promise<Site | undefined> =>
-    (await Promise.all(own.map((site) => setterFor(site, change, changes)))).find(Boolean);
   const site =
     changed(own) ??
     (await taken(sitesOf(base, firstLost, "own"))) ??
-    (await setter()) ??
+    own.map((each) => changes.at(each)).find((line) => line?.pieces.length === 0) ??
+    (await sourceOf(own, change, changes)) ??
     changed(sitesOf(head, first, "callers")) ??
-    own.map((each) => changes.at(each)).find(Boolean) ??
-    onlyHunk(reached, changes) ??
+    onlyHunk(reached, edits) ??
     own.at(-1);
   return site && { path: site.path, line: site.line };
 }

@@ -18,7 +18,6 @@ FRAMEWORK_S = frozenset(vars(torch.nn.Module()))
 class State:
     def __init__(self, model: Model) -> None:
         with untraced():
-            self.draws = zlib.crc32(bytes(torch.get_rng_state()[:64].tolist()))
             self._held = [(holder, _copied(holder)) for part in model.modules() for holder in _holders(part)]
 
     def restore(self) -> None:
@@ -47,6 +46,12 @@ def _copy(value: Any) -> Any:
         vars(twin).update(vars(value))
         return twin
     return copy.copy(value) if type(value) in (list, dict, set) else value
+
+
+def note_draws(model: Model) -> None:
+    """Two constructors that leave the generator alike have made the same draws."""
+    with untraced():
+        model.__dict__["_dgr_draws"] = zlib.crc32(bytes(torch.get_rng_state()[:64].tolist()))
 
 
 def note_first_call(model: Model) -> None:

@@ -25,11 +25,17 @@ def turned_off(flag: object) -> bool | None:
 class Overrides:
     def __init__(self, recorder: Recorder, adapter: Adapter) -> None:
         self.settings: dict[str, Any] = {}  # every flag and option that was seen, with its value
+        self._fixed: set[str] = set()  # numbers that a model hands to its part, and that fit only as they are
         self.shrunk: dict[str, list[int]] = {}  # the sizes that were made smaller, before and after
         self._recorder = recorder
         self._adapter = adapter
         self._wanted = {**dict.fromkeys(WEIGHT_FLAGS, False), **recorder.job["build"].get("overrides", {})}
         self._applied_at: dict[str, int] = {}
+
+    @property
+    def open_settings(self) -> dict[str, Any]:
+        """Those that a user of the model could choose."""
+        return {name: value for name, value in self.settings.items() if name not in self._fixed}
 
     def adjust(self, cls: Any, args: Args, kwargs: Kwargs) -> Inputs:
         """`args` starts with the instance."""
@@ -43,6 +49,9 @@ class Overrides:
         changed = False
         for name, parameter in list(parameters_of(cls.__init__).items())[1:]:
             value = bound.arguments.get(name, parameter.default)
+            is_number = isinstance(value, int) and not isinstance(value, bool)
+            if depth and is_number and name in bound.arguments and name not in self.settings:
+                self._fixed.add(name)
             chosen = self._choose(name, value, depth)
             if chosen is not value:
                 bound.arguments[name], changed = chosen, True

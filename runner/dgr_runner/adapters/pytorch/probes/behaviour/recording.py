@@ -15,7 +15,7 @@ from dgr_runner.adapters.pytorch.probes.behaviour.shared_weights import noise, n
 from dgr_runner.adapters.pytorch.probes.behaviour.steady import steady_dropout
 from dgr_runner.adapters.pytorch.probes.behaviour.values import Values
 from dgr_runner.adapters.pytorch.probes.watching import Log, Operation, Watcher
-from dgr_runner.adapters.pytorch.state import State, first_state
+from dgr_runner.adapters.pytorch.state import State
 from dgr_runner.adapters.pytorch.tensors import shape_of
 from dgr_runner.opaque import Model, Tensor
 from dgr_runner.protocol import Behaviour, Pass, PassOutput, Print
@@ -86,7 +86,7 @@ class Recording:
             "inputs": [print_of(tensor) for tensor in inputs if has_values(tensor)],
             "weights": [{"name": name, "shape": shape_of(weight)} for name, weight in weights],
             "constants": self._constants,
-            "draws": first_state(self._model).draws,
+            "draws": vars(self._model).get("_dgr_draws", 0),
             "passes": self.passes,
         }
 

@@ -1,0 +1,76 @@
+/** From a line whose result differs, back along the names that it reads, to a changed line that sets one. */
+import type { Change } from "../../change/change.ts";
+import { calledName } from "../../python/call-arguments.ts";
+import { type PlainNode, parsePlain } from "../../python/plain-tree.ts";
+import { nodesOnLine, statementOf } from "../../python/statements.ts";
+import { isPythonPath } from "../../source/file-kinds.ts";
+import type { Site } from "../../trace/protocol.ts";
+import type { ChangedLine, ChangedLines } from "../changed-lines.ts";
+
+const MOST_STEPS = 5;
+const MOST_FILES = 20;
+const PARTS: Record<string, [target: string, value: string]> = {
+  assignment: ["left", "right"],
+  augmented_assignment: ["left", "right"],
+  for_statement: ["left", "right"],
+  pair: ["key", "value"],
+  keyword_argument: ["name", "value"],
+  default_parameter: ["name", "value"],
+  typed_default_parameter: ["name", "value"],
+  function_definition: ["name", "body"],
+};
+
+interface Setter {
+  names: string[];
+  value: PlainNode;
+}
+
+const wordsIn = (node?: PlainNode): string[] =>
+  node?.text.match(/[A-Za-z_]\w*/g)?.filter((word) => word !== "self") ?? [];
+
+function settersIn(module: PlainNode): Setter[] {
+  const written = Object.entries(PARTS).flatMap(([type, parts]) =>
+    module.find(type).map((node) => parts.map((part) => node.child(part))),
+  );
+  const registered = module.find("call").filter((call) => calledName(call).startsWith("register_"));
+  return [...written, ...registered.map((call) => call.child("arguments")?.children ?? [])].flatMap(
+    ([target, value]) => (value ? [{ names: wordsIn(target), value }] : []),
+  );
+}
+
+/** The changed lines that do more than take part in a renaming, which shows as one swap of names in several places. */
+export function editsIn({ lines }: ChangedLines): ChangedLine[] {
+  const swaps = lines.flatMap(({ pieces }) => pieces.map(({ old, text }) => `${old} ${text}`));
+  const isRenaming = (swap: string): boolean =>
+    /^"?[A-Za-z_]\w*"? "?[A-Za-z_]\w*"?$/.test(swap) && swaps.indexOf(swap) !== swaps.lastIndexOf(swap);
+  return lines.filter(({ pieces }) => pieces.some(({ old, text }) => !isRenaming(`${old} ${text}`)));
+}
+
+/** Names are followed whatever their scope, so this only chooses among lines that are known to have changed. */
+export async function sourceOf(
+  sites: readonly Site[],
+  change: Change,
+  changes: ChangedLines,
+): Promise<Site | undefined> {
+  const edits = editsIn(changes);
+  const paths = [...new Set([...sites, ...edits].map(({ path }) => path))].filter(isPythonPath).slice(0, MOST_FILES);
+  const modules = await Promise.all(paths.map(async (path) => parsePlain(path, (await change.head.text(path)) ?? "")));
+  const setters = modules.flatMap((module) => (module ? settersIn(module) : []));
+  const statementAt = ({ path, line }: Site): PlainNode | undefined => {
+    const module = modules[paths.indexOf(path)];
+    const node = module && nodesOnLine(module, line).at(-1);
+    return node && statementOf(node);
+  };
+
+  const read = new Set(sites.flatMap((site) => wordsIn(statementAt(site))));
+  for (let step = 0; step < MOST_STEPS; step++) {
+    const found = setters.filter(({ names }) => names.some((name) => read.has(name)));
+    // A value is a likelier source than a whole function, and a number than a name.
+    const distance = ({ value }: Setter): number => (value.is("block") ? 2 : Number(wordsIn(value).length > 0));
+    const lines = found.toSorted((a, b) => distance(a) - distance(b)).flatMap(({ value }) => changes.within(value));
+    const edit = lines.find(({ line }) => edits.includes(line));
+    if (edit) return edit.line;
+    for (const word of found.flatMap(({ value }) => (value.is("block") ? [] : wordsIn(value)))) read.add(word);
+  }
+  return undefined;
+}
