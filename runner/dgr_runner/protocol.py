@@ -529,9 +529,13 @@ class Pass(TypedDict):
     buffers: dict[str, Print]
 
 
-class BehaviourWeight(TypedDict):
+class _BehaviourWeight(TypedDict):
     name: str
     shape: list[int]
+
+
+class BehaviourWeight(_BehaviourWeight, total=False):
+    start: float
 
 
 class Behaviour(TypedDict):

@@ -35,6 +35,10 @@ class Part(nn.Module):
     def forward(self, x):
         return self.a(x)
 `;
+const GATED = model(
+  "self.body = nn.Linear(7, 6)\nself.gate = nn.Parameter(torch.zeros(6))",
+  "return self.body(x) * self.gate",
+);
 const FUSING: Replacement[] = [
   ["self.q = nn.Linear(6, 6)\n        self.k = nn.Linear(6, 6)", "self.qk = nn.Linear(6, 12)"],
   ["q = self.q(x)\n        k = self.k(x)", "q, k = self.qk(x).chunk(2, -1)"],
@@ -77,6 +81,7 @@ const CHANGES: Record<string, [string, Replacement[], string?]> = {
       ["Part(12)", "Part(6)"],
     ],
   ],
+  other_start: [GATED, [["torch.zeros", "torch.ones"]], "torch.ones"],
   helper: [TOP, [["-torch.inf", "0.0"]], "0.0"],
 };
 

@@ -11,7 +11,7 @@ import { type Difference, differenceBetween, unlikeConstants } from "./differenc
 import { firstLine } from "./first-line.ts";
 import { gapBetween } from "./prints.ts";
 import { editsIn } from "./sources.ts";
-import { type Matching, matchWeights } from "./weights.ts";
+import { type Matching, matchWeights, otherStart } from "./weights.ts";
 
 export type Outcome =
   { status: "same" | "not-compared"; summary: string } | { status: "differs"; summary: string; site?: Site };
@@ -58,6 +58,17 @@ async function outcomeOf(
     return parts ? (parts.length === 1 ? parts[0]?.name : undefined) : name;
   };
   const difference = differenceBetween(before, after, sourceOf);
+  const start = !difference && !trace.callee && matching.kind === "by-name" && otherStart(before, after);
+  if (start) {
+    const [from, to] = [start.from, start.to].map((value) => Number(value.toPrecision(4)));
+    const mention = new RegExp(`\\b${start.name.split(".").at(-1)?.replace(/\W/g, "")}\\b`);
+    const edits = editsIn(facts.changes).filter(({ path, row }) =>
+      reached.some((site) => site.path === path && site.line === row.line),
+    );
+    const line = edits.findLast(({ text }) => mention.test(text)) ?? edits[0];
+    const site = line && { path: line.path, line: line.line };
+    return { status: "differs", summary: `\`${start.name}\` starts at ${to}, and started at ${from}`, site };
+  }
   if (!difference) {
     const what = modes.some(({ training }) => training) ? "outputs, gradients and buffers" : "outputs";
     return { status: "same", summary: `same as before: with the same weights, ${what} are equal to base's` };

@@ -24,7 +24,7 @@ function dealt(gone: readonly Weight[], fresh: readonly Weight[]): Sources | und
       const next = left.find((each) => kindOf(each.weight) === kindOf(weight) && each.start < rowsOf(each.weight));
       if (!next) return undefined;
       const end = Math.min(rowsOf(next.weight), next.start + needed);
-      parts.push({ ...next.weight, start: next.start, end });
+      parts.push({ name: next.weight.name, shape: next.weight.shape, start: next.start, end });
       needed -= end - next.start;
       next.start = end;
     }
@@ -63,4 +63,18 @@ export function matchWeights({ weights: before }: Behaviour, { weights: after }:
   const isRegrouped = (parts: Sources[string]): boolean =>
     parts.length > 1 || parts.some((part) => part.end - part.start < rowsOf(part));
   return { kind: "matched", sources, isGuess: Object.values(sources).some(isRegrouped) };
+}
+
+/** A weight that both sides fill with one value, and not the same one. */
+export function otherStart(
+  before: Behaviour,
+  after: Behaviour,
+): { name: string; from: number; to: number } | undefined {
+  const starts = new Map(before.weights.map(({ name, shape, start }) => [`${name} ${shape}`, start]));
+  for (const { name, shape, start: to } of after.weights) {
+    const from = starts.get(`${name} ${shape}`);
+    if (from !== undefined && to !== undefined && Math.abs(from - to) > 1e-6 * Math.abs(from))
+      return { name, from, to };
+  }
+  return undefined;
 }

@@ -166,11 +166,11 @@ export type Pass = z.infer<typeof pass>;
 
 export const behaviour = z.object({
   inputs: z.array(print),
-  /** In the order of their first use. */
-  weights: z.array(z.object({ name: z.string(), shape })),
+  /** In the order of their first use. `start` is the one value that the constructor filled it with, if it did. */
+  weights: z.array(z.object({ name: z.string(), shape, start: z.number().optional() })),
   /** The tensors that it holds and that did not get shared values. */
   constants: z.record(z.string(), print),
-  /** Of the random generator when the model was first called. If it is the same, so are constants that were drawn. */
+  /** Of the random generator once the model was built. If it is the same, so are constants that were drawn. */
   draws: z.int(),
   passes: z.array(pass),
 });

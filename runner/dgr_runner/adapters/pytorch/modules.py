@@ -12,7 +12,7 @@ from dgr_runner.adapters.constructors import classes_run_by, register, watch_con
 from dgr_runner.adapters.pytorch.axes import axes_of, set_axes
 from dgr_runner.adapters.pytorch.intake import note_arguments
 from dgr_runner.adapters.pytorch.placement import Placement
-from dgr_runner.adapters.pytorch.state import note_draws, note_first_call
+from dgr_runner.adapters.pytorch.state import note_first_call, note_start
 from dgr_runner.adapters.pytorch.tensors import describe, shape_of, tensors_in, untraced
 from dgr_runner.framework import AdjustArguments
 from dgr_runner.loading.absent import Interrupted, refuse_absent
@@ -85,7 +85,7 @@ class ModuleWatcher:
                 step["built"] = built
 
     def _built(self, model: Model) -> None:
-        note_draws(model)
+        note_start(model)
         register(self._recorder, model, list(model.modules()), counts=_has_weights(model))
 
     def _call(self, real: Function, module: Model, args: Args, kwargs: Kwargs) -> Any:

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import copy
+import math
 import zlib
 from typing import Any
 
 import torch
 
 from dgr_runner.adapters.pytorch.tensors import untraced
-from dgr_runner.opaque import Model
+from dgr_runner.opaque import Model, Tensor
 
 LARGEST_COPIED = 2_000_000
 FRAMEWORK_S = frozenset(vars(torch.nn.Module()))
@@ -48,10 +49,19 @@ def _copy(value: Any) -> Any:
     return copy.copy(value) if type(value) in (list, dict, set) else value
 
 
-def note_draws(model: Model) -> None:
-    """Two constructors that leave the generator alike have made the same draws."""
+def note_start(model: Model) -> None:
+    """What a constructor leaves behind, before anything trains it. Two that leave the generator alike drew alike."""
     with untraced():
+        weights = [(name, w) for name, w in model.named_parameters() if not torch.nn.parameter.is_lazy(w)]
+        ends = {name: _ends_of(w) for name, w in weights if not w.is_meta and w.is_floating_point() and w.numel() > 1}
+        model.__dict__["_dgr_starts"] = {name: values[0] for name, values in ends.items() if len(set(values)) == 1}
         model.__dict__["_dgr_draws"] = zlib.crc32(bytes(torch.get_rng_state()[:64].tolist()))
+
+
+def _ends_of(weight: Tensor) -> list[float]:
+    """Both, since an embedding may start with a row of zeros."""
+    flat = weight.detach().reshape(-1)
+    return [value for value in flat[:8].tolist() + flat[-8:].tolist() if math.isfinite(value)]
 
 
 def note_first_call(model: Model) -> None:

@@ -18,7 +18,7 @@ from dgr_runner.adapters.pytorch.probes.watching import Log, Operation, Watcher
 from dgr_runner.adapters.pytorch.state import State
 from dgr_runner.adapters.pytorch.tensors import shape_of
 from dgr_runner.opaque import Model, Tensor
-from dgr_runner.protocol import Behaviour, Pass, PassOutput, Print
+from dgr_runner.protocol import Behaviour, BehaviourWeight, Pass, PassOutput, Print
 
 MOST_OUTPUTS = 16
 
@@ -82,9 +82,14 @@ class Recording:
     def behaviour(self, inputs: list[Tensor]) -> Behaviour:
         order = self._uses.order
         weights = sorted(shared_parameters(self._model).items(), key=lambda pair: order.get(id(pair[1]), len(order)))
+        listed: list[BehaviourWeight] = [{"name": name, "shape": shape_of(weight)} for name, weight in weights]
+        starts = vars(self._model).get("_dgr_starts", {})
+        for each in listed:
+            if each["name"] in starts:
+                each["start"] = starts[each["name"]]
         return {
             "inputs": [print_of(tensor) for tensor in inputs if has_values(tensor)],
-            "weights": [{"name": name, "shape": shape_of(weight)} for name, weight in weights],
+            "weights": listed,
             "constants": self._constants,
             "draws": vars(self._model).get("_dgr_draws", 0),
             "passes": self.passes,
