@@ -13,10 +13,10 @@ function isNodeTooOld() {
 async function start(args) {
   if (isNodeTooOld()) {
     // A git client may find an older Node than the shell does, which is no reason to stop a commit.
-    const isHook = args.includes("--hook");
+    const isHook = args.includes("--hook") || args[0] === "pre-push";
     const need = `needs Node ${OLDEST_NODE.join(".")} or newer, and ${process.execPath} is ${process.versions.node}`;
     const advice = process.env.PRE_COMMIT ? ": use the hook `dgr-hook`, which brings its own" : "";
-    fail(isHook ? `${need}, so this commit was not checked${advice}` : need);
+    fail(isHook ? `${need}, so this ${args[0] === "pre-push" ? "push" : "commit"} was not checked${advice}` : need);
     return isHook ? 0 : 2;
   }
   const { join } = require("node:path");

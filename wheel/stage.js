@@ -28,7 +28,7 @@ function copy(from, to, paths) {
 }
 
 function installLibraries() {
-  const npm = ["../lib", "."]
+  const npm = ["../lib", "lib", "."]
     .map((folder) => join(dirname(process.execPath), folder, "node_modules/npm/bin/npm-cli.js"))
     .find(existsSync);
   const flags = ["--omit=dev", "--ignore-scripts", "--prefer-offline", "--no-audit", "--no-fund", "--loglevel=error"];

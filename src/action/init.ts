@@ -62,7 +62,7 @@ export async function initGitHub(flags: InitFlags): Promise<string> {
   if (flags.python && !labels) throw new UserError("--python is for a self-hosted runner: add --gpu or --runner");
   const choices: WorkflowChoices = {
     action: flags.action ?? (await ownersCopy(repository, packageRoot)),
-    requirements: labels ? { commands: [] } : await requirementsOf(await workTree(repository)),
+    requirements: labels ? { commands: [], python: "" } : await requirementsOf(await workTree(repository)),
     ...{ labels, python: flags.python, isEnterpriseServer: isServer, shards, app: flags.app ?? false },
   };
   const workflows = workflowsFor(choices);

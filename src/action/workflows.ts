@@ -39,7 +39,7 @@ const ownLibraries = (action: string): string => `
           key: dgr-hook-npm-${action.split("@").at(-1)}`;
 
 /** The Action runs even with nothing installed: a required check, and whoever posts, wait for its report. */
-function hostedSetUp({ action, requirements: { file, commands } }: WorkflowChoices): string {
+function hostedSetUp({ action, requirements: { file, commands, python } }: WorkflowChoices): string {
   return `${ownLibraries(action)}
       - name: Install nothing for a pull request without code
         id: change
@@ -52,7 +52,7 @@ function hostedSetUp({ action, requirements: { file, commands } }: WorkflowChoic
         ${IF_CODE}
         uses: actions/setup-python@v6
         with:
-          python-version: "3.12"
+          python-version: "${python}"
           cache: pip
           cache-dependency-path: ${file ?? WORKFLOW_PATH}
       # An installer runs the pull request's code unconfined, so give this job no secret and no token that writes.

@@ -12,7 +12,7 @@ const holdsLibraries = (modules: string): boolean => existsSync(join(modules, "p
 
 /** The npm that came with this Node, since the wheel's is not on PATH. */
 function npmCommand(): [string, ...string[]] {
-  const folders = ["../lib", "."].map((folder) => join(dirname(process.execPath), folder));
+  const folders = ["../lib", "lib", "."].map((folder) => join(dirname(process.execPath), folder));
   const script = folders.map((folder) => join(folder, "node_modules/npm/bin/npm-cli.js")).find(existsSync);
   return script ? [process.execPath, script] : ["npm"];
 }

@@ -5,9 +5,9 @@ import { FRAMEWORKS, type Framework } from "../select/frameworks.ts";
 import { mayBeResident } from "../trace/resident.ts";
 import { RunnerClient } from "../trace/runner-client.ts";
 
-/** The top-level module of each import in the repository. */
+/** The top-level module of each import in the work tree. The index may name blobs that a partial clone lacks. */
 async function importsIn({ git }: Repository): Promise<string[]> {
-  const options = ["--cached", "--no-color", "--no-line-number", "--no-column", "-h", "-o", "-E"];
+  const options = ["--no-color", "--no-line-number", "--no-column", "-h", "-o", "-E"];
   const found = await git(["grep", ...options, "^(import|from) [A-Za-z_]+", "--", "*.py"]);
   return found.split("\n").flatMap((line) => line.split(" ")[1] ?? []);
 }

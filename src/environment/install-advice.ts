@@ -1,6 +1,7 @@
 /** The command that puts a package into an environment, with the tool that manages it. */
 import { existsSync } from "node:fs";
 import { dirname, join, sep } from "node:path";
+import { parse } from "smol-toml";
 import { shellWord } from "../support/shell.ts";
 import type { Interpreter } from "./interpreter.ts";
 import { textOf } from "./site-packages.ts";
@@ -31,6 +32,27 @@ export function distributionOf(module: string): string {
   return DISTRIBUTIONS.get(module) ?? module.replaceAll("_", "-");
 }
 
+/** uv's lock also holds the extras and groups that a plain `uv sync` leaves out. */
+function selectionOf(project: string, name: string): string {
+  type Lists = Record<string, unknown[]>;
+  let settings: {
+    project?: { dependencies?: unknown[]; "optional-dependencies"?: Lists };
+    "dependency-groups"?: Lists;
+  };
+  try {
+    settings = parse(textOf(join(project, "pyproject.toml")));
+  } catch {
+    return "";
+  }
+  const names = (list: unknown): boolean =>
+    Array.isArray(list) && list.some((each) => /[\w.-]+/.exec(String(each))?.[0].toLowerCase() === name.toLowerCase());
+  const [extra, group] = [settings.project?.["optional-dependencies"], settings["dependency-groups"]].map(
+    (lists = {}) => Object.keys(lists).find((key) => names(lists[key])),
+  );
+  if (names(settings.project?.dependencies)) return "";
+  return extra ? ` --extra ${shellWord(extra)}` : group ? ` --group ${shellWord(group)}` : "";
+}
+
 function installCommand({ path, project }: Interpreter, name: string): string {
   const [prefix, word] = [dirname(dirname(path)), shellWord(name)];
   const manage = (lock: string, sync: string, add: string): string | undefined => {
@@ -41,7 +63,7 @@ function installCommand({ path, project }: Interpreter, name: string): string {
   if (project && path.startsWith(join(project, ".pixi") + sep)) return `pixi add --pypi ${word}`;
   const isUvWithoutPip = /^uv *=/m.test(textOf(join(prefix, "pyvenv.cfg"))) && !existsSync(join(dirname(path), "pip"));
   return (
-    manage("uv.lock", "uv sync", "uv add") ??
+    manage("uv.lock", `uv sync --inexact${project ? selectionOf(project, name) : ""}`, "uv add") ??
     manage("poetry.lock", "poetry install", "poetry add") ??
     (isUvWithoutPip
       ? `uv pip install --python ${shellWord(path)} ${word}`

@@ -39,7 +39,7 @@ export function connectionOptions(apiUrl: string, silenceMs = SILENCE_MS) {
 export function postOnce({ hook }: Pick<GitHub, "hook">): void {
   hook.before("request", (options) => {
     // Always a copy: the plugins keep their counts in this object, which requests share.
-    options.request = { ...options.request, retries: options.method === "POST" ? 0 : RETRIES };
+    options.request = { ...options.request, ...(options.method === "POST" && { retries: 0 }) };
   });
 }
 

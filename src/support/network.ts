@@ -7,9 +7,10 @@ const THIS_MACHINE = ["localhost", "127.0.0.1", "[::1]"];
 /** As curl does, a proxy without a scheme is taken for an HTTP one. */
 function proxyIn(name: string): string | undefined {
   const written = process.env[name.toLowerCase()] || process.env[name];
-  const url = !written || written.includes("://") ? written : `http://${written}`;
+  const url = !written || written.includes("://") ? written?.replace(/^socks5h:/, "socks5:") : `http://${written}`;
   // The value is not shown: it may hold a password.
-  if (url && !URL.canParse(url)) throw new UserError(`${name} is not the URL of a proxy`);
+  if (url && !(URL.canParse(url) && /^(https?|socks5?):/i.test(url)))
+    throw new UserError(`${name} is not the URL of an HTTP or SOCKS5 proxy`);
   return url ?? "";
 }
 

@@ -19,7 +19,7 @@ import { TestRepository } from "../support/repository.ts";
 
 const PLAIN = {
   action: "./action",
-  requirements: { commands: ["pip install torch"] },
+  requirements: { commands: ["pip install torch"], python: "3.12" },
   isEnterpriseServer: false,
   shards: 1,
   app: false,
@@ -85,15 +85,27 @@ test("the pin of an installed copy is the commit that npm noted, or else the new
   expect(await pin()).toBe(`acme/dgr-hook@${"a".repeat(40)}`);
 });
 
-test.each<[Record<string, string>, string]>([
-  [{ "requirements.txt": "einops\n" }, "pip install -r requirements.txt jax numpy"],
-  [{ "pyproject.toml": '[project]\ndependencies = ["einops"]' }, 'pip install -r "$RUNNER_TEMP/requirements.txt" jax'],
-  [{ "pyproject.toml": '[tool.poetry.dependencies]\neinops = "*"' }, "pip install . jax numpy"],
+const LISTED = 'pip install -r "$RUNNER_TEMP/requirements.txt"';
+
+test.each<[Record<string, string>, ...string[]]>([
+  [{ "requirements.txt": "einops\n" }, "pip install -r requirements.txt --extra", "pip install jax numpy"],
+  [{ "pyproject.toml": '[project]\ndependencies = ["einops"]' }, "tomllib", LISTED, "pip install jax numpy"],
+  [{ "pyproject.toml": '[tool.poetry.dependencies]\neinops = "*"' }, "poetry export", LISTED, "pip install jax numpy"],
   [{ "pyproject.toml": "[tool.ruff]" }, "pip install jax numpy"],
-])("a hosted runner installs what %j names, from PyPI", async (files, command) => {
-  const { commands } = await requirementsOf(memoryTree({ ...files, "net.py": "import jax.numpy\n# import torch\n" }));
-  expect(commands.at(-1)).toContain(command);
+  [{ "net.py": "import keras" }, "pip install keras tensorflow numpy"],
+])("a hosted runner installs what %j names, from PyPI", async (files, ...expected) => {
+  const { commands } = await requirementsOf(memoryTree({ "net.py": "import jax.numpy\n# import torch\n", ...files }));
+  expect(commands).toEqual(expected.map((command) => expect.stringContaining(command)));
   expect(commands.join()).not.toContain(" --index-url");
+});
+
+test.each([
+  [{ "requirements.txt": "torch>=1.4" }, "3.12"],
+  [{ "requirements.txt": "torch==2.1.2" }, "3.11"],
+  [{ "requirements.txt": "torch == 1.13.1" }, "3.10"],
+  [{ "requirements.txt": "torch==2.1.2", ".python-version": "3.9.18\n" }, "3.9"],
+])("a hosted runner's Python fits %j", async (files, version) => {
+  expect((await requirementsOf(memoryTree(files))).python).toBe(version);
 });
 
 test("a hosted runner installs nothing for a change to the README, and caches what it does install", async () => {
@@ -121,7 +133,7 @@ test("action.yml runs under act from a clean checkout, and posts the review", as
   const pull = github.openPull({ [NET_PATH]: NEAR_BUG });
   const job = Job.forPull(github, pull);
   // No node_modules: the Action installs its own.
-  for (const name of ["action.yml", "package.json", "package-lock.json", "bin", "src", "runner", "apidb"]) {
+  for (const name of ["action.yml", "package.json", "package-lock.json", "bin", "src", "runner", "apidb", "services"]) {
     cpSync(join(packageRoot, name), join(job.workspace, "action", name), { recursive: true });
   }
   const workflow = `on: pull_request

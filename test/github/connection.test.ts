@@ -43,7 +43,15 @@ test("GitHub and the language model are reached through the proxy, unless NO_PRO
   expect(await tunnelsTo(far.url.replace("http", "https"), { HTTPS_PROXY: proxy.url })).toBeGreaterThan(1);
   expect(await tunnelsTo(far.url, { HTTP_PROXY: proxy.url, NO_PROXY: "127.0.0.2" })).toBe(0);
   expect(await tunnelsTo(near.url, { HTTP_PROXY: proxy.url })).toBe(0);
+  expect(await tunnelsTo(near.url, { HTTPS_PROXY: proxy.url.replace("http", "socks5h") })).toBe(0);
   await expect(tunnelsTo(near.url, { HTTPS_PROXY: "http://user:secret@" })).rejects.toThrow(/^HTTPS_PROXY is not/);
+});
+
+test("what is not there is asked for once", async () => {
+  let calls = 0;
+  const { url } = await serve((_, response) => response.writeHead(404, JSON_TYPE).end(`{"calls": ${++calls}}`));
+  await expect(connectTo(url).rest.repos.get(REPOSITORY)).rejects.toMatchObject({ status: 404 });
+  expect(calls).toBe(1);
 });
 
 test("an archive may take longer in all than GitHub may be silent", async () => {

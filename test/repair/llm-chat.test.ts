@@ -68,6 +68,9 @@ test("takes a null answer for none", async () => {
 test("a model that thinks gets more room, then all that its context has, and then the reason is given", async () => {
   const thinking = await llmServer(says("", "length"), says("hi"));
   expect(await ask(thinking.url)).toBe("hi");
+  const spent = await llmServer(refuses(400, "max_tokens or model output limit was reached"), says("hi"));
+  expect(await ask(spent.url)).toBe("hi");
+  expect(spent.requests.map(({ body }) => body.max_tokens)).toEqual([800, 16_000]);
   const tooMany = refuses(400, "'max_tokens' is too large: this model's maximum context length is 8192 tokens");
   const endless = await llmServer(says(null, "length"), tooMany, says(null, "length"));
   await expect(ask(endless.url)).rejects.toThrow("cut off even with room for all that the server allows");

@@ -78,12 +78,6 @@ function onPlatform(value: string): void {
   onTestFinished(() => void Object.defineProperty(process, "platform", { value: real }));
 }
 
-test("Windows is told that it lacks fork", async () => {
-  onPlatform("win32");
-  const { models } = await reviewOf({}, { "net.py": LINEAR });
-  expect(models).toMatchObject([{ status: "skipped", reason: expect.stringContaining("under WSL") }]);
-});
-
 test("on macOS, the runner starts with Objective-C's check of forks turned off", () => {
   onPlatform("darwin");
   expect(runnerEnvironment({ scratch: "/scratch" }).OBJC_DISABLE_INITIALIZE_FORK_SAFETY).toBe("YES");

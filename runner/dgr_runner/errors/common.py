@@ -48,7 +48,7 @@ COMMON = Messages(
         Sign.NOT_AN_INTEGER: r"cannot be interpreted as an integer",
         # Any job may meet these, since a project can import a second framework.
         Sign.OUT_OF_MEMORY: FIRST_LINE + r"(out of memory|can't allocate memory)",
-        Sign.NO_GPU: FIRST_LINE + r"(CUDA enabled|NVIDIA driver|No CUDA GPUs|CUDA is not available)",
+        Sign.NO_GPU: FIRST_LINE + r"(CUDA enabled|NVIDIA driver|No CUDA GPUs|CUDA is not available|0 active drivers)",
         Sign.GPU_TAKEN: r"out of memory|busy or unavailable|ALLOC_FAILED",
         Sign.MACHINE_FAILED: FIRST_LINE + f"({'|'.join(MACHINE_FAULTS)})",
         Sign.NO_PROCESS_GROUP: FIRST_LINE + r"(?i:process group)",

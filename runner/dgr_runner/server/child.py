@@ -62,6 +62,8 @@ class Child(ABC):
 
 
 def resident_megabytes(pid: int) -> float:
+    if os.name == "nt":
+        return 0
     try:
         if sys.platform == "linux":
             with open(f"/proc/{pid}/statm", encoding="ascii") as status:

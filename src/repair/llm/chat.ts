@@ -111,8 +111,10 @@ export class Chat {
 
   /** Gives up the parameter that a refusal names. Each can be given up only once. */
   private adaptTo(refusal: string): boolean {
+    // Some servers refuse where others end with `length`.
+    if (this.tokens === FEW_TOKENS && /tokens reached|limit was reached/i.test(refusal)) this.tokens = MANY_TOKENS;
     // More than a small context holds.
-    if (this.tokens === MANY_TOKENS && /tokens|context/i.test(refusal)) this.tokens = undefined;
+    else if (this.tokens === MANY_TOKENS && /tokens|context/i.test(refusal)) this.tokens = undefined;
     else if (this.takesMaxTokens && /max_(completion_)?tokens/.test(refusal)) this.takesMaxTokens = false;
     else if (this.takesTemperature && /temperature/.test(refusal)) this.takesTemperature = false;
     else if (this.formats.length > 0 && /response.format|json.(schema|object)|grammar|structured/i.test(refusal))
