@@ -6,6 +6,7 @@ import argparse
 import json
 import os
 import sys
+import tempfile
 from collections import Counter
 from pathlib import Path
 
@@ -21,6 +22,19 @@ from bench.gate.verdicts import commit_marks  # noqa: E402
 SETS = sorted(path.stem for path in BENCH.glob("history*.jsonl"))
 
 
+def tally(case: history.Json, verdict: str, report: Path) -> Counter[str]:
+    """What a commit adds to its set's figures."""
+    found = json.loads(report.read_text()) if verdict != "NO REPORT" else {}
+    group, lines = case.get("effect", "clean"), found.get("lines", {})
+    places = [model.get("behaviour", {}).get("location") for model in found.get("models", [])]
+    places += [each["cause"] for each in found.get("findings", []) if each["cause"].get("label") == "first difference"]
+    is_named = verdict == "localized" or any(history.points_at(place, case.get("cause", [])) for place in places)
+    counts = Counter({group: 1, f"{group}: {verdict}": 1})
+    counts["silent: named by an alarm or the behaviour diff"] = int(group == "silent" and is_named)
+    counts.update({"lines changed": lines.get("changed", 0), "lines run": lines.get("ran", 0)})
+    return counts
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(prog="npm run bench:history --", description=__doc__)
     parser.add_argument("mirrors", type=lambda text: Path(text).resolve(), help="a folder of clones named owner+name")
@@ -31,23 +45,24 @@ def main() -> int:
     parser.add_argument("--python", type=os.path.abspath, default=sys.executable, help="has the commits' packages")
     parser.add_argument("--command", default=CHECKOUT, help="how to start dgr-hook; by default, this checkout")
     args = parser.parse_args()
-    lines = [line for name in args.sets for line in (BENCH / f"{name}.jsonl").read_text().splitlines()]
-    cases = {case["id"]: case for case in map(json.loads, lines)}
+    sets = {name: (BENCH / f"{name}.jsonl").read_text().splitlines() for name in args.sets}
+    cases = {case["id"]: {**case, "set": name} for name, lines in sets.items() for case in map(json.loads, lines)}
     if unknown := [name for name in args.only if name not in cases]:
         parser.error(f"no commit is called {', '.join(unknown)}")
 
     record = Record(BENCH / "history-verdicts.json", commit_marks)
     outcomes = []
-    totals: dict[str, Counter[str]] = {"bug": Counter(), "clean": Counter()}
-    with private_session(args.command):
+    totals: dict[str, Counter[str]] = {name: Counter() for name in sets}
+    with private_session(args.command), tempfile.TemporaryDirectory() as scratch:
+        args.reports = args.reports or Path(scratch)
         for name in args.only or cases:
             verdict, seconds = history.score(cases[name], args)
             if args.record:
                 record.update({name: verdict})
-            totals[cases[name]["kind"]][verdict] += 1
+            totals[cases[name]["set"]] += tally(cases[name], verdict, args.reports / f"{name}.json")
             outcomes.append(Outcome(name, f"{verdict} ({seconds:.1f} s)", record.objection(name, verdict)))
             print(outcomes[-1], flush=True)
-    print(json.dumps(totals))
+    print(json.dumps(totals, indent=2, sort_keys=True))
     return conclude(outcomes)
 
 

@@ -99,8 +99,11 @@ export const SIGNS = {
         ({ op, inputs, output }) => op === "squeeze" && inputs[0]?.[0] === 1 && output?.shape[0] !== 1,
       );
       const sites = observation?.sites ?? (isOneSample(head) ? squeezes.map(({ site }) => site) : []);
+      // What has lost its effect may have lost the line that gave it one.
+      const name = observation?.rule === "no-effect" ? observation.subject.split(/[ .]/).at(-1) : undefined;
+      const lost = changes.removed.filter(({ old }) => name && old.split(/\W/).includes(name));
       // The order of steps is what some probes see, so a line that only moved counts too, after those that were written.
-      return [...around(changes, sites), ...sites.flatMap((site) => changes.at(site) ?? [])];
+      return [...lost, ...around(changes, sites), ...sites.flatMap((site) => changes.at(site) ?? [])];
     },
   },
   "passes-size": {

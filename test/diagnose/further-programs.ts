@@ -171,6 +171,11 @@ export const FURTHER_ROWS: Record<string, Row> = {
   loss_function_breaks: [...change(LOSS, ["(logits, labels)\n", "(logits, labels).mean(1)\n"]), "error shape-mismatch"],
   loss_function_is_smoothed: change(LOSS, ["(logits, labels)\n", "(logits, labels, label_smoothing=0.1)\n"]),
   function_and_caller_move: change(CENTRED + USER, ["torch.mean(x)", "torch.mean(x, 6)"], ["(load())", "(load(7))"]),
+  function_takes_another_layout: change(
+    CENTRED + USER,
+    ["centre(x)", "centre(x, axis=6)"],
+    ["torch.mean(x)", "torch.mean(x, axis)"],
+  ),
   cache_breaks_when_filled: [...change(CACHE, ["[self.keys, keys]", "[self.keys, [keys]]"]), "error runtime-error"],
   state_is_fed_back: [...change(STATEFUL, ["list(state)", "tuple(state)"]), ...RAISES],
   second_call_breaks: [

@@ -46,6 +46,7 @@ def test_matches_whole_words(names, inside, outside):
 
 def test_guesses_a_value_by_the_first_kind_that_fits():
     expected = {"local_rank": 0, "lora_rank": WIDTH, "head_dim": 16, "nhead": 4, "n_embd": WIDTH, "imgsize": 32}
+    expected |= {"num_quantizers": 8, "num_experts_per_tok": 2, "num_input_features": WIDTH, "n_filters": WIDTH}
     assert {name: guess_by_name(name)["value"] for name in expected} == expected
 
 

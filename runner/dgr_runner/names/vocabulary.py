@@ -51,6 +51,9 @@ DEPTH = Names("^(n|num) (.+ )?layers?$", r"^(.*\w+coder layers|depth|num blocks)
 TURNING_POINT = Names(
     "first k", r"\w+ (period|offset|interval|freq|frequency|step)$", "layer start", "dense layers", "every"
 )
+NUMBER_OF_PARTS = Names(
+    r"^(n|num) (\w+ )?(?!(features|feats|channels|chans|units|filters|hiddens|dims|inputs|outputs|planes)$)\w+s$"
+)
 EXPERTS = Names("^(n|num) (local |routed )?experts$")
 ACTIVE_EXPERTS = Names(r"experts per \w+", "top k")
 VOCABULARY_SIZE = Names("^(vocab size|n vocab)$")

@@ -27,6 +27,7 @@ BY_NAME: list[tuple[Names, object]] = [
     (vocabulary.HEAD_WIDTH, 16),
     (vocabulary.HEADS, 4),
     (vocabulary.REPEATS, 2),
+    (vocabulary.ACTIVE_EXPERTS, 2),
     (vocabulary.TABLE_ROWS, 96),
     (vocabulary.OUTPUT_WIDTH, 16),  # unlike the hidden width, so that mixing the two up shows
     (vocabulary.CLASSES, 10),
@@ -34,6 +35,7 @@ BY_NAME: list[tuple[Names, object]] = [
     (vocabulary.IMAGE_CHANNELS, 3),
     (vocabulary.DEVICE, "cpu"),
     (vocabulary.ACTIVATION_NAME, "relu"),
+    (vocabulary.NUMBER_OF_PARTS, 8),  # each is often a layer of its own, and takes its time
 ]
 
 

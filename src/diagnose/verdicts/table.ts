@@ -192,7 +192,7 @@ export const VERDICTS: Record<"skipped" | "passed" | "failed" | "further", Verdi
     },
     {
       name: "callers-changed",
-      when: "We made its arguments up, and the change edited a call of it too.",
+      when: "We made its arguments up, and the change edited a call of it too, or the parameters of a plain function.",
       fits: callersChanged,
     },
     { name: "call-broke", when: "Base passes the same call.", severity: "error", fits: ({ base }) => passed(base) },

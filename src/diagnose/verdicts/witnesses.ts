@@ -42,16 +42,14 @@ export async function refusesOurCall(seen: Seen): Promise<boolean> {
   return wantsMore && !!factIn(head.failure, "missing-value");
 }
 
-/** Whether the change also edited a call of it, and so may mean it to take other arguments. */
+/** Whether the change also edited a call of it, or a helper's parameters, and so may mean it to take other arguments. */
 export function callersChanged(seen: Seen): boolean {
   const isCall = (node: PlainNode): boolean => calledName(node) === shortName(seen);
-  return (
-    !!seen.call?.solved &&
-    seen.changes.lines.some(
-      ({ statement, old }) =>
-        old !== undefined && statement?.find("call").some((node) => isCall(node) && seen.changes.wrote(node)),
-    )
-  );
+  const isResigned = ({ text }: { text: string }): boolean => text.startsWith(`def ${seen.head.callee?.name}(`);
+  const editsCall = ({ statement }: { statement?: PlainNode }): boolean =>
+    !!statement?.find("call").some((node) => isCall(node) && seen.changes.wrote(node));
+  const rewritten = seen.changes.lines.filter(({ old, pieces }) => old !== undefined && pieces.length > 0);
+  return !!seen.call?.solved && rewritten.some((line) => isResigned(line) || editsCall(line));
 }
 
 /** It fails in a changed line, and base has no such call to compare with. */

@@ -20,7 +20,7 @@ from dgr_runner.recipes.values import recipe_for
 LENGTHS = (8, 12, 20, 28, 36, 44)
 SIDES = (32, 224, 64, 28, 128, 256, 96, 48, 112, 160, 192, 299, 384, 512, 16, 84)
 SAMPLES = (160, 128, 256, 1024, 16000)
-LARGEST_INPUT = 16_000_000  # values
+LARGEST_INPUT = 2_000_000  # values
 FEATURE_CHANNELS = 32
 FEATURE_SIDE = 16
 GRID = 12  # the side of the map that a sequence of patches came from
