@@ -1,4 +1,6 @@
-import { ensureNodeModules, ensureTestPython, run } from "./setup.js";
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { ensureNodeModules, ensureTestPython, root } from "./setup.js";
 import { conclude, runSlice, runSuites } from "./suites.js";
 
 ensureNodeModules();
@@ -19,9 +21,10 @@ const CHECKS = {
   mypy: [python, "-m", "mypy"],
 };
 
-const results = {};
-for (const [name, [program, ...args]] of Object.entries(CHECKS)) {
-  console.log(`== ${name}`);
-  results[name] = run(program, args) ? { passed: 1, failed: 0 } : { passed: 0, failed: 1 };
-}
-conclude({ ...results, ...runSuites(python), ...runSlice(python) });
+// They run beside pytest, which uses one core.
+const checks = Object.entries(CHECKS).map(async ([name, [program, ...args]]) => {
+  const [status] = await once(spawn(program, args, { cwd: root, stdio: "inherit" }), "close");
+  return [name, { passed: Number(status === 0), failed: Number(status !== 0) }];
+});
+const tests = { ...runSuites(python), ...runSlice(python) };
+conclude({ ...Object.fromEntries(await Promise.all(checks)), ...tests });

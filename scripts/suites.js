@@ -23,12 +23,12 @@ function counted(commandFor) {
   }
 }
 
-/** Runs vitest and then pytest, and returns the counts of each. */
+/** Runs pytest and then vitest, and returns the counts of each. */
 export function runSuites(python) {
   const vitest = ["node_modules/.bin/vitest", "run", "--reporter=default", "--reporter=junit"];
   return {
-    vitest: counted((file) => [...vitest, `--outputFile.junit=${file}`]),
     pytest: counted((file) => [python, "-m", "pytest", "-q", `--junitxml=${file}`]),
+    vitest: counted((file) => [...vitest, `--outputFile.junit=${file}`]),
   };
 }
 

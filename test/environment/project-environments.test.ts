@@ -5,6 +5,7 @@ import { afterEach, beforeEach, expect, test, vi } from "vitest";
 import { folderOfProgram } from "../../scripts/github-test-tools.js";
 import { findInterpreter } from "../../src/environment/find-interpreter.ts";
 import { installAdvice } from "../../src/environment/install-advice.ts";
+import type { Finding } from "../../src/finding/finding.ts";
 import { dgrHook, run } from "../support/command.ts";
 import { testInterpreter, testPython } from "../support/python.ts";
 import { TestRepository, temporaryFolder } from "../support/repository.ts";
@@ -95,8 +96,8 @@ test("each project of a monorepo is checked in its own environment, against its 
   mkdirSync(join(siteOf(repository.path("old/.venv")), "torch-2.0.0.dist-info"));
   const { stdout } = await dgrHook(repository.root, ["--format", "json"], INACTIVE);
   const { findings, models, lines } = JSON.parse(stdout);
-  const causes = findings.map(({ cause }: { cause: { path: string } }) => cause.path);
-  expect(causes.sort()).toEqual(["new/a.py", "vision/net.py"]);
+  const causes = findings.map(({ cause, severity }: Finding) => `${severity} ${cause.path}`);
+  expect(causes.sort()).toEqual(["error new/a.py", "error vision/net.py", "note old/a.py"]);
   const advice = `uv pip install --python ${repository.path("speech/.venv/bin/python")} opencv-python`;
   expect(models).toContainEqual(
     expect.objectContaining({ path: "speech/net.py", reason: expect.stringContaining(advice) }),

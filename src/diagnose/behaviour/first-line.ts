@@ -78,7 +78,8 @@ export async function firstLine(
   const { base, head } = difference;
   const [fresh, lost] = [strayed(head, base, difference), strayed(base, head, difference)];
   const [first, firstLost] = [departure(head, fresh), departure(base, lost)];
-  const edits = editsIn(changes);
+  const ranIn = new Set([...reached, ...head.places.flatMap(({ stack }) => stack)].map(({ path }) => path));
+  const edits = editsIn(changes).filter(({ path }) => ranIn.has(path));
   const changed = (sites: readonly Site[]): Site | undefined =>
     sites.map((site) => changes.at(site)).find((line) => line && edits.includes(line));
   const taken = async (sites: readonly Site[]): Promise<Site | undefined> => {
@@ -95,7 +96,7 @@ export async function firstLine(
     changed(own) ??
     (await taken(sitesOf(base, firstLost, "own"))) ??
     own.map((each) => changes.at(each)).find((line) => line?.pieces.length === 0) ??
-    (await sourceOf(own, change, changes)) ??
+    (await sourceOf(own, change, changes, edits)) ??
     changed(sitesOf(head, first, "callers")) ??
     onlyHunk(reached, edits) ??
     own.at(-1);

@@ -2,11 +2,13 @@
 import type { Change } from "../../change/change.ts";
 import { calledName } from "../../python/call-arguments.ts";
 import { type PlainNode, parsePlain } from "../../python/plain-tree.ts";
+import type { Piece } from "../../python/row-diff.ts";
 import { nodesOnLine, statementOf } from "../../python/statements.ts";
 import { isPythonPath } from "../../source/file-kinds.ts";
 import type { Site } from "../../trace/protocol.ts";
 import type { ChangedLine, ChangedLines } from "../changed-lines.ts";
 
+const NAME = /^"?[A-Za-z_]\w*"?$/;
 const MOST_STEPS = 5;
 const MOST_FILES = 20;
 const PARTS: Record<string, [target: string, value: string]> = {
@@ -38,12 +40,30 @@ function settersIn(module: PlainNode): Setter[] {
   );
 }
 
-/** The changed lines that do more than take part in a renaming, which shows as one swap of names in several places. */
-export function editsIn({ lines }: ChangedLines): ChangedLine[] {
-  const swaps = lines.flatMap(({ pieces }) => pieces.map(({ old, text }) => `${old} ${text}`));
-  const isRenaming = (swap: string): boolean =>
-    /^"?[A-Za-z_]\w*"? "?[A-Za-z_]\w*"?$/.test(swap) && swaps.indexOf(swap) !== swaps.lastIndexOf(swap);
-  return lines.filter(({ pieces }) => pieces.some(({ old, text }) => !isRenaming(`${old} ${text}`)));
+const known = new WeakMap<ChangedLines, ChangedLine[]>();
+
+export function editsIn(changes: ChangedLines): ChangedLine[] {
+  const edits = known.get(changes) ?? withoutRenamings(changes.lines);
+  known.set(changes, edits);
+  return edits;
+}
+
+/** The changed lines that do more than take part in a renaming, which shows in several places of a file. */
+function withoutRenamings(lines: readonly ChangedLine[]): ChangedLine[] {
+  return lines.filter((line) => {
+    const isOther = ({ path, row }: ChangedLine): boolean => path === line.path && row !== line.row;
+    const isRenaming = ({ old, text }: Piece): boolean =>
+      NAME.test(old) &&
+      NAME.test(text) &&
+      lines
+        .filter(isOther)
+        .some((other) =>
+          other.old === undefined
+            ? other.text.split("=")[0]?.split(/\W/).includes(text) && !other.text.split(/\W/).includes(old)
+            : other.pieces.some((piece) => piece.old === old && piece.text === text),
+        );
+    return !line.pieces.every(isRenaming);
+  });
 }
 
 /** Names are followed whatever their scope, so this only chooses among lines that are known to have changed. */
@@ -51,8 +71,8 @@ export async function sourceOf(
   sites: readonly Site[],
   change: Change,
   changes: ChangedLines,
+  edits: readonly ChangedLine[],
 ): Promise<Site | undefined> {
-  const edits = editsIn(changes);
   const paths = [...new Set([...sites, ...edits].map(({ path }) => path))].filter(isPythonPath).slice(0, MOST_FILES);
   const modules = await Promise.all(paths.map(async (path) => parsePlain(path, (await change.head.text(path)) ?? "")));
   const setters = modules.flatMap((module) => (module ? settersIn(module) : []));
