@@ -11,6 +11,9 @@ export function stillWrong({ comparison, head, observation }: Problem, run: Run)
     if (passed(trace)) return losesBatch(base, trace);
     // The change itself may have taken a model out of its script.
     if (trace.skipped && trace.skipped.kind === before?.skipped?.kind && trace.key !== head.key) return false;
+    // A script that now gets as far as it did on base, and stumbles as it did there, is mended.
+    const isAsBase = trace.failure?.phase === "caller" && failsTheSameWay(base?.failure, trace.failure);
+    if (isAsBase && before?.failure && !failsTheSameWay(before.failure, trace.failure)) return false;
     if (trace.key === head.key || passed(base) || passed(before)) return true;
     // With no base to go by, a call fails through our guess if it never got as far before.
     const isOwnCall = trace === inEvalMode(run, head) || (trace.key === BUILD_KEY && trace.failure?.phase !== "caller");

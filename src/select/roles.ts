@@ -120,7 +120,10 @@ export class Roles {
 
   /** Whether a file's top level does something, rather than only define. */
   async runsWhenExecuted({ path, nodes }: Definition): Promise<boolean> {
-    if (isTestFile(path) || /(^|\/)(setup|conftest|__init__)\.py$/.test(path)) return false;
+    if (/(^|\/)(setup|conftest|__init__)\.py$/.test(path)) return false;
+    // An experiment may be named like a test file, but tests have no command line.
+    const hasOptions = nodes.some((node) => node.find("call").some((call) => calledName(call) === "parse_args"));
+    if (isTestFile(path) && !hasOptions) return false;
     if (isNotebookPath(path) || referencesIn(nodes).some(({ name }) => name === "__main__")) return true;
     const callees = nodes.flatMap((node) => node.find("call")).flatMap((call) => call.child("function") ?? []);
     const isEntry = (callee: PlainNode): boolean =>

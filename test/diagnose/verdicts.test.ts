@@ -46,6 +46,7 @@ if __name__ == "__main__":
 const CROPS = (side: number) => `CROP_SIZE = ${side}\n${CNN}${calledWith('torch.load("absent.pt")')}`;
 const SIZED = net("self.head = nn.Linear(6, width)", "return self.head(x)", { parameters: "width" });
 const POOLED = net("self.conv = nn.Conv2d(3, 4, 3)", "return self.conv(x).mean(dim=(2, 3))");
+const TURNED = net("self.a = nn.Conv1d(64, 64, 1)\nself.b = nn.Linear(64, 5)", "return self.b(self.a(x.mT).mT)");
 const TOUCH: [string, string] = [".relu()", ".tanh()"];
 
 /** Each row of the verdict table: the file before and after, and what must be said of it. */
@@ -129,6 +130,7 @@ const ROWS_OF_THE_TABLE: Record<string, [string | undefined, string, ...string[]
     "Net passed",
   ],
   wants_larger_images: [POOLED, edited(POOLED, ["self.conv(x)", "F.max_pool2d(self.conv(x), 90)"]), "Net passed"],
+  loses_a_transpose: [TURNED, edited(TURNED, [".mT).mT", ".mT)"]), "error shape-mismatch", "Net failed"],
   ignores_a_missing_package: [MLP, `import absent_logger\n${edited(MLP, TOUCH)}`, "Net passed"],
   ...FURTHER_ROWS,
 };

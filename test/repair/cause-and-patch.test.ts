@@ -237,10 +237,32 @@ const IN_FURTHER_SCRIPTS: Record<string, Row> = {
   },
 };
 
+const PICKED = net(
+  "sizes = [6, 12]\nself.a = nn.Linear(6, 12)\nself.b = nn.Linear(sizes[-1], 5)",
+  "return self.b(self.a(x))",
+);
+const PLACED = net(
+  "self.count = 4\nself.a = nn.Linear(6, 6)\nself.places = nn.Parameter(torch.rand(self.count + 1, 6))",
+  "return self.a(torch.cat([x[:, :1], x], 1)) + self.places",
+);
+const SLIPS_OF_A_TOKEN: Record<string, Row> = {
+  index_in_a_script_that_stumbles: {
+    ...change(PICKED + calledWith("torch.rand(4, 6)", "{}['writer']"), ["sizes[-1]", "sizes[0]"]),
+    cause: "sizes[0]",
+    patch: ["self.b = nn.Linear(sizes[-1], 5)"],
+  },
+  off_by_one: {
+    ...change(PLACED + calledWith("torch.rand(3, 4, 6)"), ["self.count + 1", "self.count"]),
+    cause: "self.places =",
+    patch: ["self.places = nn.Parameter(torch.rand(self.count + 1, 6))"],
+  },
+};
+
 // A review runs at most four scripts and repairs ten causes.
 describe.each([
   ["models", { ...IN_MODELS, ...IN_NEW_MODELS }],
   ["scripts", IN_SCRIPTS],
+  ["one token", SLIPS_OF_A_TOKEN],
   ["older idioms", IN_OLDER_IDIOMS],
   ["further scripts", IN_FURTHER_SCRIPTS],
   // Parts run alone only while nothing is broken.

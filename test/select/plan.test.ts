@@ -37,6 +37,13 @@ it("selects the script that reads a changed configuration file", async () => {
   expect(await targetsFor({ "conf/run.yaml": "depth: 3\n" })).toEqual(["script train.py"]);
 });
 
+it("takes a file that is named like a test for a script, if it has a command line", async () => {
+  const code = "from pkg.other import Net\n\nNet()\n";
+  const options = "import argparse\nargparse.ArgumentParser().parse_args()\n";
+  expect(await targetsFor({ "add_test.py": options + code })).toEqual(["script add_test.py"]);
+  expect(await targetsFor({ "add_test.py": code })).toEqual([]);
+});
+
 it("selects the users of a definition that was removed", async () => {
   expect(await targetsFor({ "src/pkg/sizes.py": "UNUSED = 1\n" })).toContain("class src/pkg/blocks.py:Block");
 });

@@ -70,6 +70,14 @@ test("what the hook cut off is finished in the background, shown at the next com
   expect((await git("push", "origin", "main")).status).toBe(0);
   expect(repository.read(".git/refs-seen")).toMatch(/^refs\/heads\/main \w+ refs\/heads\/main \w+\n$/);
 
+  repository.write({ "net.py": net("48") });
+  await git("commit", "-am", "Widen again");
+  repository.git("reset", "--hard", "HEAD~");
+  await expect
+    .poll(states, { timeout: 170_000 })
+    .toSatisfy((all: string[]) => all.includes("finished") && !all.includes("waiting") && !all.includes("running"));
+  expect((await next()).stderr).not.toContain("48");
+
   await dgrHook(repository.root, ["uninstall"]);
   expect(readFileSync(repository.path(".git/hooks/pre-push"), "utf8")).toBe("#!/bin/sh\ncat > .git/refs-seen\n");
 });

@@ -1,9 +1,10 @@
 /** The hook's side: it leaves what was cut off to a background process, and shows what that found. */
 import { spawn } from "node:child_process";
+import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Repository } from "../../change/repository.ts";
 import { stagedTrees } from "../../change/staged-trees.ts";
-import { reaches } from "../../finding/finding.ts";
+import { type Finding, reaches } from "../../finding/finding.ts";
 import { summaryOf } from "../../report/plain-text.ts";
 import { renderTerminal } from "../../report/terminal.ts";
 import { packageRoot } from "../../support/locations.ts";
@@ -21,14 +22,24 @@ export async function finishInBackground(repository: Repository, python: string 
   spawn(process.execPath, [launcher, "finish"], { cwd: root, env, detached: true, stdio: "ignore" }).unref();
 }
 
+/** A commit that is gone may have been amended, with its fault, or taken back. */
+function stillStands(root: string, { cause }: Finding): boolean {
+  const file = join(root, cause.path);
+  return existsSync(file) && readFileSync(file, "utf8").includes(cause.source?.split("\n")[0]?.trim() ?? "");
+}
+
 /** It does not stop this commit, which may be the very fix. */
 export async function showFinished({ root, git }: Repository): Promise<void> {
   for (const entry of entriesOf(root, "finished")) {
     const { tree, report } = entry;
     if (!report) continue;
     const log = await git(["log", "--all", `--max-count=${RECENT_COMMITS}`, "--format=%T %h", "--no-show-signature"]);
-    const commit = new RegExp(`^${tree} (\\w+)$`, "m").exec(log)?.[1] ?? "an earlier change";
-    say(`finished checking ${commit} in the background: ${summaryOf(report)}`);
+    const commit = new RegExp(`^${tree} (\\w+)$`, "m").exec(log)?.[1];
+    if (!commit && !report.findings.some((finding) => finding.severity !== "note" && stillStands(root, finding))) {
+      drop(entry);
+      continue;
+    }
+    say(`finished checking ${commit ?? "an earlier change"} in the background: ${summaryOf(report)}`);
     if (reaches(report.findings, "warning")) process.stderr.write(`\n${renderTerminal(report)}\n`);
     if (reaches(report.findings, "error")) move(entry, "shown");
     else drop(entry);

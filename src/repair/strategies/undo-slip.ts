@@ -1,4 +1,4 @@
-/** Takes back an edit only where it has the marks of a slip: an axis, an order, a name, a dropped step. */
+/** Takes back an edit only where it has the marks of a slip: an axis, an index, an order, a name, a dropped step. */
 import type { ChangedLine } from "../../diagnose/changed-lines.ts";
 import { calledName } from "../../python/call-arguments.ts";
 import type { Piece } from "../../python/row-diff.ts";
@@ -31,6 +31,8 @@ function tierOf(situation: Situation, line: ChangedLine, pieces: readonly Piece[
   const isAxis = /^[-\d, ]*$/.test(old + text) || /^,?(dim|axis|keepdims?)=[-\w]+,?$/.test(old + text);
   if (isAxis && TAKES_AXES.test(callee) && !/chunk|split/.test(callee)) return "exact";
   if (sortedWords(old) === sortedWords(text) && /\w/.test(old)) return "exact";
+  if (text === "" && /^[-+]1$/.test(old)) return "exact";
+  if (/^-?\d+ -?\d+$/.test(`${old} ${text}`) && line.text.includes(`[${text}]`)) return "undoes";
   if (/^(view|reshape)$/.test(callee) || (text === "" && RESHAPES.test(old))) return "mends";
   const isRaised = changes.at(step?.leaf ? step.built : sites[0])?.row === line.row;
   // A number that its own call refuses has no consumer to be carried to.

@@ -74,7 +74,7 @@ class Caller:
             call: Call = {"key": subject, "subject": subject, "batch": BATCH, "source": f"from {place}", "varied": True}
             outcome = self._repeat(model, BATCH, True)
         else:
-            inputs, outcome = self._solve(model, {}, [], True)
+            inputs, outcome = self._with_unequal_axes(model, *self._solve(model, {}, [], True))
             call = self._solved(subject, inputs)
             # Training may take targets that we cannot make up.
             if outcome.error and {"training", "targets", "labels"}.intersection(self.suspects.of(outcome.error)):
@@ -93,6 +93,17 @@ class Caller:
             same = self.replay(model, unchanged)
             other = same if same[1].passed else other
         yield other
+
+    def _with_unequal_axes(self, model: Model, inputs: Choice, outcome: Outcome) -> tuple[Choice, Outcome]:
+        """A length that happens to equal the width would hide a lost transpose."""
+        name, value = next(iter(inputs.items()), ("", Value()))
+        batch, *sizes = value.get("shape") or [0]
+        if outcome.passed and len(inputs) == 1 and len(sizes) == 2 and sizes[0] == sizes[1] > 8:
+            for shape in ([batch, sizes[0] // 2, sizes[1]], [batch, sizes[0], sizes[1] // 2]):
+                unequal = self._solve(model, {name: {**value, "shape": shape}}, [], True, stated=True)
+                if unequal[1].passed:
+                    return unequal
+        return inputs, outcome
 
     def _declared(self) -> list[DeclaredSize]:
         """Only a script's own files say what data its models get."""
