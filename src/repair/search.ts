@@ -76,6 +76,7 @@ export class RuleSearch {
     debug(`trying ${strategy.id}, at step ${stages.length}: ${splices.map(({ text }) => text).join(" | ")}`);
     const { run, wrong } = await this.verifier.attempt(draft.patch, stage.problem);
     if (isConsumer && resizesEarlierLayers(stage.trace, traceOf(run, stage.trace.key))) return undefined;
+    if (wrong) debug(`still wrong: ${wrong.key}: ${wrong.failure?.message ?? wrong.skipped?.reason}`);
     const steps = [...stage.steps, candidate];
     let next = { problem: stage.problem, trace: wrong };
     if (!next.trace) {

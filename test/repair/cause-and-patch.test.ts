@@ -238,7 +238,7 @@ const IN_FURTHER_SCRIPTS: Record<string, Row> = {
 };
 
 const PICKED = net(
-  "sizes = [6, 12]\nself.a = nn.Linear(6, 12)\nself.b = nn.Linear(sizes[-1], 5)",
+  "sizes = [6, 12]\nassert type(sizes[1]) == int\nself.a = nn.Linear(6, 12)\nself.b = nn.Linear(sizes[-1], 5)",
   "return self.b(self.a(x))",
 );
 const PLACED = net(

@@ -56,6 +56,9 @@ class _Marker(ast.NodeTransformer):
         if counts and isinstance(node.args[0], ast.Name):
             function = ast.Attribute(ast.Name("__dgr__", ast.Load()), "counted", ast.Load())
             return ast.copy_location(ast.Call(function, [node, node.args[0]], []), node)
+        if isinstance(node.func, ast.Name) and node.func.id == "type" and len(node.args) == 1:
+            function = ast.Attribute(ast.Name("__dgr__", ast.Load()), "unmarked", ast.Load())
+            return ast.copy_location(ast.Call(function, [node], []), node)
         node.func = self.visit(node.func)
         node.args = [self._passed(argument) for argument in node.args]
         for keyword in node.keywords:
@@ -83,6 +86,11 @@ class _Marker(ast.NodeTransformer):
 
 def literal(value: int, place: Place) -> Size:
     return Size(Origin("literal", value, place=place))
+
+
+def unmarked(kind: object) -> object:
+    """For the project's `type(size) == int`."""
+    return int if kind is Size else kind
 
 
 def listed(collection: object, place: Place) -> Any:

@@ -32,7 +32,7 @@ function tierOf(situation: Situation, line: ChangedLine, pieces: readonly Piece[
   if (isAxis && TAKES_AXES.test(callee) && !/chunk|split/.test(callee)) return "exact";
   if (sortedWords(old) === sortedWords(text) && /\w/.test(old)) return "exact";
   if (text === "" && /^[-+]1$/.test(old)) return "exact";
-  if (/^-?\d+ -?\d+$/.test(`${old} ${text}`) && line.text.includes(`[${text}]`)) return "undoes";
+  if (/^-?\d+ -?\d+$/.test(`${old} ${text}`) && line.text.includes(`[${text}]`)) return "exact";
   if (/^(view|reshape)$/.test(callee) || (text === "" && RESHAPES.test(old))) return "mends";
   const isRaised = changes.at(step?.leaf ? step.built : sites[0])?.row === line.row;
   // A number that its own call refuses has no consumer to be carried to.

@@ -46,6 +46,7 @@ class Hooks:
     literal = staticmethod(source_marks.literal)
     passed = staticmethod(source_marks.passed)
     listed = staticmethod(source_marks.listed)
+    unmarked = staticmethod(source_marks.unmarked)
     counted = staticmethod(source_marks.counted)
 
     def __init__(self, recorder: Recorder, adapter: Adapter) -> None:
