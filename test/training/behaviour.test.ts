@@ -172,6 +172,16 @@ test("base is the specification: a new option that is off, a new cache, and a la
   expect(kept.stdout).toContain("1 passed");
 });
 
+test("a mask that gave NaN the wrong way round is not held to anything that way", async () => {
+  const attends = model(
+    "self.a = nn.Linear(6, 6)",
+    "h = self.a(x)\nhidden = torch.ones(x.shape[1], x.shape[1]).triu(1).bool()\nif mask is not None:\n    hidden = hidden | mask[:, None]\nreturn (h @ h.mT).masked_fill(hidden, -torch.inf).softmax(-1) @ h",
+  ).replace("self, x)", "self, x, mask=None)");
+  const { report } = await check(repositoryOf({ net: [attends, [["-torch.inf", "-1e9"]]] }));
+  expect(report.findings.filter(({ severity }) => severity !== "note")).toEqual([]);
+  expect(report.models.map(({ status }) => status)).toEqual(["passed"]);
+});
+
 test("what training sets must stay in the checkpoint, if it was there", async () => {
   const lazy = model(
     'self.shift = nn.Parameter(torch.zeros(1))\nself.body = nn.Linear(7, 6)\nself.register_buffer("ready", torch.tensor(0))',

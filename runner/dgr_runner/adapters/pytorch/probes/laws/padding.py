@@ -74,6 +74,9 @@ def _compare(
 
     first, second = last_row(inputs), last_row(altered)
     fact = f"padding is hidden by {form}"
+    # A mask that is the wrong way round can hide a whole row, and two NaN are no sign that anything holds.
+    if bool(first.isnan().any()):
+        return None
     if gap(first, second) <= SURELY_ROUNDING:
         return trial.log.sound(fact)
     if agree(trial, first, second, lambda: last_row(inputs)) is not False:
