@@ -139,6 +139,12 @@ export const FURTHER_ROWS: Record<string, Row> = {
   size_is_written_out: [SPLIT, halves("16"), "warning shape-mismatch", "Net failed"],
   size_is_read: [SPLIT, halves("self.size"), ...PASSED],
   mask_lacks_an_axis: [undefined, HEADS("gate"), "warning shape-mismatch", "Net failed"],
+  count_follows_the_batch: [
+    undefined,
+    net("self.a = nn.Linear(8, 8)", "return self.a(x) * torch.rand(count, 8)", { inputs: "x, count" }) +
+      calledWith("torch.rand(1, 8), 4"),
+    "Net passed",
+  ],
   mask_has_its_axis: [undefined, HEADS("gate[:, None]"), ...PASSED],
   pads_the_other_side: [...change(SKIPPED, ["x.shape[2] - y.shape[2]", "x.shape[3] - y.shape[3]"]), ...MISMATCH],
   pads_in_front: [...change(SKIPPED, ["0, x.shape[2] - y.shape[2]", "x.shape[2] - y.shape[2], 0"]), ...PASSED],
@@ -185,6 +191,7 @@ export const FURTHER_ROWS: Record<string, Row> = {
   second_call_works: [...change(CACHED, [".mean(0)", ".sum(0)"]), ...PASSED],
   drawn_by_python: [...change(drawn("random.random()"), AUX), ...MISMATCH],
   drawn_by_numpy: [...change(drawn("np.random.default_rng().random()"), AUX), ...MISMATCH],
+  drawn_by_numpy_s_own: [...change(drawn("np.random.rand()"), AUX), ...MISMATCH],
   drawn_and_fine: [...change(drawn("torch.rand(1)"), ["16, 16)", "16, 16, bias=False)"]), ...PASSED],
   odd_count_breaks: [...change(PAIRED, ["self.count // 2 * 2", "self.count"]), ...RAISES],
   odd_count_in_new_code: [undefined, edited(PAIRED, ["self.count // 2 * 2", "self.count + 0"]), ...PASSED],

@@ -113,5 +113,7 @@ export function broadcastsOneSample({ head, base, comparison, mismatch, changes 
   const [other, ...more] = sidesOf(mismatch).filter((size) => !isBatch(size));
   const isFixed = !!other && more.length === 0 && other.value > 1 && !dependsOn(other, "input", "guess", "unknown");
   const passedAlone = passed(own) && own?.inputs[0]?.shape[0] === 1 && own.inputs.length === head.inputs.length;
-  return !passed(base) && passedAlone && isFixed && !!changes.at(head.failure?.frames.at(-1));
+  // Operands of one rank line up as they were meant to: a count that the caller passes may have to follow the batch.
+  const isShifted = new Set(head.failure?.step?.inputs.map(({ length }) => length)).size > 1;
+  return !passed(base) && passedAlone && isFixed && isShifted && !!changes.at(head.failure?.frames.at(-1));
 }
