@@ -49,7 +49,7 @@ def replay(repository: Path, count: int, command: list[str]) -> Counter[str]:
     totals: Counter[str] = Counter()
     with tempfile.TemporaryDirectory() as folder:
         clone = Path(folder)
-        git(clone, "clone", "--quiet", "--shared", str(repository.resolve()), ".")
+        git(clone, "clone", "--quiet", "--shared", "--no-checkout", str(repository.resolve()), ".")
         for commit in [commit for commit, _ in zip(model_commits(clone), range(count))]:
             report = review(clone, commit, command)
             statuses = Counter(model["status"] for model in report["models"]) if report else Counter(["no report"])
