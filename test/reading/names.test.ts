@@ -71,6 +71,12 @@ test("a name that a module lost is reported where other files use it", async () 
   ).toEqual([]);
 });
 
+test("a subpackage is not taken for the library that it is named after", async () => {
+  const packages = { "p/__init__.py": "", "p/solver/__init__.py": "" };
+  expect(await read(packages, { "p/solver/a.py": torchFile("from solver import Integral") })).toEqual([]);
+  expect(await read(packages, { "p/solver/a.py": torchFile("from p.solver import Integral") })).toHaveLength(1);
+});
+
 test("a deleted module that is still imported is reported", async () => {
   const base = { "p/__init__.py": "", "p/a.py": "A = 1\n", "p/b.py": torchFile("from .a import A") };
   expect(await read(base, { "p/a.py": null })).toEqual(["error undefined-name p/b.py:2"]);

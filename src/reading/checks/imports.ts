@@ -20,7 +20,8 @@ function isSurelyMeant({ evaluator }: Reader, importer: SourceFile, module: stri
   const namesakes = evaluator.surroundings.tree.paths.filter((path) => `/${path}`.endsWith(`/${tail.join("/")}`));
   const folder = source.path.slice(0, -tail.join("/").length);
   const isBeside = posix.join(folder, posix.basename(importer.path)) === importer.path;
-  if (isBeside && evaluator.surroundings.tree.has(`${folder}__init__.py`) && folder) return false;
+  // What lies inside a package is not found by its bare name, so a library of that name may be meant.
+  if (folder && evaluator.surroundings.tree.has(`${folder}__init__.py`)) return false;
   if (importer.text.includes("sys.path") && namesakes.length > 1) return false;
   return isBeside || (namesakes.length === 1 && importer.path.startsWith(`${folder}${tail[0]}/`));
 }
