@@ -1,7 +1,5 @@
-import { spawn } from "node:child_process";
-import { once } from "node:events";
-import { ensureNodeModules, ensureTestPython, root } from "./setup.js";
-import { conclude, runSlice, runSuites } from "./suites.js";
+import { ensureNodeModules, ensureTestPython } from "./setup.js";
+import { conclude, runPytest, runSlice, runVitest, succeeds } from "./suites.js";
 
 ensureNodeModules();
 const python = ensureTestPython();
@@ -21,10 +19,11 @@ const CHECKS = {
   mypy: [python, "-m", "mypy"],
 };
 
-// They run beside pytest, which uses one core.
-const checks = Object.entries(CHECKS).map(async ([name, [program, ...args]]) => {
-  const [status] = await once(spawn(program, args, { cwd: root, stdio: "inherit" }), "close");
-  return [name, { passed: Number(status === 0), failed: Number(status !== 0) }];
-});
-const tests = { ...runSuites(python), ...runSlice(python) };
-conclude({ ...Object.fromEntries(await Promise.all(checks)), ...tests });
+// pytest uses one core, so the checks and the cases run beside it.
+const pytest = runPytest(python);
+const results = {};
+for (const [name, command] of Object.entries(CHECKS)) {
+  const hasPassed = await succeeds(command);
+  results[name] = { passed: Number(hasPassed), failed: Number(!hasPassed) };
+}
+conclude({ ...results, "bench/cases": await runSlice(python), pytest: await pytest, vitest: await runVitest() });

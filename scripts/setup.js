@@ -58,8 +58,10 @@ export function ensureTestPython() {
   const receipt = join(root, ".venv/installed-requirements.txt");
   if (existsSync(receipt) && readFileSync(receipt, "utf8") === wanted) return python;
   console.log("Bringing .venv up to requirements-dev.txt. The first time, this installs several GB.");
-  if (!pipInstall(python, ["--quiet", "-r", "requirements-dev.txt"]))
+  if (!pipInstall(python, ["--quiet", "--no-compile", "-r", "requirements-dev.txt"]))
     stop("pip could not install requirements-dev.txt.");
+  // pip compiles on one core. Like pip, pass over the files of a package that are not valid Python.
+  succeedsQuietly(python, ["-m", "compileall", "-j0", ".venv/lib"]);
   writeFileSync(receipt, wanted);
   return python;
 }

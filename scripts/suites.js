@@ -1,7 +1,14 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
 import { existsSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { run } from "./setup.js";
+import { root } from "./setup.js";
+
+export async function succeeds([program, ...args]) {
+  const [status] = await once(spawn(program, args, { cwd: root, stdio: "inherit" }), "close");
+  return status === 0;
+}
 
 /** Counts from a JUnit file. A skipped test counts as failed, and so does a run that failed without naming a test. */
 function countsOf(file, succeeded) {
@@ -12,32 +19,28 @@ function countsOf(file, succeeded) {
 }
 
 /** Runs the command that `commandFor` gives for a JUnit file to write, and returns that file's counts. */
-function counted(commandFor) {
+async function counted(commandFor) {
   const folder = mkdtempSync(join(tmpdir(), "dgr-results-"));
   const file = join(folder, "junit.xml");
-  const [program, ...args] = commandFor(file);
   try {
-    return countsOf(file, run(program, args));
+    return countsOf(file, await succeeds(commandFor(file)));
   } finally {
     rmSync(folder, { recursive: true, force: true });
   }
 }
 
-/** Runs pytest and then vitest, and returns the counts of each. */
-export function runSuites(python) {
+export function runPytest(python) {
+  return counted((file) => [python, "-m", "pytest", "-q", `--junitxml=${file}`]);
+}
+
+export function runVitest() {
   const vitest = ["node_modules/.bin/vitest", "run", "--reporter=default", "--reporter=junit"];
-  return {
-    pytest: counted((file) => [python, "-m", "pytest", "-q", `--junitxml=${file}`]),
-    vitest: counted((file) => [...vitest, `--outputFile.junit=${file}`]),
-  };
+  return counted((file) => [...vitest, `--outputFile.junit=${file}`]);
 }
 
 /** Scores the cases of bench/slice.toml against their recorded verdicts. Each counts as a test. */
 export function runSlice(python) {
-  console.log("== the slice of bench/cases");
-  return {
-    "bench/cases": counted((file) => [python, "bench/gate_cases.py", "--slice", "--jobs=2", `--junit=${file}`]),
-  };
+  return counted((file) => [python, "bench/gate_cases.py", "--slice", "--jobs=1", `--junit=${file}`]);
 }
 
 /** Names what failed, ends with the totals, and sets the exit status. */

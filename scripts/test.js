@@ -1,5 +1,5 @@
 import { ensureNodeModules, ensureTestPython } from "./setup.js";
-import { conclude, runSuites } from "./suites.js";
+import { conclude, runPytest, runVitest } from "./suites.js";
 
 ensureNodeModules();
-conclude(runSuites(ensureTestPython()));
+conclude({ pytest: await runPytest(ensureTestPython()), vitest: await runVitest() });
