@@ -133,9 +133,9 @@ export class Schedule {
     return isWanted && this.parts++ < MOST_PARTS;
   }
 
-  private isWorthwhile({ build, isFedAnew, purpose }: Variant): boolean {
-    if (this.builds.has(JSON.stringify(build)) || this.builds.has(purpose) || this.variants >= MOST_VARIANTS)
-      return false;
+  private isWorthwhile({ build, isFedAnew, purposes }: Variant): boolean {
+    const isKnown = this.builds.has(JSON.stringify(build)) || purposes.every((each) => this.builds.has(each));
+    if (isKnown || this.variants >= MOST_VARIANTS) return false;
     const namesFile = Object.values(build.options ?? {}).some(namesConfigFile);
     // A change to a script or its data reaches every model that the script can choose.
     const choosesModel = typeof Object.values(build.options ?? {})[0] === "string" && isFedAnew;
@@ -143,7 +143,7 @@ export class Schedule {
       !!build.decisive || ((namesFile || choosesModel) && !build.overrides) || unreachedIn(this.comparisons).length > 0;
     if (build.edge && this.edges++ >= MOST_EDGES) return false;
     this.variants += Number(isWanted);
-    if (isWanted) this.builds.add(purpose);
+    for (const purpose of isWanted ? purposes : []) this.builds.add(purpose);
     return isWanted;
   }
 

@@ -9,8 +9,8 @@ export interface Variant {
   build: Build;
   /** Whether the change altered what the script feeds its model. */
   isFedAnew: boolean;
-  /** The same for two builds that give one setting to the same changed code, of which one is enough. */
-  purpose: string;
+  /** What it would show: its setting in each changed class, and with real values. One build for each is enough. */
+  purposes: string[];
 }
 
 const inputsOf = ({ traces }: Run): string =>
@@ -24,11 +24,11 @@ const inputsOf = ({ traces }: Run): string =>
 const costOf = ({ head }: Comparison): number =>
   head.traces.reduce((sum, { probed }) => sum + (probed?.profile?.flops ?? 0), 0);
 
-function purposeOf(build: Build, { head }: Comparison, changed: ReadonlySet<string>): string {
+function purposesOf(build: Build, { head }: Comparison, changed: ReadonlySet<string>): string[] {
   const classes = head.classes.map(keyOf).filter((key) => changed.has(key));
-  const hasValues = head.device !== "meta";
-  const isShared = build.overrides && !build.options && classes.length > 0;
-  return JSON.stringify(isShared ? [build.overrides, classes.sort(), hasValues] : build);
+  if (!build.overrides || build.options || classes.length === 0) return [JSON.stringify(build)];
+  const shown = head.device === "meta" ? ["shapes"] : ["shapes", "values"];
+  return classes.flatMap((key) => shown.map((what) => JSON.stringify([build.overrides, key, what])));
 }
 
 export function variantsOf(comparisons: readonly Comparison[], targets: readonly Target[]): Variant[] {
@@ -44,6 +44,6 @@ export function variantsOf(comparisons: readonly Comparison[], targets: readonly
       inputsOf(head) !== inputsOf(base ?? head) || head.traces.some(({ failure }) => failure?.phase === "caller");
     return [...head.variants, ...(base?.variants ?? [])]
       .map((build) => ({ ...build, path: target.path }))
-      .map((build) => ({ target, build, isFedAnew, purpose: purposeOf(build, comparison, changed) }));
+      .map((build) => ({ target, build, isFedAnew, purposes: purposesOf(build, comparison, changed) }));
   });
 }

@@ -42,6 +42,16 @@ test("a model that is too large for real values gets them shrunken", async () =>
   expect(report.models).toMatchObject([{ status: "passed", device: "cpu" }]);
 });
 
+test("so does one that takes its sizes as further keywords", async () => {
+  const base = edited(
+    BIG,
+    ["dim=2048, heads=8, depth=6):", "**sizes):"],
+    ["        self.rates", '        dim, depth = sizes["dim"], sizes["enc_depth"]\n        self.rates'],
+  ).concat('\n\nif __name__ == "__main__":\n    Net(dim=2048, heads=8, enc_depth=6)(torch.zeros(2, 2048))\n');
+  const report = await reviewOf({ "net.py": base }, { "net.py": edited(base, ["self.out(x)", "self.out(x.relu())"]) });
+  expect(report.models).toMatchObject([{ status: "passed", device: "cpu", behaviour: { status: "differs" } }]);
+});
+
 test("a failure is told, and repaired, in the real sizes", async () => {
   const report = await reviewOf(
     { "net.py": BIG },

@@ -46,7 +46,7 @@ BANDS = Names("mels?", "mfcc")
 # Counts
 HEADS = Names("heads?$")
 REPEATS = Names("(layers?|blocks|repeats?|stages|stacks|levels|iterations)$", "depths?", "^stack num")
-DEPTH = Names("^(n|num) (.+ )?layers?$", r"^(.*\w+coder layers|depth|num blocks)$")
+DEPTH = Names("^(n|num) (.+ )?layers?$", r"^(.*\w+coder layers|((enc|dec)(oder)? )?depth|num blocks)$")
 # From this layer on, or every so many, a model has layers of another kind.
 TURNING_POINT = Names(
     "first k", r"\w+ (period|offset|interval|freq|frequency|step)$", "layer start", "dense layers", "every"

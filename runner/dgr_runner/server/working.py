@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import ctypes
 import json
 import os
@@ -16,6 +17,7 @@ from dgr_runner.server.preload import Preloader
 from dgr_runner.server.reads import Reads
 
 PR_SET_PDEATHSIG = 1
+M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3
 Work = Callable[[Job, Callable[[str], None]], Run]
 
 
@@ -36,6 +38,7 @@ def work(job: Job, preloader: Preloader | None, pipe: int, run: Work) -> NoRetur
         signal.signal(signal.SIGTERM, signal.SIG_DFL)
         if sys.platform == "linux":
             ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
+            _keep_freed_memory()
         if not os.environ.get("DGR_DEBUG"):
             os.dup2(1, 2)
         reads = Reads(job) if job.get("cacheable") else None
@@ -50,6 +53,13 @@ def work(job: Job, preloader: Preloader | None, pipe: int, run: Work) -> NoRetur
         answer({"fault": traceback.format_exc()})
     finally:
         os._exit(1)
+
+
+def _keep_freed_memory() -> None:
+    """Otherwise glibc gives each large tensor back to the system, and the next one faults every page in again."""
+    with contextlib.suppress(AttributeError):  # musl has no such settings
+        ctypes.CDLL(None).mallopt(M_MMAP_THRESHOLD, 32 << 20)
+        ctypes.CDLL(None).mallopt(M_TRIM_THRESHOLD, 256 << 20)
 
 
 def _ignore(module: str) -> None:

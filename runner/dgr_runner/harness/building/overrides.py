@@ -8,7 +8,7 @@ from typing import Any
 from dgr_runner.framework import Adapter
 from dgr_runner.loading.absent import Absent
 from dgr_runner.opaque import Args, Inputs, Kwargs
-from dgr_runner.reading.signatures import parameters_of
+from dgr_runner.reading.signatures import keywords_name, parameters_of
 from dgr_runner.recipes.guesses import guess_by_name
 from dgr_runner.recipes.shrinking import parts_of, shrink
 from dgr_runner.recipes.values import realise
@@ -58,13 +58,15 @@ class Overrides:
             elif not self._adapter.is_model(value) and not isinstance(value, type) and not callable(value):
                 self._adjust_fields(value, depth, 2)
         if self._recorder.job["build"].get("shrink") and not self._recorder.inside_model:
-            changed |= self._shrink(bound)
+            changed |= self._shrink(bound, keywords_name(cls.__init__))
         return (bound.args, bound.kwargs) if changed else (args, kwargs)
 
-    def _shrink(self, bound: inspect.BoundArguments) -> bool:
+    def _shrink(self, bound: inspect.BoundArguments, keywords: str | None) -> bool:
         """Whether an argument itself changed. Configurations change in place, as the script may go on using them."""
         defaults = {name: p.default for name, p in bound.signature.parameters.items() if p.default is not p.empty}
         given = dict(list({**bound.arguments, **defaults, **bound.arguments}.items())[1:])
+        gathered = given.pop(keywords, {}) if keywords else {}
+        given.update(gathered)
         arguments = dict(given)
         objects = [value for value in given.values() if not callable(value) and not isinstance(value, Absent)]
         configs = [value for value in objects if isinstance(value, dict)]
@@ -76,7 +78,8 @@ class Overrides:
                 shrink(fields, owns_inputs)
                 self.shrunk.update({k: [old, int(fields[k])] for k, old in before.items() if fields[k] != old})
         altered = {name: value for name, value in arguments.items() if value is not given[name]}
-        bound.arguments.update(altered)
+        for name, value in altered.items():
+            (gathered if name in gathered else bound.arguments)[name] = value
         return bool(altered)
 
     def _choose(self, name: str, value: object, depth: int) -> Any:
