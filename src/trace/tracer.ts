@@ -21,6 +21,7 @@ export interface TracerOptions extends Omit<RunnerOptions, "confinement" | "fram
   device: string;
   limits: { seconds: number; memoryMb: number };
   workTree?: string;
+  expectSame?: boolean;
   confine?: Confine;
   /** One that was started on a guess. It is used if the guess was right. */
   runner?: RunnerClient;
@@ -50,6 +51,8 @@ const FILES_WORTH_KEEPING = 100;
 /** Shares of the runner's time for a search. Nearly all that succeed do so early, and someone waits for a change's review. */
 const SEARCH_IN_A_CHANGE = 0.5;
 const BRIEF_SEARCH = 0.15;
+/** Whoever asks whether behaviour is the same would rather wait than hear that the model is too large to tell. */
+const REAL_SHARE_TO_COMPARE = 4;
 
 /** Runs models in base, in head, or in head with a patch. Close it, and nothing is left behind but caches. */
 export class Tracer implements Runs {
@@ -122,8 +125,9 @@ export class Tracer implements Runs {
   private runOnce(tree: Side | Patch, request: Request, cutoff?: AbortSignal): Promise<Run> {
     return this.limit(async () => {
       cutoff?.throwIfAborted();
-      const { device, workTree = null, signal } = this.options;
-      const limits = { ...this.options.limits, searchShare: request.brief ? BRIEF_SEARCH : this.searchShare };
+      const { device, workTree = null, signal, expectSame } = this.options;
+      const searchShare = request.brief ? BRIEF_SEARCH : this.searchShare;
+      const limits = { ...this.options.limits, searchShare, realShare: expectSame ? REAL_SHARE_TO_COMPARE : 1 };
       const { build, calls = [], search = false, explain = false, probe = false } = request;
       const watch = typeof tree === "string" ? this.watch[tree] : {};
       const job = { workTree, device, limits, watch, related: this.related, build, calls, search, explain, probe };

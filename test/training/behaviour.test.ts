@@ -214,3 +214,32 @@ test.each([
   const pull_request = { number: 1, title, head: { sha: "" }, base: { sha: "" } };
   expect(expectsSame({ "expect-same": setting }, { event: { pull_request } })).toBe(expected);
 });
+
+test("a model of another size is not the same because it is so with another option", async () => {
+  const base = model(
+    "self.body = nn.Linear(7, 6)\nif deep:\n    self.body = nn.Sequential(nn.Linear(7, 8), nn.Linear(8, 6))\nelse:\n    self.body = nn.Linear(7, 6, bias=True)",
+    "return self.body(x)",
+  ).replace("__init__(self)", "__init__(self, deep=True)");
+  const edits: Replacement[] = [
+    ["(7, 8), nn.Linear(8, 6)", "(7, 4), nn.Linear(4, 6)"],
+    [", bias=True", ""],
+  ];
+  const { report } = await check(repositoryOf({ net: [base, edits] }), ["--expect-same"]);
+  expect(report.findings).toContainEqual(
+    expect.objectContaining({
+      rule: "behaviour-changed",
+      message: expect.stringContaining("62 parameters, and had 118"),
+    }),
+  );
+  expect(report.lines?.notRun).toEqual([]);
+});
+
+test("--expect-same compares a model that is otherwise too large for real values", async () => {
+  const base = model(
+    "self.body = nn.Linear(7, 4200)\nself.head = nn.Linear(4200, 4200)",
+    "return self.head(self.body(x))",
+  );
+  const root = repositoryOf({ net: [base, [["self.body(x)", "self.body(x).relu()"]]] });
+  const statusWith = async (flags: string[]) => (await check(root, flags)).report.models[0]?.behaviour?.status;
+  expect([await statusWith([]), await statusWith(["--expect-same"])]).toEqual(["not-compared", "differs"]);
+});

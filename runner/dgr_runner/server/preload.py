@@ -42,8 +42,8 @@ FORK_SAFE = frozenset(
     }
 )
 LOADS_KERAS = ("keras", "tensorflow")
-# Keras's and JAX's adapters depend on the job.
-ADAPTERS = {"torch": "dgr_runner.adapters.pytorch.adapter"}
+# Keras's and JAX's adapters depend on the job. A backward pass imports SymPy, which each job would otherwise wait for.
+COMPANIONS = {"torch": ("dgr_runner.adapters.pytorch.adapter", "torch.fx.experimental.symbolic_shapes")}
 
 
 class Preloader:
@@ -58,8 +58,8 @@ class Preloader:
         # If it fails, the job imports it for itself and reports why.
         with contextlib.suppress(Exception), warnings.catch_warnings(), _keras_backend(backend):
             warnings.simplefilter("ignore")
-            importlib.import_module(module)
-            importlib.import_module(ADAPTERS.get(module, module))
+            for name in (module, *COMPANIONS.get(module, ())):
+                importlib.import_module(name)
 
     def pass_over(self, module: str) -> None:
         """Leaves it for each job to import."""

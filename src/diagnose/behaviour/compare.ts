@@ -18,7 +18,7 @@ export type Outcome =
 
 export type Compared = Outcome & { name: string; path: string; comparison: Comparison; trace: Trace };
 
-const PRECEDENCE: Outcome["status"][] = ["differs", "same", "not-compared"];
+const PRECEDENCE = ["differs", "resized", "same", "not-compared"];
 const GUESSED_LAYOUT = "its weights were split or fused, and the layout that we guessed gives other results";
 
 const behaviourIn = (run: Run | undefined, { key }: Trace): Behaviour | undefined => {
@@ -149,14 +149,23 @@ function isBuiltOtherwise({ comparison: { target, head }, status }: Compared, ch
   );
 }
 
+/** Weights that cannot be matched are still known to differ if there are more or fewer of them. */
+export function resizing({ status, comparison, trace }: Compared): string | undefined {
+  const [old, now] = [traceOf(comparison.base, trace.key), trace].map((each) => each?.probed?.profile?.parameters);
+  const isResized = status === "not-compared" && old !== undefined && now !== undefined && old !== now;
+  return isResized ? `it has ${now} parameters, and had ${old}` : undefined;
+}
+
 /** One entry for each model. A run of base is spent on the other methods of those that seem the same. */
 export async function compareBehaviour(facts: Case, comparisons: readonly Comparison[]): Promise<Compared[]> {
   const fair = comparisons.filter((each) => !each.isUnprobed || each.target.kind === "functions");
   const alike = fair.filter((each) => !setsNewOption(each) && !each.build.options);
   const all = await Promise.all(alike.map((each) => comparedIn(facts, each)));
   // A script builds the model at the size that the project trains.
-  const rank = ({ status, comparison: { build, target } }: Compared): number =>
-    4 * PRECEDENCE.indexOf(status) + 2 * Number(!!build.overrides) + Number(target.kind !== "script");
+  const rank = (each: Compared): number =>
+    4 * PRECEDENCE.indexOf(resizing(each) ? "resized" : each.status) +
+    2 * Number(!!each.comparison.build.overrides) +
+    Number(each.comparison.target.kind !== "script");
   const ranked = all
     .flat()
     .filter((each) => !isBuiltOtherwise(each, facts.changes))

@@ -1,10 +1,9 @@
 /** A difference in behaviour is a finding only where the change claims that there is none. */
 import type { Finding } from "../../finding/finding.ts";
 import type { SkippedCheck } from "../../finding/report.ts";
-import { traceOf } from "../../trace/protocol.ts";
 import type { ChangedLines } from "../changed-lines.ts";
 import { placeOfEffects } from "../effects.ts";
-import type { Compared } from "./compare.ts";
+import { type Compared, resizing } from "./compare.ts";
 
 /** A new option that is off, and that the part of the change where the difference starts reads. */
 function optionAtFault(compared: Compared, changes: ChangedLines): string | undefined {
@@ -16,13 +15,6 @@ function optionAtFault(compared: Compared, changes: ChangedLines): string | unde
   const isRenaming = Object.keys(base?.options ?? {}).some((name) => !Object.hasOwn(head.options ?? {}, name));
   const isNew = (name: string): boolean => !!base?.options && !Object.hasOwn(base.options, name);
   return isRenaming ? undefined : words.find((name) => head.options?.[name] === true && isNew(name));
-}
-
-/** Weights that cannot be matched are still known to differ if there are more or fewer of them. */
-function resizing({ status, comparison, trace }: Compared): string | undefined {
-  const [old, now] = [traceOf(comparison.base, trace.key), trace].map((each) => each?.probed?.profile?.parameters);
-  const isResized = status === "not-compared" && old !== undefined && now !== undefined && old !== now;
-  return isResized ? `it has ${now} parameters, and had ${old}` : undefined;
 }
 
 export function behaviourFindings(all: readonly Compared[], changes: ChangedLines, expectSame: boolean): Finding[] {
