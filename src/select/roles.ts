@@ -10,7 +10,7 @@ import type { ProjectIndex } from "./project-index.ts";
 const EXPECTS_FAILURE = /^(raises|assertRaises\w*|xfail|expectedFailure)$/;
 const FILES_SEARCHED_FOR_A_MODEL = 30;
 
-const trains = (node: PlainNode): boolean =>
+export const trains = (node: PlainNode): boolean =>
   node.find("call").some((call) => /^(backward|fit)$/.test(calledName(call)));
 
 export function needsArguments({ nodes: [node] }: Definition): boolean {

@@ -243,3 +243,27 @@ test("--expect-same compares a model that is otherwise too large for real values
   const statusWith = async (flags: string[]) => (await check(root, flags)).report.models[0]?.behaviour?.status;
   expect([await statusWith([]), await statusWith(["--expect-same"])]).toEqual(["not-compared", "differs"]);
 });
+
+test.each([
+  ["only shows", "print(y.shape)", []],
+  ["trains", "y.sum().backward()", ["behaviour-changed"]],
+])("a script that %s a model picks another size of it", async (_, use, errors) => {
+  const net = model("self.body = nn.Linear(7, width)", "return self.body(x)").replace("(self)", "(self, width=6)");
+  const base = `${net}
+
+def small():
+    return Net(4)
+
+
+def large():
+    return Net(8)
+
+
+if __name__ == "__main__":
+    y = large()(torch.randn(2, 7))
+    ${use}
+`;
+  const edits: Replacement[] = [...RENAMING, ["y = large()", "y = small()"]];
+  const { report } = await check(repositoryOf({ net: [base, edits] }), ["--expect-same"]);
+  expect(report.findings.filter(({ severity }) => severity !== "note").map(({ rule }) => rule)).toEqual(errors);
+});

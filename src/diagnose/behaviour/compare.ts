@@ -1,6 +1,8 @@
 /** Says of each model and function that ran on both sides whether it behaves as before. */
+import { isDeepStrictEqual } from "node:util";
 import { calledName } from "../../python/call-arguments.ts";
-import type { PlainNode } from "../../python/plain-tree.ts";
+import { type PlainNode, parsePlain } from "../../python/plain-tree.ts";
+import { trains } from "../../select/roles.ts";
 import { inTime } from "../../support/deadline.ts";
 import { type Comparison, inBase, setsNewOption } from "../../trace/compare.ts";
 import { isFurther, isGuessed, passed, type Run, type Site, type Trace, traceOf } from "../../trace/protocol.ts";
@@ -156,19 +158,31 @@ export function resizing({ status, comparison, trace }: Compared): string | unde
   return isResized ? `it has ${now} parameters, and had ${old}` : undefined;
 }
 
+/** A test or a demonstration may show another size of a class that is as it was. A script that trains may not. */
+async function isOtherSample(compared: Compared, all: readonly Compared[], { change }: Case): Promise<boolean> {
+  const { kind, path } = compared.comparison.target;
+  const isKept = all.some(
+    ({ trace, status, comparison }) =>
+      isDeepStrictEqual(trace.model, compared.trace.model) && status === "same" && !comparison.build.overrides,
+  );
+  if (!isKept || !resizing(compared)) return false;
+  const script = kind === "script" && (await parsePlain(path, (await change.head.text(path)) ?? ""));
+  return script ? !trains(script) : kind === "test";
+}
+
 /** One entry for each model. A run of base is spent on the other methods of those that seem the same. */
 export async function compareBehaviour(facts: Case, comparisons: readonly Comparison[]): Promise<Compared[]> {
   const fair = comparisons.filter((each) => !each.isUnprobed || each.target.kind === "functions");
   const alike = fair.filter((each) => !setsNewOption(each) && !each.build.options);
-  const all = await Promise.all(alike.map((each) => comparedIn(facts, each)));
+  const all = (await Promise.all(alike.map((each) => comparedIn(facts, each)))).flat();
+  const isSample = await Promise.all(all.map((each) => isOtherSample(each, all, facts)));
   // A script builds the model at the size that the project trains.
   const rank = (each: Compared): number =>
     4 * PRECEDENCE.indexOf(resizing(each) ? "resized" : each.status) +
     2 * Number(!!each.comparison.build.overrides) +
     Number(each.comparison.target.kind !== "script");
   const ranked = all
-    .flat()
-    .filter((each) => !isBuiltOtherwise(each, facts.changes))
+    .filter((each, at) => !isSample[at] && !isBuiltOtherwise(each, facts.changes))
     .sort((a, b) => rank(a) - rank(b));
   return ranked.filter((each) => ranked.find(({ name, path }) => name === each.name && path === each.path) === each);
 }
