@@ -61,7 +61,8 @@ export function ensureTestPython() {
   if (!pipInstall(python, ["--quiet", "--no-compile", "-r", "requirements-dev.txt"]))
     stop("pip could not install requirements-dev.txt.");
   // pip compiles on one core. Like pip, pass over the files of a package that are not valid Python.
-  succeedsQuietly(python, ["-m", "compileall", "-j0", ".venv/lib"]);
+  const seldomImported = "/tests?/|/testing/_internal/|/transformers/models/(?!auto/|__init__)";
+  succeedsQuietly(python, ["-m", "compileall", "-j0", "-x", seldomImported, ".venv/lib"]);
   writeFileSync(receipt, wanted);
   return python;
 }
