@@ -63,6 +63,20 @@ const CHANGES: Record<string, [string, Replacement[], string?]> = {
   momentum: [AVERAGED, [["0.1", "0.2"]], "0.2"],
   table_from_a_helper: [TABLED, [["arange(6.0)", "arange(6.0).flip(0)"]], "flip(0)"],
   layer_taken_out: [STACKED, [["nn.LayerNorm(7), ", ""]], "nn.Sequential"],
+  slip_beside_a_row_of_new_names: [
+    model(
+      "size = 3\nwidth = size * 2\ngain = size + 1\nself.body = nn.Linear(7, width)\nself.scale, self.shift = gain, width",
+      "return self.body(x) * (self.scale + self.shift)",
+    ),
+    [
+      ["size = 3", "span = 3"],
+      ["width = size * 2", "planes = span * 2"],
+      ["size + 1", "span - 1"],
+      ["7, width", "7, planes"],
+      ["gain, width", "gain, planes"],
+    ],
+    "span - 1",
+  ],
   slip_among_renamings: [
     SCALED,
     [

@@ -3,6 +3,7 @@ import type { Change } from "../../change/change.ts";
 import { calledName } from "../../python/call-arguments.ts";
 import { type PlainNode, parsePlain } from "../../python/plain-tree.ts";
 import type { Piece } from "../../python/row-diff.ts";
+import type { Row } from "../../python/rows.ts";
 import { nodesOnLine, statementOf } from "../../python/statements.ts";
 import { isPythonPath } from "../../source/file-kinds.ts";
 import type { Site } from "../../trace/protocol.ts";
@@ -48,13 +49,26 @@ export function editsIn(changes: ChangedLines): ChangedLine[] {
   return edits;
 }
 
+type Swap = Pick<Piece, "old" | "text">;
+
+const isOfNames = ({ old, text }: Swap): boolean => NAME.test(old) && NAME.test(text);
+
+/** A row with most of its names replaced passes for new. What it replaces has the same form, word for word. */
+function swapsIn({ old, pieces, row, hunk }: ChangedLine): Swap[] {
+  const swapsFrom = ({ tokens }: Row): Swap[] =>
+    row.tokens.flatMap(({ word }, at) =>
+      tokens[at]?.word === word ? [] : [{ old: tokens[at]?.word ?? "", text: word }],
+    );
+  const candidates = old === undefined ? hunk.removed.filter(({ old }) => old.tokens.length === row.tokens.length) : [];
+  return candidates.map(({ old }) => swapsFrom(old)).find((swaps) => swaps.every(isOfNames)) ?? pieces;
+}
+
 /** The changed lines that do more than take part in a renaming, which shows in several places of a file. */
 function withoutRenamings(lines: readonly ChangedLine[]): ChangedLine[] {
   return lines.filter((line) => {
     const isOther = ({ path, row }: ChangedLine): boolean => path === line.path && row !== line.row;
-    const isRenaming = ({ old, text }: Piece): boolean =>
-      NAME.test(old) &&
-      NAME.test(text) &&
+    const isRenaming = ({ old, text }: Swap): boolean =>
+      isOfNames({ old, text }) &&
       lines
         .filter(isOther)
         .some((other) =>
@@ -62,7 +76,7 @@ function withoutRenamings(lines: readonly ChangedLine[]): ChangedLine[] {
             ? other.text.split("=")[0]?.split(/\W/).includes(text) && !other.text.split(/\W/).includes(old)
             : other.pieces.some((piece) => piece.old === old && piece.text === text),
         );
-    return !line.pieces.every(isRenaming);
+    return !swapsIn(line).every(isRenaming);
   });
 }
 
