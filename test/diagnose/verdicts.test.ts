@@ -36,6 +36,11 @@ const GATED = edited(
   ["drop_rate = drop_rate", "noisy = noisy"],
   ["drop_rate > 0", "noisy"],
 );
+const BOUNDED = edited(
+  GATED,
+  ["noisy=False", "noisy=False, buckets=32, distance=128"],
+  ["self.noisy = noisy", "assert buckets <= distance\n        self.noisy = noisy"],
+);
 const LOADED = `${MLP}
 
 if __name__ == "__main__":
@@ -114,6 +119,11 @@ const ROWS_OF_THE_TABLE: Record<string, [string | undefined, string, ...string[]
   ],
   script_loses_its_logger: [MLP + STATED, MLP + calledWith("torch.rand(4, 6)", "{}['writer']"), "Net passed"],
   flag_is_refused: [GATED, edited(GATED, ["x = x + 1", "raise ValueError('no noise')"]), "Net passed"],
+  flag_is_refused_after_a_check_of_sizes: [
+    BOUNDED,
+    edited(BOUNDED, ["self.noisy = noisy", "assert not noisy, 'no noise'\n        self.noisy = noisy"]),
+    "Net passed",
+  ],
   flag_breaks: [GATED, edited(GATED, ["x = x + 1", "x = x[:, 1:]"]), "error shape-mismatch", "Net failed"],
   counts_on_its_batch_size: [LOADED, edited(LOADED, ["net(x).sum", "(net(x) * torch.ones(64, 1)).sum"]), "Net passed"],
   miscounts_its_batch: [

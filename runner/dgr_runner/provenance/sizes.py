@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from typing import Any, Callable, Literal
 
 from dgr_runner.protocol import Relation, Site
+from dgr_runner.provenance.checks import Stack, stack_here
 
 # A path, then the first line and column and the last, as Python's `ast` counts them.
 Place = tuple[str, int, int, int, int]
@@ -78,7 +79,7 @@ class Disagreement:
 
 
 # The latest comparisons of unequal sizes: how a check written in Python tells us what it objected to.
-recent_checks: deque[Disagreement] = deque(maxlen=12)
+recent_checks: deque[tuple[Disagreement, Stack]] = deque(maxlen=12)
 
 
 class Size(int):
@@ -99,7 +100,7 @@ class Size(int):
     def __mod__(self, other: Any) -> Any:
         remainder = int(self) % (int(other) if isinstance(other, Size) else other)
         if isinstance(other, int) and remainder:
-            recent_checks.append(Disagreement(origin_of(other), self.origin, "divides"))
+            recent_checks.append((Disagreement(origin_of(other), self.origin, "divides"), stack_here()))
         return remainder
 
 
@@ -133,7 +134,7 @@ def _comparison(name: str, relation: Relation) -> Callable[[Size, Any], Any]:
         if isinstance(other, Size) and int(self) != int(other):
             measured = any(origin.kind == "measured" for origin in self.origin.ancestry(4))
             expected, actual = (other, self) if measured else (self, other)
-            recent_checks.append(Disagreement(expected.origin, actual.origin, relation))
+            recent_checks.append((Disagreement(expected.origin, actual.origin, relation), stack_here()))
         return compare(self, other)
 
     return method

@@ -12,6 +12,7 @@ from dgr_runner.loading.absent import root_cause, what_is_lacking
 from dgr_runner.loading.project import Project
 from dgr_runner.opaque import Inputs, Model
 from dgr_runner.protocol import Phase, Skip, Step
+from dgr_runner.provenance.checks import led_to
 from dgr_runner.provenance.sizes import Disagreement, recent_checks
 from dgr_runner.recording.recorder import blame
 
@@ -79,13 +80,14 @@ def note_failed_check(error: BaseException) -> None:
     if found.disagreement is None:
         quoted = set(map(int, re.findall(r"\d+", str(error))))
         checks = list(reversed(recent_checks))
-        named = (check for check in checks if {check.expected.value, check.actual.value} <= quoted)
+        named = (check for check, _ in checks if {check.expected.value, check.actual.value} <= quoted)
         is_check = (
             found.step is None
             and isinstance(error, (AssertionError, ValueError))
             and not COMMON.shows(error, Sign.UNPACKING)
         )
-        found.disagreement = next(named, checks[0] if checks and is_check else None)
+        deciding = (check for check, stack in checks[:1] if is_check and led_to(stack, error))
+        found.disagreement = next(named, None) or next(deciding, None)
     recent_checks.clear()
 
 
