@@ -6,6 +6,8 @@ import ast
 import inspect
 import linecache
 import traceback
+from functools import lru_cache
+from itertools import islice
 from types import CodeType
 
 # The innermost frames at some moment, each with its line.
@@ -13,9 +15,15 @@ Stack = tuple[tuple[CodeType, int], ...]
 MOST_FRAMES = 8
 
 
+@lru_cache(maxsize=8)
+def _parse(source: str) -> ast.Module:
+    """A search fails at the same check many times, often in a long file of the framework's."""
+    return ast.parse(source)
+
+
 def stack_here() -> Stack:
-    frames = zip(traceback.walk_stack(inspect.currentframe()), range(MOST_FRAMES))
-    return tuple((frame.f_code, line) for (frame, line), _ in frames)
+    frames = islice(traceback.walk_stack(inspect.currentframe()), MOST_FRAMES)
+    return tuple((frame.f_code, line) for frame, line in frames)
 
 
 def led_to(stack: Stack, error: BaseException) -> bool:
@@ -29,7 +37,7 @@ def _decides(filename: str, compared: int, raised: int) -> bool:
     if compared == raised:
         return True
     try:
-        tree = ast.parse("".join(linecache.getlines(filename)))
+        tree = _parse("".join(linecache.getlines(filename)))
     except SyntaxError:
         return True
     scopes = [node for node in ast.walk(tree) if isinstance(node, ast.FunctionDef) and _holds(node, raised)]

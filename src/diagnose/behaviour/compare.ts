@@ -160,12 +160,13 @@ export function resizing({ status, comparison, trace }: Compared): string | unde
 
 /** A test or a demonstration may show another size of a class that is as it was. A script that trains may not. */
 async function isOtherSample(compared: Compared, all: readonly Compared[], { change }: Case): Promise<boolean> {
+  if (!resizing(compared)) return false;
   const { kind, path } = compared.comparison.target;
   const isKept = all.some(
     ({ trace, status, comparison }) =>
       isDeepStrictEqual(trace.model, compared.trace.model) && status === "same" && !comparison.build.overrides,
   );
-  if (!isKept || !resizing(compared)) return false;
+  if (!isKept) return false;
   const script = kind === "script" && (await parsePlain(path, (await change.head.text(path)) ?? ""));
   return script ? !trains(script) : kind === "test";
 }
