@@ -9,6 +9,7 @@ import {
   passed,
   type Run,
   type Site,
+  type Trace,
   traceOf,
 } from "./protocol.ts";
 import type { Runs } from "./tracer.ts";
@@ -24,6 +25,12 @@ export interface Comparison {
   isUnprobed?: boolean;
   /** A part that has already run in its model, with its real inputs, runs alone only for the probes. */
   isOnlyProbed?: boolean;
+}
+
+/** The model's number of parameters on each side, if both are known and they differ. */
+export function resizingIn({ base }: Comparison, trace: Trace): { old: number; now: number } | undefined {
+  const [old, now] = [traceOf(base, trace.key), trace].map((each) => each?.probed?.profile?.parameters);
+  return old !== undefined && now !== undefined && old !== now ? { old, now } : undefined;
 }
 
 export function buildOf({ kind, framework, path, name, setting, example }: Target): Build {

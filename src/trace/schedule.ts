@@ -1,7 +1,7 @@
 import pLimit from "p-limit";
 import type { Target } from "../select/plan.ts";
 import { type Deadline, inTime } from "../support/deadline.ts";
-import { buildOf, type Comparison } from "./compare.ts";
+import { buildOf, type Comparison, resizingIn } from "./compare.ts";
 import { hasOpenLines, keyOf, progressIn, unreachedIn } from "./coverage.ts";
 import { HeadStart } from "./head-start.ts";
 import { BUILD_KEY, type Build, namesConfigFile, passed } from "./protocol.ts";
@@ -188,7 +188,10 @@ export class Schedule {
       return failure && failure.phase !== "caller" && (wasFine || (stated && key === BUILD_KEY));
     });
     this.isBroken ||= broke;
-    for (const ran of [...head.classes, ...(base?.classes ?? [])]) this.probed.add(keyOf(ran));
+    // A script or a test may have picked another size. Only a factory can then tell whether the classes are as they were.
+    const mayBeOtherPick =
+      ["script", "test"].includes(target.kind) && head.traces.some((each) => resizingIn(comparison, each));
+    for (const ran of mayBeOtherPick ? [] : [...head.classes, ...(base?.classes ?? [])]) this.probed.add(keyOf(ran));
     const owners = [...(base?.classes ?? []), ...head.traces.flatMap(({ model }) => model ?? [])];
     for (const model of broke ? owners : []) this.settled.add(keyOf(model));
   }

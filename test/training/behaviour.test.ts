@@ -1,4 +1,5 @@
 import { writeFileSync } from "node:fs";
+import { totalmem } from "node:os";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { expectsSame } from "../../src/action/inputs.ts";
@@ -278,6 +279,9 @@ if __name__ == "__main__":
     ${use}
 `;
   const edits: Replacement[] = [...RENAMING, ["y = large()", "y = small()"]];
-  const { report } = await check(repositoryOf({ net: [base, edits] }), ["--expect-same"]);
+  const root = repositoryOf({ net: [base, edits] });
+  // A job that may take all the memory runs alone, so the script ends before a factory starts.
+  writeFileSync(join(root, "dgr.toml"), `limits.memory-mb = ${Math.floor(totalmem() / 2 ** 20)}`);
+  const { report } = await check(root, ["--expect-same"]);
   expect(report.findings.filter(({ severity }) => severity !== "note").map(({ rule }) => rule)).toEqual(errors);
 });

@@ -4,7 +4,7 @@ import { calledName } from "../../python/call-arguments.ts";
 import { type PlainNode, parsePlain } from "../../python/plain-tree.ts";
 import { trains } from "../../select/roles.ts";
 import { inTime } from "../../support/deadline.ts";
-import { type Comparison, inBase, setsNewOption } from "../../trace/compare.ts";
+import { type Comparison, inBase, resizingIn, setsNewOption } from "../../trace/compare.ts";
 import { isFurther, isGuessed, passed, type Run, type Site, type Trace, traceOf } from "../../trace/protocol.ts";
 import type { Behaviour } from "../../trace/schema/observations.ts";
 import type { ChangedLines } from "../changed-lines.ts";
@@ -153,9 +153,8 @@ function isBuiltOtherwise({ comparison: { target, head }, status }: Compared, ch
 
 /** Weights that cannot be matched are still known to differ if there are more or fewer of them. */
 export function resizing({ status, comparison, trace }: Compared): string | undefined {
-  const [old, now] = [traceOf(comparison.base, trace.key), trace].map((each) => each?.probed?.profile?.parameters);
-  const isResized = status === "not-compared" && old !== undefined && now !== undefined && old !== now;
-  return isResized ? `it has ${now} parameters, and had ${old}` : undefined;
+  const sizes = status === "not-compared" ? resizingIn(comparison, trace) : undefined;
+  return sizes && `it has ${sizes.now} parameters, and had ${sizes.old}`;
 }
 
 /** A test or a demonstration may show another size of a class that is as it was. A script that trains may not. */
