@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import inspect
+import re
 from collections.abc import Iterator
 from typing import Any, NoReturn
 
@@ -158,6 +159,9 @@ def _lack(error: BaseException) -> str | None:
         return "it ran out of memory"
     if isinstance(error, (OSError, EOFError, ImportError)):
         return f"{type(error).__name__}: {text}"
+    # The system's words, which native code passes on in an error of its own.
+    if re.search(r"Permission denied|Read-only file system|No such file or directory", text):
+        return text
     if COMMON.shows(error, Sign.NO_GPU):
         return "it needs a GPU"
     if COMMON.shows(error, Sign.NO_PROCESS_GROUP):

@@ -28,6 +28,7 @@ class Importer:
         self.project = project
         self.importing = 0
         self.loaded: list[str] = []
+        self.restrict: Callable[[ast.Module], None] | None = None  # for where the system cannot confine a module
         self._job = job
         self._wraps_functions = False
         self._before_import = before_import
@@ -110,6 +111,8 @@ class Importer:
 
         def compile_anew() -> CodeType:
             tree = ast.parse(source, filename)
+            if self.restrict:
+                self.restrict(tree)
             if explain:
                 source_marks.mark_sizes(tree, path)
             if self._wraps_functions:
@@ -121,7 +124,10 @@ class Importer:
             return compile(tree, filename, "exec", dont_inherit=True)
 
         self.loaded.append(path)
-        key = repr((path, sorted(watched), is_entry, explain, self._wraps_functions)).encode() + source
+        key = (
+            repr((path, sorted(watched), is_entry, explain, self._wraps_functions, bool(self.restrict))).encode()
+            + source
+        )
         return self._cache.get(key, filename, compile_anew)
 
 
