@@ -52,7 +52,7 @@ export async function checkCommits(inputs: Inputs, context: Context, signal: Abo
     settings,
     interpreter,
     trace: !refusal,
-    ignoresFromBase: context.event.pull_request !== undefined,
+    ignoresFromBase: (context.event.pull_request ?? context.event.merge_group) !== undefined,
     expectSame: expectsSame(inputs, context),
     device,
     workTree,
