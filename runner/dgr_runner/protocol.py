@@ -725,6 +725,7 @@ class Run(_Run, total=False):
     device: str
     gpuFault: str | None
     differentiated: bool
+    confinement: Literal["landlock", "bubblewrap", "seatbelt", "none"]
 
 
 class Answer(TypedDict, total=False):

@@ -43,6 +43,8 @@ export interface Report {
   skipped: SkippedCheck[];
   /** Left out where there is none. */
   excused?: Excused[];
+  /** How the operating system confined the runs. Left out where nothing ran. */
+  confinement?: "landlock" | "bubblewrap" | "seatbelt" | "none";
 }
 
 /** The reason given for whatever the deadline cut off. */
@@ -56,11 +58,19 @@ export function wasCutShort({ models, skipped }: Pick<Report, "models" | "skippe
 export type StageResult = Partial<Omit<Report, "version">>;
 
 export const TRACING = "tracing";
+/** The stage that selects and traces, where it was not even started. */
+export const MODELS = "models";
 export const THE_GPU = "the GPU";
+/** Leads the name of what `--expect-same` could not compare. */
+export const BEHAVIOUR_OF = "the behaviour of ";
+
+export function leftOutTracing({ skipped }: Pick<Report, "skipped">): boolean {
+  return skipped.some(({ check }) => check === TRACING || check === MODELS);
+}
 
 /** Whether there was code to run and none of it ran, so that the lack of findings says little. */
 export function ranNothing({ lines, models, skipped }: Report): boolean {
-  const hadWork = models.length > 0 || !!lines?.changed || skipped.some(({ check }) => check === TRACING);
+  const hadWork = models.length > 0 || !!lines?.changed || leftOutTracing({ skipped });
   return hadWork && !lines?.ran && models.every(({ status }) => status === "skipped");
 }
 

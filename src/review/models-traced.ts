@@ -16,6 +16,7 @@ import { linesRun } from "./lines-run.ts";
 import { findingsFor } from "./models-findings.ts";
 import { judgeTargets } from "./models-judged.ts";
 import { excusedOf, resultsOf, unfinishedProbes, unusedGpu, withBehaviour } from "./models-results.ts";
+import { failedRuns } from "./models-unrun.ts";
 import type { ReviewOptions } from "./options.ts";
 
 function joined(sites: readonly Site[]): Location[] {
@@ -74,6 +75,7 @@ export async function traceModels(
       findings: [...alarms, ...effectNotes(compared, changes, [...known, ...alarms])],
       skipped: [
         ...cutOff,
+        ...failedRuns(comparisons, models),
         ...unusedGpu(runs),
         ...unfinishedProbes(comparisons),
         ...(expectSame ? uncompared(compared) : []),

@@ -1,6 +1,6 @@
 /** A difference in behaviour is a finding only where the change claims that there is none. */
 import type { Finding } from "../../finding/finding.ts";
-import type { SkippedCheck } from "../../finding/report.ts";
+import { BEHAVIOUR_OF, type SkippedCheck } from "../../finding/report.ts";
 import type { ChangedLines } from "../changed-lines.ts";
 import { placeOfEffects } from "../effects.ts";
 import { type Compared, resizing } from "./compare.ts";
@@ -51,5 +51,5 @@ export function behaviourFindings(all: readonly Compared[], changes: ChangedLine
 export function uncompared(all: readonly Compared[]): SkippedCheck[] {
   return all
     .filter((each) => each.status === "not-compared" && !resizing(each))
-    .map(({ name, summary }) => ({ check: `the behaviour of ${name}`, reason: summary }));
+    .map(({ name, summary }) => ({ check: BEHAVIOUR_OF + name, reason: summary }));
 }

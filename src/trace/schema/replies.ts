@@ -96,6 +96,8 @@ export const trace = z.object({
 /** A changed statement that did not run: a condition was not met, its function was never called, or a failure came first. */
 export const unreached = site.extend({ why: z.enum(["guard", "not-called", "after-failure"]).optional() });
 
+export const confinement = z.enum(["landlock", "bubblewrap", "seatbelt", "none"]);
+
 export const run = z.object({
   build,
   calls: z.array(call).default([]),
@@ -119,6 +121,8 @@ export const run = z.object({
   gpuFault: prose.nullish(),
   /** Whether a backward pass ran. */
   differentiated: z.boolean().default(false),
+  /** How the operating system confined the job. */
+  confinement: confinement.optional(),
 });
 
 export const answer = z.object({
