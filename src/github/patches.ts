@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import type { Edit, Finding } from "../finding/finding.ts";
 import { hasHiddenCharacters } from "./render/markdown.ts";
 
-const MAX_PATCH_CHARACTERS = 12_000;
+export const MAX_PATCH_CHARACTERS = 12_000;
 
 /** The finding's patch, if a comment can show all of it exactly as it is. Otherwise none of it is offered. */
 export function showableEdits(finding: Finding): Edit[] | undefined {

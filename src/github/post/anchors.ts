@@ -1,7 +1,7 @@
 /** Where GitHub allows a comment, and whether a suggestion there can hold a whole patch. */
 import type { Edit, Finding } from "../../finding/finding.ts";
 import { isNotebookPath } from "../../source/file-kinds.ts";
-import { showableEdits } from "../patches.ts";
+import { MAX_PATCH_CHARACTERS, showableEdits } from "../patches.ts";
 import type { ChangedFile } from "../pull-request.ts";
 import { hasHiddenCharacters } from "../render/markdown.ts";
 
@@ -62,8 +62,10 @@ export function suggestionAt(diff: Diff, anchor: Anchor, finding: Finding): stri
   const edits = isNotebookPath(anchor.path) ? undefined : showableEdits(finding);
   const lines = linesAt(diff, anchor);
   const result = edits && lines && applyTo(lines, anchor, edits);
+  // It repeats the lines between the edits, which could be more than a comment holds.
+  if (!result || result.join("\n").length > MAX_PATCH_CHARACTERS) return undefined;
   // GitHub saves a suggestion as UTF-8, which would damage a line that it could not read as that.
-  return result?.some((line) => line.includes("\ufffd") || hasHiddenCharacters(line)) ? undefined : result;
+  return result.some((line) => line.includes("\ufffd") || hasHiddenCharacters(line)) ? undefined : result;
 }
 
 /** The cause stretched over its patch; else the patch; else the cause alone; else the line that fails. */

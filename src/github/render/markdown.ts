@@ -1,7 +1,7 @@
 /** Puts users' text into GitHub's Markdown so that it stays text. */
 
-// Control characters, and the invisible ones that reorder what a reader sees.
-const HIDDEN = /(?![\t\n])[\p{Cc}\p{Zl}\p{Zp}\p{Bidi_Control}]/gu;
+// Control characters, halves of a character, and the invisible ones that reorder what a reader sees.
+const HIDDEN = /(?![\t\n])[\p{Cc}\p{Cs}\p{Zl}\p{Zp}\p{Bidi_Control}]/gu;
 // GitHub finds mentions, references, addresses, commits and formulas after it has removed backslashes. Only code is safe.
 const ACTIVE_WORD = /[@$]|#\d|:\/\/|www\.|gh-\d|:[\w+-]+:|\b(?=\d*[a-f])[0-9a-f]{7,40}\b/i;
 
@@ -60,12 +60,12 @@ export function paragraphs(...blocks: (string | false | undefined)[]): string {
   return blocks.filter(Boolean).join("\n\n");
 }
 
-/** As many items as fit in `room` characters, then how many did not. */
+/** As many items as fit in `room` bytes, then how many did not. */
 export function bullets(items: readonly string[], room: number): string {
   const lines: string[] = [];
   let left = room;
   for (const item of items) {
-    left -= item.length + 3;
+    left -= Buffer.byteLength(item) + 3;
     if (left < 0) break;
     lines.push(`- ${item}`);
   }

@@ -6,7 +6,7 @@ import type { FindingRecord } from "../markers.ts";
 import { headline, placeOf, renderFinding } from "./finding.ts";
 import { bullets, code, folded, paragraphs, prose } from "./markdown.ts";
 
-// Together with the marker, these stay under the 65,535 characters of a comment or a check run.
+// In bytes. Together with the marker, these stay under the 65,535 of a check run, and so fit a comment too.
 const ROOM = { spelledOut: 20_000, findings: 9000, models: 8000, other: 2000 };
 
 export interface SummaryView {
@@ -37,8 +37,8 @@ export function spelledOut(view: SummaryView): Map<Finding, string> {
   let left = ROOM.spelledOut;
   for (const finding of view.findings.filter((each) => !view.links?.has(each))) {
     const text = renderFinding(finding, { canApply: view.canApply?.(finding) ?? false, inThread: false });
-    if (text.length > left) break;
-    left -= text.length + 10;
+    left -= Buffer.byteLength(text) + 10;
+    if (left < 0) break;
     texts.set(finding, text);
   }
   return texts;
