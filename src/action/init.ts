@@ -2,6 +2,7 @@ import { existsSync, mkdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { workTree } from "../change/git-trees.ts";
 import { openRepository } from "../change/repository.ts";
+import { isRunByGitHub } from "../github/hosts.ts";
 import { MAX_SHARDS } from "../github/runs/run-report.ts";
 import { writeAtomically } from "../support/atomic-write.ts";
 import { UserError } from "../support/errors.ts";
@@ -22,7 +23,7 @@ export interface InitFlags {
 
 /** A name without a dot, or `github.com-work`, is an alias in the user's SSH configuration. */
 function isEnterpriseServer(host = "github.com"): boolean {
-  return host.includes(".") && !/(^|\.)github\.com(-|$)|\.ghe\.com$/i.test(host);
+  return host.includes(".") && !isRunByGitHub(host.replace(/(?<=\.com)-.*/i, ""));
 }
 
 function adviceOf({ action, labels, python, requirements, isEnterpriseServer, app }: WorkflowChoices): string[] {

@@ -1,5 +1,6 @@
 import { createPrivateKey } from "node:crypto";
 import { existsSync, readFileSync } from "node:fs";
+import { isRunByGitHub } from "../github/hosts.ts";
 import { UserError } from "../support/errors.ts";
 
 /** Where `dgr-hook app --register` saves the App's credentials. */
@@ -30,11 +31,15 @@ export function addressOf(environment: NodeJS.ProcessEnv): Address {
   return { host: environment.HOST || "localhost", port: Math.ceil(amount(environment, "PORT", 3000, 65_535)) };
 }
 
-/** The site and the API: github.com's, or those of an Enterprise Server, named as Probot names it. */
+/** The site and the API of the host that is named as Probot names it. */
 export function serverOf({ GHE_HOST, GHE_PROTOCOL }: NodeJS.ProcessEnv): { siteUrl: string; apiUrl: string } {
-  if (!GHE_HOST) return { siteUrl: "https://github.com", apiUrl: "https://api.github.com" };
-  const siteUrl = `${GHE_PROTOCOL || "https"}://${GHE_HOST}`;
-  if (GHE_HOST.includes("/") || !URL.canParse(siteUrl)) throw new UserError("GHE_HOST must be a host's name alone");
+  const host = GHE_HOST || "github.com";
+  if (isRunByGitHub(host)) {
+    const site = host.toLowerCase().replace(/^api\.(?=.+\.ghe\.com$|github\.com$)/, "");
+    return { siteUrl: `https://${site}`, apiUrl: `https://api.${site}` };
+  }
+  const siteUrl = `${GHE_PROTOCOL || "https"}://${host}`;
+  if (host.includes("/") || !URL.canParse(siteUrl)) throw new UserError("GHE_HOST must be a host's name alone");
   return { siteUrl, apiUrl: `${siteUrl}/api/v3` };
 }
 

@@ -4,7 +4,7 @@ import { parseEnv } from "node:util";
 import { execa } from "execa";
 import { expect, onTestFinished, test } from "vitest";
 import { postReport } from "../../src/action/post.ts";
-import { readOptions } from "../../src/app/options.ts";
+import { readOptions, serverOf } from "../../src/app/options.ts";
 import { connectTo } from "../../src/github/connection.ts";
 import { startGitHub } from "../github/fixtures.ts";
 import { deliveries, freePort } from "../github/loopback/app-process.ts";
@@ -96,4 +96,15 @@ test("registration offers app.yml to GitHub, and saves credentials with which th
   expect(statSync(file).mode & 0o777).toBe(0o600);
   const saved = parseEnv(readFileSync(file, "utf8")) as NodeJS.ProcessEnv;
   expect(readOptions(saved)).toMatchObject({ appId: 7, secret: WEBHOOK_SECRET, apiUrl: github.apiUrl });
+});
+
+test.each([
+  ["", "https://github.com", "https://api.github.com"],
+  ["github.com", "https://github.com", "https://api.github.com"],
+  ["acme.ghe.com", "https://acme.ghe.com", "https://api.acme.ghe.com"],
+  ["API.Acme.GHE.com", "https://acme.ghe.com", "https://api.acme.ghe.com"],
+  ["acme.ghe.com.example", "https://acme.ghe.com.example", "https://acme.ghe.com.example/api/v3"],
+  ["git.notghe.com", "https://git.notghe.com", "https://git.notghe.com/api/v3"],
+])("GHE_HOST=%s has its own site and API", (GHE_HOST, siteUrl, apiUrl) => {
+  expect(serverOf({ GHE_HOST })).toEqual({ siteUrl, apiUrl });
 });
