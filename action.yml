@@ -21,14 +21,14 @@ inputs:
     description: Fail the step at or above this severity, `error`, `warning` or `never`.
     default: error
   min-lines-run:
-    description: Fail the step if a smaller percentage of the changed lines ran. With shards, give it to the job that posts.
+    description: Fail the step if a smaller percentage of the changed lines ran, or if that is unknown. With shards, give it to the job that posts.
     default: "0"
   time-budget:
     description: After this many seconds the review is posted with what it has. By default `limits.run-seconds`, else 1200.
   expect-same:
     description: >-
-      `true` makes any difference in a model's behaviour an error. `auto` does so for a pull request whose title starts
-      with `refactor:`, and `false` never.
+      `true` makes any difference in a model's behaviour an error, and fails the step where a change could not be
+      compared. `auto` makes differences errors for a pull request whose title starts with `refactor:`, and `false` never.
     default: auto
   token:
     description: Fetches missing history and posts the review.

@@ -56,7 +56,7 @@ const event = z.object({
   pull_request: z
     .object({ number: z.int(), title: z.string().optional(), head: z.object({ sha }), base: z.object({ sha }) })
     .optional(),
-  merge_group: z.object({ base_sha: sha, head_sha: sha }).optional(),
+  merge_group: z.object({ base_sha: sha, head_sha: sha, base_ref: z.string(), head_ref: z.string() }).optional(),
   workflow_run: z.object({ id: z.int(), head_sha: sha, event: z.string() }).optional(),
   before: sha.optional(),
   deleted: z.boolean().optional(),

@@ -1,11 +1,12 @@
+import { unmetDemands } from "../finding/demands.ts";
 import { type Finding, reaches } from "../finding/finding.ts";
-import { ranLessThan } from "../finding/lines.ts";
 import type { Report } from "../finding/report.ts";
 import { statusOf } from "../github/client.ts";
 import { connectTo } from "../github/connection.ts";
 import type { PullRequest } from "../github/pull-request.ts";
 import { messageOf, UserError } from "../support/errors.ts";
 import { checkCommits } from "./check.ts";
+import { countedInGroup } from "./dismissals.ts";
 import { type Context, type Inputs, readContext, readInputs } from "./inputs.ts";
 import { log } from "./log.ts";
 import { saveReport, showFindings } from "./outputs.ts";
@@ -46,17 +47,21 @@ async function run(signal: AbortSignal): Promise<number> {
   const posts = inputs.mode !== "check" && inputs.shard.count === 1;
   let findings: readonly Finding[] = report.findings;
   try {
-    for (const pull of pulls) {
-      if (inputs.token) findings = await postReport(connectTo(context.apiUrl, inputs.token), pull, report, posts);
+    if (inputs.token) {
+      const github = connectTo(context.apiUrl, inputs.token);
+      const { merge_group: group } = context.event;
+      for (const pull of pulls) findings = await postReport(github, pull, report, posts);
+      if (group) findings = await countedInGroup(github, context.repository, group, findings);
     }
   } finally {
     showFindings(report, findings, head);
   }
   if (refusal) throw new UserError(`no model was traced: ${refusal}`);
-  // One shard runs only its share.
-  const ranTooLittle = inputs.shard.count === 1 && ranLessThan(report.lines, inputs["min-lines-run"]);
-  if (ranTooLittle) log("error", `fewer than ${inputs["min-lines-run"]}% of the changed lines ran`);
-  return ranTooLittle || reaches(findings, inputs["fail-on"]) ? 1 : 0;
+  // One shard runs only its share. A title that says "refactor" asks for differences, not for proof that there are none.
+  const demands = { minLinesRun: inputs["min-lines-run"], expectSame: inputs["expect-same"] === "true" };
+  const unmet = inputs.shard.count === 1 ? unmetDemands(report, demands) : [];
+  for (const message of unmet) log("error", message);
+  return unmet.length > 0 || reaches(findings, inputs["fail-on"]) ? 1 : 0;
 }
 
 /** The step of action.yml. Returns the exit status. */

@@ -1,30 +1,17 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import type { Finding } from "../finding/finding.ts";
 import type { Report } from "../finding/report.ts";
 import { findAppCheck } from "../github/app-check.ts";
-import { type GitHub, isForbidden, isTransient } from "../github/client.ts";
-import { authorisedCommands } from "../github/commands.ts";
+import { type GitHub, isForbidden, repeating, unlessForbidden } from "../github/client.ts";
 import { keyOf } from "../github/identity.ts";
-import { readHistory } from "../github/post/history.ts";
 import { publish } from "../github/post/publish.ts";
-import { isCurrent, listComments, listFiles, type PullRequest, pullsAt } from "../github/pull-request.ts";
+import { isCurrent, listFiles, type PullRequest, pullsAt } from "../github/pull-request.ts";
 import { remoteTree } from "../github/remote-tree.ts";
 import { fetchRunReport } from "../github/runs/artifacts.ts";
 import { RefusedReport } from "../github/runs/run-report.ts";
 import { UserError } from "../support/errors.ts";
+import { historyOf } from "./dismissals.ts";
 import type { Context } from "./inputs.ts";
 import { log } from "./log.ts";
-
-const ATTEMPTS = 4;
-
-async function appReviews(github: GitHub, pull: PullRequest): Promise<boolean> {
-  try {
-    return (await findAppCheck(github, pull)) !== undefined;
-  } catch (error) {
-    if (isForbidden(error)) return false;
-    throw error;
-  }
-}
 
 async function postOnce(
   github: GitHub,
@@ -32,19 +19,14 @@ async function postOnce(
   report: Report,
   posts: boolean,
 ): Promise<readonly Finding[]> {
-  const { viewer } = await github.graphql<{ viewer: { login: string } }>("{ viewer { login } }");
-  const comments = await listComments(github, pull);
-  // GraphQL may name a bot without the suffix that REST gives it.
-  const login = comments.find(({ author }) => author === `${viewer.login}[bot]`)?.author ?? viewer.login;
-  const commands = await authorisedCommands(github, pull.repository, comments);
-  const history = readHistory(comments, commands, login);
+  const history = await historyOf(github, pull);
   const poster = history.otherPoster;
   const counted = report.findings.filter((finding) => !history.ignored.has(keyOf(finding)));
   if (!posts) return counted;
-  const files = await listFiles(github, pull);
+  const files = (await listFiles(github, pull)) ?? [];
   const postedBefore = history.summary !== undefined || history.findings.length > 0;
 
-  if (poster || (!postedBefore && (await appReviews(github, pull)))) {
+  if (poster || (!postedBefore && (await unlessForbidden(findAppCheck(github, pull))))) {
     log("info", `${poster ?? "the dgr-hook App"} reviews this pull request, so this job posts nothing`);
   } else if (!(await isCurrent(github, pull))) {
     log("info", "the pull request is closed or has a newer commit, so this job posts nothing");
@@ -66,19 +48,13 @@ export async function postReport(
   report: Report,
   posts: boolean,
 ): Promise<readonly Finding[]> {
-  for (let attempt = 1; ; attempt++) {
-    try {
-      return await postOnce(github, pull, report, posts);
-    } catch (error) {
-      if (isForbidden(error)) {
-        if (posts)
-          log("notice", "the token cannot read this pull request: give the job `pull-requests: write` to get a review");
-        return report.findings;
-      }
-      // A request that failed may have taken effect, so start again from what GitHub now holds.
-      if (!isTransient(error) || attempt === ATTEMPTS) throw error;
-      await sleep(500 * attempt);
-    }
+  try {
+    return await repeating(() => postOnce(github, pull, report, posts));
+  } catch (error) {
+    if (!isForbidden(error)) throw error;
+    if (posts)
+      log("notice", "the token cannot read this pull request: give the job `pull-requests: write` to get a review");
+    return report.findings;
   }
 }
 
@@ -90,17 +66,13 @@ export async function collectReport(
   const { workflow_run: run, pull_request: own } = event;
   const ofRun = run?.event === "pull_request" ? await pullsAt(github, repository, run.head_sha) : [];
   const pulls = own ? [{ repository, number: own.number, head: own.head.sha }] : ofRun;
-  const [pull] = pulls;
-  if (!pull) return undefined;
+  const head = pulls[0]?.head ?? event.merge_group?.head_sha;
+  if (!head) return undefined;
   try {
-    const report = await fetchRunReport(
-      github,
-      pull,
-      run?.id ?? runId,
-      await remoteTree(github, repository, pull.head),
-    );
+    const tree = await remoteTree(github, repository, head);
+    const report = await fetchRunReport(github, { repository, head }, run?.id ?? runId, tree);
     if (!report) throw new UserError("the run uploaded no artifact whose name starts with `dgr-hook-report`");
-    return { report, head: pull.head, pulls };
+    return { report, head, pulls };
   } catch (error) {
     throw error instanceof RefusedReport ? new UserError(`the run's report was refused: ${error.message}`) : error;
   }

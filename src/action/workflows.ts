@@ -107,7 +107,7 @@ on:
   pull_request:
   merge_group:
 
-permissions:
+permissions:${app ? "\n  checks: read" : ""}
   contents: read
   pull-requests: read
 

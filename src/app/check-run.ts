@@ -36,7 +36,7 @@ export async function updateCheck(
   pull: PullRequest,
   check: CheckRun,
   { report, view, waiting }: { report: Report; view: Posted; waiting: boolean },
-): Promise<void> {
+): Promise<CheckRun> {
   const found = titleOf(view.findings, report);
   const soFar =
     view.findings.length > 0 ? `${found.split(";")[0]} so far; waiting for the workflow` : "Waiting for the workflow";
@@ -44,13 +44,25 @@ export async function updateCheck(
   const summary = renderSummary(report, view) + (view.patch ? `\n\n<!-- ${APPLY_PREFIX}${view.patch} -->` : "");
   const output = { title: waiting ? soFar : found, summary };
   const conclusion = waiting ? undefined : conclusionOf(report, view);
-  if (check.output.summary === output.summary && (check.conclusion ?? undefined) === conclusion) return;
+  if (check.output.summary === output.summary && (check.conclusion ?? undefined) === conclusion) return check;
   const button = { label: "Apply", description: "Commit the verified patches", identifier: APPLY_PREFIX + view.patch };
-  await github.rest.checks.update({
+  const { data } = await github.rest.checks.update({
     ...pull.repository,
     check_run_id: check.id,
     output,
     ...(conclusion && { status: "completed", conclusion, actions: view.patch ? [button] : [] }),
+  });
+  return data;
+}
+
+/** Not neutral, which would let a pull request be merged with errors that nobody could read. `summary` is Markdown. */
+export async function cancelCheck(github: GitHub, repository: Repository, id: number, summary: string): Promise<void> {
+  await github.rest.checks.update({
+    ...repository,
+    check_run_id: id,
+    status: "completed",
+    conclusion: "cancelled",
+    output: { title: "Not checked", summary },
   });
 }
 

@@ -9,6 +9,10 @@ export interface OpenPull extends PullRequest {
   headRepositoryId?: number;
 }
 
+export function nameOf({ repository, number }: Omit<PullRequest, "head">): string {
+  return `${repository.owner}/${repository.repo}#${number}`;
+}
+
 export async function openPull(github: GitHub, repository: Repository, number: number): Promise<OpenPull | undefined> {
   const response = await unlessMissing(github.rest.pulls.get({ ...repository, pull_number: number }));
   if (response?.data.state !== "open") return undefined;

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import pLimit from "p-limit";
 import { isTransient, type Repository } from "../github/client.ts";
+import { nameOf } from "./pull.ts";
 import type { Outcome } from "./reconcile.ts";
 import type { Press } from "./requests.ts";
 
@@ -14,10 +15,6 @@ export interface Target {
   installationId: number;
   repository: Repository;
   number: number;
-}
-
-export function nameOf({ repository, number }: Target): string {
-  return `${repository.owner}/${repository.repo}#${number}`;
 }
 
 interface Entry {
@@ -35,7 +32,8 @@ export class Queue {
 
   constructor(
     private readonly pass: (target: Target, presses: readonly Press[]) => Promise<Outcome>,
-    private readonly onFailure: (target: Target, error: unknown) => void,
+    /** Must not reject. The pull request's next pass waits for it. */
+    private readonly onFailure: (target: Target, error: unknown) => Promise<void>,
   ) {}
 
   /** How many pull requests are being reconciled or wait for their turn. */
@@ -76,7 +74,7 @@ export class Queue {
         if (isTransient(error) && ++failures < ATTEMPTS) {
           entry.dirty = true;
           await sleep(FIRST_PAUSE_MS * 2 ** (failures - 1));
-        } else this.onFailure(target, error);
+        } else await this.onFailure(target, error);
       }
     }
     this.entries.delete(nameOf(target));

@@ -2,12 +2,12 @@
 import type { Finding } from "../finding/finding.ts";
 import type { Report } from "../finding/report.ts";
 import { type CheckRun, findAppCheck } from "../github/app-check.ts";
-import type { GitHub, Repository } from "../github/client.ts";
+import { type GitHub, isRefusal, type Repository } from "../github/client.ts";
 import { authorisedCommands } from "../github/commands.ts";
 import { keyOf } from "../github/identity.ts";
 import { readHistory } from "../github/post/history.ts";
 import { plan } from "../github/post/plan.ts";
-import { type Posting, publish, viewOf } from "../github/post/publish.ts";
+import { type Posted, type Posting, publish, viewOf } from "../github/post/publish.ts";
 import { isCurrent, listComments, listFiles } from "../github/pull-request.ts";
 import { remoteTree } from "../github/remote-tree.ts";
 import { mergeReports } from "../github/runs/merge.ts";
@@ -15,6 +15,7 @@ import { tracingSkipped, untraced } from "../github/runs/skips.ts";
 import { WORKFLOW_PATH } from "../github/runs/workflow.ts";
 import { refusalOf } from "./apply.ts";
 import { startCheck, updateCheck } from "./check-run.ts";
+import type { OpenChecks } from "./open-checks.ts";
 import { openPull } from "./pull.ts";
 import { answer, apply, openRequests, type Press, recheck } from "./requests.ts";
 import { type StaticReview, staticReview } from "./static-review.ts";
@@ -26,6 +27,7 @@ export interface Installation {
   /** The App's name as the author of comments. */
   login: string;
   waitMs: number;
+  checks: OpenChecks;
 }
 
 /** "waiting": the workflow may yet report. "stale": things changed meanwhile, so it must be done again. */
@@ -54,15 +56,18 @@ function combined(own: StaticReview, traced: Report): Report {
 }
 
 export async function reconcile(
-  { github, appId, login, waitMs }: Installation,
+  { github, appId, login, waitMs, checks }: Installation,
   repository: Repository,
   number: number,
   presses: readonly Press[] = [],
 ): Promise<Outcome> {
   const pull = await openPull(github, repository, number);
+  const overtaken = pull ? "The pull request has a newer commit." : "The pull request was closed.";
+  await checks.cancel(github, { repository, number }, overtaken, pull?.head);
   if (!pull) return "settled";
   // The check comes first: it tells an Action in the same repository not to post.
   let check = (await findAppCheck(github, pull, appId)) ?? (await startCheck(github, pull));
+  checks.note(pull, check);
   const files = await listFiles(github, pull);
   const head = await remoteTree(github, repository, pull.head);
   const isOverdue = Date.now() > Date.parse(check.started_at ?? "") + waitMs;
@@ -80,7 +85,7 @@ export async function reconcile(
   const posting: Posting = {
     github,
     pull,
-    files,
+    files: files ?? [],
     history,
     hasCheck: true,
     canApply: (finding: Finding) => !history.otherPoster && !refusalOf(pull, head, finding),
@@ -100,9 +105,19 @@ export async function reconcile(
   }
 
   if (!(await isCurrent(github, pull))) return "stale";
-  const view = history.otherPoster ? before : await publish(posting, report);
+  let view: Posted = before;
+  let refusal: unknown;
+  try {
+    if (!history.otherPoster) view = await publish(posting, report);
+  } catch (error) {
+    // As in a locked conversation. The check can still give the verdict, and spells the findings out.
+    if (!isRefusal(error)) throw error;
+    refusal = error;
+  }
   // GitHub cannot reopen a finished check run.
   if (waiting && check.status === "completed") check = await startCheck(github, pull);
-  await updateCheck(github, pull, check, { report, view, waiting });
+  checks.note(pull, check);
+  checks.note(pull, await updateCheck(github, pull, check, { report, view, waiting }));
+  if (refusal) throw refusal;
   return !own.isUnread && (run?.finished || (!run && !own.hasWorkflow)) ? "settled" : "waiting";
 }

@@ -3,13 +3,16 @@ import { createServer } from "node:http";
 import { Probot, ProbotOctokit } from "probot";
 import QuickLRU from "quick-lru";
 import { findAppCheck } from "../github/app-check.ts";
-import type { GitHub, Repository } from "../github/client.ts";
+import { type GitHub, type Repository, repeating } from "../github/client.ts";
 import { connectionOptions, postOnce } from "../github/connection.ts";
 import { pullsAt } from "../github/pull-request.ts";
+import { prose } from "../github/render/markdown.ts";
 import { messageOf } from "../support/errors.ts";
 import { passMergeGroup } from "./check-run.ts";
+import { OpenChecks } from "./open-checks.ts";
 import type { AppOptions } from "./options.ts";
-import { nameOf, Queue } from "./queue.ts";
+import { nameOf } from "./pull.ts";
+import { Queue } from "./queue.ts";
 import { reconcile } from "./reconcile.ts";
 import { Sweeper } from "./sweep.ts";
 import { listen } from "./webhooks.ts";
@@ -54,14 +57,21 @@ export async function serve(options: AppOptions, signal: AbortSignal): Promise<v
   const complain = (about: string) => (error: unknown) => probot.log.error(`${about}: ${messageOf(error)}`);
 
   let login: string | undefined;
+  const checks = new OpenChecks();
   const queue: Queue = new Queue(
     async (target, presses) => {
       sweeper.forget(target);
       login ??= `${(await (await clientOf()).rest.apps.getAuthenticated()).data?.slug}[bot]`;
       const github = await clientOf(target.installationId);
-      return reconcile({ github, appId, login, waitMs }, target.repository, target.number, presses);
+      return reconcile({ github, appId, login, waitMs, checks }, target.repository, target.number, presses);
     },
-    (target, error) => complain(nameOf(target))(error),
+    async (target, error) => {
+      complain(nameOf(target))(error);
+      const reason = `The review failed: ${prose(messageOf(error))}\n\nThe App tries again by itself, or when you re-run this check.`;
+      await clientOf(target.installationId)
+        .then((github) => checks.cancel(github, target, reason))
+        .catch(complain(nameOf(target)));
+    },
   );
   const sweeper = new Sweeper(clientOf, queue, complain("sweep"));
   async function lookAtCommit(installationId: number, repository: Repository, head: string, author?: string) {
@@ -78,7 +88,7 @@ export async function serve(options: AppOptions, signal: AbortSignal): Promise<v
       void lookAtCommit(installationId, repository, head, recheckedBy).catch(complain(head)),
     passGroup: (installationId, repository, head) =>
       void clientOf(installationId)
-        .then((github) => passMergeGroup(github, repository, head))
+        .then((github) => repeating(() => passMergeGroup(github, repository, head)))
         .catch(complain(head)),
   });
 

@@ -3,7 +3,7 @@ import QuickLRU from "quick-lru";
 import { type ChangedPath, changeBetween } from "../change/change-between.ts";
 import { loadSettings } from "../config/load-settings.ts";
 import { REPORT_VERSION, type Report } from "../finding/report.ts";
-import { type GitHub, isTransient, statusOf } from "../github/client.ts";
+import { type GitHub, isRefusal, isTransient, statusOf } from "../github/client.ts";
 import type { ChangedFile } from "../github/pull-request.ts";
 import { type RemoteTree, remoteTree } from "../github/remote-tree.ts";
 import { staticChecksSkipped, withoutTracingSkip } from "../github/runs/skips.ts";
@@ -62,34 +62,38 @@ async function check(policy: RemoteTree, base: RemoteTree, head: RemoteTree, pat
   }
 }
 
-/** Once the check `isOverdue`, files that GitHub fails to send no longer keep it open. */
+/** GitHub's refusal to send the files never keeps the check open, and its failure only until the check `isOverdue`. */
 export async function staticReview(
   github: GitHub,
   pull: OpenPull,
   head: RemoteTree,
-  files: readonly ChangedFile[],
+  files: readonly ChangedFile[] | undefined,
   isOverdue: boolean,
 ): Promise<StaticReview> {
   const name = `${pull.repositoryId}/${pull.base}/${pull.head}`;
   const known = reviews.get(name);
   if (known) return known;
   const { repository } = pull;
-  const basehead = `${pull.base}...${pull.head}`;
-  const { data } = await github.rest.repos.compareCommitsWithBasehead({ ...repository, basehead, per_page: 1 });
   const policy = await remoteTree(github, repository, pull.base);
-  const mergeBase = data.merge_base_commit.sha;
-  const base = mergeBase === pull.base ? policy : await remoteTree(github, repository, mergeBase);
-  const paths = changedPaths(base, head, files);
-  const workflow = {
+  let base = policy;
+  const reviewOf = (report: Report): StaticReview => ({
+    report,
     hasWorkflow: policy.has(WORKFLOW_PATH) || head.has(WORKFLOW_PATH),
-    editsWorkflow: paths.some(({ path }) => path === WORKFLOW_PATH),
-  };
+    editsWorkflow: base.entryOf(WORKFLOW_PATH)?.sha !== head.entryOf(WORKFLOW_PATH)?.sha,
+  });
+  const unread = (reason: string): StaticReview => ({ ...reviewOf(unchecked(reason)), isUnread: true });
+  // Without the list, a file that was renamed would seem new, and so would its old faults.
+  if (!files) return unread("GitHub could not make this pull request's diff");
   try {
-    const result = { ...workflow, report: await check(policy, base, head, paths) };
+    const basehead = `${pull.base}...${pull.head}`;
+    const { data } = await github.rest.repos.compareCommitsWithBasehead({ ...repository, basehead, per_page: 1 });
+    const mergeBase = data.merge_base_commit.sha;
+    if (mergeBase !== pull.base) base = await remoteTree(github, repository, mergeBase);
+    const result = reviewOf(await check(policy, base, head, changedPaths(base, head, files)));
     reviews.set(name, result);
     return result;
   } catch (error) {
-    if (!isOverdue) throw error;
-    return { ...workflow, report: unchecked(`GitHub did not send the files (${messageOf(error)})`), isUnread: true };
+    if (!isOverdue && !isRefusal(error)) throw error;
+    return unread(`GitHub did not send the files (${messageOf(error)})`);
   }
 }

@@ -1,7 +1,8 @@
 /** GitHub never sends a failed delivery again, so each recent pull request is looked at from time to time. */
 import QuickLRU from "quick-lru";
 import type { GitHub } from "../github/client.ts";
-import { nameOf, type Queue, type Target } from "./queue.ts";
+import { nameOf } from "./pull.ts";
+import type { Queue, Target } from "./queue.ts";
 
 /** An older one is reviewed when something next happens to it, so that a new installation does not wake them all. */
 const RECENT_MS = 3 * 24 * 60 * 60 * 1000;

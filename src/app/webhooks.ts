@@ -31,8 +31,9 @@ export function listen(probot: Probot, listener: Listener): void {
     listener.lookAt({ installationId: payload.installation.id, repository: repositoryOf(payload), number }, press);
   }
 
-  probot.on(["pull_request.opened", "pull_request.reopened", "pull_request.synchronize"], ({ payload }) =>
-    look(payload, payload.number),
+  probot.on(
+    ["pull_request.opened", "pull_request.closed", "pull_request.reopened", "pull_request.synchronize"],
+    ({ payload }) => look(payload, payload.number),
   );
   probot.on("pull_request.edited", ({ payload }) => {
     if (payload.changes.base) look(payload, payload.number);

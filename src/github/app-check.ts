@@ -15,6 +15,7 @@ export function pullNumberOf(externalId: string | null | undefined): number | un
 
 export interface CheckRun {
   id: number;
+  app: { slug?: string } | null;
   status: string;
   conclusion: string | null;
   started_at: string | null;

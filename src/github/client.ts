@@ -1,4 +1,7 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import type { Octokit } from "@octokit/rest";
+
+const ATTEMPTS = 4;
 
 /** What the Action's client and Probot's have in common. */
 export type GitHub = Pick<Octokit, "rest" | "paginate" | "graphql" | "hook">;
@@ -26,6 +29,33 @@ export function isForbidden(error: unknown): boolean {
 export function isTransient(error: unknown): boolean {
   // "terminated" is how fetch reports a body that broke off.
   return (statusOf(error) ?? 0) >= 500 || (error as Error).message === "terminated";
+}
+
+/** Whether GitHub answered that it will not do this, so that asking again at once is of no use. */
+export function isRefusal(error: unknown): boolean {
+  return (error as Error).name === "GraphqlResponseError" || (statusOf(error) !== undefined && !isTransient(error));
+}
+
+/** A request that failed may have taken effect, so `work` starts again from what GitHub now holds. */
+export async function repeating<T>(work: () => Promise<T>): Promise<T> {
+  for (let attempt = 1; ; attempt++) {
+    try {
+      return await work();
+    } catch (error) {
+      if (!isTransient(error) || attempt === ATTEMPTS) throw error;
+      await sleep(500 * attempt);
+    }
+  }
+}
+
+/** The result, or nothing where the token may not ask. */
+export async function unlessForbidden<T>(request: Promise<T>): Promise<T | undefined> {
+  try {
+    return await request;
+  } catch (error) {
+    if (isForbidden(error)) return undefined;
+    throw error;
+  }
 }
 
 /** The result, or nothing where GitHub says that there is no such thing. */

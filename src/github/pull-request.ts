@@ -1,4 +1,5 @@
-import { type GitHub, type Repository, unlessMissing } from "./client.ts";
+import { messageOf } from "../support/errors.ts";
+import { type GitHub, type Repository, statusOf, unlessMissing } from "./client.ts";
 
 /** A pull request at the commit that was analysed. */
 export interface PullRequest {
@@ -35,8 +36,15 @@ export function pullParameters({ repository, number }: PullRequest): Repository 
   return { ...repository, pull_number: number };
 }
 
-export function listFiles(github: GitHub, pull: PullRequest): Promise<ChangedFile[]> {
-  return github.paginate(github.rest.pulls.listFiles, { ...pullParameters(pull), per_page: 100 });
+/** Nothing where GitHub gives up on the diff, as it does on a huge one. */
+export async function listFiles(github: GitHub, pull: PullRequest): Promise<ChangedFile[] | undefined> {
+  try {
+    return await github.paginate(github.rest.pulls.listFiles, { ...pullParameters(pull), per_page: 100 });
+  } catch (error) {
+    // It has said so with the status 500 too.
+    if (statusOf(error) === 422 || messageOf(error).includes("diff is taking too long")) return undefined;
+    throw error;
+  }
 }
 
 /** Whether the pull request is still open at the commit that was analysed. */

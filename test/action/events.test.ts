@@ -31,7 +31,7 @@ test("the step fails when too few of the changed lines ran", async () => {
   const pull = github.openPull({ "seed.py": "import torch\n\nSEED = 1\n" });
   const { status, log, summary } = await Job.forPull(github, pull).step({ "min-lines-run": "50" });
   expect(status, log).toBe(1);
-  expect(log).toContain("::error::dgr-hook: fewer than 50%25 of the changed lines ran");
+  expect(log).toContain("::error::dgr-hook: not checked: it cannot be shown that 50%25 of the changed lines ran");
   expect(summary).toContain("It ran 0 of 2 changed lines.");
   // The job's tick cannot say so.
   for (const text of [summary, shown(github.summaries(pull)[0])]) expect(text).toMatch(/^### dgr-hook: Not checked/);
@@ -79,18 +79,20 @@ test("a fork's report is posted by a later run, which checks out nothing", async
 test("a push, a new branch and a merge group are each compared with their own base", async () => {
   const github = await startGitHub({ "a.py": GOOD, "old.py": BROKEN });
   const before = github.main;
-  const head = github.openPull({ "a.py": BROKEN }).head.sha;
+  const pull = github.openPull({ "a.py": BROKEN });
+  const head = pull.head.sha;
+  const merge_group = github.enqueue(pull);
   const jobs = [
     new Job(github, "push", { before }, head),
     new Job(github, "push", { before: "0".repeat(40) }, head),
-    new Job(github, "merge_group", { merge_group: { base_sha: before, head_sha: head } }, head),
+    new Job(github, "merge_group", { merge_group }, merge_group.head_sha),
   ];
   for (const job of jobs) {
     const { outputs, log } = await job.step();
     expect(outputs.errors, log).toBe("1");
   }
   expect((await new Job(github, "schedule", {}, head).step()).outputs.errors).toBe("2");
-  expect(github.calls).toEqual([]);
+  expect(github.writes).toEqual([]);
 });
 
 test("a mistake in the workflow gets one line and exit 2", async () => {

@@ -1,7 +1,7 @@
 import type { Tree } from "../../change/tree.ts";
 import type { Report } from "../../finding/report.ts";
 import { unzip } from "../archive.ts";
-import { type GitHub, unlessMissing } from "../client.ts";
+import { type GitHub, type Repository, unlessMissing } from "../client.ts";
 import type { PullRequest } from "../pull-request.ts";
 import { mergeReports } from "./merge.ts";
 import {
@@ -30,7 +30,7 @@ async function unzipReport(archive: Uint8Array): Promise<string> {
   return report.toString();
 }
 
-async function downloadReports(github: GitHub, { repository }: PullRequest, runId: number): Promise<RunReport[]> {
+async function downloadReports(github: GitHub, repository: Repository, runId: number): Promise<RunReport[]> {
   const parameters = { ...repository, run_id: runId, per_page: 100 };
   const artifacts = (await github.paginate(github.rest.actions.listWorkflowRunArtifacts, parameters))
     .filter(({ name, expired }) => name.startsWith(ARTIFACT_PREFIX) && !expired)
@@ -56,11 +56,11 @@ async function downloadReports(github: GitHub, { repository }: PullRequest, runI
 /** The merged and validated report of a run, or nothing if it left none. Throws `RefusedReport`. */
 export async function fetchRunReport(
   github: GitHub,
-  pull: PullRequest,
+  pull: Pick<PullRequest, "repository" | "head">,
   runId: number,
   head: Tree,
 ): Promise<Report | undefined> {
-  const reports = await downloadReports(github, pull, runId);
+  const reports = await downloadReports(github, pull.repository, runId);
   if (!reports[0]) return undefined;
   const repository = `${pull.repository.owner}/${pull.repository.repo}`.toLowerCase();
   if (reports.some(({ run }) => run.repository.toLowerCase() !== repository || run.head !== pull.head)) {

@@ -31,10 +31,23 @@ function commitOnBranch(state: State, { branch, expectedHeadOid, message, fileCh
   return { commit: { oid } };
 }
 
+function repositoryOf({ queue, pulls, showsQueue }: State) {
+  const entries = queue.map(({ pull, sha }) => ({ pullRequest: pull, headCommit: { oid: sha } }));
+  const merged = pulls.flatMap(({ number, merge_commit_sha: oid }) => (oid ? { number, mergeCommit: { oid } } : []));
+  return {
+    mergeQueue({ branch }: { branch: string }) {
+      if (!showsQueue) throw new Error("Resource not accessible by integration");
+      return branch === "main" ? { entries: { nodes: entries } } : null;
+    },
+    pullRequests: { nodes: merged },
+  };
+}
+
 export function runQuery(state: State, user: User, body: { query: string; variables?: Record<string, unknown> }) {
   schema ??= loadSchema();
   const rootValue = {
     viewer: user,
+    repository: repositoryOf(state),
     createCommitOnBranch: ({ input }: { input: CommitInput }) => commitOnBranch(state, input),
   };
   return graphqlSync({ schema, rootValue, source: body.query, variableValues: body.variables });

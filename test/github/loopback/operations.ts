@@ -16,6 +16,7 @@ export class Paged {
   constructor(
     readonly items: unknown[],
     readonly wrapper?: string,
+    readonly beside: object = {},
   ) {}
 }
 
@@ -93,7 +94,8 @@ function createReview(call: Call) {
 }
 
 function saveCheck(check: Check, { body }: Call): Check {
-  if (body.output?.summary.length > 65_535) throw new Refusal(422, "Only 65535 characters are allowed");
+  const bytes = Buffer.byteLength(body.output?.summary ?? "");
+  if (bytes > 65_535) throw new Refusal(422, "summary exceeds a maximum bytesize of 65535");
   return Object.assign(check, body);
 }
 
@@ -138,7 +140,17 @@ export const OPERATIONS: Record<string, (call: Call) => unknown> = {
 
   "repos/compare-commits-with-basehead": ({ state, parameters }) => {
     const [base = "", head = ""] = parameters.basehead?.split("...") ?? [];
-    return { merge_base_commit: { sha: state.git.mergeBase(base, head) } };
+    const commits = state.git.read("rev-list", "--reverse", `${base}..${head}`).toString().match(/\w+/g) ?? [];
+    const rest = {
+      url: "",
+      merge_base_commit: { sha: state.git.mergeBase(base, head) },
+      total_commits: commits.length,
+    };
+    return new Paged(
+      commits.map((sha) => ({ sha })),
+      "commits",
+      rest,
+    );
   },
   "repos/download-zipball-archive": ({ parameters }) => {
     throw new Refusal(302, "Found", { location: `/archives/${parameters.ref}` });

@@ -108,13 +108,13 @@ export class LoopbackGitHub extends State {
     return user;
   }
 
-  private page({ items, wrapper }: Paged, url: URL, response: ServerResponse): unknown {
+  private page({ items, wrapper, beside }: Paged, url: URL, response: ServerResponse): unknown {
     const size = Math.min(Number(url.searchParams.get("per_page") ?? 30), this.largestPage);
     const page = Number(url.searchParams.get("page") ?? 1);
     url.searchParams.set("page", String(page + 1));
     if (page * size < items.length) response.setHeader("link", `<${url}>; rel="next"`);
     const part = items.slice((page - 1) * size, page * size);
-    return wrapper ? { total_count: items.length, [wrapper]: part } : part;
+    return wrapper ? { total_count: items.length, [wrapper]: part, ...beside } : part;
   }
 
   /** What the API redirects to. */

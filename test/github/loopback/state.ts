@@ -15,6 +15,7 @@ export interface User {
 export interface Pull {
   number: number;
   state: "open" | "closed";
+  merge_commit_sha?: string;
   updated_at: string;
   base: { ref: string; sha: string; repo: typeof REPOSITORY };
   head: { ref: string; sha: string; repo: typeof REPOSITORY };
@@ -77,6 +78,10 @@ export class State {
   readonly runs: Run[] = [];
   readonly permissions: Record<string, string> = { maintainer: "write", visitor: "read" };
   comments: Comment[] = [];
+  /** The merge queue, each entry on top of the one before. */
+  readonly queue: { pull: Pull; sha: string }[] = [];
+  /** Whether a token may see the merge queue. */
+  showsQueue = true;
   /** Files whose diff GitHub finds too large for comments, although it lists a patch. */
   readonly oversized = new Set<string>();
   /** Whether a whole tree is too large for one answer. */
@@ -137,6 +142,25 @@ export class State {
   /** Replaces the branch with one commit on the tip of main, as a rebase does. */
   forcePush(pull: Pull, files: Contents): string {
     return this.push(pull, files, { parent: this.main });
+  }
+
+  /** Squashes it onto the end of the merge queue, and returns the group that GitHub then announces. */
+  enqueue(pull: Pull, message?: string) {
+    const base_sha = this.queue.at(-1)?.sha ?? this.main;
+    const head_ref = `refs/heads/gh-readonly-queue/main/pr-${pull.number}-${base_sha}`;
+    const changed = this.git.diff(pull.base.sha, pull.head.sha);
+    const files = changed.map(({ filename }) => [filename, this.git.text(pull.head.sha, filename)]);
+    const head_sha = this.git.commit(head_ref, base_sha, Object.fromEntries(files), message);
+    this.queue.push({ pull, sha: head_sha });
+    return { base_sha, head_sha, base_ref: "refs/heads/main", head_ref };
+  }
+
+  mergeFirstInQueue(): void {
+    for (const { pull, sha } of this.queue.splice(0, 1)) {
+      this.git.run(["update-ref", "refs/heads/main", sha]);
+      this.main = sha;
+      Object.assign(pull, { state: "closed", merge_commit_sha: sha });
+    }
   }
 
   addComment(pull: Pull, user: User, body: string, place: Partial<Comment> = {}): Comment {
