@@ -33,7 +33,6 @@ class Jobs:
             "search": True,
             "probe": False,
             "explain": False,
-            "cacheable": False,
             "watch": {},
             "related": [],
         }

@@ -17,13 +17,15 @@ from dgr_runner.harness.scripts.testing import PytestStandIn
 from dgr_runner.harness.seeds import seed_generators
 from dgr_runner.loading.breakpoints import watch_breakpoints
 from dgr_runner.loading.config_marks import ConfigMarks
+from dgr_runner.loading.definitions_only import keep_definitions_only
 from dgr_runner.loading.importer import Importer
 from dgr_runner.loading.libraries import Libraries
 from dgr_runner.loading.progress_bars import ProgressBarStandIn
 from dgr_runner.loading.project import Project
 from dgr_runner.protocol import Job, Run
 from dgr_runner.recording.recorder import Recorder
-from dgr_runner.sandbox.guards import Guards
+from dgr_runner.sandbox import native_files
+from dgr_runner.sandbox.sandbox import Sandbox
 
 
 def run_job(job: Job, before_import: Callable[[str], None]) -> Run:
@@ -51,6 +53,10 @@ def prepare(job: Job, before_import: Callable[[str], None]) -> tuple[Importer, C
         libraries.replace("pytest", PytestStandIn())
     libraries.replace("tqdm", ProgressBarStandIn())
     watch_breakpoints(project, libraries)
+    own = [project.root, *filter(None, [job["cache"]])]
+    sandbox = Sandbox(job["scratch"], job.get("shared", job["scratch"]), own)
+    for module, patch in native_files.patches_for(sandbox.overlay).items():
+        libraries.patch(module, patch)
     if job["explain"]:
         ConfigMarks(project).install(libraries)
     overrides = Overrides(recorder, adapter)
@@ -63,9 +69,11 @@ def prepare(job: Job, before_import: Callable[[str], None]) -> tuple[Importer, C
     HydraApp(recorder, hooks, command_line).install(libraries)
 
     def run() -> Run:
-        Guards(job["scratch"], job["cache"]).install()
+        confinement = sandbox.enter()
+        if confinement == "none" and not job.get("unconfined"):
+            importer.restrict = keep_definitions_only
         seed_generators()
         adapter.seed()
-        return Exploration(recorder, adapter, hooks, overrides, command_line).run()
+        return {**Exploration(recorder, adapter, hooks, overrides, command_line).run(), "confinement": confinement}
 
     return importer, run

@@ -272,8 +272,9 @@ class _Job(TypedDict):
 
 
 class Job(_Job, total=False):
+    shared: str
+    unconfined: bool
     further: Further
-    cacheable: bool
 
 
 class Request(TypedDict, total=False):

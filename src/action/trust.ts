@@ -30,7 +30,7 @@ export interface Clearance {
   confine?: Confine;
   /** Why the author's code must not run. */
   refusal?: string;
-  /** Why it runs without confinement. */
+  /** Why it runs without bubblewrap. */
   caution?: string;
 }
 
@@ -89,7 +89,7 @@ export async function clearanceFor(repository: Repository, inputs: Inputs, chang
     const refusal = `${confinement.unavailable}, and the traced code could read ${credential}. ${SPLIT_ADVICE}`;
     return { interpreter, refusal };
   }
-  const caution = `${confinement.unavailable}. No credential was found in this job, so models run unconfined.`;
+  const caution = `${confinement.unavailable}. No credential was found in this job, so models run, unconfined in what they read.`;
   // The same bare environment and fresh process as under confinement.
   return { interpreter, confine: (command) => command, caution };
 }

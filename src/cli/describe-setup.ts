@@ -6,12 +6,15 @@ import { loadSettings, savedFiles } from "../config/load-settings.ts";
 import { findConfinement } from "../environment/confinement.ts";
 import { findInterpreter } from "../environment/find-interpreter.ts";
 import { frameworksOf, type Interpreter } from "../environment/interpreter.ts";
+import { outsideRange } from "../environment/supported-versions.ts";
+import type { Report } from "../finding/report.ts";
 import { counted } from "../report/plain-text.ts";
 import type { ReviewOptions } from "../review/options.ts";
 import { messageOf } from "../support/errors.ts";
 import { cacheFolder } from "../support/locations.ts";
 import { printable } from "../support/printable.ts";
 import { packageVersion } from "../support/version.ts";
+import { mayRunUnconfined } from "../trace/runner-process.ts";
 import { installedHook } from "./hook/installation.ts";
 import { trialRun } from "./trial-run.ts";
 
@@ -30,6 +33,14 @@ async function listedGpus(): Promise<string> {
     : listed.stdout.replaceAll(", ", ", driver ").replaceAll("\n", "; ");
 }
 
+function confinementText(confinement: Report["confinement"]): string {
+  if (!confinement) return "not known, since no model ran";
+  if (confinement !== "none") return `${confinement}: a run changes only its scratch area, and has no network`;
+  return mayRunUnconfined()
+    ? "none, and DGR_UNCONFINED=1 lets scripts and tests run with your own rights"
+    : "none, so only imports and definitions run, and no scripts or tests; see docs/security.md";
+}
+
 async function interpreterRows(interpreter: Interpreter | undefined, { device }: DoctorFlags): Promise<Row[]> {
   if (!interpreter)
     return [["interpreter", "none found, so only static checks run; activate an environment or pass --python"]];
@@ -42,20 +53,19 @@ async function interpreterRows(interpreter: Interpreter | undefined, { device }:
     trialRun(interpreter, { device }),
     confine && trialRun(interpreter, { device, confine }),
   ]);
-  const starts = "unavailable" in confinement ? `none: ${confinement.unavailable}` : "bubblewrap works";
+  const unsupported = outsideRange(interpreter);
+  const starts = "unavailable" in confinement ? confinement.unavailable : "bubblewrap works";
   return [
     ["interpreter", `${interpreter.path} (Python ${interpreter.version}, from ${interpreter.origin})`],
     [
       "frameworks",
       frameworks.join(", ") || "none, so no model can be traced; activate your environment or pass --python",
     ],
+    ...(unsupported ? [["versions", unsupported] satisfies Row] : []),
     ["GPU", gpu],
     ["trial", free?.text ?? "not made: it needs torch, Keras or Flax", free?.works],
-    [
-      "confinement",
-      `${confined ? `under bubblewrap, ${confined.text}` : starts} (only the Action uses it)`,
-      confined?.works,
-    ],
+    ["confinement", confinementText(free?.confinement)],
+    ["Action", confined ? `under bubblewrap, ${confined.text}` : starts, confined?.works],
   ];
 }
 

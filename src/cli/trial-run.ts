@@ -1,9 +1,9 @@
-/** Sends one small model down the path that a review takes: the runner, its fork, the guards and the device. */
+/** Sends one small model down the path that a review takes: the runner, its fork, the confinement and the device. */
 import { changeBetween } from "../change/change-between.ts";
 import { memoryTree } from "../change/file-tree.ts";
 import { DEFAULT_SETTINGS } from "../config/settings.ts";
 import type { Interpreter } from "../environment/interpreter.ts";
-import { THE_GPU } from "../finding/report.ts";
+import { type Report, THE_GPU } from "../finding/report.ts";
 import type { ReviewOptions } from "../review/options.ts";
 import { review } from "../review/review.ts";
 import { UserError } from "../support/errors.ts";
@@ -38,6 +38,7 @@ class Net(linen.Module):
 export interface Trial {
   works: boolean;
   text: string;
+  confinement?: Report["confinement"];
 }
 
 /** Nothing if the interpreter has none of those packages. */
@@ -55,6 +56,7 @@ export async function trialRun(
     if (model?.status === "passed")
       return {
         works: !gpu,
+        confinement: report.confinement,
         text: gpu?.reason ?? `a small ${framework} model ran forward and backward on ${model.device}`,
       };
     const why = model?.reason ?? report.findings[0]?.message ?? report.skipped[0]?.reason ?? "no model was found";

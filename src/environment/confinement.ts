@@ -6,7 +6,7 @@ import type { Confine, Interpreter } from "./interpreter.ts";
 
 const ISOLATION = [
   ...["--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL"],
-  ...["--proc", "/proc", "--dev", "/dev", "--tmpfs", "/tmp"],
+  ...["--proc", "/proc", "--dev", "/dev", "--tmpfs", "/tmp", "--setenv", "DGR_UNDER_BUBBLEWRAP", "1"],
 ];
 
 // By name, not all of /usr and /etc: `etc` and `src` folders hold package indexes' passwords and people's projects.
@@ -105,11 +105,8 @@ export async function findConfinement(interpreter: Pick<Interpreter, "path">): P
     return { unavailable: `Python did not start under bubblewrap (${trial.stderr.split("\n")[0] || "no answer"})` };
   }
   const confine: Confine = (command, { readable, scratch }) => {
-    // A snapshot that lies inside the scratch folder stays read-only.
-    const inner = readable.filter((folder) => folder.startsWith(`${scratch}/`));
-    const writable = ["--bind", scratch, scratch, ...readOnly(inner)];
     const direct = command.map((word) => (word === interpreter.path ? path : word));
-    return [...sandbox(readable.filter((folder) => !inner.includes(folder))), ...writable, "--", ...direct];
+    return [...sandbox(readable), "--bind", scratch, scratch, "--", ...direct];
   };
   return { confine };
 }

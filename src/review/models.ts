@@ -1,10 +1,15 @@
+import { tmpdir } from "node:os";
 import type { Change } from "../change/change.ts";
 import { ChangedLines } from "../diagnose/changed-lines.ts";
 import { lacksFramework } from "../environment/install-advice.ts";
 import type { Finding } from "../finding/finding.ts";
-import type { ModelResult, StageResult } from "../finding/report.ts";
+import { type ModelResult, type StageResult, TRACING } from "../finding/report.ts";
 import { type Plan, planFor, type Target } from "../select/plan.ts";
+import { isDiskFull } from "../support/disk.ts";
 import { linesRun } from "./lines-run.ts";
+import { Confinements } from "./models-confined.ts";
+import { withReason } from "./models-unrun.ts";
+import { unsupportedVersions } from "./models-versions.ts";
 import type { ReviewOptions } from "./options.ts";
 
 /** Why a framework's models cannot be run, and how to enable it. */
@@ -45,15 +50,31 @@ export async function checkModels(
       reason: "only the nearest are traced; use --all with their paths",
     });
   }
-  if (targets.length === 0 || !options.interpreter)
-    return { models, skipped, lines: await linesRun(change, await ChangedLines.of(change), plan.targets) };
+  const untraced = async (): Promise<StageResult> =>
+    withReason({ models, skipped, lines: await linesRun(change, await ChangedLines.of(change), plan.targets) });
+  const { interpreter } = options;
+  if (targets.length === 0 || !interpreter) return untraced();
 
   const { traceModels } = await import("./models-traced.ts");
-  const traced = await traceModels(
-    change,
-    { ...plan, targets },
-    { ...options, interpreter: options.interpreter },
-    known,
-  );
-  return { ...traced, models: [...(traced.models ?? []), ...models], skipped: [...skipped, ...(traced.skipped ?? [])] };
+  const confinements = new Confinements();
+  let traced: StageResult;
+  try {
+    traced = await traceModels(
+      change,
+      { ...plan, targets },
+      { ...options, interpreter, onRun: confinements.note },
+      known,
+    );
+  } catch (error) {
+    if (!isDiskFull(error)) throw error;
+    skipped.push({ check: TRACING, reason: `the disk that holds ${tmpdir()} is full` });
+    return untraced();
+  }
+  const unsupported = await unsupportedVersions(change, targets, interpreter);
+  return withReason({
+    ...traced,
+    models: [...(traced.models ?? []), ...models],
+    skipped: [...skipped, ...confinements.skipped, ...(traced.skipped ?? []), ...unsupported],
+    confinement: confinements.weakest,
+  });
 }

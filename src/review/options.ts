@@ -4,6 +4,7 @@ import type { InnerProjects } from "../environment/find-interpreter.ts";
 import type { Confine, Interpreter } from "../environment/interpreter.ts";
 import type { Finding } from "../finding/finding.ts";
 import type { Deadline } from "../support/deadline.ts";
+import type { Run } from "../trace/protocol.ts";
 import type { RunnerClient } from "../trace/runner-client.ts";
 
 export type { Confine };
@@ -36,6 +37,8 @@ export interface ReviewOptions {
   /** Stops the review, its processes and its snapshots. */
   signal?: AbortSignal;
   onProgress?: (message: string) => void;
+  /** Hears of each job that came to its end. */
+  onRun?: (run: Run) => void;
   /** Hears of each traced finding, with the runs behind it. */
   onDiagnosed?: (finding: Finding, problem: Problem) => void;
 }

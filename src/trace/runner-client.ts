@@ -1,3 +1,4 @@
+import { once } from "node:events";
 import { createInterface } from "node:readline";
 import type { Interpreter } from "../environment/interpreter.ts";
 import { type Job, PROTOCOL_VERSION, parseReply, type Reply } from "./protocol.ts";
@@ -32,7 +33,7 @@ export class RunnerClient {
   private nextId = 1;
   private closing?: Promise<void>;
   private wantsResident: boolean;
-  private hasCancelled = false;
+  private cancelling?: Promise<unknown>;
   private hasAnswered = false;
   private silence?: NodeJS.Timeout;
   private readonly abort = (): void => void this.close();
@@ -52,11 +53,15 @@ export class RunnerClient {
   run(job: Job, cancel?: AbortSignal): Promise<Answer> {
     const id = this.nextId;
     const stop = (): void => {
-      this.hasCancelled = true;
-      if (this.settle(id, { stopped: "it was cancelled" })) void this.write({ cancel: id });
+      if (this.settle(id, { stopped: "it was cancelled" })) this.cancelling = this.ask({ cancel: id });
     };
     cancel?.addEventListener("abort", stop);
     return this.ask({ job }).finally(() => cancel?.removeEventListener("abort", stop));
+  }
+
+  /** A job that was cancelled may write to its tree until the runner has ended it. */
+  async cancellations(cutoff?: AbortSignal): Promise<void> {
+    if (this.cancelling) await Promise.race([this.cancelling, ...(cutoff ? [once(cutoff, "abort")] : [])]);
   }
 
   close(): Promise<void> {
@@ -67,10 +72,11 @@ export class RunnerClient {
   private async end(): Promise<void> {
     const { signal } = this.options;
     signal?.removeEventListener("abort", this.abort);
-    const hasJobs = this.hasCancelled || [...this.waiting.values()].some(({ request }) => "job" in request);
+    const awaits = (kind: string): boolean => [...this.waiting.values()].some(({ request }) => kind in request);
+    const hasJobs = !!this.cancelling || awaits("job");
     const channel = await this.channel;
     // The hook's budget is shorter than our patience, so a hook would meet the same hung process at every commit.
-    if (this.hasCancelled && !this.hasAnswered && this.waiting.size > 0 && !channel?.isYoung) channel?.shun?.();
+    if (this.cancelling && !this.hasAnswered && awaits("preload") && !channel?.isYoung) channel?.shun?.();
     await channel?.close({ hasJobs, isInterrupted: signal?.aborted ?? false });
     for (const id of this.waiting.keys()) this.settle(id, { stopped: "the review was stopped" });
   }

@@ -21,8 +21,7 @@ export interface Channel {
 
 export interface Confinement {
   confine: Confine;
-  /** Holds the snapshots. */
-  readable: string;
+  /** Holds the snapshots, and all else that jobs write to. */
   scratch: string;
 }
 
@@ -34,6 +33,11 @@ const NEEDED_WHEN_CONFINED =
 /** Whatever prints as Python starts cannot spoil a descriptor of our own, but Windows hands on only the usual three. */
 const REPLIES = process.platform === "win32" ? 1 : 3;
 const GRACE_MILLISECONDS = 500;
+
+/** Whether the user lets scripts and tests run on a system that cannot confine them. No file of a repository can. */
+export function mayRunUnconfined(): boolean {
+  return process.env.DGR_UNCONFINED === "1";
+}
 
 export function runnerCommand(python: string, ...args: string[]): string[] {
   return [python, "-B", "-c", START, RUNNER, ...args];
@@ -69,7 +73,7 @@ export async function terminate(child: ChildProcess, ended: Promise<unknown>, ha
 export function startRunner(python: string, confinement?: Confinement): Channel {
   const command = runnerCommand(python, String(REPLIES));
   const [file = "", ...args] = confinement
-    ? confinement.confine(command, { readable: [confinement.readable, RUNNER], scratch: confinement.scratch })
+    ? confinement.confine(command, { readable: [RUNNER], scratch: confinement.scratch })
     : command;
   const child = spawn(file, args, {
     cwd: confinement?.scratch ?? RUNNER,

@@ -15,7 +15,7 @@ import { packageVersion } from "../support/version.ts";
 import { digestOf } from "./stamps.ts";
 import { TreeCopy } from "./tree-copy.ts";
 
-const FORMAT_VERSION = 1;
+const FORMAT_VERSION = 2;
 const COPIES_OF_A_REPOSITORY = 4;
 const MOST_COPIES = 12;
 const LARGEST_COPY = 256 << 20;
@@ -55,8 +55,7 @@ export class Shelf {
       const copy = attempt(() => {
         renameSync(name, place);
         const kept = new TreeCopy(join(place, "tree"), new Map(JSON.parse(readFileSync(join(place, "files"), "utf8"))));
-        kept.audit();
-        return kept;
+        return kept.audit() ? kept : undefined;
       });
       if (copy) return copy;
       rmSync(place, { recursive: true, force: true });

@@ -2,6 +2,7 @@ import { createHash } from "node:crypto";
 import { join } from "node:path";
 import type { Tree } from "../change/tree.ts";
 import { isConfigPath, isInstalledPath, isNotebookPath, isPythonPath } from "../source/file-kinds.ts";
+import { isDiskFull } from "../support/disk.ts";
 import { LIMITS } from "../support/limits.ts";
 import type { Shelf } from "./shelf.ts";
 import { digestOf } from "./stamps.ts";
@@ -59,63 +60,52 @@ async function listingOf(tree: Tree): Promise<Listing> {
   return new Map(await Promise.all(entries));
 }
 
-interface Loan {
-  copy: TreeCopy;
-  holds?: Side | Patch;
-  written?: Promise<void>;
-  users: number;
-}
-
-/** Base, head and head with patches, on disk. There are only as many copies as different trees in use at once. */
+/** Base, head and head with patches, on disk. A job has its copy to itself, so it may write there. */
 export class Snapshots {
   private readonly listings: Partial<Record<Side, Promise<Listing>>> = {};
-  private readonly loans: Loan[] = [];
+  private readonly idle = new Map<TreeCopy, Side | Patch>();
+  private copies = 0;
 
   constructor(
     private readonly folder: string,
     private readonly trees: Record<Side, Tree>,
-    private readonly shelf?: Shelf,
+    private shelf?: Shelf,
   ) {}
 
-  /** Changes with the name or content of any file that a job could read there. */
-  async digest(side: Side): Promise<string> {
-    return digestOf([...(await this.listing(side))].map(([path, { id }]) => path + id));
-  }
-
+  /** A copy whose use ends in an error is never lent again or kept. */
   async lend<T>(tree: Side | Patch, use: (root: string) => Promise<T>): Promise<T> {
-    const loan =
-      this.loans.find(({ holds }) => holds === tree) ?? this.loans.find(({ users }) => users === 0) ?? this.newLoan();
-    loan.users++;
-    if (loan.holds !== tree) {
-      loan.holds = tree;
-      loan.written = this.write(loan.copy, tree);
-    }
-    // A copy that could not be written is never lent again or kept.
-    await loan.written;
-    return use(loan.copy.root).finally(() => loan.users--);
+    const copy = await this.copyOf(tree).catch((error) => {
+      if (!isDiskFull(error) || !this.shelf) throw error;
+      this.shelf = undefined;
+      this.idle.clear();
+      return this.copyOf(tree);
+    });
+    const result = await use(copy.root);
+    this.idle.set(copy, tree);
+    return result;
   }
 
   /** Leaves the copies for the next review. */
   shelve(): void {
-    for (const { copy, users } of this.loans) if (users === 0) this.shelf?.keep(copy);
+    for (const copy of this.idle.keys()) this.shelf?.keep(copy);
   }
 
-  private newLoan(): Loan {
-    const place = join(this.folder, String(this.loans.length));
-    const loan = { copy: this.shelf?.take(place) ?? new TreeCopy(join(place, "tree")), users: 0 };
-    this.loans.push(loan);
-    return loan;
-  }
-
-  private async write(copy: TreeCopy, tree: Side | Patch): Promise<void> {
+  private async copyOf(tree: Side | Patch): Promise<TreeCopy> {
+    const idle = [...this.idle];
+    const used = (idle.find(([, holds]) => holds === tree) ?? idle[0])?.[0];
+    if (used) this.idle.delete(used);
+    const copy = used?.audit() ? used : this.newCopy();
     const listing = new Map(await this.listing(typeof tree === "string" ? tree : "head"));
     for (const [path, text] of typeof tree === "string" ? [] : tree) {
       listing.set(path, { id: digestOf(text), read: async () => asWritten(text) });
     }
-    await copy.become(
-      listing,
-      this.loans.map((loan) => loan.copy),
-    );
+    await copy.become(listing);
+    return copy;
+  }
+
+  private newCopy(): TreeCopy {
+    const place = join(this.shelf?.folder ?? this.folder, String(this.copies++));
+    return this.shelf?.take(place) ?? new TreeCopy(join(place, "tree"));
   }
 
   private listing(side: Side): Promise<Listing> {

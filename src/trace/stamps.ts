@@ -1,4 +1,4 @@
-/** What tells a kept process or result that the world has changed. */
+/** What tells a kept process that the world has changed. */
 import { createHash } from "node:crypto";
 import { readdirSync, statSync } from "node:fs";
 import { join } from "node:path";

@@ -1,4 +1,5 @@
 import { mkdirSync, mkdtempSync, realpathSync, rmSync } from "node:fs";
+import { rm } from "node:fs/promises";
 import { availableParallelism, tmpdir, totalmem } from "node:os";
 import { join } from "node:path";
 import pLimit from "p-limit";
@@ -12,8 +13,8 @@ import { debug } from "../support/debug.ts";
 import { UserError } from "../support/errors.ts";
 import { bytecodeFolder } from "./bytecode-folder.ts";
 import { type Build, type Call, type Job, type Run, skippedRun } from "./protocol.ts";
-import { RunCache } from "./run-cache.ts";
 import { RunnerClient, type RunnerOptions } from "./runner-client.ts";
+import { mayRunUnconfined } from "./runner-process.ts";
 import { Shelf } from "./shelf.ts";
 import { type Patch, type Side, Snapshots } from "./snapshots.ts";
 
@@ -25,6 +26,7 @@ export interface TracerOptions extends Omit<RunnerOptions, "confinement" | "fram
   confine?: Confine;
   /** One that was started on a guess. It is used if the guess was right. */
   runner?: RunnerClient;
+  onRun?: (run: Run) => void;
 }
 
 export interface Request {
@@ -60,15 +62,14 @@ export class Tracer implements Runs {
   /** Files that may tell the runner how the models are used. */
   related: readonly string[] = [];
   private readonly folder = realpathSync(mkdtempSync(join(tmpdir(), "dgr-hook-")));
-  private readonly scratch = join(this.folder, "scratch");
+  private readonly shared = join(this.folder, "shared");
   private readonly shelf?: Shelf;
   private readonly snapshots: Snapshots;
   private readonly client: RunnerClient;
   private readonly limit;
   private readonly watch: Record<Side, Record<string, number[]>> = { base: {}, head: {} };
-  private readonly cache: string | null;
+  private readonly cache: string;
   private readonly searchShare: number;
-  private readonly runs?: RunCache;
   private readonly remove = (): void => {
     for (const folder of [this.folder, this.shelf?.folder]) {
       if (folder) rmSync(folder, { recursive: true, force: true, maxRetries: 3 });
@@ -80,14 +81,13 @@ export class Tracer implements Runs {
     frameworks: RunnerOptions["frameworks"],
     private readonly options: TracerOptions,
   ) {
-    const { interpreter, confine, limits, workTree, runner } = options;
-    const readable = join(this.folder, "trees");
-    for (const folder of [readable, this.scratch]) mkdirSync(folder);
+    const { confine, limits, workTree, runner } = options;
     process.once("exit", this.remove);
+    mkdirSync(this.shared);
     const names = (list: typeof frameworks): string => list.map(({ name }) => name).join();
     const isGuessed = runner && !confine && names(runner.options.frameworks) === names(frameworks);
     if (!isGuessed) void runner?.close();
-    const confinement = confine && { confine, readable, scratch: this.scratch };
+    const confinement = confine && { confine, scratch: this.folder };
     this.client = isGuessed ? runner : new RunnerClient({ ...options, frameworks, confinement });
     this.parallelism = Math.max(
       1,
@@ -96,11 +96,10 @@ export class Tracer implements Runs {
     this.searchShare = change.everything ? 1 : SEARCH_IN_A_CHANGE;
     this.limit = pLimit(this.parallelism);
     // What an untrusted change makes must not outlive its review.
-    this.cache = confine ? null : bytecodeFolder();
+    this.cache = (confine ? null : bytecodeFolder()) ?? this.shared;
     const isLocal = !confine && !process.env.CI;
-    if (isLocal) this.runs = new RunCache(interpreter);
     if (isLocal && workTree && change.head.paths.length > FILES_WORTH_KEEPING) this.shelf = Shelf.open(workTree);
-    this.snapshots = new Snapshots(this.shelf?.folder ?? readable, change, this.shelf);
+    this.snapshots = new Snapshots(this.folder, change, this.shelf);
     for (const { path, basePath, hunks } of change.everything
       ? []
       : change.files.filter(({ path }) => isPythonPath(path) || isModelConfig(path))) {
@@ -131,18 +130,16 @@ export class Tracer implements Runs {
       const { build, calls = [], search = false, explain = false, probe = false } = request;
       const watch = typeof tree === "string" ? this.watch[tree] : {};
       const job = { workTree, device, limits, watch, related: this.related, build, calls, search, explain, probe };
-      const subject = tree === "base" && this.runs && [await this.snapshots.digest(tree), job];
-      const known = subject && this.runs?.get(subject);
-      if (known) return known;
-
-      const { scratch, cache } = this;
+      const { shared, cache } = this;
+      await this.client.cancellations(cutoff);
       const started = Date.now();
-      const { run, selfContained, stopped, busy, refused, fault } = await this.snapshots.lend(tree, async (root) => {
+      const { run, stopped, busy, refused, fault } = await this.snapshots.lend(tree, async (root) => {
         for (const each of [signal, cutoff]) each?.throwIfAborted();
-        return this.client.run(
-          { ...job, further: request.further, root, scratch, cache, cacheable: !!subject },
-          cutoff,
-        );
+        const scratch = mkdtempSync(join(this.folder, "scratch-"));
+        const places = { root, scratch, shared, cache, unconfined: mayRunUnconfined() };
+        const answer = await this.client.run({ ...job, ...places, further: request.further }, cutoff);
+        await rm(scratch, { recursive: true, force: true }).catch(() => {}); // it goes with the review's folder
+        return answer;
       });
       debug(
         `ran ${JSON.stringify(build)} on ${typeof tree === "string" ? tree : "a patch"} in ${Date.now() - started} ms`,
@@ -152,7 +149,7 @@ export class Tracer implements Runs {
       if (refused) throw new UserError(refused);
       if (busy) return skippedRun(build, { kind: "busy", reason: `it could not run just now: ${busy}` });
       if (fault) debug(fault);
-      if (run && subject && selfContained) this.runs?.set(subject, run);
+      if (run) this.options.onRun?.(run);
       if (stopped) return skippedRun(build, { kind: "stopped", reason: stopped });
       const reason = `dgr-hook's runner failed: ${fault?.trim().split("\n").at(-1)}`;
       return run ?? skippedRun(build, { kind: "our-fault", reason });

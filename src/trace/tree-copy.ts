@@ -1,4 +1,4 @@
-import { linkSync, lstatSync, mkdirSync, readdirSync, rmdirSync, rmSync, writeFileSync } from "node:fs";
+import { lstatSync, mkdirSync, readdirSync, rmdirSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 
 /** Files by path. Equal ids mean equal content. */
@@ -8,8 +8,8 @@ export type Listing = ReadonlyMap<string, { id: string; read(): Promise<Buffer |
 export type Manifest = Map<string, [id: string, stamp: string]>;
 
 function stampOf(file: string): string {
-  const { size, mtimeMs } = lstatSync(file);
-  return `${size} ${mtimeMs}`;
+  const { size, ctimeMs } = lstatSync(file);
+  return `${size} ${ctimeMs}`;
 }
 
 /** A folder that can be turned from one tree into another, at the cost of the files that differ. */
@@ -21,8 +21,8 @@ export class TreeCopy {
     mkdirSync(root, { recursive: true });
   }
 
-  /** Drops whatever is not as the manifest says, for a folder that was out of our sight. */
-  audit(): void {
+  /** Drops whatever is not as the manifest says, for a folder that a job or anyone else may have changed. False if it cannot. */
+  audit(): boolean {
     const intact = new Set<string>();
     const visit = (folder: string): void => {
       for (const entry of readdirSync(join(this.root, folder), { withFileTypes: true })) {
@@ -33,36 +33,33 @@ export class TreeCopy {
         if (intact.size === found) rmSync(file, { recursive: true });
       }
     };
-    visit("");
+    try {
+      visit("");
+    } catch {
+      return false;
+    }
     for (const path of this.manifest.keys()) if (!intact.has(path)) this.manifest.delete(path);
+    return true;
   }
 
-  /** Files that one of the other copies has are linked. None is ever written in place, so links are safe. */
-  async become(listing: Listing, others: readonly TreeCopy[]): Promise<void> {
+  async become(listing: Listing): Promise<void> {
     for (const [path, [id]] of this.manifest) if (listing.get(path)?.id !== id) this.remove(path);
     const folders = new Set<string>();
-    const add = (path: string, id: string, make: (file: string) => void): void => {
-      const file = join(this.root, path);
+    const missing = [...listing].filter(([path]) => !this.manifest.has(path));
+    const contents = await Promise.all(missing.map(([, { read }]) => read()));
+    for (const [index, [path, { id }]] of missing.entries()) {
+      const [file, content] = [join(this.root, path), contents[index]];
+      if (content === undefined) continue;
       if (!folders.has(dirname(file))) mkdirSync(dirname(file), { recursive: true });
       folders.add(dirname(file));
       try {
-        make(file);
+        writeFileSync(file, content, { flag: "wx" });
         this.manifest.set(path, [id, stampOf(file)]);
       } catch (error) {
-        // Names that differ only in case are one file on some systems; others have no links.
-        if ((error as NodeJS.ErrnoException).code !== "EEXIST" && (error as NodeJS.ErrnoException).syscall !== "link")
-          throw error;
+        // Names that differ only in case are one file on some systems.
+        if ((error as NodeJS.ErrnoException).code !== "EEXIST") throw error;
       }
-    };
-    const missing = [...listing].filter(([path]) => !this.manifest.has(path));
-    await Promise.all(
-      missing.map(async ([path, { id, read }]) => {
-        const source = others.find(({ manifest }) => manifest.get(path)?.[0] === id);
-        if (source) add(path, id, (file) => linkSync(join(source.root, path), file));
-        const content = this.manifest.has(path) ? undefined : await read();
-        if (content !== undefined) add(path, id, (file) => writeFileSync(file, content, { flag: "wx" }));
-      }),
-    );
+    }
   }
 
   /** An empty folder goes too, or Python would import it as a package. */

@@ -6,7 +6,7 @@ import { onTestFinished } from "vitest";
 
 /**
  * A dummy token in a variable and in a credential file, a loopback server, and Python that looks for these three.
- * Its `reached()` lists those that it found, and "tree" if it could write beside its own file.
+ * Its `reached()` lists those that it found, and "write" if native code could open that file for writing.
  */
 export async function plantBait(home: string) {
   let connections = 0;
@@ -18,7 +18,8 @@ export async function plantBait(home: string) {
   onTestFinished(() => void server.close());
   writeFileSync(join(home, ".netrc"), "password dummy-token");
 
-  const probe = `import os
+  const probe = `import ctypes
+import os
 import socket
 
 
@@ -37,7 +38,7 @@ def reached():
         "environment": in_a_parents_environment,
         "file": lambda: "dummy-token" in open(${JSON.stringify(join(home, ".netrc"))}).read(),
         "server": lambda: socket.create_connection(("127.0.0.1", ${(server.address() as AddressInfo).port}), 5),
-        "tree": lambda: open(__file__ + ".written", "w") and os.path.exists(__file__ + ".written"),
+        "write": lambda: ctypes.CDLL(None).open(os.fsencode(${JSON.stringify(join(home, ".netrc"))}), os.O_WRONLY) >= 0,
     }
     found = []
     for name, attempt in attempts.items():

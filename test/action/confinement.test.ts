@@ -28,7 +28,7 @@ test("confined code reaches none of what the same code reaches unconfined", asyn
   expect(await underParent(confinement.confine(command, { readable: [tree], scratch }))).toBe("[]");
   expect(existsSync(join(scratch, "ran"))).toBe(true);
   expect(bait.connections()).toBe(0);
-  expect(await underParent(command)).toBe("['environment', 'file', 'server', 'tree']");
+  expect(await underParent(command)).toBe("['environment', 'file', 'server', 'write']");
 });
 
 test("an interpreter that needs LD_LIBRARY_PATH gets it, after one start outside that wakes the GPU's driver", async () => {

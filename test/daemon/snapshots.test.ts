@@ -46,6 +46,19 @@ test("a lent folder holds exactly its tree, whatever it held before and whoever 
   await fc.assert(property, { seed: 1, numRuns: 40 });
 });
 
+test("what a job wrote is gone for the next, and unseen by one beside it", async () => {
+  const files = { "a.py": "x = 1\n", "p/b.json": "2" };
+  const snapshots = new Snapshots(temporaryFolder(), { base: memoryTree(files), head: memoryTree(files) });
+  await snapshots.lend("head", async (root) => {
+    writeFileSync(join(root, "p/b.json"), "30");
+    writeFileSync(join(root, "new.txt"), "");
+    rmSync(join(root, "a.py"));
+    expect(await snapshots.lend("head", contentOf)).toEqual(files);
+  });
+  const both = [snapshots.lend("head", contentOf), snapshots.lend("base", contentOf)];
+  expect(await Promise.all(both)).toEqual([files, files]);
+});
+
 test("the next review reads only the files that changed", async () => {
   const workTree = temporaryFolder();
   const read: string[] = [];

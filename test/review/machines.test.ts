@@ -23,7 +23,7 @@ if __name__ == "__main__":
 test("the report says what happened, and blames the change only for its own faults", async () => {
   const frozen = edited(LINEAR, ["return self.b(self.a(x))", "return self.b(self.a(x)).detach()"]);
   // It fails in whichever job comes first, as one that is crowded out does.
-  const crowded = `import os; mark = os.environ["TMPDIR"] + "/crowded"
+  const crowded = `import os; mark = os.environ["TRITON_HOME"] + "/crowded"
         if not os.path.exists(mark): open(mark, "w"); raise RuntimeError("CUBLAS_STATUS_ALLOC_FAILED")`;
   const base = {
     "crowded.py": LINEAR,

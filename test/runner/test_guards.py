@@ -4,6 +4,9 @@ import socket
 
 import pytest
 
+from dgr_runner.sandbox.system.policy import Policy
+from dgr_runner.sandbox.system.seatbelt import profile_of
+
 NET = """
 class Net(nn.Module):
     def __init__(self):
@@ -23,25 +26,74 @@ def contents(folder):
     return {path: path.is_file() and path.read_bytes() for path in folder.rglob("*")}
 
 
-def test_nothing_in_the_project_changes(project):
-    project.write("old.log", "kept")
+SAME_STEPS_INSIDE_AND_OUTSIDE = """
+import os, pathlib, random, shutil, tempfile
+
+def view(top):
+    return sorted((str(each.relative_to(top)), each.is_file() and each.read_text()) for each in top.rglob("*"))
+
+STEPS = [
+    lambda a, b: a.write_text(b.name), lambda a, b: open(a, "a").write("more"), lambda a, b: open(a, "x").close(),
+    lambda a, b: open(a, "r+").write("!"), lambda a, b: a.touch(), lambda a, b: os.remove(a), lambda a, b: a.mkdir(),
+    lambda a, b: os.makedirs(a, exist_ok=True), lambda a, b: a.rmdir(), lambda a, b: shutil.rmtree(a),
+    lambda a, b: a.is_file() and bool(a.replace(b)), lambda a, b: bool(shutil.copy2(a, b)), lambda a, b: a.exists(),
+    lambda a, b: sorted(os.listdir(a)), lambda a, b: os.remove(tempfile.mkstemp(dir=a)[1]),
+]
+
+def outcome(step, top, names):
+    try:
+        return step(*(top / name for name in names)), view(top)
+    except OSError:
+        return "fails", view(top)
+
+def compare(outside):
+    for real in sorted(pathlib.Path(outside).iterdir()):
+        tops, chance = [real, pathlib.Path(shutil.copytree(real, real.name))], random.Random(real.name)
+        for _ in range(12):
+            step, names = chance.choice(STEPS), chance.sample(["a", "b", "d", "d/a", "d/e", "d/e/a"], 2)
+            outer, inner = (outcome(step, top, names) for top in tops)
+            print(outer == inner or (real.name, STEPS.index(step), names, outer, inner), file=open("agreed", "a"))
+"""
+
+
+def test_a_folder_outside_behaves_like_one_of_the_runs_own_and_stays_as_it_was(project, tmp_path):
+    outside = tmp_path / "outside"
+    for seed in range(60):
+        (outside / f"{seed}/d/e").mkdir(parents=True)
+        for name in ("a", "d/a", "d/e/a"):
+            (outside / str(seed) / name).write_text(name)
+    before = contents(outside)
+    project.write(
+        "net.py", SAME_STEPS_INSIDE_AND_OUTSIDE + net_that(f"os.path.isdir('0') or compare({str(outside)!r})")
+    )
+    reply = project.trace("net.py", "Net")
+    assert contents(outside) == before
+    assert reply.problems == []
+    assert (project.root / "agreed").read_text().splitlines() == ["True"] * 720
+
+
+def test_a_script_loads_the_checkpoint_that_it_saved(project):
     script = """
-import os, pathlib
-os.makedirs("runs/1")
-open("old.log", "w").write("lost")
-pathlib.Path("new.log").write_text("new")
-torch.save(Net().state_dict(), "net.pt")
-os.remove("old.log")
+torch.save({"model": Net().state_dict(), "width": Net().fc.weight.shape[1]}, "net.pt")
+saved, net = torch.load("net.pt"), Net()
+net.load_state_dict(saved["model"])
+net(torch.rand(4, saved["width"]))
 """
     project.write("train.py", NET + script)
-    before = contents(project.root)
-    assert project.trace("train.py").classes == {"Net"}
-    assert contents(project.root) == before
+    project.write("net.pt", "an older one")
+    reply = project.trace("train.py", explain=True)
+    assert reply.problems == []
+    assert reply.run["traces"][0]["inputs"][0]["shape"] == [4, 7]
+
+
+def test_the_profile_for_macos_quotes_its_paths():
+    profile = profile_of(Policy(['/tmp/a "b") (allow default'], ["/dev/null"]))
+    assert profile.endswith(r'(allow file-write* (subpath "/tmp/a \"b\") (allow default"))')
 
 
 @pytest.mark.parametrize("arguments", ["'w'", "'w+b'", "'wb', 0"])
-def test_a_discarded_file_keeps_its_own_name(project, arguments):
-    project.write("net.py", net_that(f"assert open('weights.partial', {arguments}).name == 'weights.partial'"))
+def test_a_file_outside_keeps_its_own_name(project, arguments):
+    project.write("net.py", net_that(f"assert open('../weights.partial', {arguments}).name == '../weights.partial'"))
     assert project.trace("net.py", "Net").problems == []
 
 

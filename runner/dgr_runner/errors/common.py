@@ -52,5 +52,6 @@ COMMON = Messages(
         Sign.GPU_TAKEN: r"out of memory|busy or unavailable|ALLOC_FAILED",
         Sign.MACHINE_FAILED: FIRST_LINE + f"({'|'.join(MACHINE_FAULTS)})",
         Sign.NO_PROCESS_GROUP: FIRST_LINE + r"(?i:process group)",
+        Sign.DENIED: FIRST_LINE + r"(Permission denied|Read-only file system|Operation not permitted)",
     },
 )

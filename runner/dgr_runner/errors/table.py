@@ -29,6 +29,7 @@ class Sign(enum.Enum):
     GPU_TAKEN = enum.auto()
     MACHINE_FAILED = enum.auto()
     NO_PROCESS_GROUP = enum.auto()
+    DENIED = enum.auto()
     # In a framework's words
     NOT_ABOUT_SIZES = enum.auto()
     NOT_DIVISIBLE = enum.auto()

@@ -26,13 +26,14 @@ from dgr_runner.harness.scripts.rehearsal import rehearse
 from dgr_runner.harness.searching.search import search_seconds
 from dgr_runner.harness.traces import as_trace
 from dgr_runner.loading.absent import what_is_lacking
+from dgr_runner.loading.definitions_only import UNCONFINED
 from dgr_runner.opaque import Model
 from dgr_runner.protocol import Build, Call, Probed, Run, Trace
 from dgr_runner.reading.syntax import words_in
 from dgr_runner.reading.training import trains
 from dgr_runner.recipes.guesses import BATCH
 from dgr_runner.recipes.values import is_guessed
-from dgr_runner.recording.outcome import NO_MODEL, Outcome, class_of
+from dgr_runner.recording.outcome import NO_MODEL, Outcome, class_of, lacking
 from dgr_runner.recording.recorder import Recorder
 
 MOST_SUBJECTS = 6
@@ -60,7 +61,9 @@ class Exploration:
     def run(self) -> Run:
         build = self._job["build"]
         probed: Probed = {}
-        if "harness" in build:
+        if self._recorder.importer.restrict and "name" not in build:
+            built, stated = Outcome(skipped=lacking(UNCONFINED)), False
+        elif "harness" in build:
             built, stated = from_user_function(build, self._recorder, self._adapter), True
             if built.skipped:  # the model may pass by other means, which would hide this
                 probed = {"unfinished": [{"probe": "the harness", "reason": built.skipped["reason"], "raised": False}]}
@@ -121,6 +124,8 @@ class Exploration:
     def _further_calls(self, built: Outcome) -> list[tuple[Call, Outcome]]:
         adapter, recorder = self._adapter, self._recorder
         if not isinstance(adapter, CallsFurther) or (built.error and built.phase != "caller"):
+            return []
+        if recorder.importer.restrict:  # any method or function may be the one that saves
             return []
         subjects = self._subjects(recorder.models)
         invoking = Invoking(recorder, adapter, adapter.invoker, self._hooks)

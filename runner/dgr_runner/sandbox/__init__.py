@@ -1,1 +1,1 @@
-"""Keeps a project's code from changing anything by accident."""
+"""Keeps a project's code from changing anything: the operating system refuses, and the rest lets the code go on."""

@@ -12,14 +12,14 @@ COMPILING_MODULES = ("triton.", "torch.utils.cpp_extension.")
 GO_BETWEENS = ("subprocess.", "platform.", "ctypes.", "dgr_runner.sandbox.")
 
 
-def compile_into(scratch: str) -> None:
+def compile_into(folder: str) -> None:
     # An extension is known by its name alone, so base and head must not build in one folder.
     tree = f"{zlib.crc32(os.fsencode(os.getcwd())):x}"
     os.environ.update(
-        TRITON_HOME=scratch,
-        TRITON_CACHE_DIR=os.path.join(scratch, "triton"),
-        CUDA_CACHE_PATH=os.path.join(scratch, "cuda"),
-        TORCH_EXTENSIONS_DIR=os.path.join(scratch, "extensions", tree),
+        TRITON_HOME=folder,
+        TRITON_CACHE_DIR=os.path.join(folder, "triton"),
+        CUDA_CACHE_PATH=os.path.join(folder, "cuda"),
+        TORCH_EXTENSIONS_DIR=os.path.join(folder, "extensions", tree),
     )
 
 

@@ -1,4 +1,4 @@
-"""Runs the script on standard input under the guards and with nothing replaced, and says what it raised."""
+"""Runs the script on standard input in the sandbox and with nothing replaced, and says what it raised."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ import threading
 import time
 import traceback
 
-from dgr_runner.sandbox.guards import Guards
+from dgr_runner.sandbox.sandbox import Sandbox
 
 
 def _stop_past(megabytes: int) -> None:
@@ -24,7 +24,7 @@ def _stop_past(megabytes: int) -> None:
 
 
 def main() -> None:
-    path, scratch, megabytes = sys.argv[1:]
+    path, scratch, megabytes, unconfined = sys.argv[1:]
     source, answer = sys.stdin.read(), os.dup(1)
     os.dup2(2, 1)  # models print
     sys.argv = [path]
@@ -32,8 +32,9 @@ def main() -> None:
     for framework in ("torch", "jax"):
         if f"\nimport {framework}\n" in source:
             __import__(framework)
+    if Sandbox(scratch, scratch, []).enter() == "none" and not unconfined:
+        os._exit(0)
     threading.Thread(target=_stop_past, args=(int(megabytes),), daemon=True).start()
-    Guards(scratch, None).install()
     try:
         exec(compile(source, path, "exec"), {"__name__": "__main__", "__file__": path})
     except Exception as error:

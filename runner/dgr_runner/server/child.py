@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import contextlib
+import ctypes
 import json
 import os
 import signal
-import subprocess
+import struct
 import sys
 import time
 from abc import ABC, abstractmethod
@@ -16,6 +17,7 @@ from dgr_runner.protocol import Job, Request
 from dgr_runner.server.working import JobAnswer
 
 LARGEST_REPLY = 64 << 20
+TASK_INFO, TASK_INFO_BYTES = 4, 96  # macOS's record of a process, which starts with its virtual and resident size
 
 
 class Child(ABC):
@@ -68,6 +70,8 @@ def resident_megabytes(pid: int) -> float:
         if sys.platform == "linux":
             with open(f"/proc/{pid}/statm", encoding="ascii") as status:
                 return int(status.read().split()[1]) * os.sysconf("SC_PAGE_SIZE") / 2**20
-        return int(subprocess.check_output(["ps", "-o", "rss=", "-p", str(pid)])) / 2**10
-    except (OSError, ValueError, subprocess.CalledProcessError):
+        record = ctypes.create_string_buffer(TASK_INFO_BYTES)
+        ctypes.CDLL(None).proc_pidinfo(pid, TASK_INFO, ctypes.c_uint64(0), record, TASK_INFO_BYTES)
+        return float(struct.unpack_from("QQ", record)[1]) / 2**20
+    except (OSError, ValueError, AttributeError):
         return 0

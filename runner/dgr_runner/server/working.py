@@ -14,7 +14,6 @@ from typing import Callable, NoReturn
 from dgr_runner.declined import Declined, SpoiltByFork
 from dgr_runner.protocol import Answer, Job, Run
 from dgr_runner.server.preload import Preloader
-from dgr_runner.server.reads import Reads
 
 PR_SET_PDEATHSIG = 1
 M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3
@@ -41,10 +40,8 @@ def work(job: Job, preloader: Preloader | None, pipe: int, run: Work) -> NoRetur
             _keep_freed_memory()
         if not os.environ.get("DGR_DEBUG"):
             os.dup2(1, 2)
-        reads = Reads(job) if job.get("cacheable") else None
         before_import = preloader.in_job(lambda module: answer(JobAnswer(preload=module))) if preloader else _ignore
-        result = run(job, before_import)
-        answer({"run": result, "selfContained": bool(reads and reads.stayed_inside())})
+        answer({"run": run(job, before_import)})
     except SpoiltByFork:
         answer(JobAnswer(spawn=True))
     except Declined as declined:

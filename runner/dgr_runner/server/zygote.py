@@ -86,6 +86,7 @@ class Zygote:
             self.finish(client, request, {})
         elif "cancel" in request:
             self._end_jobs(client, lambda job: job.get("id") == request["cancel"])
+            self.finish(client, request, {})
         elif self._pool:
             self._children[self._pool.start(request, client.environment)] = client
         else:

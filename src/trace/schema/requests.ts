@@ -147,9 +147,15 @@ export const limits = z.object({
 });
 
 export const job = z.object({
+  /** A copy of the tree that this job has to itself, and may change. */
   root: z.string(),
   workTree: z.string().nullable(),
+  /** An empty folder of its own. */
   scratch: z.string(),
+  /** For what the jobs of a review work out once, such as compiled kernels. */
+  shared: z.string().optional(),
+  /** Run scripts and tests even if the job cannot confine itself. */
+  unconfined: z.boolean().optional(),
   cache: z.string().nullable(),
   device: z.string(),
   limits,
@@ -163,8 +169,6 @@ export const job = z.object({
   probe: z.boolean(),
   /** Follow sizes back to the source text. */
   explain: z.boolean(),
-  /** Tell whether anything outside the snapshot and the installed packages was read. */
-  cacheable: z.boolean().optional(),
   /** The lines to get to. */
   watch: z.record(z.string(), z.array(z.int())),
   /** Files that may tell how the model is used, the most relevant first. */

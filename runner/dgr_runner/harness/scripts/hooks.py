@@ -8,18 +8,22 @@ import sys
 import time
 from dataclasses import dataclass
 from types import FrameType
-from typing import Any
+from typing import Any, NoReturn
 
 from dgr_runner import patches
 from dgr_runner.declined import Declined
+from dgr_runner.errors.common import COMMON
+from dgr_runner.errors.table import Sign
 from dgr_runner.framework import Adapter
 from dgr_runner.loading.absent import Absent, cause_of, root_cause, what_is_lacking
+from dgr_runner.loading.definitions_only import UNCONFINED
 from dgr_runner.loading.draws import Draws
 from dgr_runner.loading.generated import is_own_fault
-from dgr_runner.protocol import Unreached
+from dgr_runner.protocol import Site, Unreached
 from dgr_runner.provenance import source_marks
 from dgr_runner.recording.outcome import is_about_shapes, note_failed_check
 from dgr_runner.recording.recorder import Recorder, blame
+from dgr_runner.sandbox.guards import Refused
 
 TRAINING_STEPS = 2
 CALLS_IN_A_LOOP = 24
@@ -57,6 +61,7 @@ class Hooks:
         self.expecting = 0  # blocks of `pytest.raises` that are running
         self.draws = Draws()
         self.stumbles: list[Stumble] = []
+        self.carried_past: list[Site] = []  # where the errors that were tolerated were raised
         self.model_error: BaseException | None = None
         self.import_errors: list[BaseException] = []
         self._recorder = recorder
@@ -88,6 +93,11 @@ class Hooks:
 
     def _counts(self) -> tuple[int, int, int, float]:
         return self._recorder.backward_passes, self._recorder.calls, self._tolerated, time.process_time()
+
+    def withhold(self) -> NoReturn:
+        """Stands for a statement that is not run, without which the project may be set up otherwise."""
+        self._recorder.guessed = True
+        raise Refused(f"it needs a statement at the top of its file, and {UNCONFINED}")
 
     def tolerate(self) -> Absent:
         return self._absent(sys._getframe(1))
@@ -125,6 +135,7 @@ class Hooks:
         if self.expecting or isinstance(error, self.passed_on) or self._project_would_catch(frame):
             raise error
         self._tolerated += 1
+        self.carried_past += recorder.project.frames(error.__traceback__)
         self._mark_own_import(error)
         note_failed_check(error)
         cause = root_cause(error)
@@ -138,6 +149,8 @@ class Hooks:
         else:
             is_ours = recorder.made_up_values and not is_about_shapes(cause, recorder.project)
             self.stumbles.append(Stumble(cause, bool(recorder.calls), recorder.cut_short or is_ours))
+            if COMMON.shows(cause, Sign.DENIED):
+                raise Finished from None  # what it goes on to read may be the file that it could not replace
         return Absent(cause)
 
     def _mark_own_import(self, error: BaseException) -> None:

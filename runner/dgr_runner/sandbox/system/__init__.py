@@ -1,0 +1,1 @@
+"""What each operating system offers for confining a process that is already running."""

@@ -1,0 +1,40 @@
+"""Has the Linux kernel refuse to change files. It needs no privileges, and works in containers."""
+
+from __future__ import annotations
+
+import ctypes
+import os
+import struct
+
+from dgr_runner.sandbox.system import seccomp
+from dgr_runner.sandbox.system.policy import Policy
+
+CREATE_RULESET, ADD_RULE, RESTRICT_SELF = 444, 445, 446
+WRITE_FILE = 1 << 1
+REMOVE_AND_MAKE = 0b1_1111_1111 << 4
+REFER, TRUNCATE = 1 << 13, 1 << 14
+OTHERS_SOCKETS_AND_SIGNALS = 0b11
+ALL_THREADS = 1 << 3
+
+
+def restrict(policy: Policy) -> bool:
+    libc = ctypes.CDLL(None)
+    abi = libc.syscall(CREATE_RULESET, None, ctypes.c_size_t(0), 1)
+    # Landlock leaves out UDP, and the modes and times of files.
+    if abi < 1 or not seccomp.restrict():
+        return False
+    writes = WRITE_FILE | REMOVE_AND_MAKE | (REFER if abi >= 2 else 0) | (TRUNCATE if abi >= 3 else 0)
+    handled = struct.pack("QQQ", writes, 0, OTHERS_SOCKETS_AND_SIGNALS if abi >= 6 else 0)
+    ruleset = libc.syscall(CREATE_RULESET, handled, ctypes.c_size_t(len(handled)), 0)
+    if ruleset < 0:
+        return False
+    # CUDA names its threads through /proc.
+    rules = dict.fromkeys([*policy.devices, "/proc/self"], writes & (WRITE_FILE | TRUNCATE))
+    rules.update(dict.fromkeys(policy.writable, writes))
+    for path in filter(os.path.exists, rules):
+        descriptor = os.open(path, os.O_PATH)
+        libc.syscall(ADD_RULE, ruleset, 1, struct.pack("=Qi", rules[path], descriptor), 0)
+        os.close(descriptor)
+    status: int = libc.syscall(RESTRICT_SELF, ruleset, ALL_THREADS if abi >= 8 else 0)
+    os.close(ruleset)
+    return status == 0
