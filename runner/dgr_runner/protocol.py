@@ -192,6 +192,7 @@ class Build(_Build, total=False):
     undeclared: bool
     stated: bool
     compared: dict[str, list[BuildCompared]]
+    training: Literal["plain", "nudged"]
 
 
 class DeclaredSize(TypedDict):

@@ -1,5 +1,6 @@
 import { createHash } from "node:crypto";
 import { join } from "node:path";
+import type { Change } from "../change/change.ts";
 import type { Tree } from "../change/tree.ts";
 import { isConfigPath, isInstalledPath, isNotebookPath, isPythonPath } from "../source/file-kinds.ts";
 import { isDiskFull } from "../support/disk.ts";
@@ -18,14 +19,14 @@ const MOST_DATA = 32 << 20;
 const MOST_DATA_FILES = 500;
 const NEVER_READ = /\.(md|rst|html|css|[jt]sx?|svg|gif|pdf|mp4|pyc)$|(^|\/)\.(\.|git|github)\//;
 
-function filesFor(tree: Tree): string[] {
+function filesFor(tree: Tree, changed: ReadonlySet<string>): string[] {
   const size = (path: string): number => tree.size(path) ?? 0;
   const wanted = tree.paths.filter((path) => !NEVER_READ.test(path) && !isInstalledPath(path));
   const isSource = (path: string): boolean => isPythonPath(path) || isConfigPath(path);
   const source = wanted.filter((path) => isSource(path) && (size(path) <= LIMITS.sourceBytes || isNotebookPath(path)));
   const data = wanted.filter((path) => !isSource(path) && size(path) <= LARGEST_DATA_FILE);
   let total = 0;
-  const depth = (path: string): number => path.split("/").length;
+  const depth = (path: string): number => (changed.has(path) ? 0 : path.split("/").length);
   const fits = (path: string): boolean => {
     total += size(path);
     return total <= MOST_DATA;
@@ -49,8 +50,8 @@ function idOf(bytes: Buffer): string {
   return createHash("sha1").update(`blob ${bytes.length}\0`).update(bytes).digest("hex");
 }
 
-async function listingOf(tree: Tree): Promise<Listing> {
-  const entries = filesFor(tree).map(async (path) => {
+async function listingOf(tree: Tree, changed: ReadonlySet<string>): Promise<Listing> {
+  const entries = filesFor(tree, changed).map(async (path) => {
     const read = async (): Promise<Buffer | string | undefined> => {
       const content = isPythonPath(path) || isConfigPath(path) ? await tree.text(path) : await tree.bytes(path);
       return typeof content === "string" ? asWritten(content) : content;
@@ -68,7 +69,7 @@ export class Snapshots {
 
   constructor(
     private readonly folder: string,
-    private readonly trees: Record<Side, Tree>,
+    private readonly trees: Record<Side, Tree> & Partial<Pick<Change, "files">>,
     private shelf?: Shelf,
   ) {}
 
@@ -109,7 +110,7 @@ export class Snapshots {
   }
 
   private listing(side: Side): Promise<Listing> {
-    this.listings[side] ??= listingOf(this.trees[side]);
+    this.listings[side] ??= listingOf(this.trees[side], new Set(this.trees.files?.map(({ path }) => path)));
     return this.listings[side];
   }
 }

@@ -77,6 +77,8 @@ export const build = z.looseObject({
    * base's weights of other names got.
    */
   compared: z.record(z.string(), z.array(z.object({ name: z.string(), shape, start: whole, end: whole }))).optional(),
+  /** Records the script's first training steps, under those weights or with them nudged in their last digits. */
+  training: z.enum(["plain", "nudged"]).optional(),
 });
 
 /** How a call differs from its model's main one. */
