@@ -28,7 +28,7 @@ function isEnterpriseServer(host = "github.com"): boolean {
 
 function adviceOf({ action, labels, python, requirements, isEnterpriseServer, app }: WorkflowChoices): string[] {
   const interpreter = python ? "" : ", and put DGR_PYTHON=/path/to/its/python in its .env file";
-  const packages = requirements.file ? `They install what ${requirements.file} names. Add any other` : "Add the other";
+  const packages = requirements?.file ? `They install what ${requirements.file} names. Add any other` : "Add the other";
   return [
     `They use ${action}. Push a copy of dgr-hook there if you have none; --action names another.`,
     "If that copy is private, allow access under its Settings > Actions > General. A public repository needs a public copy.",
@@ -39,7 +39,7 @@ function adviceOf({ action, labels, python, requirements, isEnterpriseServer, ap
     ...(isEnterpriseServer && !app ? [`Posting needs a runner of its own, labelled ${POSTING_LABEL}.`] : []),
     labels
       ? `Install bubblewrap on the runner${interpreter}. \`dgr-hook doctor\` tries it there.`
-      : `${packages} packages that your models import to the \`pip install\` step.`,
+      : `${packages} packages that your models import to \`imported\` in the step that installs them.`,
     "Then commit them to the default branch.\n",
   ];
 }
@@ -63,7 +63,7 @@ export async function initGitHub(flags: InitFlags): Promise<string> {
   if (flags.python && !labels) throw new UserError("--python is for a self-hosted runner: add --gpu or --runner");
   const choices: WorkflowChoices = {
     action: flags.action ?? (await ownersCopy(repository, packageRoot)),
-    requirements: labels ? { commands: [], python: "" } : await requirementsOf(await workTree(repository)),
+    requirements: labels ? undefined : await requirementsOf(await workTree(repository)),
     ...{ labels, python: flags.python, isEnterpriseServer: isServer, shards, app: flags.app ?? false },
   };
   const workflows = workflowsFor(choices);

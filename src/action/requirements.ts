@@ -1,7 +1,8 @@
-/** How a hosted runner gets the packages that a project's models need. */
+/** Where a project names the packages that its models need, and which of its tools can read that. */
 import { parse } from "smol-toml";
 import type { Tree } from "../change/tree.ts";
 import { ProjectPins } from "../environment/pins.ts";
+import { UserError } from "../support/errors.ts";
 
 /** Many projects leave their framework out of their requirements, or list it only for conda. */
 const IMPORTED = [
@@ -17,48 +18,106 @@ const IMPORTED = [
   "timm",
 ];
 const LISTED = '"$RUNNER_TEMP/requirements.txt"';
-// As an extra index it serves torch, without the GPU's libraries, and PyPI still serves the rest.
-const pip = (words: string): string => `pip install ${words} --extra-index-url https://download.pytorch.org/whl/cpu`;
-// `pip install .` would need a project that can be built. The job's own Python may be older than tomllib.
-const EXPORT = `pipx install poetry && pipx inject poetry poetry-plugin-export && { [ -f poetry.lock ] || poetry lock; } && poetry export --without-hashes --output ${LISTED}`;
+// biome-ignore lint/suspicious/noTemplateCurlyInString: it is for bash.
+const INSTALL = 'uv pip install "${wanted[@]}"';
+// `uv venv` only warns of a Python that the project does not allow.
+const ASK_UV = 'uv run --no-sync --isolated --python "$1" true';
+const POETRY = "uvx --with poetry-plugin-export poetry";
+// uv refuses a project without a name and a version.
 const LIST = `/usr/bin/python3 -c 'import tomllib; print(*tomllib.load(open("pyproject.toml", "rb"))["project"]["dependencies"], sep="\\n")' > ${LISTED}`;
 
 export interface Requirements {
   /** The file that names them. */
   file?: string;
-  /** Shell commands. */
-  commands: string[];
-  /** The version to install them for. */
-  python: string;
+  /** Shell commands, around the making of an environment for the Python `$1`. Each fails if that Python will not do. */
+  before: string[];
+  after: string[];
+  /** The arguments with which `uv pip install` keeps to the project's versions. */
+  declared: string;
+  imported: string[];
 }
 
-async function hasDependencies(tree: Tree): Promise<boolean> {
-  const { project } = parse((await tree.text("pyproject.toml")) ?? "") as { project?: { dependencies?: unknown } };
-  return Array.isArray(project?.dependencies);
+type Lists = Record<string, unknown[]>;
+
+interface Manifest {
+  project?: {
+    name?: string;
+    version?: string;
+    dynamic?: string[];
+    "requires-python"?: string;
+    dependencies?: string[];
+    "optional-dependencies"?: Lists;
+  };
+  "dependency-groups"?: Lists;
+  tool?: { poetry?: { dependencies?: object } };
 }
 
-async function declared(tree: Tree): Promise<{ file?: string; commands: string[] }> {
-  if (tree.has("requirements.txt")) return { file: "requirements.txt", commands: [pip("-r requirements.txt")] };
-  const pins = new ProjectPins(tree);
-  for (const file of ["pyproject.toml", "setup.cfg", "setup.py"]) {
-    if ((await pins.requirements(file)).length === 0) continue;
-    if (file !== "pyproject.toml") return { file, commands: [pip(".")] };
-    const isPoetry = /^\[tool\.poetry\.dependencies/m.test((await tree.text(file)) ?? "");
-    if (isPoetry || (await hasDependencies(tree)))
-      return { file, commands: [isPoetry ? EXPORT : LIST, pip(`-r ${LISTED}`)] };
+async function manifestOf(tree: Tree): Promise<Manifest> {
+  const text = (await tree.text("pyproject.toml")) ?? "";
+  try {
+    return parse(text);
+  } catch (error) {
+    throw new UserError(`pyproject.toml is not valid TOML: ${(error as Error).message.split("\n")[0]}`);
   }
-  return { commands: [] };
 }
 
-/** torch has wheels for Python 3.11 from 2.0 on, and for 3.12 from 2.2. */
-async function pythonFor(tree: Tree, file = ""): Promise<string> {
-  const [named] = /\b3\.\d+/.exec((await tree.text(".python-version")) ?? "") ?? [];
-  const [, major, minor] = /\btorch\s*(?:==|~=|=\s*"~?)\s*(\d+)\.(\d+)/.exec((await tree.text(file)) ?? "") ?? [];
-  return named ?? (major === "1" ? "3.10" : major === "2" && Number(minor) < 2 ? "3.11" : "3.12");
+/** The extras and groups that hold the imported frameworks. One for each, since those for CPU and CUDA conflict. */
+function optionsFor(imported: readonly string[], { project, "dependency-groups": groups }: Manifest): string {
+  const holds = (list: readonly unknown[], name: string): boolean =>
+    list.some((line) => new RegExp(`^${name}(-cpu)?(?![\\w.-])`, "i").test(String(line)));
+  const optional = [
+    ...Object.entries(project?.["optional-dependencies"] ?? {}).map(([name, list]) => ({ kind: "extra", name, list })),
+    ...Object.entries(groups ?? {}).map(([name, list]) => ({ kind: "group", name, list })),
+  ]
+    .filter(({ name }) => /^\w[\w.-]*$/.test(name))
+    .toSorted((a, b) => Number(b.name.includes("cpu")) - Number(a.name.includes("cpu")));
+  const taken: unknown[] = [...(project?.dependencies ?? [])];
+  return imported
+    .map((framework) => {
+      const option = holds(taken, framework) ? undefined : optional.find(({ list }) => holds(list, framework));
+      taken.push(...(option?.list ?? []));
+      return option ? ` --${option.kind} ${option.name}` : "";
+    })
+    .join("");
+}
+
+async function declaredIn(tree: Tree, imported: readonly string[]): Promise<Omit<Requirements, "imported">> {
+  const manifest = await manifestOf(tree);
+  const { project = {}, tool } = manifest;
+  const isValid = Boolean(project.name && (project.version || project.dynamic?.includes("version")));
+  const options = optionsFor(imported, manifest);
+  const hasList = Boolean(project.dependencies?.length || options);
+  const before = isValid && project["requires-python"] ? [ASK_UV] : [];
+  const from = (file: string, declared: string, ...first: string[]) => ({
+    file,
+    before,
+    after: [...first, INSTALL],
+    declared,
+  });
+
+  if (tree.has("uv.lock") && (hasList || !tree.has("requirements.txt"))) {
+    const sync = `uv sync --frozen --all-packages --no-install-workspace --python "$1"${options}`;
+    const after = [sync, `uv pip freeze --exclude-editable > ${LISTED}`];
+    return { file: "uv.lock", before: [], after, declared: `-c ${LISTED}` };
+  }
+  if (tree.has("requirements.txt")) return from("requirements.txt", "-r requirements.txt");
+  if (tree.has("poetry.lock") || tool?.poetry?.dependencies) {
+    // For a Python that the project does not allow, the export would install nothing and succeed.
+    const steps = [`${POETRY} run true`, `{ [ -f poetry.lock ] || ${POETRY} lock; }`];
+    return from("pyproject.toml", `-r ${LISTED}`, ...steps, `${POETRY} export --without-hashes --output ${LISTED}`);
+  }
+  if (isValid && (hasList || project.dynamic?.includes("dependencies"))) {
+    return from("pyproject.toml", `-r pyproject.toml${options}`);
+  }
+  if (project.dependencies?.length) return from("pyproject.toml", `-r ${LISTED}`, LIST);
+  const pins = new ProjectPins(tree);
+  for (const file of ["setup.cfg", "setup.py"]) {
+    if ((await pins.requirements(file)).length > 0) return from(file, ".");
+  }
+  return { before, after: [], declared: "" };
 }
 
 export async function requirementsOf(tree: Tree): Promise<Requirements> {
-  const { file, commands } = await declared(tree);
   const packages: string[] = [];
   for (const name of IMPORTED) {
     const statement = new RegExp(`^\\s*(import|from) ${name}\\b`, "m");
@@ -68,7 +127,7 @@ export async function requirementsOf(tree: Tree): Promise<Requirements> {
   }
   // Keras installs no backend, and looks for TensorFlow's unless told otherwise.
   const lacksBackend = packages.includes("keras") && !packages.some((name) => /^(torch|tensorflow|jax)$/.test(name));
-  const named = packages.length > 0 || file ? [...packages, ...(lacksBackend ? ["tensorflow"] : [])] : ["torch"];
-  // In a command of their own, since a file with hashes refuses any package beside it.
-  return { file, commands: [...commands, pip([...named, "numpy"].join(" "))], python: await pythonFor(tree, file) };
+  if (lacksBackend) packages.push("tensorflow");
+  const declared = await declaredIn(tree, packages);
+  return { ...declared, imported: [...(packages.length > 0 || declared.file ? packages : ["torch"]), "numpy"] };
 }

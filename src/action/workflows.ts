@@ -1,6 +1,7 @@
 /** The workflows that `dgr-hook init github` writes. */
 import { ARTIFACT_PREFIX } from "../github/runs/run-report.ts";
 import { WORKFLOW_PATH } from "../github/runs/workflow.ts";
+import { INSTALL_VARIABLES, installScript } from "./install-script.ts";
 import type { Requirements } from "./requirements.ts";
 
 export const POSTING_LABEL = "dgr-hook-post";
@@ -8,11 +9,12 @@ const POST_WORKFLOW_PATH = ".github/workflows/dgr-hook-post.yml";
 
 export interface WorkflowChoices {
   action: string;
-  /** The labels of a self-hosted runner. Without them, a hosted one installs the `requirements`. */
+  /** The labels of a self-hosted runner. */
   labels?: string[];
   /** The self-hosted runner's interpreter. */
   python?: string;
-  requirements: Requirements;
+  /** What a hosted runner installs. Without them, the runner is self-hosted. */
+  requirements?: Requirements;
   /** It has no hosted runners, and an older way to store artifacts. */
   isEnterpriseServer: boolean;
   shards: number;
@@ -20,6 +22,7 @@ export interface WorkflowChoices {
 }
 
 const expression = (text: string): string => `\${{ ${text} }}`;
+const indented = (text: string): string => text.replace(/^(?=.)/gm, " ".repeat(10));
 
 /** Every file that `isPythonPath` or `isConfigPath` may accept. */
 const CODE = "py ipynb yml yaml json toml cfg ini gin txt in lock".split(" ").map((ending) => `'*.${ending}'`);
@@ -39,27 +42,26 @@ const ownLibraries = (action: string): string => `
           key: dgr-hook-npm-${action.split("@").at(-1)}`;
 
 /** The Action runs even with nothing installed: a required check, and whoever posts, wait for its report. */
-function hostedSetUp({ action, requirements: { file, commands, python } }: WorkflowChoices): string {
+function hostedSetUp(action: string, requirements: Requirements): string {
+  const variables = Object.entries(INSTALL_VARIABLES).map(([name, value]) => `${name}: "${value}"`);
   return `${ownLibraries(action)}
       - name: Install nothing for a pull request without code
         id: change
         if: github.event_name == 'pull_request'
         run: |
-          if git diff --quiet HEAD^ HEAD -- ${CODE.join(" ")} '*Pipfile'; then
+          if git diff --quiet HEAD^ HEAD -- ${CODE.join(" ")} '*Pipfile' .python-version; then
             echo code=none >> "$GITHUB_OUTPUT"
           fi
-      - id: python
-        ${IF_CODE}
-        uses: actions/setup-python@v6
-        with:
-          python-version: "${python}"
-          cache: pip
-          cache-dependency-path: ${file ?? WORKFLOW_PATH}
+      - ${IF_CODE}
+        uses: astral-sh/setup-uv@v9.0.0
       # An installer runs the pull request's code unconfined, so give this job no secret and no token that writes.
       - name: Install the packages that the models import
+        id: packages
         ${IF_CODE}
+        env:
+${indented(variables.join("\n"))}
         run: |
-          ${commands.join("\n          ")}
+${indented(installScript(requirements))}
       - name: Install bubblewrap, which confines the traced code
         ${IF_CODE}
         run: |
@@ -69,12 +71,12 @@ function hostedSetUp({ action, requirements: { file, commands, python } }: Workf
 
 /** No `vars` are used: they are empty in a fork's pull request. */
 function machineOf(choices: WorkflowChoices): { runner: string; setUp: string; python?: string } {
-  const { labels, python } = choices;
-  if (!labels) {
+  const { action, labels = [], python, requirements } = choices;
+  if (requirements) {
     return {
       runner: "runs-on: ubuntu-latest",
-      setUp: hostedSetUp(choices),
-      python: expression("steps.python.outputs.python-path"),
+      setUp: hostedSetUp(action, requirements),
+      python: expression("steps.packages.outputs.python"),
     };
   }
   const runner = `# A pull request can edit this file, and so run anything on this runner. Read dgr-hook's docs/security.md first.

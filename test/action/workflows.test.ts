@@ -19,7 +19,7 @@ import { TestRepository } from "../support/repository.ts";
 
 const PLAIN = {
   action: "./action",
-  requirements: { commands: ["pip install torch"], python: "3.12" },
+  requirements: await requirementsOf(memoryTree({ "requirements.txt": "torch" })),
   isEnterpriseServer: false,
   shards: 1,
   app: false,
@@ -32,7 +32,10 @@ test("every form of the workflows passes actionlint, against action.yml's inputs
     "action/action.yml": readFileSync(join(packageRoot, "action.yml")),
   });
   for (let form = 0; form < 8; form++) {
-    const machine = form & 1 ? { labels: ["gpu"], python: form & 2 ? "/opt/env/bin/python" : undefined } : {};
+    const machine =
+      form & 1
+        ? { labels: ["gpu"], python: form & 2 ? "/opt/env/bin/python" : undefined, requirements: undefined }
+        : {};
     const choices = { ...PLAIN, ...machine, app: Boolean(form & 2), shards: form & 4 ? 3 : 1 };
     for (const [path, text] of workflowsFor(choices))
       repository.write({ [path.replace(".yml", `-${form}.yml`)]: text });
@@ -85,31 +88,8 @@ test("the pin of an installed copy is the commit that npm noted, or else the new
   expect(await pin()).toBe(`acme/dgr-hook@${"a".repeat(40)}`);
 });
 
-const LISTED = 'pip install -r "$RUNNER_TEMP/requirements.txt"';
-
-test.each<[Record<string, string>, ...string[]]>([
-  [{ "requirements.txt": "einops\n" }, "pip install -r requirements.txt --extra", "pip install jax numpy"],
-  [{ "pyproject.toml": '[project]\ndependencies = ["einops"]' }, "tomllib", LISTED, "pip install jax numpy"],
-  [{ "pyproject.toml": '[tool.poetry.dependencies]\neinops = "*"' }, "poetry export", LISTED, "pip install jax numpy"],
-  [{ "pyproject.toml": "[tool.ruff]" }, "pip install jax numpy"],
-  [{ "net.py": "import keras" }, "pip install keras tensorflow numpy"],
-])("a hosted runner installs what %j names, from PyPI", async (files, ...expected) => {
-  const { commands } = await requirementsOf(memoryTree({ "net.py": "import jax.numpy\n# import torch\n", ...files }));
-  expect(commands).toEqual(expected.map((command) => expect.stringContaining(command)));
-  expect(commands.join()).not.toContain(" --index-url");
-});
-
-test.each([
-  [{ "requirements.txt": "torch>=1.4" }, "3.12"],
-  [{ "requirements.txt": "torch==2.1.2" }, "3.11"],
-  [{ "requirements.txt": "torch == 1.13.1" }, "3.10"],
-  [{ "requirements.txt": "torch==2.1.2", ".python-version": "3.9.18\n" }, "3.9"],
-])("a hosted runner's Python fits %j", async (files, version) => {
-  expect((await requirementsOf(memoryTree(files))).python).toBe(version);
-});
-
-test("a hosted runner installs nothing for a change to the README, and caches what it does install", async () => {
-  type Step = { id?: string; if?: string; run?: string; with?: object };
+test("a hosted runner installs nothing for a change to the README, and caches its own libraries", async () => {
+  type Step = { id?: string; if?: string; run?: string; uses?: string; with?: object };
   const steps: Step[] = parse([...workflowsFor(PLAIN).values()][0] ?? "").jobs.trace.steps;
   const repository = TestRepository.create({ "README.md": "" });
   async function outputAfter(path: string): Promise<string> {
@@ -121,11 +101,9 @@ test("a hosted runner installs nothing for a change to the README, and caches wh
     return repository.read(".git/out");
   }
   expect([await outputAfter("README.md"), await outputAfter("src/net.py")]).toEqual(["code=none\n", ""]);
-  const installing = steps.filter((step) => step.id === "python" || step.run?.includes(" install "));
+  const installing = steps.filter((step) => step.uses?.includes("setup-uv") || step.run?.includes(" install "));
   expect(installing.map((step) => step.if)).toEqual(Array(3).fill("steps.change.outputs.code != 'none'"));
-  expect(steps.map((step) => step.with)).toEqual(
-    expect.arrayContaining([expect.objectContaining({ cache: "pip" }), expect.objectContaining({ path: "~/.npm" })]),
-  );
+  expect(steps.map((step) => step.with)).toEqual(expect.arrayContaining([expect.objectContaining({ path: "~/.npm" })]));
 });
 
 test("action.yml runs under act from a clean checkout, and posts the review", async () => {
