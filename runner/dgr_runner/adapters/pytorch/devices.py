@@ -19,6 +19,7 @@ from dgr_runner.recording.recorder import Recorder
 LEAST_FREE_BYTES = 1 << 30
 # Larger weights are made on the GPU at once, since the job's own memory is limited.
 LARGEST_HOST_WEIGHT = 1_000_000
+KEEP_STATISTICS = ("batch_norm", "instance_norm")  # torch does not count these writes
 
 
 def first_with_room(count: int, start: int, free_bytes: Callable[[int], int]) -> int | None:
@@ -44,6 +45,31 @@ def check_indices(op: str, args: Args, kwargs: Kwargs, operands: list[Tensor]) -
     if len(outside):
         what = "index out of range in self" if op == "embedding" else f"Target {int(outside[0])} is out of bounds."
         raise IndexError(what)
+
+
+def with_operands_moved(op: str, function: Function, args: Args, kwargs: Kwargs, move: Function) -> Any:
+    """What the operation writes into an operand's copy goes back to that operand."""
+    pairs: dict[int, tuple[Tensor, Tensor, int]] = {}
+    keeps_gradients = torch.is_grad_enabled()
+
+    def moved(tensor: Tensor) -> Tensor:
+        if id(tensor) not in pairs:
+            # A tensor that is made in inference mode does not count its writes.
+            with torch.inference_mode(False), torch.set_grad_enabled(keeps_gradients):
+                copy = move(tensor)
+            if copy is tensor:
+                return tensor
+            pairs[id(tensor)] = tensor, copy, copy._version
+        return pairs[id(tensor)][1]
+
+    result = function(*map_tensors(args, moved), **map_tensors(kwargs, moved))
+    statistics = args[1:3] if op in KEEP_STATISTICS else ()
+    statistics += tuple(kwargs.get(name) for name in ("running_mean", "running_var"))
+    originals: dict[int, Tensor] = {}
+    for tensor, copy, version in pairs.values():
+        if copy._version != version or any(tensor is each for each in statistics):
+            originals[id(copy)] = (tensor if tensor.shape == copy.shape else tensor.resize_(copy.shape)).copy_(copy)
+    return map_tensors(result, lambda output: originals.get(id(output), output))
 
 
 class GpuPlacement(Placement):
@@ -82,7 +108,7 @@ class GpuPlacement(Placement):
             return function(*args, **kwargs)
         except RuntimeError as error:
             if PYTORCH.shows(error, Sign.MIXED_DEVICES):
-                return function(*map_tensors(args, _on_gpu), **map_tensors(kwargs, _on_gpu))
+                return with_operands_moved(op, function, args, kwargs, _on_gpu)
             self.explain(error)
             raise
 
