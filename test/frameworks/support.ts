@@ -25,14 +25,14 @@ export interface Reviewed {
 }
 
 /** Reviews all the stories as one change, since starting a framework takes longer than tracing them. */
-export async function reviewed(stories: Record<string, Story>): Promise<Reviewed> {
+export async function reviewed(stories: Record<string, Story>, flags = ["--fix"]): Promise<Reviewed> {
   const files = (text: (story: Story) => string): Record<string, string> =>
     Object.fromEntries(Object.entries(stories).map(([path, story]) => [path, text(story)]));
   const repository = TestRepository.create(
     files(({ base }) => base),
     files(changed),
   );
-  const { report, stderr } = await check(repository.root, ["--fix", "--time-budget", "600"]);
+  const { report, stderr } = await check(repository.root, [...flags, "--time-budget", "600"]);
   return {
     report,
     stderr,

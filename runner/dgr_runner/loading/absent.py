@@ -125,6 +125,11 @@ def _given_to_library(error: BaseException) -> BaseException | None:
     return next((cause_of(part) for part in parts if type(part) is Absent), None)
 
 
+def mark_as_lacking(error: BaseException, reason: str) -> None:
+    """For what only an adapter can tell."""
+    vars(error).setdefault("_dgr_lacks", reason)
+
+
 def what_is_lacking(error: BaseException) -> str | None:
     """Why this machine cannot run the code, or nothing if the fault may be the code's own."""
     seen: BaseException | None = error
@@ -141,6 +146,8 @@ def _lack(error: BaseException) -> str | None:
     text = (str(error).strip().splitlines() or [""])[0]
     if isinstance(error, Refused):
         return text
+    if reason := vars(error).get("_dgr_lacks"):
+        return str(reason)
     if getattr(error, "_dgr_own", False):
         return None
     if names_type(text, StandIn):

@@ -12,7 +12,9 @@ import torch
 from dgr_runner import patches
 from dgr_runner.adapters.pytorch import tensors
 from dgr_runner.adapters.pytorch.absent_bases import stand_in_for_bases
+from dgr_runner.adapters.pytorch.autocast import as_the_project_would
 from dgr_runner.adapters.pytorch.axes import axes_of
+from dgr_runner.adapters.pytorch.control_flow import run_control_flow_eagerly
 from dgr_runner.adapters.pytorch.devices import GpuPlacement
 from dgr_runner.adapters.pytorch.gpu_trial import choose_device
 from dgr_runner.adapters.pytorch.intake import intake_of
@@ -63,6 +65,7 @@ class PyTorchAdapter:
 
     def install(self, libraries: Libraries, adjust: AdjustArguments) -> None:
         keep_optimizers_off_dynamo()
+        run_control_flow_eagerly()
         stand_in_for_bases(self._recorder)
         prepare_for_scripts(libraries, self._recorder, self._training, self._target)
         self._modules.install(adjust, self._training.batches.feed)
@@ -107,7 +110,7 @@ class PyTorchAdapter:
         tensors.set_mode(model, training)
         args, kwargs = self._suited_to(model, (args, kwargs))
         with torch.set_grad_enabled(training):
-            outputs = model(*args, **kwargs)
+            outputs = as_the_project_would(self._recorder, model, lambda: model(*args, **kwargs))
             with untraced():
                 sums = [t.sum().real for t in tensors.tensors_in(outputs) if t.requires_grad and not t.is_sparse]
             if sums:

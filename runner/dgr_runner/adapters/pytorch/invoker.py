@@ -9,6 +9,7 @@ from typing import Any, Callable
 
 import torch
 
+from dgr_runner.adapters.pytorch.autocast import as_the_project_would
 from dgr_runner.adapters.pytorch.modules import ModuleWatcher
 from dgr_runner.adapters.pytorch.placement import Placement
 from dgr_runner.adapters.pytorch.tensors import set_mode, untraced
@@ -102,10 +103,13 @@ class PyTorchInvoker:
         self._recorder.calling += 1
         try:
             with torch.set_grad_enabled(training):
-                result = function(*args, **kwargs)
+                result = as_the_project_would(self._recorder, model, lambda: function(*args, **kwargs))
                 loss = result.get("loss") if isinstance(result, Mapping) else result
                 if is_step and isinstance(loss, torch.Tensor):
                     loss.backward()
+        except Exception as error:
+            self._placement.note_failure(error)
+            raise
         finally:
             self._recorder.calling -= 1
         return result

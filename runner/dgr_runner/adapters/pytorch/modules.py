@@ -9,6 +9,7 @@ from torch import nn
 
 from dgr_runner import patches
 from dgr_runner.adapters.constructors import classes_run_by, register, watch_constructor, watch_subclasses
+from dgr_runner.adapters.pytorch.autocast import note_autocast
 from dgr_runner.adapters.pytorch.axes import axes_of, set_axes
 from dgr_runner.adapters.pytorch.intake import note_arguments
 from dgr_runner.adapters.pytorch.placement import Placement
@@ -108,6 +109,8 @@ class ModuleWatcher:
             if is_model and found.step is None:
                 found.step = {"op": type(module).__name__}
                 self.place(found.step)
+            if outermost or not is_model:
+                self._placement.note_failure(error)
             if outermost:
                 found.phase, found.model, found.steps_before = "forward", owner, len(recorder.steps)
             raise
@@ -143,6 +146,8 @@ class ModuleWatcher:
         recorder.calls += 1
         if recorder.job["probe"] or "compared" in recorder.job["build"]:
             note_first_call(owner)
+        if self.capturing:
+            note_autocast(owner)
         if self.capturing and owner is module and not any(capture.model is module for capture in recorder.captures):
             recorder.captures.append(Capture(module, args, kwargs, self._project.here(), module.training))
         self.mark_inputs(args, kwargs)

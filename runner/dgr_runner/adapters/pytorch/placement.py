@@ -11,6 +11,8 @@ from typing import Any
 
 import torch
 
+from dgr_runner.adapters.pytorch.autocast import note_if_half_only
+from dgr_runner.adapters.pytorch.gpu_only import note_if_gpu_only
 from dgr_runner.adapters.pytorch.messages import PYTORCH
 from dgr_runner.adapters.pytorch.shortcuts import INITIALISERS, initialise_quickly
 from dgr_runner.adapters.pytorch.tensors import map_tensors, tensors_in
@@ -96,6 +98,12 @@ class Placement:
 
     def new_call(self) -> None:
         self._activations = self._multiplications = 0
+
+    def note_failure(self, error: BaseException) -> None:
+        """Marks an error that the project would not meet where it really runs."""
+        if self._device == "cpu":
+            note_if_gpu_only(error)
+        note_if_half_only(error, self._recorder)
 
     def run(self, op: str, function: Function, args: Args, kwargs: Kwargs, operands: list[Tensor]) -> Any:
         if self._device == "cpu":

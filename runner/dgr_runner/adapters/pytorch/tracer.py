@@ -95,6 +95,7 @@ class Tracer(TorchFunctionMode):
                 return None  # some gradients cannot be computed on `meta`
             blame(error).phase = blame(error).phase or "backward"
             self._training.explain(error)
+            self._placement.note_failure(error)
             raise
         self._recorder.differentiated = True
         if loss is not None:
@@ -118,6 +119,8 @@ class Tracer(TorchFunctionMode):
             result = self._placement.run(op, function, args, kwargs, operands)
         except Exception as error:
             refuse_absent(*args, *kwargs.values())
+            if not recorder.calling:  # or else the call that it ends notes it
+                self._placement.note_failure(error)
             if is_step or recorder.building:
                 blame(error).step, blame(error).steps_before = self._step(op, operands, site), len(recorder.steps)
                 blame(error).disagreement = disagreement_in(op, args, kwargs, operands, error, site)
