@@ -35,8 +35,9 @@ def replace_item(mapping: dict[str, Any], key: str, value: object) -> None:
 def replace_class(module: object, cls: type) -> None:
     """Past the module's own `__setattr__`, which a lazy one uses to load itself."""
     before = type(module)
-    object.__setattr__(module, "__class__", cls)
-    _undoing.callback(object.__setattr__, module, "__class__", before)
+    assign = vars(object)["__class__"].__set__  # `object.__setattr__` refuses a module whose type is native code
+    assign(module, cls)
+    _undoing.callback(assign, module, before)
 
 
 def prepend(items: list[Any], item: object) -> None:

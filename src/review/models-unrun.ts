@@ -11,7 +11,7 @@ export function failedRuns(comparisons: readonly Comparison[], models: readonly 
   // A variant of our own making may pass a limit where the project's own use does not.
   const finished = new Set(comparisons.filter(({ head }) => !wasEnded(head)).map(({ target }) => target));
   const checks = comparisons.flatMap(({ target, head, base }): SkippedCheck[] => {
-    const name = target.kind === "script" || target.kind === "functions" ? target.path : target.name;
+    const name = target.kind === "script" || target.kind === "functions" ? `the run of ${target.path}` : target.name;
     const [now, before] = [skipOf(head), skipOf(base)];
     const isAllThereIs = models.length === 0 && now?.kind === "lacking" && target.kind !== "functions";
     if (now && (now.kind === "our-fault" || !finished.has(target) || isAllThereIs))

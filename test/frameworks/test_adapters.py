@@ -91,6 +91,21 @@ def test_a_file_that_fits_at_import_does_not_train(trace):
     assert traces[1]["outputs"][0]["shape"] == [3, 2]
 
 
+def test_a_script_never_loads_an_older_model_in_place_of_the_one_that_it_saved(trace, tmp_path):
+    older = tmp_path / "older.keras"
+    older.write_text("an older model")
+    source = f"""
+        import os
+        os.environ["KERAS_BACKEND"] = "jax"
+        import keras
+        keras.Sequential([keras.Input((6,)), keras.layers.Dense(2)]).save({str(older)!r})
+        if os.path.exists({str(older)!r}):
+            os._exit(1)
+    """
+    assert problems(trace("keras", source)) == []
+    assert older.read_text() == "an older model"
+
+
 def test_a_scan_whose_carry_changes_size_names_both_sizes(trace):
     source = """
         import jax, jax.numpy as jnp

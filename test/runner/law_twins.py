@@ -1,5 +1,7 @@
 """For each law, unlike models that keep it, each with a slip. One of them breaks it on purpose."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 
 

@@ -28,10 +28,10 @@ def train(data, epochs=5):
     loader = data.loader(collate_fn=collate)
     optimizer = torch.optim.SGD(net.parameters(), lr=0.1)
     scheduler = CosineAnnealingLR(optimizer, epochs * (len(loader) // 2))
-    scaler = torch.amp.GradScaler("cpu")
+    scaler = torch.amp.GradScaler("cpu") if hasattr(torch.amp, "GradScaler") else torch.cuda.amp.GradScaler()
     for epoch in range(epochs):
         for index, (x, y) in enumerate(loader):
-            with torch.autocast("cpu", torch.float16):
+            with torch.autocast("cpu", torch.float16 if scaler.is_enabled() else torch.bfloat16):
                 loss = F.cross_entropy(fast(x), y)
             scaler.scale(loss).backward()
             if index % 2:

@@ -10,6 +10,7 @@ from dgr_runner import patches
 from dgr_runner.framework import AdjustArguments
 from dgr_runner.loading.project import Project
 from dgr_runner.opaque import Model
+from dgr_runner.reading.signatures import signature_of
 from dgr_runner.recording.outcome import note_failed_check
 from dgr_runner.recording.recorder import Recorder, blame
 
@@ -49,7 +50,7 @@ def watch_constructor(cls: Any, recorder: Recorder, adjust: AdjustArguments, bui
         if outermost:
             built(args[0])
 
-    vars(construct)["__signature__"] = inspect.signature(real)  # `getfullargspec` does not look through a wrapper
+    vars(construct)["__signature__"] = signature_of(real)  # `getfullargspec` does not look through a wrapper
     patches.replace(cls, "__init__", construct)
 
 

@@ -13,9 +13,24 @@ from dgr_runner.loading.absent import Absent
 GATHERING = (inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD)
 
 
+def signature_of(target: Any) -> inspect.Signature:
+    """From Python 3.14, an annotation is evaluated only when it is read, and may name what does not exist.
+
+    They are then all left as text, as under `from __future__ import annotations`.
+    """
+    try:
+        return inspect.signature(target)
+    except Exception:
+        if sys.version_info >= (3, 14):
+            import annotationlib
+
+            return inspect.signature(target, annotation_format=annotationlib.Format.STRING)
+        raise
+
+
 def _all_parameters(target: Any) -> list[inspect.Parameter]:
     try:
-        return list(inspect.signature(target).parameters.values())
+        return list(signature_of(target).parameters.values())
     except (TypeError, ValueError):
         return []
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import inspect
 from typing import Any
 
 import numpy as np
@@ -15,6 +14,7 @@ from dgr_runner.loading.libraries import Libraries
 from dgr_runner.opaque import Args, Inputs, Kwargs, Model, Tensor
 from dgr_runner.protocol import Probed, TensorInfo
 from dgr_runner.provenance.sizes import Origin
+from dgr_runner.reading.signatures import signature_of
 from dgr_runner.recording.recorder import Recorder
 
 EINOPS = {"rearrange", "repeat", "reduce"}
@@ -65,7 +65,7 @@ class ArrayAdapter:
 
 def positional_first(method: Any, args: Args, kwargs: Kwargs) -> Inputs:
     """Layers and their transforms expect their input by position."""
-    first = next(iter(inspect.signature(method).parameters.values()), None)
+    first = next(iter(signature_of(method).parameters.values()), None)
     if args or first is None or first.name not in kwargs or first.kind is first.KEYWORD_ONLY:
         return args, kwargs
     return (kwargs[first.name],), {name: value for name, value in kwargs.items() if name != first.name}

@@ -6,6 +6,7 @@ import inspect
 from types import CodeType
 
 from dgr_runner.opaque import Function
+from dgr_runner.reading.signatures import signature_of
 
 _classes: dict[Function, type] = {}
 
@@ -16,7 +17,7 @@ def class_for(function: Function, base: type = object) -> type:
 
         def init() -> None: ...
 
-        signature = inspect.signature(function)
+        signature = signature_of(function)
         instance = inspect.Parameter("_instance", inspect.Parameter.POSITIONAL_ONLY)
         vars(init)["__signature__"] = signature.replace(parameters=[instance, *signature.parameters.values()])
         _classes[function] = type(function.__name__, (base,), {"__module__": function.__module__, "__init__": init})

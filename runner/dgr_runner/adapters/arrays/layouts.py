@@ -12,6 +12,7 @@ from dgr_runner.framework import Intake
 from dgr_runner.names import vocabulary
 from dgr_runner.opaque import Function
 from dgr_runner.provenance.axes import numbers_in
+from dgr_runner.reading.signatures import signature_of
 
 Layout = list["int | str"]
 ANY_WIDTH = 64
@@ -58,7 +59,7 @@ def _ranks_in(text: str) -> list[int]:
 
 def without(method: Function, hidden: Callable[[inspect.Parameter], bool]) -> Function:
     """Something with the method's signature, less the parameters that the adapter fills in itself."""
-    signature = inspect.signature(method)
+    signature = signature_of(method)
     return with_parameters([parameter for parameter in signature.parameters.values() if not hidden(parameter)])
 
 

@@ -11,7 +11,7 @@ ARRAYS = Messages(
         Row(r"(?i)negative|output size|zero|too small", {"kind": "too-small"}),
     ),
     signs={
-        Sign.NOT_ABOUT_SIZES: r"same dtypes?|expected to be a \w+ tensor|does not match type",
+        Sign.NOT_ABOUT_SIZES: r"same dtypes?|expected to be a \w+ tensor|does not match type|requires compatible types",
         Sign.NOT_DIVISIBLE: r"(?i)divis|divide|multiple of",
         Sign.INDEX_OUTSIDE_TABLE: r"= (\d+) is not in",
     },

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import importlib
-import inspect
 import sys
 from typing import Any
 
@@ -29,6 +28,7 @@ from dgr_runner.loading.libraries import Libraries
 from dgr_runner.names import vocabulary
 from dgr_runner.opaque import Args, Function, Kwargs, Model, Tensor
 from dgr_runner.protocol import Probed
+from dgr_runner.reading.signatures import signature_of
 from dgr_runner.recording.recorder import Recorder
 
 
@@ -109,7 +109,7 @@ class JaxAdapter(ArrayAdapter):
         method = style.entry_point(model)
         # A call that the project made already says what it needs to.
         if not any(capture.model is model for capture in self._recorder.captures) or not args:
-            given = list(inspect.signature(method).parameters)[: len(args)]
+            given = list(signature_of(method).parameters)[: len(args)]
             kwargs = {**{k: v for k, v in self._supplied(method, training).items() if k not in given}, **kwargs}
         args, kwargs = positional_first(method, args, kwargs)
 
@@ -131,7 +131,7 @@ class JaxAdapter(ArrayAdapter):
 
     def _supplied(self, method: Function, training: bool) -> dict[str, Any]:
         """The arguments that set the mode or bring randomness, by the names that JAX code gives them."""
-        parameters = inspect.signature(method).parameters
+        parameters = signature_of(method).parameters
         supplied: dict[str, Any] = {}
         for name, parameter in parameters.items():
             needed = parameter.default is parameter.empty

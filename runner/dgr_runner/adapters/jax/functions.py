@@ -15,6 +15,7 @@ from dgr_runner.adapters.jax.calls import Calls, Style
 from dgr_runner.adapters.jax.values import is_tracing
 from dgr_runner.names import vocabulary
 from dgr_runner.opaque import Args, Function, Kwargs, Tree
+from dgr_runner.reading.signatures import signature_of
 from dgr_runner.recording.recorder import blame
 
 DRIVES = {"grad", "value_and_grad", "apply_updates", "print"}
@@ -37,7 +38,7 @@ class Functions(Style):
         self._models: dict[Function, FunctionModel] = {}
 
     def watch(self, function: Function) -> Function:
-        names = list(inspect.signature(function).parameters)
+        names = list(signature_of(function).parameters)
         position = next((index for index, name in enumerate(names) if name in vocabulary.WEIGHTS), None)
         if position is None or inspect.isgeneratorfunction(function):
             return function

@@ -38,6 +38,6 @@ _OWN = Messages(
             lambda found: {"kind": "loss-not-scalar", "isArray": "Output had shape" in found.string},
         ),
     ),
-    signs={Sign.ABOUT_TRACING: r"Tracer|trace level", Sign.UNBOUND_AXIS: r"unbound axis name: (\w+)"},
+    signs={Sign.ABOUT_TRACING: r"Tracer|Traced<|trace level", Sign.UNBOUND_AXIS: r"unbound axis name: (\w+)"},
 )
 JAX = ARRAYS | _OWN | COMMON

@@ -20,6 +20,7 @@ from dgr_runner.adapters.jax.values import SAMPLERS
 from dgr_runner.framework import AdjustArguments
 from dgr_runner.opaque import Args, Function, Kwargs, Model, Tree
 from dgr_runner.protocol import Site
+from dgr_runner.reading.signatures import signature_of
 
 ARRAY_FUNCTIONS = {
     "avg_pool",
@@ -119,7 +120,7 @@ class _ConstructorSignature:
     """NNX's metaclass hides what a module's constructor takes."""
 
     def __get__(self, instance: object, cls: Any) -> inspect.Signature | None:
-        signature = inspect.signature(cls.__init__)
+        signature = signature_of(cls.__init__)
         return signature.replace(parameters=list(signature.parameters.values())[1:]) if instance is None else None
 
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-import inspect
 from typing import Any, Callable
 
 import jax
@@ -18,6 +17,7 @@ from dgr_runner.errors.table import Sign
 from dgr_runner.loading.absent import Interrupted, refuse_absent
 from dgr_runner.opaque import Args, Function, Kwargs, Tree
 from dgr_runner.provenance.axes import first_unequal
+from dgr_runner.reading.signatures import signature_of
 from dgr_runner.recording.outcome import note_failed_check
 from dgr_runner.recording.recorder import blame
 
@@ -153,7 +153,7 @@ class Transforms:
 
     def loop(self, name: str, real: Function) -> Function:
         """One of `LOOPS`, whose body must return a carry like the one that it gets."""
-        signature = inspect.signature(real)
+        signature = signature_of(real)
         body_name, start_name, position = LOOPS[name]
 
         @functools.wraps(real)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import inspect
 import math
 from typing import Any
 
@@ -11,6 +10,7 @@ import numpy as np
 from jax._src import core
 
 from dgr_runner.opaque import Function, Tensor
+from dgr_runner.reading.signatures import signature_of
 
 SAMPLERS = ("normal", "uniform", "truncated_normal")
 SMALL = 100_000
@@ -71,8 +71,9 @@ class QuickRandom:
 
         def sample(*args: object, **kwargs: object) -> Any:
             # Even tracing a generator is slow.
-            given = inspect.signature(real).bind(*args, **kwargs).arguments
+            given = signature_of(real).bind(*args, **kwargs).arguments
             shape, dtype = given.get("shape") or (), given.get("dtype") or float
+            shape = getattr(shape, "positional", shape)  # older initialisers pass a `NamedShape`
             return jax.numpy.full(shape, 0.5, dtype) if is_tracing() else _sampled(name, shape, dtype)
 
         return sample

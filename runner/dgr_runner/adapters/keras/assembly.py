@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-import inspect
 import re
 import sys
 from types import FrameType
@@ -16,6 +15,7 @@ from dgr_runner.adapters.keras.library import Functional, keras, parts_of
 from dgr_runner.adapters.keras.records import record_of
 from dgr_runner.loading.absent import refuse_absent
 from dgr_runner.opaque import Model
+from dgr_runner.reading.signatures import signature_of
 
 ASSIGNED = re.compile(r"\s*(?:self\.)?(\w+)\s*=[^=]")
 
@@ -54,7 +54,7 @@ class AssemblyWatcher:
                 real(model, *args, **kwargs)
             self.built(model)
 
-        vars(init)["__signature__"] = inspect.signature(real)
+        vars(init)["__signature__"] = signature_of(real)
         return init
 
     def _name(self, model: Model, path: str, caller: FrameType) -> None:

@@ -14,12 +14,13 @@ from dgr_runner.adapters.arrays.tracer import Tracer
 from dgr_runner.adapters.constructors import classes_run_by, watch_subclasses
 from dgr_runner.adapters.keras.batches import FirstBatch, rows_in
 from dgr_runner.adapters.keras.errors import first_blamed
-from dgr_runner.adapters.keras.library import BACKEND, graph_of, keras
+from dgr_runner.adapters.keras.library import BACKEND, PACKAGE, graph_of, keras
 from dgr_runner.loading.absent import Absent, Interrupted, refuse_absent
 from dgr_runner.opaque import Function, Model, Tensor
 from dgr_runner.protocol import Site
 from dgr_runner.provenance.axes import first_unequal
 from dgr_runner.provenance.sizes import Disagreement, Origin
+from dgr_runner.reading.signatures import signature_of
 from dgr_runner.recipes.guesses import SHRUNK_BATCH
 from dgr_runner.recording.recorder import blame
 
@@ -65,7 +66,7 @@ class FitWatcher:
         return compile
 
     def _shortened(self, name: str, real: Function) -> Function:
-        signature = inspect.signature(real)
+        signature = signature_of(real)
 
         @functools.wraps(real)
         def run(model: Model, *args: object, **kwargs: object) -> Any:
@@ -148,7 +149,7 @@ class FitWatcher:
             finally:
                 self._recorder.calling -= 1
 
-        vars(run)["__signature__"] = inspect.signature(real)
+        vars(run)["__signature__"] = signature_of(real)
         return run
 
     def _counting(self, real: Function) -> Function:
@@ -179,7 +180,7 @@ class FitWatcher:
                 if blame(error).step is None:
                     blame(error).step, blame(error).disagreement = step, self._disagreement(name, y_true, y_pred)
                 raise
-            if name.endswith("crossentropy") and getattr(function, "__module__", "").startswith(keras.__name__):
+            if name.endswith("crossentropy") and getattr(function, "__module__", "").startswith(PACKAGE):
                 from_logits = bool(loss._fn_kwargs.get("from_logits"))
                 self._tracer.losses.cross_entropy(name, y_pred, from_logits, BACKEND == "tensorflow", step.get("site"))
             if arrays.is_array(value):

@@ -30,6 +30,7 @@ from dgr_runner.framework import AdjustArguments
 from dgr_runner.loading.absent import refuse_absent
 from dgr_runner.opaque import Args, Function, Kwargs, Model, Tensor
 from dgr_runner.provenance.axes import first_unequal, origins_in
+from dgr_runner.reading.signatures import signature_of
 from dgr_runner.recording.recorder import Capture, blame
 
 
@@ -53,7 +54,7 @@ class LayerWatcher:
 
         def new(cls: Any, *args: Any, **kwargs: Any) -> Any:
             layer = real_new(cls, *args, **kwargs)
-            given = {**dict(zip(list(inspect.signature(cls.__init__).parameters)[1:], args)), **kwargs}
+            given = {**dict(zip(list(signature_of(cls.__init__).parameters)[1:], args)), **kwargs}
             # `Bidirectional` keeps only copies of the layer that it is given.
             held = record_of(given["layer"]).arguments if isinstance(given.get("layer"), base) else {}
             record_of(layer).arguments = {**held, **{name: size for name, size in given.items() if origins_in(size)}}
@@ -70,7 +71,7 @@ class LayerWatcher:
             if inspect.isfunction(vars(cls).get("build")) and self._recorder.job["explain"]:
                 patches.wrap(cls, "build", self._with_measured_shape)
 
-        vars(init)["__signature__"] = inspect.signature(real_init)
+        vars(init)["__signature__"] = signature_of(real_init)
         if self._recorder.job["explain"]:
             real_new = base.__new__
             patches.replace(base, "__new__", staticmethod(new))

@@ -10,14 +10,18 @@ import numpy as np
 
 from dgr_runner.opaque import Model, Tensor
 
-BACKEND = os.environ["KERAS_BACKEND"]
-engine: Any = importlib.import_module(BACKEND)
 # `tf.keras` is whichever Keras that release of TensorFlow goes with: 3, 2 or the `tf_keras` package.
-_legacy = BACKEND == "tensorflow" and os.environ.get("TF_USE_LEGACY_KERAS") in ("1", "true", "True")
-keras: Any = importlib.import_module("tf_keras" if _legacy else "keras")
-IS_KERAS_3 = hasattr(keras, "ops")
-KerasTensor: Any = keras.KerasTensor if IS_KERAS_3 else keras.src.engine.keras_tensor.KerasTensor
-Functional: Any = keras.src.models.functional.Functional if IS_KERAS_3 else keras.src.engine.functional.Functional
+_legacy = os.environ["KERAS_BACKEND"] == "tensorflow" and os.environ.get("TF_USE_LEGACY_KERAS") in ("1", "true", "True")
+PACKAGE = "tf_keras" if _legacy else "keras"
+_package: Any = importlib.import_module(PACKAGE)
+IS_KERAS_3 = hasattr(_package, "ops")
+BACKEND = os.environ["KERAS_BACKEND"] if IS_KERAS_3 else "tensorflow"
+engine: Any = importlib.import_module(BACKEND)
+# Up to 2.12 the package is the implementation, and its public names are in a module of their own.
+keras: Any = _package if hasattr(_package, "src") else importlib.import_module("keras.api._v2.keras")
+internals: Any = getattr(_package, "src", _package)
+KerasTensor: Any = keras.KerasTensor if IS_KERAS_3 else internals.engine.keras_tensor.KerasTensor
+Functional: Any = internals.models.functional.Functional if IS_KERAS_3 else internals.engine.functional.Functional
 
 
 def tensor_classes() -> tuple[type, ...]:

@@ -28,6 +28,7 @@ from dgr_runner.framework import AdjustArguments, Intake
 from dgr_runner.loading.libraries import Libraries
 from dgr_runner.opaque import Args, Function, Kwargs, Model, Tensor
 from dgr_runner.protocol import Value
+from dgr_runner.reading.signatures import signature_of
 from dgr_runner.recipes.guesses import BATCH
 from dgr_runner.recording.recorder import Recorder
 
@@ -114,7 +115,7 @@ class KerasAdapter(ArrayAdapter):
         args, kwargs = self._arrays.map((args, kwargs), convert)
         if symbolic:
             return self._layers.call_symbolically(model, args[0])
-        parameters = inspect.signature(model.call).parameters
+        parameters = signature_of(model.call).parameters
         mode = {"training": training} if IS_KERAS_3 or "training" in parameters else {}
         with self._tracer.blaming("backward", model):
             outputs = library.differentiate(model, lambda: model(*args, **kwargs, **mode), self.tensors_in, training)

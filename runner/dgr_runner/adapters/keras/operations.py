@@ -11,11 +11,12 @@ from dgr_runner import patches
 from dgr_runner.adapters.arrays.interception import Interception
 from dgr_runner.adapters.arrays.table import shape_of
 from dgr_runner.adapters.arrays.tracer import Tracer
-from dgr_runner.adapters.keras.library import BACKEND, IS_KERAS_3, KerasTensor, engine, keras, tensor_classes
+from dgr_runner.adapters.keras.library import BACKEND, IS_KERAS_3, PACKAGE, KerasTensor, engine, keras, tensor_classes
 from dgr_runner.adapters.keras.stand_ins import stand_in
 from dgr_runner.loading.absent import refuse_absent
 from dgr_runner.opaque import Function, Model, Tensor
 from dgr_runner.provenance.sizes import Origin, origin_of
+from dgr_runner.reading.signatures import signature_of
 from dgr_runner.recording.recorder import blame
 
 NOT_STEPS = {"function", "custom_gradient", "recompute_grad", "py_function", "numpy_function", "device", "print"}
@@ -44,10 +45,9 @@ def trace_operations(tracer: Tracer, interception: Interception) -> None:
             return interception.traced(name, value)
         return stand_in(name, value)
 
-    package = keras.__name__
     for name, module in list(sys.modules.items()):
         parts = name.split(".")
-        if parts[0] == package and not {"src", "legacy"} & set(parts) and inspect.ismodule(module):
+        if parts[0] == PACKAGE and not {"src", "legacy"} & set(parts) and inspect.ismodule(module):
             interception.substitute(module, functools.partial(change, parts[-1] in FUNCTION_MODULES))
     for cls in (KerasTensor, *tensor_classes(), *([keras.Variable] if IS_KERAS_3 else [])):
         interception.methods(cls)
@@ -80,7 +80,7 @@ def _blame_settings(cls: Any) -> None:
 
     if real:
         patches.replace(cls, "__init__", functools.wraps(real)(init))
-        vars(init)["__signature__"] = inspect.signature(real)
+        vars(init)["__signature__"] = signature_of(real)
 
 
 def _same_kind(shape: Any, sizes: tuple[Any, ...]) -> Any:
@@ -113,5 +113,5 @@ def _follow_inputs(tracer: Tracer) -> None:
             tracer.arrays.set_axes(tensor, axes, from_model=True)
             tracer.recorder.steps.append({"op": "input", "layer": "input0", "output": tracer.arrays.describe(tensor)})
 
-    vars(init)["__signature__"] = inspect.signature(real)
+    vars(init)["__signature__"] = signature_of(real)
     patches.replace(keras.layers.InputLayer, "__init__", init)

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import importlib
-import inspect
 import math
 import os
 import sys
@@ -13,9 +13,10 @@ from typing import Any
 import numpy as np
 
 from dgr_runner import patches
-from dgr_runner.adapters.keras.library import IS_KERAS_3, engine, keras, to_tensor
-from dgr_runner.loading.absent import Absent
+from dgr_runner.adapters.keras.library import IS_KERAS_3, engine, internals, keras, to_tensor
+from dgr_runner.loading.absent import Absent, Unavailable
 from dgr_runner.opaque import Function
+from dgr_runner.reading.signatures import signature_of
 from dgr_runner.sandbox.guards import Refused
 
 # The shape of an image, the number of classes, the shape of a label, and the sizes of the two splits.
@@ -40,13 +41,20 @@ def stand_in(name: str, real: Any) -> Any:
         return functools.partial(_image_folder, real)
     if name == "load_model":
         return functools.partial(_load_model, real)
-    return (lambda *_, **__: None) if name in ("plot_model", "save_model") else real
+    return {"plot_model": lambda *_, **__: None, "save_model": _save}.get(name, real)
+
+
+def _save(model: object, filepath: Any, *_: object, **__: object) -> None:
+    """Writes nothing, and the run must not load an older model of that name. The overlay keeps the real file."""
+    with contextlib.suppress(OSError, TypeError, Unavailable):
+        os.remove(filepath)
 
 
 def skip_weights() -> None:
-    for name in ("save", "save_weights", "load_weights", "export", "summary"):
+    patches.replace(keras.Model, "save", _save)
+    for name in ("save_weights", "load_weights", "export", "summary"):
         patches.replace(keras.Model, name, lambda *_, **__: None)
-    files = keras.src.utils.file_utils if IS_KERAS_3 else keras.src.utils.data_utils
+    files = internals.utils.file_utils if IS_KERAS_3 else internals.utils.data_utils
     real_get = files.get_file
 
     def get_file(*args: object, **kwargs: object) -> Any:
@@ -69,7 +77,7 @@ def _initial_values(_: object, shape: Any, dtype: object = None, **__: object) -
 
 
 def _load_data(real: Function, *args: object, **kwargs: object) -> Any:
-    name, settings = real.__module__.rpartition(".")[2], inspect.signature(real).bind(*args, **kwargs).arguments
+    name, settings = real.__module__.rpartition(".")[2], signature_of(real).bind(*args, **kwargs).arguments
     generator = np.random.default_rng(0)
     if name in IMAGES:
         shape, classes, label, splits = IMAGES[name]
@@ -94,7 +102,7 @@ def _labels(count: int, classes: int) -> Any:
 
 
 def _image_folder(real: Function, *args: object, **kwargs: object) -> Any:
-    bound = inspect.signature(real).bind(*args, **kwargs)
+    bound = signature_of(real).bind(*args, **kwargs)
     bound.apply_defaults()
     settings = bound.arguments
     if not isinstance(settings["directory"], Absent) and os.path.isdir(settings["directory"]):

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-import inspect
 from typing import Any
 
 import torch
@@ -12,12 +11,14 @@ from torch.utils.data import DataLoader
 from dgr_runner import patches
 from dgr_runner.adapters.pytorch import vision_data
 from dgr_runner.adapters.pytorch.pretrained import skip_pretrained_weights
+from dgr_runner.adapters.pytorch.saving import save_through_python
 from dgr_runner.adapters.pytorch.single_process import run_in_one_process
 from dgr_runner.adapters.pytorch.training.progress import BATCHES, Progress
 from dgr_runner.adapters.pytorch.training.steps import TrainingSteps
 from dgr_runner.loading.absent import refuse_absent
 from dgr_runner.loading.libraries import Libraries
 from dgr_runner.opaque import Library, Model
+from dgr_runner.reading.signatures import signature_of
 from dgr_runner.recipes.guesses import SHRUNK_BATCH
 from dgr_runner.recording.recorder import Recorder
 
@@ -26,7 +27,7 @@ TRAINER_SETTINGS_KEPT = ("gradient_clip_val", "accumulate_grad_batches")
 
 
 def prepare_for_scripts(libraries: Libraries, recorder: Recorder, training: TrainingSteps, device: str) -> None:
-    patches.replace(torch, "save", lambda *_, **__: None)
+    save_through_python()
     patches.replace(torch, "compile", functools.partial(_compile, recorder))
     patches.replace(torch, "set_num_threads", lambda _: None)
     for module in (torch.nn, torch.nn.parallel):
@@ -86,7 +87,7 @@ def _shorten_loaders(recorder: Recorder, progress: Progress) -> None:
 
     @functools.wraps(real_init)
     def init(*args: object, **kwargs: object) -> None:
-        settings = inspect.signature(real_init).bind(*args, **kwargs).arguments
+        settings = signature_of(real_init).bind(*args, **kwargs).arguments
         refuse_absent(settings["dataset"], within=False)
         for name in (
             "num_workers",

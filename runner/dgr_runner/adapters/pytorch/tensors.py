@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import contextlib
 import dataclasses
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any, Callable
 
 import torch
@@ -15,6 +16,17 @@ from dgr_runner.recipes.config_files import Section
 # Inside this, our own look at a tensor is not taken for one of the model's operations.
 untraced = torch._C.DisableTorchFunction
 _SCALARS = frozenset({int, float, bool, str, type(None)})
+
+
+@contextlib.contextmanager
+def traced() -> Iterator[None]:
+    """Undoes `untraced`. The guard of torch 2.0 has no `with`: it holds for as long as it lives."""
+    guard = torch._C._EnableTorchFunction()
+    try:
+        with guard if hasattr(guard, "__enter__") else contextlib.nullcontext():
+            yield
+    finally:
+        del guard
 
 
 def tensors_in(value: object, depth: int = 4) -> list[Tensor]:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import importlib
-import inspect
 import os
 import random
 from typing import Any
@@ -13,6 +12,7 @@ import torch
 
 from dgr_runner import patches
 from dgr_runner.opaque import Library
+from dgr_runner.reading.signatures import signature_of
 from dgr_runner.recording.recorder import Recorder
 
 SAMPLES = 50_000
@@ -46,7 +46,7 @@ def replace_data_sets(datasets: Library, recorder: Recorder) -> None:
 def _stand_in(real: Any, mode: str, width: int, height: int, classes: int) -> type:
     class Noise(torch.utils.data.Dataset):
         def __init__(self, *args: Any, **kwargs: Any) -> None:
-            settings = {**dict(zip(inspect.signature(real).parameters, args)), **kwargs}
+            settings = {**dict(zip(signature_of(real).parameters, args)), **kwargs}
             self.transform, self.target_transform = settings.get("transform"), settings.get("target_transform")
             self.classes = [str(label) for label in range(classes)]
             self._count = COUNTS.get(real.__name__, (SAMPLES, SAMPLES))[not settings.get("train", True)]

@@ -8,7 +8,7 @@ from typing import Any
 from dgr_runner.framework import Adapter
 from dgr_runner.loading.absent import Absent
 from dgr_runner.opaque import Args, Inputs, Kwargs
-from dgr_runner.reading.signatures import keywords_name, parameters_of
+from dgr_runner.reading.signatures import keywords_name, parameters_of, signature_of
 from dgr_runner.recipes.guesses import guess_by_name
 from dgr_runner.recipes.shrinking import parts_of, shrink
 from dgr_runner.recipes.values import realise
@@ -40,7 +40,7 @@ class Overrides:
     def adjust(self, cls: Any, args: Args, kwargs: Kwargs) -> Inputs:
         """`args` starts with the instance."""
         try:
-            bound = inspect.signature(cls.__init__).bind(*args, **kwargs)
+            bound = signature_of(cls.__init__).bind(*args, **kwargs)
         except (TypeError, ValueError):
             return args, kwargs
         depth = self._recorder.building

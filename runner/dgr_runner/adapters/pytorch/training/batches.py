@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import ast
 import copy
-import inspect
 import re
 from collections.abc import Iterator
 from typing import Any
@@ -25,6 +24,7 @@ from dgr_runner.adapters.pytorch.training.progress import Progress
 from dgr_runner.loading.absent import Absent, Unavailable, cause_of, what_is_lacking
 from dgr_runner.names import vocabulary
 from dgr_runner.opaque import Args, Function, Inputs, Kwargs, Model, Tensor
+from dgr_runner.reading.signatures import signature_of
 from dgr_runner.recording.recorder import Recorder
 
 MOST_BATCHES = 16
@@ -124,7 +124,7 @@ class MadeUpBatches:
             solved_args, solved = map_tensors(self._inputs[id(module)], lambda tensor: tensor.detach().clone())
         if args and args[0] is placeholder and len(placeholders_in((args, kwargs))) == 1:
             placeholder._fed = next(iter(tensors_in((solved_args, solved))), None)
-        parameters = inspect.signature(module.forward).parameters
+        parameters = signature_of(module.forward).parameters
         given = {name: value for name, value in [*zip(parameters, args), *kwargs.items()] if name in parameters}
         if solved_args:
             return solved_args, solved

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import inspect
 from collections.abc import Mapping
 from typing import Any
 
@@ -13,6 +12,7 @@ from dgr_runner.adapters.pytorch.training.placeholder import Placeholder
 from dgr_runner.adapters.pytorch.training.progress import BATCHES
 from dgr_runner.names import vocabulary
 from dgr_runner.opaque import Args, Kwargs, Model
+from dgr_runner.reading.signatures import signature_of
 
 
 def has_training_step(model: Model) -> bool:
@@ -30,7 +30,7 @@ def run_training_steps(model: Model, batch: Placeholder) -> None:
         optimizers = _optimizers_in(model.configure_optimizers())
     except (RuntimeError, AttributeError):
         optimizers = []  # a schedule may ask the trainer how many steps there are
-    wants_index = len(inspect.signature(model.training_step).parameters) > 1
+    wants_index = len(signature_of(model.training_step).parameters) > 1
     for index in range(BATCHES):
         result = model.training_step(batch, *[index] * wants_index)
         loss = result.get("loss") if isinstance(result, Mapping) else result
@@ -51,7 +51,7 @@ def _optimizers_in(value: object) -> list[Any]:
 
 def unused_target(model: Model, args: Args, kwargs: Kwargs) -> str | None:
     """The optional input that would make a model return its loss."""
-    names = list(inspect.signature(model.forward).parameters)[len(args) :]
+    names = list(signature_of(model.forward).parameters)[len(args) :]
     return next((name for name in names if name in vocabulary.TARGET and kwargs.get(name) is None), None)
 
 
