@@ -29,12 +29,12 @@ async function counted(commandFor) {
   }
 }
 
-export function runPytest(python) {
-  return counted((file) => [python, "-m", "pytest", "-q", `--junitxml=${file}`]);
+export function runPytest(python, args = []) {
+  return counted((file) => [python, "-m", "pytest", "-q", `--junitxml=${file}`, ...args]);
 }
 
-export function runVitest() {
-  const vitest = ["node_modules/.bin/vitest", "run", "--reporter=default", "--reporter=junit"];
+export function runVitest(args = []) {
+  const vitest = ["node_modules/.bin/vitest", "run", ...args, "--reporter=default", "--reporter=junit"];
   return counted((file) => [...vitest, `--outputFile.junit=${file}`]);
 }
 
