@@ -1,7 +1,7 @@
 import type { FileChange } from "../change/change.ts";
 import { type Edit, type Finding, type Location, SEVERITIES } from "../finding/finding.ts";
-import { lineAt } from "../python/plain-tree.ts";
 import { lineInBase } from "../source/hunks.ts";
+import { addTo } from "../support/collections.ts";
 import { lineOf } from "./introduced.ts";
 import type { Verdict } from "./judge.ts";
 import type { Place } from "./values/value.ts";
@@ -20,19 +20,16 @@ export function grouped(verdicts: readonly Verdict[]): Verdict[][] {
   const groups = new Map<string, Verdict[]>();
   for (const verdict of verdicts) {
     const { subject, file, call, node } = verdict.fault;
-    const place =
-      (repeats.get(subject) ?? 0) >= REPEATS_TO_MERGE
-        ? subject
-        : lineAt(file.text, (call?.child("arguments") ?? node).start);
+    const place = (repeats.get(subject) ?? 0) >= REPEATS_TO_MERGE ? subject : (call?.child("arguments") ?? node).line;
     const key = `${verdict.severity === "note"} ${file.path} ${place}`;
-    groups.set(key, [...(groups.get(key) ?? []), verdict]);
+    addTo(groups, key, verdict);
   }
   return [...groups.values()].map((group) => group.sort(bySeverity));
 }
 
 function locationOf({ file, node }: Place): Location {
-  const line = lineAt(file.text, (node.child("arguments") ?? node).start);
-  const endLine = lineAt(file.text, node.end);
+  const { line } = node.child("arguments") ?? node;
+  const { endLine } = node;
   return { path: file.path, line, endLine: endLine - line < LONGEST_CAUSE ? endLine : line };
 }
 

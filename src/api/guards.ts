@@ -1,6 +1,7 @@
 import type { PlainNode } from "../python/plain-tree.ts";
-import type { SourceFile } from "../python/source-file.ts";
-import { decoratorsOf, referencesTo } from "./values/functions.ts";
+import { referencesTo, type SourceFile } from "../python/source-file.ts";
+import { remembering } from "../support/collections.ts";
+import { decoratorsOf } from "./values/functions.ts";
 
 const LIBRARY = "(torch|pt|tv|torchvision|np|numpy|tf|tensorflow|keras|jax|flax|pl|lightning|transformers)";
 const GUARD = new RegExp(
@@ -88,6 +89,10 @@ function leavesEarly(file: SourceFile, statement: PlainNode, depth: number): boo
   return leaves && isGuard(file, statement.child("condition"), depth);
 }
 
+const branchesIn = remembering(({ children }: PlainNode) =>
+  children.filter((each) => each.is("try_statement", "if_statement")),
+);
+
 function shields(file: SourceFile, parent: PlainNode, child: PlainNode, depth: number): boolean {
   switch (parent.type) {
     case "if_statement":
@@ -105,7 +110,7 @@ function shields(file: SourceFile, parent: PlainNode, child: PlainNode, depth: n
     case "with_statement":
       return child.field === "body" && EXPECTS_FAILURE.test(parent.children[0]?.text ?? "");
     case "block":
-      return parent.children.some((earlier) => earlier.end <= child.start && leavesEarly(file, earlier, depth));
+      return branchesIn(parent).some((earlier) => earlier.end <= child.start && leavesEarly(file, earlier, depth));
     case "function_definition":
     case "class_definition": {
       if (child.field !== "body") return false;

@@ -1,9 +1,9 @@
-import { lineAt } from "../python/plain-tree.ts";
 import { type Hunk, lineInBase } from "../source/hunks.ts";
+import { addTo } from "../support/collections.ts";
 import type { Verdict } from "./judge.ts";
 
 export function lineOf({ fault }: Verdict): number {
-  return lineAt(fault.file.text, fault.node.start);
+  return fault.node.line;
 }
 
 /** The faults of one file that its earlier text did not have. An old fault that was moved or reformatted stays old. */
@@ -15,7 +15,7 @@ export function unmatched<T>(
   lineOfFault: (fault: T) => number,
 ): T[] {
   const left = new Map<string, number[]>();
-  for (const old of before) left.set(key(old), [...(left.get(key(old)) ?? []), lineOfFault(old)]);
+  for (const old of before) addTo(left, key(old), lineOfFault(old));
   const take = (fault: T, line?: number): boolean => {
     const lines = left.get(key(fault)) ?? [];
     const index = line === undefined ? 0 : lines.indexOf(line);

@@ -32,12 +32,15 @@ export class Project {
     return this.parsed.get(path);
   }
 
-  /** Runs synchronous work that may ask for other files, again with those loaded, until it asks for no new one. */
-  async withFiles<T>(start: SourceFile, work: (open: (path: string) => SourceFile | undefined) => T): Promise<T> {
+  /** Runs work that may ask for other files, again with those loaded, until it asks for no new one. */
+  async withFiles<T>(
+    start: SourceFile,
+    work: (open: (path: string) => SourceFile | undefined) => T | Promise<T>,
+  ): Promise<T> {
     const held = new Map<string, SourceFile | undefined>([[start.path, start]]);
     for (let round = 0; ; round++) {
       const wanted = new Set<string>();
-      const result = work((path) => {
+      const result = await work((path) => {
         if (!held.has(path) && this.parsed.has(path)) held.set(path, this.parsed.get(path));
         if (!held.has(path)) wanted.add(path);
         return held.get(path);

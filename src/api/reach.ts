@@ -3,12 +3,15 @@ import type { Change, FileChange } from "../change/change.ts";
 import type { ProjectPins } from "../environment/pins.ts";
 import { pinFormatOf } from "../environment/pins-formats.ts";
 import { isPythonPath } from "../python/module-paths.ts";
-import { lineAt, type PlainNode } from "../python/plain-tree.ts";
+import type { PlainNode } from "../python/plain-tree.ts";
 import { isInstalledPath } from "../source/file-kinds.ts";
+import { hunksAround } from "../source/hunks.ts";
+import { holdsWordOf } from "../support/text-search.ts";
 import type { Project } from "./project.ts";
 import { pinOf } from "./targets.ts";
 
 const MOST_DEPENDENTS = 30;
+const IMPORT_LINE = /^[ \t]*(from|import)\b.*/gm;
 const SIZED_LAYER = /MultiheadAttention|Transformer\w*Layer|GroupNorm|groups\s*=/;
 
 /** For each library whose pin the change moves, a line that says so. */
@@ -39,11 +42,8 @@ export async function movedPins(
 async function editedExports(project: Project, { path, hunks, status }: FileChange): Promise<string[]> {
   const file = status === "modified" ? await project.file(path) : undefined;
   if (!file) return [];
-  const isEdited = ({ start, end }: PlainNode): boolean =>
-    hunks.some(
-      ({ headStart, headCount }) =>
-        headCount > 0 && headStart <= lineAt(file.text, end) && lineAt(file.text, start) < headStart + headCount,
-    );
+  const isEdited = ({ line, endLine }: PlainNode): boolean =>
+    hunksAround(hunks, line, endLine).some(({ headCount }) => headCount > 0);
   const passesSizes = SIZED_LAYER.test(file.text);
   const affectsCallers = (node: PlainNode): boolean => {
     if (node.type === "function_definition") {
@@ -72,13 +72,10 @@ export async function filesInReach(change: Change, project: Project, movesPin: b
   for (const file of edited.slice(0, MOST_DEPENDENTS)) {
     const names = await editedExports(project, file);
     const module = posix.basename(file.path.replace(/\/__init__\.py$/, ""), ".py");
-    const imports = new RegExp(
-      `^\\s*(from|import)\\b.*\\b(${[module.replace(/\W/g, "."), ...names].join("|")})\\b`,
-      "m",
-    );
+    const namesAny = holdsWordOf([module, ...names]);
     const mentioning = (await change.head.mentioning(names)).filter((path) => !paths.has(path));
     for (const path of mentioning.slice(0, 10 * MOST_DEPENDENTS)) {
-      if (imports.test((await change.head.text(path)) ?? "")) dependents.push(path);
+      if ((await change.head.text(path))?.match(IMPORT_LINE)?.some(namesAny)) dependents.push(path);
     }
   }
   const users = movesPin ? change.head.paths.filter(isPythonPath) : [];

@@ -4,7 +4,7 @@ import type { Tree } from "../change/tree.ts";
 import { type Pins, ProjectPins } from "../environment/pins.ts";
 import type { Finding } from "../finding/finding.ts";
 import { OUT_OF_TIME, type SkippedCheck, type StageResult } from "../finding/report.ts";
-import type { Deadline } from "../support/deadline.ts";
+import { eachInTime } from "../support/turns.ts";
 import { identityOf } from "./checks/file.ts";
 import { Database } from "./database/library.ts";
 import { findingOf, grouped, onePerCause } from "./findings.ts";
@@ -18,7 +18,6 @@ import { distributionsOf, type Versions } from "./targets.ts";
 export interface VerifyOptions {
   /** The interpreter's distributions by normalised name. */
   installed?: ReadonlyMap<string, string>;
-  deadline?: Deadline;
 }
 
 const MOST_PATCHES_IN_A_FILE = 25;
@@ -68,7 +67,7 @@ function failedUnderOldPin({ fault, reason, severity }: Verdict, now: readonly V
 }
 
 /** Checks the change's use of libraries against the API database, without running anything. */
-export async function verifyApis(change: Change, { installed, deadline }: VerifyOptions): Promise<StageResult> {
+export async function verifyApis(change: Change, { installed }: VerifyOptions): Promise<StageResult> {
   const database = new Database();
   const [basePins, headPins] = [new ProjectPins(change.base), new ProjectPins(change.head)];
   const pinNotes = await movedPins(change, database.names, basePins, headPins);
@@ -84,16 +83,12 @@ export async function verifyApis(change: Change, { installed, deadline }: Verify
   const findings: Finding[] = [];
   const unread: SkippedCheck[] = [];
 
-  for (const path of await filesInReach(change, head.project, moved.size > 0)) {
-    if (deadline?.hasPassed) {
-      unread.push({ check: "API calls in further files", reason: OUT_OF_TIME });
-      break;
-    }
+  async function verifyFile(path: string): Promise<void> {
     if (changes.has(path) && !(await head.project.file(path))) {
       unread.push({ check: `API calls in ${path}`, reason: "it uses syntax that the parser does not know" });
     }
     const verdicts = await head.verdicts(path);
-    if (verdicts.length === 0) continue;
+    if (verdicts.length === 0) return;
     const edited = changes.get(path);
     const old = change.everything || edited?.status === "added" ? [] : await base.verdicts(edited?.basePath ?? path);
     const stood = old.filter((verdict) => !moved.has(verdict.fault.library) || failedUnderOldPin(verdict, verdicts));
@@ -106,8 +101,11 @@ export async function verifyApis(change: Change, { installed, deadline }: Verify
     const groups = grouped(fresh);
     const broken = groups.filter(([first]) => first?.severity !== "note").slice(0, MOST_PATCHES_IN_A_FILE);
     const edits = await verifiedEdits({ judge: await head.judgeFor(path), path, verdicts, base: change.base }, broken);
-    findings.push(...groups.flatMap((group) => findingOf(group, context, edits.get(group))));
+    for (const group of groups) findings.push(...findingOf(group, context, edits.get(group)));
   }
+
+  if (!(await eachInTime(await filesInReach(change, head.project, moved.size > 0), verifyFile)))
+    unread.push({ check: "API calls in further files", reason: OUT_OF_TIME });
   for (const path of headPins.unreadable)
     unread.push({ check: `the versions in ${path}`, reason: "it does not parse, so its pins were not used" });
   return { findings: onePerCause(findings), skipped: [...unread, ...unknownReleases(head)] };

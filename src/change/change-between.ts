@@ -1,9 +1,11 @@
 import { type SkippedCheck, TRACING } from "../finding/report.ts";
 import { isConfigPath, isInstalledPath, isNotebookPath, isPythonPath } from "../source/file-kinds.ts";
-import { hunksBetween } from "../source/hunks.ts";
+import { type Hunk, hunksBetween, splitLines } from "../source/hunks.ts";
 import { hasSameCode } from "../source/source-text.ts";
+import { inTime } from "../support/deadline.ts";
 import { UserError } from "../support/errors.ts";
 import { LIMITS } from "../support/limits.ts";
+import { mustPause, pause } from "../support/turns.ts";
 import type { Change, FileChange } from "./change.ts";
 import { memoryTree } from "./file-tree.ts";
 import type { Tree } from "./tree.ts";
@@ -12,6 +14,21 @@ import type { Tree } from "./tree.ts";
 export interface ChangedPath {
   path: string;
   basePath?: string;
+}
+
+/** Past the deadline the whole file counts as rewritten, and no stage will start on it. */
+export async function hunksInTime(before: string, after: string): Promise<Hunk[]> {
+  const search = async (): Promise<Hunk[]> => {
+    while (mustPause()) await pause();
+    return hunksBetween(before, after);
+  };
+  const whole = (): Hunk => ({
+    baseStart: 1,
+    baseCount: splitLines(before).length,
+    headStart: 1,
+    headCount: splitLines(after).length,
+  });
+  return (await inTime(search())) ?? [whole()];
 }
 
 async function compare(base: Tree, head: Tree, { path, basePath = path }: ChangedPath): Promise<FileChange[]> {
@@ -25,7 +42,7 @@ async function compare(base: Tree, head: Tree, { path, basePath = path }: Change
   if (before !== undefined && after !== undefined && basePath === path) {
     if (isNotebookPath(path) ? hasSameCode(before, after) : before === after) return [];
   }
-  return [{ ...file, hunks: hunksBetween(before ?? "", after ?? "") }];
+  return [{ ...file, hunks: await hunksInTime(before ?? "", after ?? "") }];
 }
 
 function unfetched(base: Tree, head: Tree, changed: readonly string[], hasCode: boolean): SkippedCheck[] {

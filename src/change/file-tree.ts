@@ -2,6 +2,8 @@ import { isPythonPath } from "../source/file-kinds.ts";
 import { sourceText } from "../source/source-text.ts";
 import { UserError } from "../support/errors.ts";
 import { LIMITS } from "../support/limits.ts";
+import { holdsAnyOf } from "../support/text-search.ts";
+import { flatMapInTurns } from "../support/turns.ts";
 import type { Tree } from "./tree.ts";
 
 export interface StoredFile {
@@ -18,6 +20,8 @@ export type Search = (strings: string[]) => Promise<string[]>;
 
 /** Reading this many files, once, costs less than the several searches of a review. */
 const MOST_READ_TO_SEARCH = 20;
+/** Git goes through the files once for each string. */
+const MOST_SEARCHED = 200;
 const LFS_POINTER = "version https://git-lfs.github.com/spec/";
 
 /** The longest part of a string that has the same bytes in every source encoding, and inside a notebook's JSON. */
@@ -55,15 +59,14 @@ export function treeOf(files: ReadonlyMap<string, StoredFile>, search?: Search):
     const parts = strings.map(plainPart);
     const python = paths.filter(isPythonPath);
     const isQuickToRead = python.filter((path) => !texts.has(path)).length <= MOST_READ_TO_SEARCH;
-    const searched = isQuickToRead || parts.includes("") ? undefined : await search?.(parts);
-    const found = new Set(searched);
+    const searched =
+      isQuickToRead || parts.length > MOST_SEARCHED || parts.includes("") ? undefined : await search?.(parts);
     const unsearched = python.filter((path) => !searched || !files.get(path)?.searchable);
-    await Promise.all(
-      unsearched.map(async (path) => {
-        const source = await text(path);
-        if (strings.some((string) => source?.includes(string))) found.add(path);
-      }),
+    const [sources, holdsAny] = [await Promise.all(unsearched.map(text)), holdsAnyOf(strings)];
+    const holding = await flatMapInTurns(unsearched.entries(), ([at, path]) =>
+      holdsAny(sources[at] ?? "") ? [path] : [],
     );
+    const found = new Set([...(searched ?? []), ...holding]);
     return python.filter((path) => found.has(path));
   }
 

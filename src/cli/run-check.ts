@@ -12,6 +12,7 @@ import { ranLessThan } from "../finding/lines.ts";
 import { wasCutShort } from "../finding/report.ts";
 import { review } from "../review/review.ts";
 import { messageOf, UserError } from "../support/errors.ts";
+import { cutOffBy } from "../support/turns.ts";
 import { mayBeResident } from "../trace/resident.ts";
 import { finishInBackground, showFinished } from "./background/hand-over.ts";
 import type { CheckFlags } from "./flags.ts";
@@ -77,17 +78,18 @@ export async function runCheck(typedPaths: string[], flags: CheckFlags): Promise
   const request = { ...requestOf(flags), ...(isUnstaged && flags.fix && { base: "HEAD" }), paths };
   const repro = flags.repro ? await (await import("./write-repro.ts")).ReproWriter.in(root) : undefined;
   const { change, report, options, reproduced } = await withProgress(async (onProgress) => {
+    const configured = await loadSettings(savedFiles(root));
+    takeKey(configured.llm);
+    const settings = { ...configured, llm: llmOf(flags, configured.llm) };
+    const deadline = deadlineOf(flags, settings.limits);
+    signal.addEventListener("abort", () => deadline.bringForward(0));
     const [change, interpreter] = await Promise.all([
-      readChange(repository, request),
+      cutOffBy(deadline, () => readChange(repository, request)),
       findInterpreter({ python: flags.python, root }),
       // Loaded while git lists the change.
       import("../python/parser.ts").then(({ readyParser }) => readyParser()),
       import("../api/verify.ts"),
     ]);
-    const configured = await loadSettings(savedFiles(root));
-    takeKey(configured.llm);
-    const settings = { ...configured, llm: llmOf(flags, configured.llm) };
-    const deadline = deadlineOf(flags, settings.limits);
     const { trace, device, expectSame } = flags;
     const where = { interpreter, projects: innerProjects({ python: flags.python, root }), workTree: root };
     const options = { ...where, settings, trace, device, expectSame, deadline, signal, onProgress };

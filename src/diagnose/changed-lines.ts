@@ -1,10 +1,13 @@
 import type { Change } from "../change/change.ts";
 import type { FileSplice } from "../python/edits.ts";
 import { type PlainNode, parsePlain } from "../python/plain-tree.ts";
-import { type Piece, type RowHunk, rowHunks, wordsOf } from "../python/row-diff.ts";
-import { type Row, rowsOf } from "../python/rows.ts";
-import { nodesOnLine } from "../python/statements.ts";
+import { type Piece, type RowHunk, rowHunks } from "../python/row-diff.ts";
+import { type Row, rowsOf, wordsOf } from "../python/rows.ts";
+import { partsOnLine } from "../python/statements.ts";
 import { isPythonPath } from "../source/file-kinds.ts";
+import { firstIndex, groupBy } from "../support/collections.ts";
+import type { Deadline } from "../support/deadline.ts";
+import { cutOffBy, flatMapInTurns } from "../support/turns.ts";
 import type { Site, Span } from "../trace/protocol.ts";
 import type { Patch } from "../trace/snapshots.ts";
 
@@ -31,26 +34,20 @@ const HAS_NO_CODE = /^((else|try|finally):|\w?"[\s\S]*"|)$/;
 async function changesIn(path: string, basePath: string, old: string, text: string) {
   const parse = async (at: string, source: string, similar?: PlainNode) => {
     const module = isPythonPath(path) ? await parsePlain(at, source, similar) : undefined;
-    return { text: source, module, rows: rowsOf(source, module) };
+    return { text: source, module, rows: await rowsOf(source, module) };
   };
   const head = await parse(path, text);
-  const hunks = rowHunks(path, await parse(basePath, old, head.module), head);
-  const lines = hunks.flatMap((hunk) =>
-    hunk.written.flatMap(({ row, old, pieces }) => {
-      const shared = { path, row, hunk, text: wordsOf(row.tokens), old: old && wordsOf(old.tokens) };
-      const statement = head.module && nodesOnLine(head.module, row.line)[0];
-      const numbers = HAS_NO_CODE.test(shared.text)
-        ? []
-        : pieces.length > 0
-          ? pieces.map(({ line }) => line)
-          : [row.line];
-      return [...new Set(numbers)].map(
-        (line): ChangedLine => ({ ...shared, statement, line, pieces: pieces.filter((each) => each.line === line) }),
-      );
-    }),
-  );
+  const hunks = await rowHunks(path, await parse(basePath, old, head.module), head);
+  const written = hunks.flatMap((hunk) => hunk.written.map((each) => [hunk, each] as const));
+  const lines = await flatMapInTurns(written, ([hunk, { row, old: was, pieces }]) => {
+    const [text, old] = [wordsOf(row.tokens), was && wordsOf(was.tokens)];
+    if (HAS_NO_CODE.test(text)) return [];
+    const statement = head.module && partsOnLine(head.module, row.line)[0];
+    const byLine = pieces.length > 0 ? groupBy(pieces, ({ line }) => line) : new Map([[row.line, []]]);
+    return [...byLine].map(([line, pieces]): ChangedLine => ({ path, row, hunk, text, old, statement, line, pieces }));
+  });
   const removed = hunks.flatMap((hunk) =>
-    hunk.removed.map(({ old, ...place }): RemovedLine => ({ ...place, path, hunk, old: wordsOf(old.tokens) })),
+    hunk.removed.map(({ old, line, undo }): RemovedLine => ({ line, undo, path, hunk, old: wordsOf(old.tokens) })),
   );
   return { path, text, lines, removed: removed.filter(({ old }) => !HAS_NO_CODE.test(old)) };
 }
@@ -69,35 +66,42 @@ export class ChangedLines {
   private constructor(
     private readonly change: Change,
     private readonly files: ReadonlyMap<string, FileChanges>,
+    private readonly deadline: Deadline | undefined,
   ) {
     this.lines = [...files.values()].flatMap(({ lines }) => lines);
     this.removed = [...files.values()].flatMap(({ removed }) => removed);
   }
 
-  static async of(change: Change): Promise<ChangedLines> {
+  /** This and `with` throw `OutOfTime` if they are still at work when the deadline passes. */
+  static async of(change: Change, deadline?: Deadline): Promise<ChangedLines> {
     const edited = change.everything ? [] : change.files.filter(({ hunks }) => hunks.length > 0);
     const texts = new Map<string, string>();
     for (const { path } of edited) texts.set(path, (await change.head.text(path)) ?? "");
-    return new ChangedLines(change, new Map()).with(texts);
+    return new ChangedLines(change, new Map(), deadline).with(texts);
   }
 
   /** A patch's edits count as part of the change. */
   async with(patch: Patch): Promise<ChangedLines> {
     const { base, head, files, everything } = this.change;
     const all = new Map(this.files);
+    const changed = new Map(everything ? [] : files.map((file) => [file.path, file]));
     for (const [path, text] of patch) {
-      const file = everything ? undefined : files.find((each) => each.path === path);
+      const file = changed.get(path);
       const old = await (file ? file.basePath && base.text(file.basePath) : head.text(path));
-      all.set(path, await changesIn(path, file?.basePath ?? path, old ?? "", text));
+      all.set(path, await cutOffBy(this.deadline, () => changesIn(path, file?.basePath ?? path, old ?? "", text)));
     }
-    return new ChangedLines(this.change, all);
+    return new ChangedLines(this.change, all, this.deadline);
   }
 
   /** The line itself if it changed, or else the first changed one of its row. */
   at(site: Site | null | undefined): ChangedLine | undefined {
-    const lines = site ? this.files.get(site.path)?.lines : undefined;
-    const inRow = lines?.filter(({ row }) => site && row.line <= site.line && site.line <= row.endLine);
-    return inRow?.find(({ line }) => line === site?.line) ?? inRow?.[0];
+    if (!site) return undefined;
+    const { lines = [] } = this.files.get(site.path) ?? {};
+    const [exact, first] = [
+      lines[firstIndex(lines, ({ line }) => line >= site.line)],
+      lines[firstIndex(lines, ({ row }) => row.endLine >= site.line)],
+    ];
+    return exact?.line === site.line ? exact : first && first.row.line <= site.line ? first : undefined;
   }
 
   /** The changed lines with a changed token inside the place, each with those tokens. */
@@ -110,7 +114,12 @@ export class ChangedLines {
         : [offsetIn(file.text, place.line, place.column), offsetIn(file.text, place.endLine, place.endColumn)];
     const overlaps = ({ start, end }: Piece): boolean =>
       start === end ? from <= start && end <= to : start < to && from < end;
-    return file.lines
+    const { lines } = file;
+    return lines
+      .slice(
+        firstIndex(lines, ({ row }) => row.end >= from),
+        firstIndex(lines, ({ row }) => row.start > to),
+      )
       .map((line) => ({ line, pieces: line.pieces.filter(overlaps) }))
       .filter(({ pieces }) => pieces.length);
   }

@@ -1,3 +1,4 @@
+import { remembering } from "../support/collections.ts";
 import { isNamed, lastName } from "./names.ts";
 import type { PlainNode } from "./plain-tree.ts";
 
@@ -16,8 +17,10 @@ export interface CallArguments {
   spread: boolean;
 }
 
+const mentionsPartial = remembering(({ text }: PlainNode["origin"]) => text.includes("partial"));
+
 function isPartial(call: PlainNode): boolean {
-  return call.source.includes("partial") && isNamed(call.child("function"), /^functools\.partial$/);
+  return mentionsPartial(call.origin) && isNamed(call.child("function"), /^functools\.partial$/);
 }
 
 /** What a call runs: for `functools.partial`, its first argument. */

@@ -1,7 +1,7 @@
 /** What a name stands for, whatever the file imported it as. */
 import type { PlainNode } from "./plain-tree.ts";
 import type { Binding } from "./scopes.ts";
-import { fileOf } from "./source-file.ts";
+import { fileOf, referencesTo } from "./source-file.ts";
 
 const LONGEST_ALIAS_CHAIN = 4;
 
@@ -72,10 +72,7 @@ export function chainFrom(node: PlainNode): PlainNode {
 /** The places that may read what a binding gave its name. */
 export function usesOf(binding: Binding): PlainNode[] {
   const isUse = (node: PlainNode): boolean => isRead(node) && bindingsOf(node).includes(binding);
-  const { name, node: place } = binding;
-  return fileOf(place).nodes.filter(
-    (node) => node.end - node.start === name.length && node.text === name && isUse(node),
-  );
+  return referencesTo(fileOf(binding.node), binding.name).filter(isUse);
 }
 
 /** The expression that a variable was last given, through further variables; any other expression itself. */
@@ -110,7 +107,8 @@ export function classSets(node: PlainNode, attribute: string): boolean {
 
 /** The decorators of a function or a class, as the expressions after `@`. */
 export function decoratorsOn({ parent }: PlainNode): PlainNode[] {
-  return parent?.children.filter((each) => each.is("decorator")).flatMap(({ children }) => children) ?? [];
+  const parts = parent?.is("decorated_definition") ? parent.children : [];
+  return parts.filter((each) => each.is("decorator")).flatMap(({ children }) => children);
 }
 
 export const decoratorNames = (definition: PlainNode): string[] =>

@@ -3,11 +3,14 @@ import { createRequire } from "node:module";
 import { join } from "node:path";
 import { Language, type Node, Parser } from "web-tree-sitter";
 import { packageRoot } from "../support/locations.ts";
+import { mustPause, pause } from "../support/turns.ts";
 import { countParsed, tuneEngine } from "./engine-flags.ts";
 
 export type SyntaxNode = Node;
 
-let parser: Promise<Parser> | undefined;
+let language: Promise<Language> | undefined;
+/** A parser that has paused holds its text, so another text needs another parser. */
+const idle: Parser[] = [];
 
 /** Looks in the usual folders first, since resolving through a package's `exports` loads the ES module resolver. */
 function wasmOf(library: string): string {
@@ -17,23 +20,34 @@ function wasmOf(library: string): string {
   return candidates.find(existsSync) ?? resolve(file);
 }
 
-async function startParser(): Promise<Parser> {
+async function loadLanguage(): Promise<Language> {
   tuneEngine();
   await Parser.init({ locateFile: () => wasmOf("web-tree-sitter") });
-  return new Parser().setLanguage(await Language.load(readFileSync(wasmOf("tree-sitter-python"))));
+  return Language.load(readFileSync(wasmOf("tree-sitter-python")));
 }
 
 /** Starts the parser, for a caller that is about to wait for something else. */
-export function readyParser(): Promise<Parser> {
-  parser ??= startParser();
-  return parser;
+export function readyParser(): Promise<Language> {
+  language ??= loadLanguage();
+  return language;
 }
 
 /** The module node. Its offsets and columns are JavaScript string indices. `node.tree.delete()` frees it early. */
 export async function parsePython(text: string): Promise<SyntaxNode> {
   const ready = readyParser();
   countParsed(text);
-  const tree = (await ready).parse(text);
-  if (!tree) throw new Error("the Python parser returned no tree");
-  return tree.rootNode;
+  const python = await ready;
+  while (mustPause()) await pause();
+  const parser = idle.pop() ?? new Parser().setLanguage(python);
+  try {
+    for (;;) {
+      // A parse that was stopped goes on where it left off.
+      const tree = parser.parse(text, null, { progressCallback: mustPause });
+      if (tree) return tree.rootNode;
+      await pause();
+    }
+  } finally {
+    parser.reset();
+    idle.push(parser);
+  }
 }

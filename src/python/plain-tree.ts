@@ -1,5 +1,7 @@
-import QuickLRU from "quick-lru";
+import { firstIndex } from "../support/collections.ts";
+import { mustPause, pause } from "../support/turns.ts";
 import { parsePython } from "./parser.ts";
+import { RecentTrees } from "./recent-trees.ts";
 
 /** A file's text, which all of its nodes share. */
 class Source {
@@ -12,13 +14,7 @@ class Source {
 
   lineAt(offset: number): number {
     this.lineStarts ??= [0, ...Array.from(this.text.matchAll(/\n/g), ({ index }) => index + 1)];
-    let [low, high] = [1, this.lineStarts.length];
-    while (low < high) {
-      const middle = Math.ceil((low + high) / 2);
-      if ((this.lineStarts[middle - 1] as number) <= offset) low = middle;
-      else high = middle - 1;
-    }
-    return low;
+    return firstIndex(this.lineStarts, (start) => start > offset);
   }
 }
 
@@ -95,6 +91,7 @@ export class PlainNode {
 
 const LEFT_OUT = new Set(["comment", "line_continuation", "string_start", "string_content", "string_end"]);
 
+const STEPS_BETWEEN_LOOKS = 256;
 const LEAVES = new Set(["identifier", "integer", "float", "true", "false", "none"]);
 /** Their children have no roles. */
 const LISTS = new Set(["module", "argument_list", "dictionary", "list", "tuple", "expression_statement"]);
@@ -116,7 +113,8 @@ async function addParsed(root: PlainNode, from: number, to: number): Promise<boo
   try {
     if (parsed.hasError) return false;
     let parent: PlainNode | undefined = cursor.gotoFirstChild() ? root : undefined;
-    while (parent) {
+    for (let steps = 1; parent; steps++) {
+      if (steps % STEPS_BETWEEN_LOOKS === 0 && mustPause()) await pause();
       const type = keptType(cursor.nodeTypeId);
       if (type) {
         const [start, end] = [from + cursor.startIndex, from + cursor.endIndex];
@@ -160,9 +158,10 @@ async function derive(path: string, text: string, { source, children }: PlainNod
   const shift = text.length - source.length;
   const cuts = children.map(({ start }) => start).filter((start) => source[start - 1] === "\n");
   // The line after the first cut is the same too, so what follows cannot continue the statement before it.
-  const from =
-    cuts.findLast((cut) => text.startsWith(source.slice(0, source.indexOf("\n", cut) + 1 || undefined))) ?? 0;
-  const to = cuts.find((cut) => cut + shift > from && text.endsWith(source.slice(cut - 1))) ?? source.length;
+  const startsAlike = (cut: number) => text.startsWith(source.slice(0, source.indexOf("\n", cut) + 1 || undefined));
+  const from = cuts[firstIndex(cuts, (cut) => !startsAlike(cut)) - 1] ?? 0;
+  const to =
+    cuts[firstIndex(cuts, (cut) => cut + shift > from && text.endsWith(source.slice(cut - 1)))] ?? source.length;
   if (to + shift - from === text.length || text.slice(0, to + shift).endsWith("\\\n")) return undefined;
   const root = emptyModule(path, text);
   const [before, after] = [children.filter(({ start }) => start < from), children.filter(({ start }) => start >= to)];
@@ -180,22 +179,15 @@ async function parse(path: string, text: string, similar: PlainNode | undefined)
 }
 
 // Each stage of a review reads the changed files again.
-const recent = new QuickLRU<string, Promise<PlainNode | undefined>>({ maxSize: 24 });
+const recent = new RecentTrees<PlainNode | undefined>();
+const LONG_TEXT = 50_000;
 
 /**
  * The module node, which callers share; nothing if the text has a syntax error.
  * `similar` is another version of the file, whose unchanged statements then need no parsing.
  */
 export function parsePlain(path: string, text: string, similar?: PlainNode): Promise<PlainNode | undefined> {
-  const key = `${path}\0${text}`;
-  const module = recent.get(key) ?? parse(path, text, similar);
-  recent.set(key, module);
-  return module;
-}
-
-/** The line of an offset, counting from 1. */
-export function lineAt(text: string, offset: number): number {
-  let line = 1;
-  for (let at = text.indexOf("\n"); at !== -1 && at < offset; at = text.indexOf("\n", at + 1)) line++;
-  return line;
+  return recent.get(path, text, async (latest) =>
+    parse(path, text, similar ?? (text.length > LONG_TEXT ? latest : undefined)),
+  );
 }

@@ -1,8 +1,12 @@
 /** Compares two versions of a file token by token: a call that gained `bias=False` did not change its sizes. */
 import { diffArrays } from "diff";
 import { hunksBetween } from "../source/hunks.ts";
+import { commonEnds } from "../source/line-matches.ts";
+import { groupBy, remembering } from "../support/collections.ts";
+import { flatMapInTurns } from "../support/turns.ts";
 import type { FileSplice } from "./edits.ts";
-import type { Row, Token } from "./rows.ts";
+import { pairsIn } from "./row-pairs.ts";
+import { type Row, type Token, wordsOf } from "./rows.ts";
 
 export interface Version {
   text: string;
@@ -30,34 +34,8 @@ export interface RowHunk {
   removed: { old: Row; line: number; undo: FileSplice }[];
 }
 
-const LARGEST_PAIRING = 40_000;
-const LEAST_LIKENESS = 0.55;
-
-export const wordsOf = (tokens: readonly Token[]): string =>
-  tokens.reduce((text, { word }) => text + (/\w$/.test(text) && /^\w/.test(word) ? " " : "") + word, "");
-
-function likeness(a: Row, b: Row): number {
-  const [left = [], right = []] = [a, b].map(({ tokens }): string[] => wordsOf(tokens).match(/\w+/g) ?? []);
-  const shared = diffArrays(left, right).reduce((sum, part) => sum + (part.added || part.removed ? 0 : part.count), 0);
-  const target = ({ tokens }: Row): string | undefined => /^([^=(]+)[=:]/.exec(wordsOf(tokens))?.[1];
-  return (2 * shared) / (left.length + right.length || 1) + (target(a) === target(b) ? 0.2 : -0.2);
-}
-
-/** Pairs each new row of a hunk with the old one most like it. */
-function pairing(before: readonly Row[], after: readonly Row[]): Map<Row, Row> {
-  const pairs = new Map<Row, Row>();
-  if (before.length * after.length > LARGEST_PAIRING) return pairs;
-  const scored = after.flatMap((row, to) =>
-    before.map((old, from) => ({ row, old, score: likeness(old, row) - Math.abs(from - to) / 1000 })),
-  );
-  const taken = new Set<Row>();
-  for (const { row, old, score } of scored.sort((a, b) => b.score - a.score)) {
-    if (score < LEAST_LIKENESS || pairs.has(row) || taken.has(old)) continue;
-    pairs.set(row, old);
-    taken.add(old);
-  }
-  return pairs;
-}
+/** The search takes the square of this in time. Past it, what is left between the common ends counts as rewritten. */
+const MOST_DIFFERENCES = 600;
 
 /** Commas and operators count double, so that `32, 64` to `64, 128` is two new numbers and not a moved one. */
 const weighted = ({ tokens }: Row): Token[] =>
@@ -65,15 +43,28 @@ const weighted = ({ tokens }: Row): Token[] =>
     /^[-,+*/]+$/.test(token.word) ? [token, { ...token, word: "", start: token.end }] : [token],
   );
 
+function differences(before: Token[], after: Token[]): { added: boolean; removed: boolean; count: number }[] {
+  const comparator = (a: Token, b: Token): boolean => a.word === b.word;
+  const found = diffArrays(before, after, { comparator, maxEditLength: MOST_DIFFERENCES });
+  if (found) return found;
+  const { head, tail } = commonEnds(before, after, comparator);
+  return [
+    { added: false, removed: false, count: head },
+    { added: false, removed: true, count: before.length - head - tail },
+    { added: true, removed: false, count: after.length - head - tail },
+  ];
+}
+
 function piecesOf(path: string, base: Version, head: Version, old: Row, row: Row): Piece[] {
   const [before, after] = [weighted(old), weighted(row)];
   const runs: { from: number; to: number; removed: Token[]; added: Token[] }[] = [];
   let [from, to, isOpen] = [0, 0, false];
-  for (const { added, removed, count } of diffArrays(before, after, { comparator: (a, b) => a.word === b.word })) {
+  for (const { added, removed, count } of differences(before, after)) {
     if ((added || removed) && !isOpen) runs.push({ from, to, removed: [], added: [] });
     isOpen = added || removed;
-    if (removed) runs.at(-1)?.removed.push(...before.slice(from, from + count));
-    if (added) runs.at(-1)?.added.push(...after.slice(to, to + count));
+    const run = runs.at(-1);
+    if (run && removed) run.removed = run.removed.concat(before.slice(from, from + count));
+    if (run && added) run.added = run.added.concat(after.slice(to, to + count));
     [from, to] = [from + (added ? 0 : count), to + (removed ? 0 : count)];
   }
   return runs.flatMap(({ from, to, removed, added }) => {
@@ -89,20 +80,24 @@ function piecesOf(path: string, base: Version, head: Version, old: Row, row: Row
 
 /** A piece for each line of a new row that does more than close a bracket. */
 function wholeLines(path: string, head: Version, { tokens, start, end }: Row): Piece[] {
-  return [...new Set(tokens.filter(({ word }) => !/^[)\]},]$/.test(word)).map(({ line }) => line))].map((line) => {
-    const here = tokens.filter((token) => token.line === line);
-    const undo = { path, start, end: end + 1, text: "" };
-    const [from = start, to = end] = [here[0]?.start, here.at(-1)?.end];
-    return { line, start: from, end: to, text: wordsOf(here), old: "", written: head.text.slice(from, to), undo };
-  });
+  const lines = [...groupBy(tokens, ({ line }) => line)];
+  return lines
+    .filter(([, here]) => here.some(({ word }) => !/^[)\]},]$/.test(word)))
+    .map(([line, here]) => {
+      const undo = { path, start, end: end + 1, text: "" };
+      const [from = start, to = end] = [here[0]?.start, here.at(-1)?.end];
+      return { line, start: from, end: to, text: wordsOf(here), old: "", written: head.text.slice(from, to), undo };
+    });
 }
 
-export function rowHunks(path: string, base: Version, head: Version): RowHunk[] {
-  const keyOf = ({ text }: Version, { start, tokens }: Row): string =>
-    text.slice(start, tokens[0]?.start ?? start) + wordsOf(tokens).replaceAll("\n", " ");
-  const [before = "", after = ""] = [base, head].map((side) =>
-    side.rows.map((row) => `${keyOf(side, row)}\n`).join(""),
-  );
+export async function rowHunks(path: string, base: Version, head: Version): Promise<RowHunk[]> {
+  const keysIn = ({ text }: Version) =>
+    remembering(
+      ({ start, tokens }: Row) => text.slice(start, tokens[0]?.start ?? start) + wordsOf(tokens).replaceAll("\n", " "),
+    );
+  const [oldKey, newKey] = [keysIn(base), keysIn(head)];
+  const before = (await flatMapInTurns(base.rows, (row) => [`${oldKey(row)}\n`])).join("");
+  const after = (await flatMapInTurns(head.rows, (row) => [`${newKey(row)}\n`])).join("");
   const hunks = hunksBetween(base.text && before, after).map(({ baseStart, baseCount, headStart, headCount }) => ({
     olds: base.rows.slice(baseStart - 1, baseStart - 1 + baseCount),
     rows: head.rows.slice(headStart - 1, headStart - 1 + headCount),
@@ -111,24 +106,27 @@ export function rowHunks(path: string, base: Version, head: Version): RowHunk[] 
       start: head.text.length,
     },
   }));
-  const gone = new Map(hunks.flatMap(({ olds }) => olds.map((old) => [keyOf(base, old), old])));
+  const gone = new Map(hunks.flatMap(({ olds }) => olds.map((old) => [oldKey(old), old])));
   const linesOf = (olds: Row[]): string => olds.map(({ start, end }) => `${base.text.slice(start, end)}\n`).join("");
-  return hunks.map(({ olds, rows, next }) => {
-    const pairs = pairing(olds, rows);
-    const kept = new Set(pairs.values());
-    return {
+  const pairs = await pairsIn(hunks);
+  const kept = new Set(pairs.values());
+  const found: RowHunk[] = [];
+  for (const { olds, rows, next } of hunks) {
+    const paired = rows.filter((row) => pairs.has(row));
+    found.push({
       undo: { path, start: (rows[0] ?? next).start, end: next.start, text: linesOf(olds) },
-      written: rows.map((row) => {
+      written: await flatMapInTurns(rows, (row) => {
         // A row that only moved is its own old form.
-        const old = pairs.get(row) ?? gone.get(keyOf(head, row));
-        return { row, old, pieces: old ? piecesOf(path, base, head, old, row) : wholeLines(path, head, row) };
+        const old = pairs.get(row) ?? gone.get(newKey(row));
+        return [{ row, old, pieces: old ? piecesOf(path, base, head, old, row) : wholeLines(path, head, row) }];
       }),
       removed: olds
         .filter((old) => !kept.has(old))
         .map((old) => {
-          const { line, start } = rows.find((row) => (pairs.get(row)?.line ?? 0) > old.line) ?? next;
+          const { line, start } = paired.find((row) => (pairs.get(row)?.line ?? 0) > old.line) ?? next;
           return { old, line, undo: { path, start, end: start, text: linesOf([old]) } };
         }),
-    };
-  });
+    });
+  }
+  return found;
 }

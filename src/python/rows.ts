@@ -1,4 +1,5 @@
 /** A file as rows of tokens, which stay the same when it is only laid out anew. */
+import { mustPause, pause } from "../support/turns.ts";
 import type { PlainNode } from "./plain-tree.ts";
 import { fileOf } from "./source-file.ts";
 import { continuedLines } from "./statements.ts";
@@ -22,6 +23,7 @@ export interface Row {
 }
 
 const TOKEN = /"""[\s\S]*?"""|'''[\s\S]*?'''|"[^"\n]*"|'[^'\n]*'|#.*|\n|\d+\.\d*|[\p{L}\w]+|\/\/|[^\s\\]/gu;
+const TOKENS_BETWEEN_LOOKS = 256;
 const [OPENS, CLOSES] = [/^[([{]$/, /^[)\]}]$/];
 
 function renamedImports(module: PlainNode | undefined): Map<string, string> {
@@ -42,7 +44,7 @@ function withoutLayout(tokens: readonly Token[]): Token[] {
 }
 
 /** `module` is the text's syntax, if it has any. */
-export function rowsOf(text: string, module: PlainNode | undefined): Row[] {
+export async function rowsOf(text: string, module: PlainNode | undefined): Promise<Row[]> {
   const [continued, renamed] = [module && continuedLines(module), renamedImports(module)];
   const rows: Row[] = [];
   let start = 0;
@@ -55,6 +57,7 @@ export function rowsOf(text: string, module: PlainNode | undefined): Row[] {
   for (const row of rows) {
     let { line } = row;
     for (const { 0: written, index } of text.slice(row.start, row.end).matchAll(TOKEN)) {
+      if (row.tokens.length % TOKENS_BETWEEN_LOOKS === 0 && mustPause()) await pause();
       const isAttribute = row.tokens.at(-1)?.word === ".";
       const word = (!isAttribute && renamed.get(written)) || written.replace(/^'|'$/g, '"');
       const from = row.start + index;
@@ -64,4 +67,15 @@ export function rowsOf(text: string, module: PlainNode | undefined): Row[] {
     row.tokens = withoutLayout(row.tokens);
   }
   return rows;
+}
+
+/** The tokens as one text, with spaces only between words. */
+export function wordsOf(tokens: readonly Token[]): string {
+  let [text, endsInWord] = ["", false];
+  for (const { word } of tokens) {
+    if (word === "") continue;
+    text += endsInWord && /^\w/.test(word) ? ` ${word}` : word;
+    endsInWord = /\w/.test(word.slice(-1));
+  }
+  return text;
 }

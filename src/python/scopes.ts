@@ -1,3 +1,4 @@
+import { addTo, firstIndex, remembering } from "../support/collections.ts";
 import type { PlainNode } from "./plain-tree.ts";
 
 /** One place that gives a name a value. */
@@ -89,7 +90,8 @@ export class Scopes {
     const home = this.declared.get(scope)?.get(binding.name) ?? scope;
     const names = this.bindings.get(home) ?? new Map<string, Binding[]>();
     const placed = home === scope ? binding : { ...binding, from: ANYWHERE, covers: undefined };
-    this.bindings.set(home, names.set(binding.name, [...(names.get(binding.name) ?? []), placed]));
+    this.bindings.set(home, names);
+    addTo(names, binding.name, placed);
   }
 
   private bind(target: PlainNode | undefined, binding: Omit<Binding, "name">, scope = scopeOf(binding.node)): void {
@@ -99,9 +101,7 @@ export class Scopes {
     if (target.type === "identifier") {
       this.add(scope, { ...binding, name: target.text });
     } else if (target.type === "attribute" && owner && attribute) {
-      const stores = this.attributeStores.get(attribute.text) ?? [];
-      this.attributeStores.set(attribute.text, stores);
-      stores.push({ owner, value: binding.value });
+      addTo(this.attributeStores, attribute.text, { owner, value: binding.value });
     } else if (PATTERNS.test(target.type) || (target.type === "dotted_name" && target.children.length === 1)) {
       const isPlain = target.children.every(({ type }) => !type.includes("splat"));
       for (const [index, part] of target.children.entries()) {
@@ -196,15 +196,24 @@ export class Scopes {
   }
 }
 
+const inOrder = remembering((bindings: readonly Binding[]) => ({
+  placed: bindings.filter(({ from }) => from !== ANYWHERE).sort((a, b) => a.from - b.from),
+  anywhere: bindings.filter(({ from }) => from === ANYWHERE),
+}));
+
 /** The last binding that must have run, and all that may have run since, on a later pass of a loop too. */
 function live(bindings: readonly Binding[], use: PlainNode): readonly Binding[] {
   if (bindings.length === 0) return bindings;
-  const earlier = bindings.filter(({ from }) => from <= use.start);
-  const last = earlier.findLast(({ covers }) => covers?.contains(use));
+  const { placed, anywhere } = inOrder(bindings);
+  const after = (offset: number): number => firstIndex(placed, ({ from }) => from > offset);
+  let index = after(use.start) - 1;
+  while (index >= 0 && !placed[index]?.covers?.contains(use)) index--;
+  const last = placed[index];
   let reach = use.start;
   const loops = ["for_statement", "while_statement"];
   for (let loop = use.above(...loops); loop; loop = loop.above(...loops)) {
     if (!last || last.from <= loop.start) reach = loop.end;
   }
-  return bindings.filter(({ from }) => from === ANYWHERE || (from >= (last?.from ?? 0) && from <= reach));
+  const found = placed.slice(last ? after(last.from - 1) : 0, after(reach));
+  return anywhere.length > 0 ? [...found, ...anywhere].sort((a, b) => a.node.start - b.node.start) : found;
 }

@@ -1,17 +1,29 @@
 /** Getting from a line to its syntax, however the statement is laid out. */
+import { firstIndex, remembering } from "../support/collections.ts";
 import type { PlainNode } from "./plain-tree.ts";
 
-const holdsStatements = (node: PlainNode): boolean =>
-  node.is("module", "block", "decorated_definition") || node.children.some(({ type }) => type === "block");
+const holdsStatements = remembering(
+  (node: PlainNode) =>
+    node.is("module", "block", "decorated_definition") || node.children.some(({ type }) => type === "block"),
+);
 
 export function statementOf(node: PlainNode): PlainNode {
   return !node.parent || node.parent.is("block", "module") ? node : statementOf(node.parent);
 }
 
-/** The nodes of the simple statements, and of the headers of the compound ones, that have a part on the line. */
-export function nodesOnLine(node: PlainNode, line: number): PlainNode[] {
+/** The simple statements, and the parts of the headers of the compound ones, that reach onto the line. */
+export function partsOnLine(node: PlainNode, line: number): PlainNode[] {
   if (node.endLine < line || node.line > line) return [];
-  return holdsStatements(node) ? node.children.flatMap((child) => nodesOnLine(child, line)) : node.descendants();
+  if (!holdsStatements(node)) return [node];
+  const { children } = node;
+  const from = firstIndex(children, ({ endLine }) => endLine >= line);
+  const to = firstIndex(children, (child) => child.line > line);
+  return children.slice(from, to).flatMap((child) => partsOnLine(child, line));
+}
+
+/** All the nodes of those. */
+export function nodesOnLine(node: PlainNode, line: number): PlainNode[] {
+  return partsOnLine(node, line).flatMap((part) => part.descendants());
 }
 
 /** The innermost node that holds an offset. */
@@ -36,11 +48,14 @@ export function itemsOf(node: PlainNode): PlainNode[] {
   return node.is("list", "tuple", "expression_list", "pattern_list", "tuple_pattern") ? node.children : [node];
 }
 
+const listsCalls = remembering(
+  (node: PlainNode) =>
+    node.is("argument_list", "list") &&
+    node.children.filter((each) => each.is("call")).length > Math.max(1, node.children.length / 2),
+);
+
 /** One of several calls that are listed together, as the layers of a `Sequential` are. */
-function isListedCall(node: PlainNode): boolean {
-  const siblings = node.parent?.is("argument_list", "list") ? node.parent.children : [];
-  return node.is("call") && siblings.filter((each) => each.is("call")).length > Math.max(1, siblings.length / 2);
-}
+const isListedCall = ({ parent }: PlainNode): boolean => !!parent && listsCalls(parent);
 
 /** The lines that only go on with the line above. A listed call stands for itself, as a statement does. */
 export function continuedLines(module: PlainNode): Set<number> {
@@ -53,8 +68,11 @@ export function continuedLines(module: PlainNode): Set<number> {
       ? node.endLine
       : (node.children.findLast(({ end }) => body && end <= body.start)?.endLine ?? 0);
     for (let line = node.line + 1; line <= last; line++) continued.add(line);
-    if (!isSimple) pending.push(...node.children.filter((child) => !body || child.start >= body.start));
-    else if (last > node.line) for (const call of node.find("call").filter(isListedCall)) continued.delete(call.line);
+    if (!isSimple) {
+      for (const child of node.children) if (!body || child.start >= body.start) pending.push(child);
+    } else if (last > node.line) {
+      for (const call of node.find("call").filter(isListedCall)) continued.delete(call.line);
+    }
   }
   return continued;
 }

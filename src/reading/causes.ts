@@ -2,7 +2,7 @@
 import type { Change } from "../change/change.ts";
 import type { Location } from "../finding/finding.ts";
 import type { PlainNode } from "../python/plain-tree.ts";
-import { splitLines } from "../source/hunks.ts";
+import { hunksAround, splitLines } from "../source/hunks.ts";
 import type { Fault } from "./fault.ts";
 
 const LONGEST_PLACE = 4;
@@ -20,7 +20,7 @@ export function locationOf({ path, line, endLine }: PlainNode): Location {
 /** The first line of a node that the change wrote. */
 function editedLine({ files }: Change, { path, line, endLine }: PlainNode): Location | undefined {
   const file = files.find((each) => each.path === path);
-  const hunk = file?.hunks.find(
+  const hunk = hunksAround(file?.hunks ?? [], line, endLine).find(
     ({ headStart, headCount }) =>
       headStart <= endLine && line < headStart + headCount && (headCount > 0 || line < headStart),
   );

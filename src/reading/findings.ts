@@ -9,7 +9,8 @@ function joined(groups: readonly Group[], keyOf: (first: Blamed) => string): Gro
     const { rule, severity } = group[0].fault;
     const key = `${rule} ${severity} ${keyOf(group[0])}`;
     const others = byKey.get(key);
-    byKey.set(key, others ? [...others, ...group] : group);
+    if (others) for (const each of group) others.push(each);
+    else byKey.set(key, [...group]);
   }
   return [...byKey.values()];
 }

@@ -1,6 +1,7 @@
 import { isGuarded } from "../api/guards.ts";
 import type { PlainNode } from "../python/plain-tree.ts";
 import { fileOf } from "../python/source-file.ts";
+import { remembering } from "../support/collections.ts";
 
 const SILENCED =
   /#\s*(noqa(?!:)|noqa:.*\bF(82\d|841|40[15])|type:\s*ignore|pylint:\s*disable=.*(undefined|no-member))/i;
@@ -20,11 +21,14 @@ function catchesNameError(node: PlainNode): boolean {
   );
 }
 
+const firstExitEnd = remembering(
+  ({ children }: PlainNode) => children.find((each) => each.is("return_statement", "raise_statement"))?.end ?? Infinity,
+);
+
 function followsExit(node: PlainNode): boolean {
   const { parent } = node;
   if (!parent) return false;
-  const exits = (each: PlainNode): boolean => each.end <= node.start && each.is("return_statement", "raise_statement");
-  return (parent.is("block") && parent.children.some(exits)) || followsExit(parent);
+  return (parent.is("block") && firstExitEnd(parent) <= node.start) || followsExit(parent);
 }
 
 /** Whether the code never runs, or its author has provided for its failing. */

@@ -7,6 +7,8 @@ import type { PlainNode } from "../python/plain-tree.ts";
 import { fileOf, type SourceFile } from "../python/source-file.ts";
 import { FRAMEWORKS } from "../select/frameworks.ts";
 import { isInstalledPath } from "../source/file-kinds.ts";
+import { holdsWordOf } from "../support/text-search.ts";
+import { flatMapInTurns } from "../support/turns.ts";
 import { writtenParameters } from "./checks/calls.ts";
 import { nameOf } from "./earlier.ts";
 import { membersOf } from "./members.ts";
@@ -68,12 +70,12 @@ function brokenWords(old: SourceFile, now: SourceFile | undefined): string[] {
     return node.is("class_definition") ? brokenInClass(node, other) : breaksCallers(node, other) ? [name] : [];
   });
   // A factory or a subclass passes a class on under another name.
-  const classes = words.filter((word) => definitionIn(now.root, word)?.is("class_definition"));
+  const classes = new Set(words.filter((word) => definitionIn(now.root, word)?.is("class_definition")));
   const passesOn = (node: PlainNode): boolean => {
     const parts = node.is("class_definition") ? [node.child("superclasses")] : returnedBy(node);
-    return parts.some((part) => part?.find("identifier").some(({ text }) => classes.includes(text)));
+    return parts.some((part) => part?.find("identifier").some(({ text }) => classes.has(text)));
   };
-  const definitions = classes.length > 0 ? now.scopes.allIn(now.root).filter(({ kind }) => kind === "definition") : [];
+  const definitions = classes.size > 0 ? now.scopes.allIn(now.root).filter(({ kind }) => kind === "definition") : [];
   return [...words, ...definitions.filter(({ node }) => passesOn(node)).map(({ name }) => name)];
 }
 
@@ -109,10 +111,10 @@ export async function dependentsOf(project: Project, old: SourceFile, now: Sourc
   for (let folder = posix.dirname(old.path); folder !== "."; folder = posix.dirname(folder)) {
     if (await mayImport(project, `${folder}/__init__.py`, homes)) homes.add(`${folder}/__init__.py`);
   }
-  const uses = new RegExp(`\\b(${words.map((word) => word.replace(/\W/g, ".")).join("|")})\\b`);
+  const usesAny = holdsWordOf(words);
   const mentioning = await project.tree.mentioning(words);
   const texts = await Promise.all(mentioning.map((path) => project.tree.text(path)));
-  const naming = mentioning.filter((_, at) => uses.test(texts[at] ?? ""));
+  const naming = await flatMapInTurns(mentioning.entries(), ([at, path]) => (usesAny(texts[at] ?? "") ? [path] : []));
   const direct = await importersAmong(project, naming, homes);
   return [...direct, ...(await importersAmong(project, naming, new Set(direct)))];
 }

@@ -8,7 +8,8 @@ import { OUT_OF_TIME, type SkippedCheck, type StageResult } from "../finding/rep
 import { parsePlain } from "../python/plain-tree.ts";
 import { fileOf, type SourceFile } from "../python/source-file.ts";
 import { isPythonPath } from "../source/file-kinds.ts";
-import type { Deadline } from "../support/deadline.ts";
+import { inTime } from "../support/deadline.ts";
+import { eachInTime } from "../support/turns.ts";
 import { type Blamed, blame } from "./causes.ts";
 import { isSuppliedElsewhere, TooManyFiles } from "./elsewhere.ts";
 import type { Fault } from "./fault.ts";
@@ -36,10 +37,11 @@ async function filesToRead(change: Change, head: Project, earlier: ReadonlyMap<s
   const edited = change.files
     .filter(({ path, status }) => status !== "deleted" && isPythonPath(path))
     .map(({ path }) => path);
+  const isEdited = new Set(edited);
   const found = new Set<string>();
   for (const [path, old] of [...earlier].slice(0, MOST_FOLLOWED)) {
     const now = old.path === path ? await head.file(path) : undefined;
-    for (const each of await dependentsOf(head, old, now)) if (!edited.includes(each)) found.add(each);
+    for (const each of await dependentsOf(head, old, now)) if (!isEdited.has(each)) found.add(each);
   }
   const cuts: [number, string, string][] = [
     [earlier.size - MOST_FOLLOWED, "the users of %d changed files", `the users of at most ${MOST_FOLLOWED} are read`],
@@ -65,11 +67,7 @@ async function introducedIn(change: Change, base: Side, head: Side, path: string
 }
 
 /** Finds what the change breaks in the project's own names, attributes and calls, without running anything. */
-export async function readCode(
-  change: Change,
-  known: readonly Finding[] = [],
-  deadline?: Deadline,
-): Promise<StageResult> {
+export async function readCode(change: Change, known: readonly Finding[] = []): Promise<StageResult> {
   const database = new Database();
   const api = new Api(database, (library) => database.library(library)?.releases.at(-1));
   const project = new Project(change.head);
@@ -88,11 +86,7 @@ export async function readCode(
 
   const found: Blamed[] = [];
   const doubts = new Map<string, string>();
-  for (const path of paths.filter((each) => !isTemplate(project, each))) {
-    if (deadline?.hasPassed) {
-      doubts.set("names and calls in further files", OUT_OF_TIME);
-      break;
-    }
+  async function readFile(path: string): Promise<void> {
     for (const each of await introducedIn(change, base, head, path)) {
       const { fault } = each;
       const check = `\`${fault.member?.name ?? fault.subject}\` in ${path}`;
@@ -106,10 +100,17 @@ export async function readCode(
       }
     }
   }
+  if (
+    !(await eachInTime(
+      paths.filter((each) => !isTemplate(project, each)),
+      readFile,
+    ))
+  )
+    doubts.set("names and calls in further files", OUT_OF_TIME);
   const findings: Finding[] = [];
   for (const group of grouped(found)) {
     const faults = group.map(({ fault }) => fault);
-    const fix = findings.length < MOST_PATCHES ? await verifiedFix(head, faults) : undefined;
+    const fix = findings.length < MOST_PATCHES ? await inTime(verifiedFix(head, faults)) : undefined;
     findings.push({ ...findingOf(group), ...(fix && { fix }) });
   }
   return { findings, skipped: [...skipped, ...[...doubts].map(([check, reason]) => ({ check, reason }))] };

@@ -19,7 +19,7 @@ export class Side {
     return new Side(this.api, this.project.over(texts), this.past);
   }
 
-  evaluate<T>(file: SourceFile, work: (evaluator: Evaluator) => T): Promise<T> {
+  evaluate<T>(file: SourceFile, work: (evaluator: Evaluator) => T | Promise<T>): Promise<T> {
     const { api, project } = this;
     return project.withFiles(file, (open) => work(new Evaluator({ api, tree: project.tree, open })));
   }

@@ -14,7 +14,9 @@ import {
   TRACING,
 } from "../finding/report.ts";
 import { isConfigPath, isPythonPath } from "../source/file-kinds.ts";
+import { Deadline, inTime, OutOfTime } from "../support/deadline.ts";
 import { LIMITS } from "../support/limits.ts";
+import { cutOffBy } from "../support/turns.ts";
 import { startEarly } from "../trace/early-start.ts";
 import type { ReviewOptions } from "./options.ts";
 import { type Part, partsOf } from "./parts.ts";
@@ -42,6 +44,7 @@ async function runStage(
   try {
     return await stage();
   } catch (error) {
+    if (error instanceof OutOfTime) return { skipped: [{ check, reason: OUT_OF_TIME }] };
     if (!(error instanceof RangeError && error.message.includes("call stack"))) throw error;
     return { skipped: [{ check, reason: "a file is nested too deeply to read; add it to `exclude`" }] };
   }
@@ -52,15 +55,19 @@ async function runStages(change: Change, options: ReviewOptions): Promise<StageR
   if (!change.files.some(({ path }) => isPythonPath(path) || isConfigPath(path))) return [];
   const { verifyApis } = await import("../api/verify.ts");
   const { deadline } = options;
-  const syntax = await checkSyntax(change, options);
+  const staticStage = (check: string, stage: () => Promise<StageResult>) =>
+    runStage(check, options, () => cutOffBy(deadline, stage));
+  const syntax = await inTime(cutOffBy(deadline, () => checkSyntax(change, options)));
+  if (!syntax) return [{ skipped: [{ check: "syntax, calls and models", reason: OUT_OF_TIME }] }];
   const readable = without(change, syntax.unreadable);
-  const apis = await runStage("API calls", options, () =>
-    verifyApis(without(readable, syntax.broken), { installed: options.interpreter?.packages, deadline }),
+  const apis = await staticStage("API calls", () =>
+    verifyApis(without(readable, syntax.broken), { installed: options.interpreter?.packages }),
   );
-  const reading = await runStage("names and calls", options, async () => {
+  const reading = await staticStage("names and calls", async () => {
     const { readCode } = await import("../reading/read.ts");
-    return readCode(without(readable, syntax.broken), findingsOf([apis]), deadline);
+    return readCode(without(readable, syntax.broken), findingsOf([apis]));
   });
+  // This one has findings to put into words after the deadline, and so cuts off its own parts.
   const models = await runStage("models", options, async () => {
     const { checkModels } = await import("./models.ts");
     return checkModels(readable, options, findingsOf([syntax, apis, reading]));
@@ -73,6 +80,17 @@ async function checkPart({ change, interpreter }: Part, options: ReviewOptions):
   const mayRun = interpreter && trace && !confine;
   const runner = mayRun ? await startEarly(change, { interpreter, limits: settings.limits, signal }) : undefined;
   return runStages(change, { ...options, interpreter, runner }).finally(() => runner?.close());
+}
+
+/** A signal brings the deadline forward, and also ends the work that would go on after that to word the findings. */
+function untilStopped<T>({ signal, deadline }: ReviewOptions, work: (deadline: Deadline) => Promise<T>): Promise<T> {
+  const [own, stopped] = [deadline?.copy() ?? new Deadline(), new Deadline()];
+  const stop = (): void => {
+    for (const each of [own, stopped]) each.bringForward(0);
+  };
+  signal?.throwIfAborted();
+  signal?.addEventListener("abort", stop);
+  return cutOffBy(stopped, () => work(own)).finally(() => signal?.removeEventListener("abort", stop));
 }
 
 /** `kept` is what the settings leave of the change. */
@@ -94,7 +112,9 @@ export async function review(whole: Change, options: ReviewOptions): Promise<Rep
   const inScope = scopeOf(options.settings);
   const change = { ...whole, files: whole.files.filter(({ path }) => inScope(path)) };
   const parts = await partsOf(change, options);
-  const stages = (await Promise.all(parts.map((part) => checkPart(part, options)))).flat();
+  const stages = await untilStopped(options, async (deadline) =>
+    (await Promise.all(parts.map((part) => checkPart(part, { ...options, deadline })))).flat(),
+  );
   options.signal?.throwIfAborted();
 
   const sources = new Sources(change.head);

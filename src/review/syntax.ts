@@ -30,12 +30,13 @@ async function problemsIn(tree: Tree, paths: string[], options: ReviewOptions): 
     bytes: (isNotebookPath(path) ? undefined : await tree.bytes(path)) ?? Buffer.from(await textOf(path)),
     allowsAwait: isNotebookPath(path),
   });
-  const { interpreter, signal } = options;
+  const { interpreter } = options;
+  const signal = options.deadline?.signal;
   const compiling = interpreter && compilerProblems(interpreter.path, await Promise.all(paths.map(sourceOf)), signal);
   // The later stages need the parser and this file's tree, which can be made while Python starts.
   const { parsePlain } = await import("../python/plain-tree.ts");
   const [compiled] = await Promise.all([compiling, parsePlain(paths[0] ?? "", await textOf(paths[0] ?? ""))]);
-  signal?.throwIfAborted();
+  if (!compiled) signal?.throwIfAborted();
   const problems = compiled ?? (await Promise.all(paths.map(async (path) => grammarProblem(await textOf(path)))));
   return problems.map((problem) => problem && { ...problem, isConfirmed: compiled !== undefined });
 }

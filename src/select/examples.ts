@@ -1,6 +1,6 @@
 /** The README's examples. In a library they are often the only place where models are put together and called. */
 import type { Change } from "../change/change.ts";
-import { nodesOnLine, statementOf } from "../python/statements.ts";
+import { partsOnLine, statementOf } from "../python/statements.ts";
 import { linesOf } from "./affected.ts";
 import type { Framework } from "./frameworks.ts";
 import { type Definition, outlineOf, referencesIn } from "./outline.ts";
@@ -28,10 +28,10 @@ async function changedWords({ files }: Change, index: ProjectIndex): Promise<Set
   const texts: string[] = [];
   for (const { path, hunks } of files.filter(({ path }) => path.endsWith(".py"))) {
     const { module } = await index.outline(path);
-    for (const line of linesOf(hunks)) {
-      const node = module && nodesOnLine(module, line).at(-1);
+    for (const part of new Set(linesOf(hunks).map((line) => module && partsOnLine(module, line).at(-1)))) {
+      const node = part?.descendants().at(-1);
       // Of a compound statement, or one that builds many layers, the first line says what it is about.
-      if (node) texts.push(node.text, statementOf(node).text.split("\n")[0] ?? "");
+      if (node) texts.push(node.text, statementOf(node).text.split("\n", 1)[0] ?? "");
     }
   }
   return wordsIn(texts.join("\n"));

@@ -1,6 +1,7 @@
 import { calledName } from "../python/call-arguments.ts";
 import { isNamed } from "../python/names.ts";
 import type { PlainNode } from "../python/plain-tree.ts";
+import { remembering } from "../support/collections.ts";
 import type { Outline } from "./outline.ts";
 
 export type FrameworkName = "keras" | "jax" | "pytorch";
@@ -80,12 +81,12 @@ export const FRAMEWORKS: readonly Framework[] = [
   },
 ];
 
-export function frameworksIn({ imports, module }: Outline): Framework[] {
+export const frameworksIn = remembering(({ imports, module }: Outline): Framework[] => {
   const modules = new Set(imports.map((each) => each.module?.split(".")[0]));
   return FRAMEWORKS.filter(
     (each) => each.imports.some((name) => modules.has(name)) && module?.source.includes(each.mentions ?? ""),
   );
-}
+});
 
 export function assembles({ assembly }: Framework, node: PlainNode): boolean {
   return node.find("call").some((call) => isNamed(call.child("function"), assembly));

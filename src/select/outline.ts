@@ -2,6 +2,7 @@ import { bindingsOf, chainFrom, decoratorNames, isRead, possibleNames } from "..
 import { type PlainNode, parsePlain } from "../python/plain-tree.ts";
 import { type Binding, scopeOf } from "../python/scopes.ts";
 import { fileOf } from "../python/source-file.ts";
+import { remembering } from "../support/collections.ts";
 
 /** The name under which a file's top-level statements stand, apart from its imports and definitions. */
 export const SCRIPT = "<script>";
@@ -78,4 +79,10 @@ export async function outlineOf(path: string, text: string): Promise<Outline> {
     imports: module ? fileOf(module).scopes.imports : [],
     definitions: module ? definitionsOf(module) : [],
   };
+}
+
+const byName = remembering(({ definitions }: Outline) => new Map(definitions.map((each) => [each.name, each])));
+
+export function definedIn(outline: Outline, name: string): Definition | undefined {
+  return byName(outline).get(name);
 }

@@ -3,12 +3,14 @@ import type { Change } from "../change/change.ts";
 import type { ModelSetting } from "../config/settings.ts";
 import { decoratorsOn } from "../python/names.ts";
 import { isNotebookPath, isPythonPath } from "../source/file-kinds.ts";
+import type { Deadline } from "../support/deadline.ts";
+import { cutOffBy } from "../support/turns.ts";
 import { affectedBy, isModelConfig, nearestFirst } from "./affected.ts";
 import { examplesFor } from "./examples.ts";
 import type { Framework } from "./frameworks.ts";
 import { isHarness, modelsOfHarnesses } from "./harnesses.ts";
 import { hydraScripts } from "./hydra.ts";
-import { bare, type Definition, SCRIPT } from "./outline.ts";
+import { bare, type Definition, definedIn, SCRIPT } from "./outline.ts";
 import { ProjectIndex } from "./project-index.ts";
 import { needsArguments, Roles, testsIn } from "./roles.ts";
 
@@ -66,34 +68,40 @@ async function importingScripts(index: ProjectIndex, files: readonly string[]): 
   return [...scripts];
 }
 
-/** The affected models, and the ways to run them that the repository shows. */
-export async function planFor(change: Change, configured: readonly ModelSetting[]): Promise<Plan> {
+/** The affected models, and the ways to run them that the repository shows. Throws `OutOfTime` at the deadline. */
+export function planFor(change: Change, configured: readonly ModelSetting[], deadline?: Deadline): Promise<Plan> {
+  return cutOffBy(deadline, () => choose(change, configured));
+}
+
+async function choose(change: Change, configured: readonly ModelSetting[]): Promise<Plan> {
   const [index, baseIndex] = [new ProjectIndex(change.head), new ProjectIndex(change.base)];
   const roles = new Roles(index);
   const { uses, changed, unread } = await affectedBy(change, index, baseIndex);
   const changedPaths = change.files.map(({ path }) => path);
+  const files = new Map(change.files.map((file) => [file.path, file]));
   const targets: Target[] = [];
+  const functionFiles = new Map<string, Target>();
 
   async function add(definition: Definition, kind: Target["kind"], framework: Framework, name = definition.name) {
     const { path } = definition;
-    const file = change.files.find((each) => each.path === path);
+    const file = files.get(path);
     const oldPath = change.everything ? undefined : file ? file.basePath : path;
-    const old = !oldPath ? undefined : file ? (await baseIndex.outline(oldPath)).definitions : [definition];
-    const existed = old?.some(
-      (each) => each.name === definition.name && (kind !== "test" || testsIn(each).includes(name)),
-    );
+    const old = !oldPath ? undefined : file ? definedIn(await baseIndex.outline(oldPath), definition.name) : definition;
+    const existed = old && (kind !== "test" || testsIn(old).includes(name));
     const reaches: ModelClass[] = [];
     for (const used of reachedFrom(definition, uses)) {
       if (await roles.model(used)) reaches.push({ path: used.path, name: used.name });
     }
     const setting = configured.find((each) => each.path === path && each.name === name);
-    targets.push({
+    const target: Target = {
       ...{ framework, path, name, setting, reaches },
       kind: setting ? "configured" : kind,
       basePath: existed || kind === "functions" ? oldPath : undefined,
       changed: changed.has(definition),
       needsArguments: kind === "factory" && needsArguments(definition),
-    });
+    };
+    targets.push(target);
+    return target;
   }
 
   async function addEntries(definition: Definition): Promise<void> {
@@ -122,17 +130,17 @@ export async function planFor(change: Change, configured: readonly ModelSetting[
     else await addEntries(definition);
     const library = !framework && !change.everything && changed.has(definition) && (await roles.tensorCode(definition));
     if (!library) continue;
-    const isItsFile = ({ kind, path }: Target): boolean => kind === "functions" && path === definition.path;
-    if (!targets.some(isItsFile)) await add(definition, "functions", library);
-    const file = targets.find(isItsFile);
-    if (file) file.spans = [...(file.spans ?? []), [definition.nodes[0].line, definition.nodes[0].endLine]];
+    const file = functionFiles.get(definition.path) ?? (await add(definition, "functions", library));
+    functionFiles.set(definition.path, file);
+    file.spans ??= [];
+    file.spans.push([definition.nodes[0].line, definition.nodes[0].endLine]);
   }
   const isRegistered = [...uses.keys()].some(({ nodes }) =>
     decoratorsOn(bare(nodes[0])).some(({ text }) => /regist/i.test(text)),
   );
   if (targets.length > 0 && isRegistered && !targets.some(({ kind }) => kind === "script")) {
-    const files = targets.map(({ path }) => path);
-    for (const script of await importingScripts(index, files)) await addEntries(script);
+    const paths = targets.map(({ path }) => path);
+    for (const script of await importingScripts(index, paths)) await addEntries(script);
   }
 
   const ofKind = (kind: Target["kind"]): Target[] => targets.filter((target) => target.kind === kind);

@@ -3,7 +3,8 @@ import { resolveModule } from "../python/module-paths.ts";
 import { importedName, joinedName } from "../python/names.ts";
 import { isTestFile } from "../source/file-kinds.ts";
 import { LIMITS } from "../support/limits.ts";
-import { type Definition, type Outline, outlineOf, type Reference } from "./outline.ts";
+import { mustPause, pause } from "../support/turns.ts";
+import { type Definition, definedIn, type Outline, outlineOf, type Reference } from "./outline.ts";
 
 const DEEPEST_REEXPORT = 5;
 const CONFTEST = "conftest.py";
@@ -14,7 +15,9 @@ export class ProjectIndex {
 
   constructor(readonly tree: Tree) {}
 
-  outline(path: string): Promise<Outline> {
+  /** Every loop of the selection comes by here, so this is where they pause. */
+  async outline(path: string): Promise<Outline> {
+    if (mustPause()) await pause();
     const readable = (this.tree.size(path) ?? 0) <= LIMITS.sourceBytes || path.endsWith(".ipynb");
     const outline =
       this.outlines.get(path) ??
@@ -46,8 +49,7 @@ export class ProjectIndex {
   ): Promise<Definition | undefined> {
     if (!isImported) {
       let found: Definition | undefined;
-      for (const file of [path, ...this.conftestsOf(path)])
-        found ??= (await this.outline(file)).definitions.find((each) => each.name === name);
+      for (const file of [path, ...this.conftestsOf(path)]) found ??= definedIn(await this.outline(file), name);
       return found;
     }
     const parts = name.replace(/^\.+/, "").split(".");
@@ -63,10 +65,10 @@ export class ProjectIndex {
   private async member(path: string, [name = "", ...rest]: string[], depth: number): Promise<Definition | undefined> {
     const text = (await this.tree.text(path)) ?? "";
     // Spares parsing a file that cannot hold the name.
-    if (!text.includes(name) && !text.includes("import *")) return undefined;
-    const { definitions, imports } = await this.outline(path);
-    let found = definitions.find((each) => each.name === name);
-    for (const binding of imports.filter((each) => each.name === name || each.name === "*")) {
+    if (!this.outlines.has(path) && !text.includes(name) && !text.includes("import *")) return undefined;
+    const outline = await this.outline(path);
+    let found = definedIn(outline, name);
+    for (const binding of outline.imports.filter((each) => each.name === name || each.name === "*")) {
       const dotted = binding.name === "*" ? joinedName(binding.module ?? "", name) : importedName(binding);
       found ??= await this.lookUp(path, { name: [dotted, ...rest].join("."), isImported: true }, depth);
     }

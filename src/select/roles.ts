@@ -35,9 +35,8 @@ export function testsIn(definition: Definition): string[] {
 function returnedBy(definition: PlainNode): PlainNode[] {
   const results = definition.find("return_statement").flatMap(({ children }) => children);
   const names = results.flatMap((result) => result.find("identifier").filter(({ start }) => start === result.start));
-  const assigned = definition
-    .find("assignment")
-    .filter((node) => names.some(({ text }) => text === node.child("left")?.text));
+  const texts = new Set<string | undefined>(names.map(({ text }) => text));
+  const assigned = definition.find("assignment").filter((node) => texts.has(node.child("left")?.text));
   return [...results, ...assigned.flatMap((node) => node.child("right") ?? [])];
 }
 

@@ -1,4 +1,5 @@
 import type { Edit } from "../finding/finding.ts";
+import { firstIndex } from "../support/collections.ts";
 import { type Match, matchLines } from "./line-matches.ts";
 
 /**
@@ -68,11 +69,16 @@ export function reversed(hunks: readonly Hunk[]): Hunk[] {
 
 /** Where a line of head stood in base, or nothing if the change wrote it. */
 export function lineInBase(hunks: readonly Hunk[], headLine: number): number | undefined {
-  let shift = 0;
-  for (const hunk of hunks) {
-    if (headLine < hunk.headStart) break;
-    if (headLine < hunk.headStart + hunk.headCount) return undefined;
-    shift += hunk.baseCount - hunk.headCount;
-  }
-  return headLine + shift;
+  const hunk = hunks[firstIndex(hunks, ({ headStart }) => headStart > headLine) - 1];
+  if (!hunk) return headLine;
+  const past = headLine - hunk.headStart - hunk.headCount;
+  return past < 0 ? undefined : hunk.baseStart + hunk.baseCount + past;
+}
+
+/** The hunks that wrote one of these lines of head, or removed something before, between or right after them. */
+export function hunksAround(hunks: readonly Hunk[], line: number, endLine: number): Hunk[] {
+  return hunks.slice(
+    firstIndex(hunks, ({ headStart, headCount }) => headStart + Math.max(headCount, 1) > line),
+    firstIndex(hunks, ({ headStart, headCount }) => headStart - Number(headCount === 0) > endLine),
+  );
 }

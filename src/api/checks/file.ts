@@ -1,5 +1,6 @@
 import type { PlainNode } from "../../python/plain-tree.ts";
 import type { SourceFile } from "../../python/source-file.ts";
+import { flatMapInTurns } from "../../support/turns.ts";
 import type { Fault } from "../fault.ts";
 import { isGuarded } from "../guards.ts";
 import type { Evaluator } from "../values/evaluator.ts";
@@ -52,12 +53,13 @@ export function identityOf({ file, node, subject }: Fault): string {
 }
 
 /** The faults that running this file can meet, under the evaluator's releases. Some may lie in files that it calls. */
-export function checkFile(evaluator: Evaluator, file: SourceFile): Fault[] {
-  const faults = new Map<string, Fault>();
-  for (const node of file.nodes) {
-    for (const fault of checkNode(evaluator, file, node) ?? []) {
-      if (!isGuarded(file, node) && !isGuarded(fault.file, fault.node)) faults.set(identityOf(fault), fault);
-    }
-  }
-  return [...faults.values()];
+export async function checkFile(evaluator: Evaluator, file: SourceFile): Promise<Fault[]> {
+  const faults = await flatMapInTurns(
+    file.nodes,
+    (node) =>
+      checkNode(evaluator, file, node)?.filter(
+        (fault) => !isGuarded(file, node) && !isGuarded(fault.file, fault.node),
+      ) ?? [],
+  );
+  return [...new Map(faults.map((fault) => [identityOf(fault), fault])).values()];
 }

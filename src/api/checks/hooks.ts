@@ -1,12 +1,12 @@
 import { compareVersions } from "../../environment/pins-version.ts";
 import { after, before, indentOf, replace } from "../../python/edits.ts";
 import type { PlainNode } from "../../python/plain-tree.ts";
+import { referencesTo } from "../../python/source-file.ts";
 import { libraryOf } from "../database/library.ts";
 import type { Fault, Patch } from "../fault.ts";
 import { parametersOf } from "../signatures.ts";
 import { ancestry, libraryBases } from "../values/classes.ts";
 import type { Evaluator } from "../values/evaluator.ts";
-import { referencesTo } from "../values/functions.ts";
 import { type Place, TORCH_MODULE } from "../values/value.ts";
 import { hookMisfit, LIGHTNING_HOOK } from "./lightning-hooks.ts";
 

@@ -1,5 +1,4 @@
 import type { Tree } from "../../change/tree.ts";
-import { lineAt } from "../../python/plain-tree.ts";
 import { hunksBetween, splitLines } from "../../source/hunks.ts";
 import type { BaseValue, BaseValues } from "../fault.ts";
 import type { Place } from "../values/value.ts";
@@ -16,7 +15,7 @@ function outline(line: string): string {
 }
 
 function baseValue({ file, node }: Place, baseText: string): BaseValue | undefined {
-  const [baseLines, lines, line] = [splitLines(baseText), splitLines(file.text), lineAt(file.text, node.start)];
+  const [baseLines, lines, line] = [splitLines(baseText), splitLines(file.text), node.line];
   const hunks = hunksBetween(baseText, file.text);
   const hunk = hunks.find(({ headStart, headCount }) => headStart <= line && line < headStart + headCount);
   if (!hunk) return undefined;

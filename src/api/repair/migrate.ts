@@ -3,10 +3,10 @@ import { appendItem, operand, removeItem, replace } from "../../python/edits.ts"
 import { possibleNames } from "../../python/names.ts";
 import type { PlainNode } from "../../python/plain-tree.ts";
 import { scopeOf } from "../../python/scopes.ts";
+import { referencesTo } from "../../python/source-file.ts";
 import type { Migration } from "../database/migrations.ts";
 import type { Patch } from "../fault.ts";
 import { matchSignature, mismatches } from "../signatures.ts";
-import { referencesTo } from "../values/functions.ts";
 import type { Place } from "../values/value.ts";
 import { write } from "./writing.ts";
 

@@ -2,7 +2,7 @@ import { argumentsOf, callOf } from "../../python/call-arguments.ts";
 import { decoratorNames } from "../../python/names.ts";
 import type { PlainNode } from "../../python/plain-tree.ts";
 import { type Binding, scopeOf } from "../../python/scopes.ts";
-import type { SourceFile } from "../../python/source-file.ts";
+import { referencesTo, type SourceFile } from "../../python/source-file.ts";
 import { matchSignature } from "../signatures.ts";
 import type { Evaluator } from "./evaluator.ts";
 import { agreed, inexact, isArray, type Place, TENSOR, type Value } from "./value.ts";
@@ -46,24 +46,6 @@ export function passedArguments(definition: Place, call: PlainNode): Map<Binding
   return new Map(bindings.map((binding) => [binding, bound.get(binding.name)]));
 }
 
-const mentions = new WeakMap<SourceFile, Map<string, PlainNode[]>>();
-
-/** The places in a file that read a function's or class's name. */
-export function referencesTo(file: SourceFile, name: string): PlainNode[] {
-  let byName = mentions.get(file);
-  if (!byName) {
-    byName = new Map();
-    for (const node of file.nodes) {
-      if (node.type !== "identifier" || node.field === "name") continue;
-      const found = byName.get(node.text) ?? [];
-      byName.set(node.text, found);
-      found.push(node);
-    }
-    mentions.set(file, byName);
-  }
-  return byName.get(name) ?? [];
-}
-
 /** The object that every call in the file passes. Callers elsewhere may pass a subclass. */
 function passedByEveryCall(
   evaluator: Evaluator,
@@ -84,9 +66,7 @@ const TAKES_ONLY_TENSORS = /^torch\.nn\.(functional|Linear|Conv\dd|\w+Norm\w*|Em
 /** Whether the function always hands this parameter to an operation that takes nothing but a tensor. */
 function isFedToTorch(evaluator: Evaluator, file: SourceFile, definition: PlainNode, binding: Binding): boolean {
   if (definition.child("name")?.text !== "forward") return false;
-  const uses = referencesTo(file, binding.name).filter(
-    (use) => definition.contains(use) && use.parent?.type === "argument_list",
-  );
+  const uses = referencesTo(file, binding.name, definition).filter((use) => use.parent?.type === "argument_list");
   return uses.some((use) => {
     const isAlways =
       use.above("function_definition", "if_statement", "conditional_expression", "try_statement") === definition;

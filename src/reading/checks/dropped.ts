@@ -1,14 +1,14 @@
 /** Results that are computed and go nowhere. */
 
-import { referencesTo } from "../../api/values/functions.ts";
 import { isArray } from "../../api/values/value.ts";
 import { argumentsOf, calledName, receiverOf } from "../../python/call-arguments.ts";
 import { before } from "../../python/edits.ts";
 import { bindingsOf, isNamed, isRead } from "../../python/names.ts";
 import type { PlainNode } from "../../python/plain-tree.ts";
 import { scopeOf } from "../../python/scopes.ts";
-import type { SourceFile } from "../../python/source-file.ts";
+import { referencesTo, type SourceFile } from "../../python/source-file.ts";
 import { suggests } from "../../python/vocabulary.ts";
+import { remembering } from "../../support/collections.ts";
 import { counterpart, nameOf, titleOf } from "../earlier.ts";
 import type { Fault, Reader } from "../fault.ts";
 
@@ -20,6 +20,10 @@ const PURE_ON_ARRAYS =
   /^(view|reshape|transpose|squeeze|flatten|expand|repeat|detach|clip|add|sub|mul|div|pow|sqrt|exp|log|abs|lerp|scatter|relu|gelu|silu|sigmoid|tanh|normalize|dropout|pad|cat|concatenate|stack|where|to|cuda|float|half|long)$/;
 const MEASURES = /^(time|perf_counter|synchronize|Event|profile|record_function|block_until_ready)$/;
 const ARRAY_LIBRARY = /^(torch|jax\.(numpy|nn)|numpy|einops)\.(nn\.functional\.)?\w+$/;
+
+const callsAny = (names: RegExp) =>
+  remembering((scope: PlainNode) => scope.find("call").some((call) => names.test(calledName(call))));
+const [measures, looksAtVariables] = [callsAny(MEASURES), callsAny(/^(locals|vars|eval)$/)];
 
 /** Tests and benchmarks run things for the running's sake. */
 function keepsResults(scope: PlainNode): boolean {
@@ -47,15 +51,11 @@ export function checkStatement(reader: Reader, file: SourceFile, statement: Plai
   const [node] = statement.children;
   const scope = scopeOf(statement);
   if (!node || !isPure(reader, file, node) || !keepsResults(scope) || statement.above("try_statement")) return [];
-  if (scope.find("call").some((call) => MEASURES.test(calledName(call)))) return [];
+  if (measures(scope)) return [];
   const receiver = node.is("call") ? receiverOf(node) : undefined;
   const isReadLater = (name: PlainNode): boolean =>
-    referencesTo(file, name.text).some(
-      (use) =>
-        scope.contains(use) &&
-        use.start > node.end &&
-        isRead(use) &&
-        bindingsOf(use).some((each) => bindingsOf(name).includes(each)),
+    referencesTo(file, name.text, scope).some(
+      (use) => use.start > node.end && isRead(use) && bindingsOf(use).some((each) => bindingsOf(name).includes(each)),
     );
   const isPlain =
     receiver?.is("identifier") &&
@@ -74,20 +74,24 @@ export function checkStatement(reader: Reader, file: SourceFile, statement: Plai
   ];
 }
 
+const lastReadsIn = remembering(
+  (scope: PlainNode) =>
+    new Map(
+      scope
+        .find("identifier")
+        .filter(isRead)
+        .map((use) => [use.text, use]),
+    ),
+);
+
 export function checkUnread(reader: Reader, file: SourceFile, node: PlainNode): Fault[] {
   const [target, value] = [node.child("left"), node.child("right")];
   const scope = scopeOf(node);
   if (!target?.is("identifier") || !value?.is("call", "binary_operator") || !node.parent?.is("expression_statement"))
     return [];
   const name = target.text;
-  const usesIn = (where: SourceFile, home: PlainNode): PlainNode[] =>
-    referencesTo(where, name).filter((use) => home.contains(use) && isRead(use));
   if (name.startsWith("_") || !keepsResults(scope) || file.scopes.boundIn(scope, name).length === 0) return [];
-  if (
-    usesIn(file, scope).length > 0 ||
-    scope.find("call").some((call) => /^(locals|vars|eval)$/.test(calledName(call)))
-  )
-    return [];
+  if (lastReadsIn(scope).has(name) || looksAtVariables(scope)) return [];
   // A sum of losses has no effect but its value, and is what training is meant to minimise.
   const terms = new Set(
     value
@@ -95,16 +99,17 @@ export function checkUnread(reader: Reader, file: SourceFile, node: PlainNode): 
       .filter((each) => isRead(each) && suggests(each.text, "loss"))
       .map(({ text }) => text),
   );
-  const returnsTerm = scope
-    .find("return_statement", "call")
-    .some(
-      (each) =>
-        (each.is("return_statement") || calledName(each) === "backward") &&
-        each.find("identifier").some(({ text }) => terms.has(text)),
-    );
-  const isTotal = suggests(name, "loss") && value.is("binary_operator") && terms.size > 1 && returnsTerm;
+  const returnsTerm = (): boolean =>
+    scope
+      .find("return_statement", "call")
+      .some(
+        (each) =>
+          (each.is("return_statement") || calledName(each) === "backward") &&
+          each.find("identifier").some(({ text }) => terms.has(text)),
+      );
+  const isTotal = suggests(name, "loss") && value.is("binary_operator") && terms.size > 1 && returnsTerm();
   if (!isTotal && !isArray(reader.evaluator.value(file, value))) return [];
-  const [old, oldFile] = [counterpart(reader, scope), reader.earlier(file.path)];
+  const old = counterpart(reader, scope);
   return [
     {
       rule: "result-dropped",
@@ -114,7 +119,7 @@ export function checkUnread(reader: Reader, file: SourceFile, node: PlainNode): 
       message: isTotal
         ? `\`${name}\` combines the losses, but only a part of it is used`
         : `\`${name}\` is computed, and nothing reads it`,
-      lost: old && oldFile && usesIn(oldFile, old).at(-1),
+      lost: old && lastReadsIn(old).get(name),
     },
   ];
 }

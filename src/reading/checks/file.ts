@@ -1,5 +1,6 @@
 import type { PlainNode } from "../../python/plain-tree.ts";
 import type { SourceFile } from "../../python/source-file.ts";
+import { flatMapInTurns } from "../../support/turns.ts";
 import type { Fault, Reader } from "../fault.ts";
 import { isProvidedFor } from "../guards.ts";
 import { checkIgnored, checkSwapped } from "./arguments.ts";
@@ -23,9 +24,13 @@ const CHECKS: Record<string, Check[]> = {
   expression_statement: [checkStatement],
 };
 
-export function checkFile(reader: Reader, file: SourceFile): Fault[] {
-  return [
-    ...file.scopes.imports.flatMap((binding) => checkImport(reader, file, binding)),
-    ...file.nodes.flatMap((node) => CHECKS[node.type]?.flatMap((check) => check(reader, file, node)) ?? []),
-  ].filter(({ node }) => !isProvidedFor(node));
+export async function checkFile(reader: Reader, file: SourceFile): Promise<Fault[]> {
+  const faults = [
+    ...(await flatMapInTurns(file.scopes.imports, (binding) => checkImport(reader, file, binding))),
+    ...(await flatMapInTurns(
+      file.nodes,
+      (node) => CHECKS[node.type]?.flatMap((check) => check(reader, file, node)) ?? [],
+    )),
+  ];
+  return flatMapInTurns(faults, (fault) => (isProvidedFor(fault.node) ? [] : [fault]));
 }

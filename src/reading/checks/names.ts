@@ -2,9 +2,10 @@ import { didYouMean } from "../../api/repair/nearest.ts";
 import { type FileSplice, replace } from "../../python/edits.ts";
 import { isRead } from "../../python/names.ts";
 import type { PlainNode } from "../../python/plain-tree.ts";
-import { scopeOf } from "../../python/scopes.ts";
+import { type Binding, scopeOf } from "../../python/scopes.ts";
 import type { SourceFile } from "../../python/source-file.ts";
 import { isNotebookPath } from "../../source/file-kinds.ts";
+import { remembering } from "../../support/collections.ts";
 import { isPredefined } from "../builtins.ts";
 import { counterpart, freshNames, renamedTo } from "../earlier.ts";
 import { presenceIn, starredFiles } from "../exports.ts";
@@ -22,21 +23,28 @@ function scopesAround(node: PlainNode): PlainNode[] {
   return scopes;
 }
 
-/** Whether syntax that the scopes do not model binds the name: a type parameter, an alias, a part of a pattern. */
-function isBoundOtherwise(file: SourceFile, use: PlainNode): boolean {
-  return file.nodes.some((node) => {
-    const binds = node.is("case_pattern", "type_alias_statement") || node.field === "type_parameters";
-    return binds && node.find("identifier").some(({ text }) => text === use.text);
-  });
-}
+/** The names that are bound by syntax that the scopes do not model: a type parameter, an alias, a part of a pattern. */
+const boundOtherwise = remembering(({ nodes }: SourceFile) => {
+  const binding = nodes.filter(
+    (node) => node.is("case_pattern", "type_alias_statement") || node.field === "type_parameters",
+  );
+  return new Set(binding.flatMap((node) => node.find("identifier")).map(({ text }) => text));
+});
+
+const firstSetting = remembering((bindings: readonly Binding[]) =>
+  bindings.reduce(
+    (first, { node, from }) => (node.is("augmented_assignment") ? first : Math.min(first, from)),
+    Infinity,
+  ),
+);
 
 /** Whether a function, or a script's top level, reads its own variable before anything can have set it. */
 function isReadTooEarly(file: SourceFile, use: PlainNode, home: PlainNode): boolean {
   if (home !== scopeOf(use) || use.above("type") || isNotebookPath(file.path)) return false;
   if (!home.is("function_definition") && (home !== file.root || isPredefined(use.text))) return false;
-  const setting = file.scopes.boundIn(home, use.text).filter(({ node }) => !node.is("augmented_assignment"));
+  const firstSet = firstSetting(file.scopes.boundIn(home, use.text));
   const loop = use.above("for_statement", "while_statement");
-  if (setting.length > 0 && (loop || setting.some(({ from }) => from <= use.start))) return false;
+  if (firstSet <= use.start || (loop && firstSet < Infinity)) return false;
   if (home.find("nonlocal_statement").some(({ children }) => children.some(({ text }) => text === use.text)))
     return false;
   return home !== file.root || (file.scopes.starImports.length === 0 && !/\b(exec|globals|locals)\(/.test(file.text));
@@ -64,7 +72,7 @@ export function checkName(reader: Reader, file: SourceFile, node: PlainNode): Fa
   const home = scopes.find((scope) => file.scopes.boundIn(scope, name).length > 0);
   if (home ? !isReadTooEarly(file, node, home) : isPredefined(name)) return [];
   const presence = home ? "absent" : presenceIn(reader.evaluator, file, name);
-  if (presence === "present" || isBoundOtherwise(file, node)) return [];
+  if (presence === "present" || boundOtherwise(file).has(name)) return [];
 
   const lost = lostBinding(reader, file, node);
   const visible = scopes.flatMap((scope) => file.scopes.allIn(scope)).map((each) => each.name);

@@ -1,8 +1,8 @@
 import { appendItem } from "../../../python/edits.ts";
 import type { PlainNode } from "../../../python/plain-tree.ts";
+import { referencesTo } from "../../../python/source-file.ts";
 import { gathered } from "../../repair/arguments.ts";
 import { rewriteConstant, write } from "../../repair/writing.ts";
-import { referencesTo } from "../../values/functions.ts";
 import { type Constraint, dropping, type Inspection, wrapped } from "./inspection.ts";
 
 const LOADER = /^torch\.utils\.data\.DataLoader$/;
