@@ -126,8 +126,7 @@ class Overlay:
         return 0 if self._is_gone(real) else _mode_of(real)
 
     def _open(self, file: Any, mode: str = "r", *args: Any, **kwargs: Any) -> Any:
-        # An opener, such as tempfile's, decides for itself what the name means.
-        place = file if kwargs.get("opener") else self.for_mode(file, mode)
+        place = self.for_mode(file, mode)
         stream = _real_open(place, mode, *args, **kwargs)
         if place is not file:
             binary: Any = getattr(stream, "buffer", stream)
