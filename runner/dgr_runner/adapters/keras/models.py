@@ -16,6 +16,7 @@ from dgr_runner.adapters.arrays.making import make_array
 from dgr_runner.adapters.arrays.numpy_data import digest_of
 from dgr_runner.adapters.arrays.table import Arrays, shape_of
 from dgr_runner.adapters.keras import library
+from dgr_runner.adapters.keras.autograph import convert_only_where_needed
 from dgr_runner.adapters.keras.builders import BuilderWatcher
 from dgr_runner.adapters.keras.fitting import FitWatcher
 from dgr_runner.adapters.keras.layers import LayerWatcher
@@ -49,6 +50,8 @@ class KerasAdapter(ArrayAdapter):
         if IS_KERAS_3:
             keras.config.disable_traceback_filtering()
             patches.replace(keras.config, "set_backend", lambda _: None)
+        else:
+            convert_only_where_needed()
         if BACKEND == "tensorflow":
             engine.debugging.disable_traceback_filtering()
             engine.config.run_functions_eagerly(True)
