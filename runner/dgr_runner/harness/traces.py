@@ -15,6 +15,7 @@ from dgr_runner.recording.outcome import Outcome, class_of, lacking, lacks_trans
 from dgr_runner.recording.recorder import blame
 
 LONGEST_MESSAGE = 600
+ADDRESS = re.compile(r"\b0x[0-9a-fA-F]{6,}\b")
 
 
 def as_trace(key: str, outcome: Outcome, adapter: Adapter, project: Project) -> Trace:
@@ -50,7 +51,8 @@ def _symbol_of(model: Model, project: Project) -> Symbol | None:
 
 def _failure(error: BaseException, phase: Phase, facts: list[Fact], project: Project, table: OriginTable) -> Failure:
     found = blame(error)
-    message = " ".join(str(error).replace(project.root + "/", "").split())[:LONGEST_MESSAGE]
+    text = ADDRESS.sub("0x...", str(error).replace(project.root + "/", ""))  # no two runs share one
+    message = " ".join(text.split())[:LONGEST_MESSAGE]
     failure: Failure = {
         "phase": found.phase or phase,
         "type": type(error).__name__,

@@ -5,7 +5,7 @@ import { setsNewOption } from "../../trace/compare.ts";
 import { isOneSample, passed } from "../../trace/protocol.ts";
 import { factIn } from "../../trace/schema/facts.ts";
 import type { Judgement } from "../problem.ts";
-import { failsTheSameWay, outputsText } from "../traces.ts";
+import { outputsText } from "../traces.ts";
 import {
   blamesCaller,
   broadcastsOneSample,
@@ -15,6 +15,7 @@ import {
   refusesDeclaredImages,
   refusesOurInputs,
 } from "./proofs.ts";
+import { refusesEverything } from "./refusals.ts";
 import { withFullBatches, withNewInput, withOtherArguments, withOtherFreeSizes } from "./second-look.ts";
 import type { Seen } from "./seen.ts";
 import {
@@ -25,7 +26,6 @@ import {
   hasSizeWrittenOut,
   noValueHelps,
   projectMakesCall,
-  refusesEverything,
   refusesOurCall,
 } from "./witnesses.ts";
 
@@ -103,9 +103,9 @@ export const VERDICTS: Record<"skipped" | "passed" | "failed" | "further", Verdi
     },
     {
       name: "failed-before",
-      when: "Base fails the same way, and the call is stated or the failure is proven.",
+      when: "Base fails the same way, or with the same kind of error in the same statement, and the call is stated or the failure is proven.",
       severity: "note",
-      fits: (seen) => failsTheSameWay(seen.base?.failure, seen.head.failure) && (isStated(seen) || isProven(seen)),
+      fits: (seen) => seen.isOld && (isStated(seen) || isProven(seen)),
     },
     {
       name: "refuses-our-flag",
@@ -151,7 +151,7 @@ export const VERDICTS: Record<"skipped" | "passed" | "failed" | "further", Verdi
     },
     {
       name: "always-raises",
-      when: "It ran on base, and every call now meets a `raise`.",
+      when: "It ran on base, and every call now meets a `raise` or an `assert` that cannot hold. A class may leave a method to its subclasses.",
       severity: "error",
       fits: refusesEverything,
     },

@@ -1,35 +1,13 @@
 /** What speaks for a further call: nobody asked for it, so its failure counts only with a witness. */
 import { calledName } from "../../python/call-arguments.ts";
 import { type PlainNode, parsePlain } from "../../python/plain-tree.ts";
-import { nodesOnLine, statementOf } from "../../python/statements.ts";
 import { passed, traceOf } from "../../trace/protocol.ts";
 import { factIn } from "../../trace/schema/facts.ts";
 import { dependsOn, sidesOf } from "../sizes.ts";
+import { refusesEverything } from "./refusals.ts";
 import type { Seen } from "./seen.ts";
 
 const shortName = ({ head }: Seen): string => head.callee?.name.split(".").at(-1) ?? "";
-
-/** Whether it stands directly in its function, with no way out before it. */
-function alwaysRuns(statement: PlainNode | undefined): boolean {
-  const owner = statement?.parent?.parent;
-  return (
-    !!statement &&
-    !!owner?.is("function_definition") &&
-    !owner.find("return_statement").some(({ line }) => line < statement.line)
-  );
-}
-
-/** A `raise` that every call meets marks no edge of the domain. To make a method abstract is another matter. */
-export async function refusesEverything({ head: { failure }, statement, changes, change }: Seen): Promise<boolean> {
-  if (!statement?.is("raise_statement") || failure?.type === "NotImplementedError") return false;
-  // A function that only raises may be called under a new check.
-  for (const { path, line } of failure?.frames.filter((site) => changes.at(site)) ?? []) {
-    const module = await parsePlain(path, (await change.head.text(path)) ?? "");
-    const node = module && nodesOnLine(module, line).at(-1);
-    if (!alwaysRuns(node && statementOf(node))) return false;
-  }
-  return alwaysRuns(statement);
-}
 
 export async function refusesOurCall(seen: Seen): Promise<boolean> {
   const { head, call, changes, isRefusal, isFlipped } = seen;

@@ -15,6 +15,7 @@ from dgr_runner.adapters.pytorch.probes.conditions.cpu_tensors import CpuTensors
 from dgr_runner.adapters.pytorch.probes.conditions.dropout import DropoutInEval
 from dgr_runner.adapters.pytorch.probes.conditions.modes import Modes
 from dgr_runner.adapters.pytorch.probes.costs import Costs, peak_bytes
+from dgr_runner.adapters.pytorch.probes.full_precision import keep_gpu_exact
 from dgr_runner.adapters.pytorch.probes.laws import engine
 from dgr_runner.adapters.pytorch.probes.laws.averages import Averages
 from dgr_runner.adapters.pytorch.probes.laws.precision import UnsafeUnderAutocast
@@ -62,6 +63,7 @@ class Suite:
         self._trained: dict[int, Any] = {}
         self._is_loss_unseen = False
         self.log = Log(self._source)
+        keep_gpu_exact()
 
     def watch_training(self, data: MadeUpData | None = None) -> None:
         log = self.log = Log(self._source)
@@ -116,12 +118,21 @@ class Suite:
         return probed
 
     def probe_model(self, model: Model, inputs: Inputs, own_step: Callable[[], None] | None) -> Probed:
-        log, found = Log(self._source), State(model)
+        log = Log(self._source)
+        probed: Probed = {}
+        # After a device-side assert even a copy of a buffer raises, which must not take the job's other results along.
+        with _attempt(log, "the probes"):
+            found = State(model)
+            self._probe(model, inputs, own_step, log, probed)
+            found.restore()
+        self._recorder.take_steps()
+        return {**probed, **log.result()}
+
+    def _probe(self, model: Model, inputs: Inputs, own_step: Callable[[], None] | None, log: Log, probed: Probed) -> None:
         trial = Trial(model, inputs, self._audience, log, self._is_abstract, self._budget)
         trial.is_stated = any(capture.model is model for capture in self._recorder.captures)
         trial.follows_base = bool(self._recorder.job["calls"])
         probes = self._recorder.job["probe"]
-        probed: Probed = {}
         if probes:
             with untraced(), _attempt(log, "training mode"):
                 probed["profile"] = self._in_training(trial)
@@ -137,9 +148,6 @@ class Suite:
                 probed.update(self.behaviours.of_model(trial))
             if probes and not trial.is_abstract():
                 engine.try_laws(engine.WITH_SHARED_WEIGHTS, trial)
-        found.restore()
-        self._recorder.take_steps()
-        return {**probed, **log.result()}
 
     def _in_own_step(self, step: Callable[[], None]) -> Probed:
         self.watch_training()

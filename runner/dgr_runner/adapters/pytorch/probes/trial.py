@@ -12,6 +12,7 @@ from typing import Any, Callable
 
 import torch
 
+from dgr_runner.adapters.pytorch.probes.full_precision import use_full_precision
 from dgr_runner.adapters.pytorch.probes.source import Source
 from dgr_runner.adapters.pytorch.probes.watching import Audience, Log, Watcher
 from dgr_runner.adapters.pytorch.state import State
@@ -95,6 +96,7 @@ class Trial:
         given = self.inputs if inputs is None else inputs
         args, kwargs = map_tensors(given, _fresh) if copies else given
         set_mode(self.model, training)
+        use_full_precision()
         torch.manual_seed(seed) if torch.cuda.is_initialized() else torch.default_generator.manual_seed(seed)
         self._audience.watchers = list(watchers)
         try:
