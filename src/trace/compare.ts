@@ -86,7 +86,7 @@ export async function compare(
   target: Target,
   build: Build,
   probe = true,
-  progress?: () => Progress,
+  progress?: Progress,
 ): Promise<Comparison> {
   const stated = statedCalls(target.setting);
   const options = { search: true, probe };
@@ -97,7 +97,7 @@ export async function compare(
   const proven = base ? provenCalls(base) : [];
   const known =
     base && proven.length > 0 && passed(traceOf(base, BUILD_KEY)) ? { ...base.build, path: build.path } : build;
-  const further = progress && { ...progress(), touched: base?.touched ?? [] };
+  const further = progress && { ...progress, touched: base?.touched ?? [] };
   const brief = !!base && proven.length === 0 && base.calls.some(({ inputs }) => inputs);
   const request = { ...options, brief, build: known, calls: proven.length > 0 ? proven : stated };
   let head = await tracer.run("head", { ...request, further });

@@ -17,6 +17,8 @@ export function unreachedIn(comparisons: readonly Comparison[]): Unreached[] {
   return [...new Map(missed.map((site) => [placeKey(site), site])).values()];
 }
 
+export const NO_PROGRESS: Progress = { covered: [], called: [] };
+
 export function progressIn(comparisons: readonly Comparison[]): Progress {
   const runs = comparisons.map(({ head }) => head);
   const callees = runs.flatMap(({ traces }) => traces.filter(passed).flatMap(({ callee }) => callee ?? []));

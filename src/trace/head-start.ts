@@ -3,26 +3,36 @@ import type { Deadline } from "../support/deadline.ts";
 import type { Comparison } from "./compare.ts";
 import { keyOf } from "./coverage.ts";
 
-type Compare = (target: Target, deadline: Deadline) => Promise<Comparison | undefined>;
+type Result = Promise<Comparison | undefined>;
 
 /**
  * Runs the changed definitions alone, beside the scripts and tests. Those are the better evidence, so a result is
  * only kept in hand: it counts if they do not run the definition, or not in time.
  */
 export class HeadStart {
-  private readonly started = new Map<Target, { result: Promise<Comparison | undefined>; deadline: Deadline }>();
+  /** Set while it takes a core. */
+  running?: Promise<void>;
+  private targets: readonly Target[] = [];
+  private readonly started = new Map<Target, { result: Result; deadline: Deadline }>();
   private isStopped = false;
 
   constructor(
     private readonly deadline: Deadline,
-    private readonly compare: Compare,
+    private readonly compare: (target: Target, deadline: Deadline) => Result,
   ) {}
 
+  start(targets: readonly Target[]): void {
+    this.targets = targets;
+    this.running = this.runEach().finally(() => {
+      this.running = undefined;
+    });
+  }
+
   /** One after another, since running a class also runs those that it holds. */
-  async run(targets: readonly Target[], hasRun: (target: Target) => boolean): Promise<void> {
+  private async runEach(): Promise<void> {
     const ran = new Set<string>();
-    for (const target of targets.filter(({ changed }) => changed)) {
-      if (this.isStopped || hasRun(target) || ran.has(keyOf(target))) continue;
+    for (const target of this.targets) {
+      if (this.isStopped || ran.has(keyOf(target))) continue;
       const deadline = this.deadline.copy();
       const result = this.compare(target, deadline);
       this.started.set(target, { result, deadline });
@@ -38,9 +48,9 @@ export class HeadStart {
     for (const [target, { deadline }] of this.started) if (!isWanted(target)) deadline.bringForward(0);
   }
 
-  take(target: Target): Promise<Comparison | undefined> | undefined {
-    const result = this.started.get(target)?.result;
-    this.started.delete(target);
-    return result;
+  /** Of one of its targets. One that it did not get to is now run in the same way, so how far it got changes nothing. */
+  resultOf(target: Target, deadline: Deadline): Result | undefined {
+    if (!this.targets.includes(target)) return undefined;
+    return Promise.resolve(this.started.get(target)?.result).then((early) => early ?? this.compare(target, deadline));
   }
 }

@@ -30,7 +30,7 @@ export async function compareSmallFirst(
   target: Target,
   build: Build,
   probe: boolean,
-  progress?: () => Progress,
+  progress?: Progress,
 ): Promise<Comparison> {
   const shrink = build.shrink ?? (build.framework === "pytorch" && !build.stated && !build.plain);
   const small = await compare(runs, target, shrink ? { ...build, shrink } : build, probe, progress);

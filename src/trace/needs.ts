@@ -1,0 +1,154 @@
+import type { Target } from "../select/plan.ts";
+import { buildOf, type Comparison, resizingIn } from "./compare.ts";
+import { hasOpenLines, keyOf, unreachedIn } from "./coverage.ts";
+import { BUILD_KEY, type Build, namesConfigFile, passed } from "./protocol.ts";
+import type { Variant } from "./variants.ts";
+
+/** Factories differ in their constants, so this many run even when they show no new class or line. */
+const FACTORIES_FOR_VARIETY = 5;
+/** Enough to show whether a patch fits more than one set of constants. */
+const FACTORIES_ONCE_BROKEN = 2;
+const MOST_CHANGED_FACTORIES = 16;
+const ATTEMPTS_AT_A_CLASS = 3;
+const MOST_VARIANTS = 12;
+const MOST_EDGES = 3;
+const MOST_PARTS = 3;
+
+export interface Job {
+  target: Target;
+  build: Build;
+  probe: boolean;
+  further: boolean;
+  isOnlyProbed: boolean;
+}
+
+/** Which runs are still needed, given those that were recorded. To be given a job uses up its allowance. */
+export class Needs {
+  comparisons: Comparison[] = [];
+  /** Those that were needed and came after the time budget. */
+  late: Target[] = [];
+  private settled = new Set<string>();
+  private attempts = new Map<string, number>();
+  private builds = new Set<string>();
+  private probed = new Set<string>();
+  private tally = { isBroken: false, edges: 0, factories: 0, variants: 0, parts: 0, jobsInRound: 0 };
+
+  constructor(
+    private readonly everything: boolean,
+    private readonly hasChangedClass: boolean,
+  ) {}
+
+  copy(): Needs {
+    const { comparisons, late, settled, attempts, builds, probed, tally } = this;
+    const own = structuredClone({ settled, attempts, builds, probed, tally });
+    const lists = { comparisons: [...comparisons], late: [...late] };
+    return Object.assign(new Needs(this.everything, this.hasChangedClass), own, lists);
+  }
+
+  startRound(): void {
+    this.tally.jobsInRound = 0;
+  }
+
+  hasRun(target: Target): boolean {
+    return this.settled.has(keyOf(target));
+  }
+
+  ofTarget(target: Target): Job | undefined {
+    return this.isNeeded(target) ? this.jobFor(target, buildOf(target)) : undefined;
+  }
+
+  ofVariant(variant: Variant): Job | undefined {
+    return this.isWorthwhile(variant) ? this.jobFor(variant.target, variant.build) : undefined;
+  }
+
+  private isNeeded(target: Target): boolean {
+    if (target.kind === "class") return !this.settled.has(keyOf(target)) || this.wantsRealValues(target);
+    if (target.kind === "functions") return hasOpenLines(target, this.comparisons);
+    if (target.example) return this.addsSomething(target);
+    if (target.kind !== "factory") return true;
+    const open = target.reaches.map(keyOf).filter((key) => !this.settled.has(key));
+    const promising = open.filter((key) => (this.attempts.get(key) ?? 0) < ATTEMPTS_AT_A_CLASS);
+    const variety = this.tally.isBroken && !this.everything ? FACTORIES_ONCE_BROKEN : FACTORIES_FOR_VARIETY;
+    const allowance = target.changed && !this.everything ? MOST_CHANGED_FACTORIES : variety;
+    const wantsLines =
+      !this.tally.isBroken && this.tally.factories < MOST_CHANGED_FACTORIES && unreachedIn(this.comparisons).length > 0;
+    const forVariety = target.needsArguments
+      ? target.reaches.length === 0 && wantsLines
+      : this.tally.factories < allowance || wantsLines;
+    if (promising.length === 0 && !forVariety && !(this.comparisons.length === 0 && this.tally.factories === 0))
+      return false;
+    for (const key of open) this.attempts.set(key, (this.attempts.get(key) ?? 0) + 1);
+    this.tally.factories++;
+    return true;
+  }
+
+  /** An example runs for a model that nothing else got to run, or for changed lines that it may reach. */
+  private addsSomething({ reaches, changed }: Target): boolean {
+    const hasOpenModel = reaches.some((each) => !this.settled.has(keyOf(each)));
+    return !this.tally.isBroken && (hasOpenModel || (changed && unreachedIn(this.comparisons).length > 0));
+  }
+
+  /** A part of a model that is too large for the probes, or that does not run to its end, may do so alone. */
+  private wantsRealValues(target: Target): boolean {
+    const withValues = this.comparisons.filter(
+      ({ head }) => head.device !== "meta" && head.traces.some((each) => each.key === each.subject && passed(each)),
+    );
+    const hadThem = withValues.some(({ head }) => head.classes.some((each) => keyOf(each) === keyOf(target)));
+    // Where only a function changed, one of the classes that use it will do.
+    const isNearest = target.changed || (withValues.length === 0 && !this.hasChangedClass);
+    const isWanted = isNearest && !hadThem && !this.tally.isBroken && !this.everything;
+    return isWanted && this.tally.parts++ < MOST_PARTS;
+  }
+
+  private isWorthwhile({ build, isFedAnew, purposes }: Variant): boolean {
+    const isKnown = this.builds.has(JSON.stringify(build)) || purposes.every((each) => this.builds.has(each));
+    if (isKnown || this.tally.variants >= MOST_VARIANTS) return false;
+    const namesFile = Object.values(build.options ?? {}).some(namesConfigFile);
+    // A change to a script or its data reaches every model that the script can choose.
+    const choosesModel = typeof Object.values(build.options ?? {})[0] === "string" && isFedAnew;
+    const isWanted =
+      !!build.decisive || ((namesFile || choosesModel) && !build.overrides) || unreachedIn(this.comparisons).length > 0;
+    if (build.edge && this.tally.edges++ >= MOST_EDGES) return false;
+    this.tally.variants += Number(isWanted);
+    for (const purpose of isWanted ? purposes : []) this.builds.add(purpose);
+    return isWanted;
+  }
+
+  private jobFor(target: Target, build: Build): Job {
+    this.builds.add(JSON.stringify(build));
+    // The first two start together, so neither knows what the other will have probed.
+    const isRepeat =
+      this.tally.jobsInRound++ >= 2 &&
+      target.kind === "factory" &&
+      !target.changed &&
+      !build.overrides &&
+      target.reaches.length > 0 &&
+      target.reaches.every((each) => this.probed.has(keyOf(each)));
+    const isOnlyProbed = target.kind === "class" && !build.overrides && this.hasRun(target);
+    const probe = !isRepeat && !build.edge && !build.plain;
+    const further = !isOnlyProbed && !build.edge && !build.madeUp && !this.everything;
+    return { target, build, probe, further, isOnlyProbed };
+  }
+
+  /** Without a comparison, the deadline cut the job off. */
+  record({ target, build, isOnlyProbed }: Job, comparison: Comparison | undefined): void {
+    if (!comparison) return void this.late.push(target);
+    this.comparisons.push(isOnlyProbed ? { ...comparison, isOnlyProbed } : comparison);
+    if (isOnlyProbed) return;
+    const { base, head } = comparison;
+    for (const ran of head.classes) this.settled.add(keyOf(ran));
+    // The blocks of a model that has just broken are checked with its repair, where their arguments are known.
+    const broke = head.traces.some(({ key, failure, stated, callee }) => {
+      if (callee || build.edge || build.madeUp) return false;
+      const wasFine = passed(base?.traces.find((each) => each.key === key));
+      return failure && failure.phase !== "caller" && (wasFine || (stated && key === BUILD_KEY));
+    });
+    this.tally.isBroken ||= broke;
+    // A script or a test may have picked another size. Only a factory can then tell whether the classes are as they were.
+    const mayBeOtherPick =
+      ["script", "test"].includes(target.kind) && head.traces.some((each) => resizingIn(comparison, each));
+    for (const ran of mayBeOtherPick ? [] : [...head.classes, ...(base?.classes ?? [])]) this.probed.add(keyOf(ran));
+    const owners = [...(base?.classes ?? []), ...head.traces.flatMap(({ model }) => model ?? [])];
+    for (const model of broke ? owners : []) this.settled.add(keyOf(model));
+  }
+}
