@@ -45,6 +45,8 @@ def check(tree: Path, name: str, args: argparse.Namespace) -> history.Json:
 def verdict_as_is(report: history.Json) -> str:
     if any(finding["severity"] != "note" for finding in report["findings"]):
         return "FAILED"
+    if any(each["check"].startswith("the behaviour of ") for each in report["skipped"]):
+        return "not compared"
     is_same = any(model.get("behaviour", {}).get("status") == "same" for model in report["models"])
     return "same" if is_same else "not compared"
 

@@ -522,13 +522,18 @@ class PassOutput(_PassOutput, total=False):
     value: int
 
 
-class Pass(TypedDict):
+class _Pass(TypedDict):
     training: bool
     values: list[Computed]
     places: list[PassPlace]
     outputs: list[PassOutput]
     gradients: dict[str, Print]
     buffers: dict[str, Print]
+    lines: list[Site]
+
+
+class Pass(_Pass, total=False):
+    updates: dict[str, Print]
 
 
 class _BehaviourWeight(TypedDict):
@@ -540,12 +545,22 @@ class BehaviourWeight(_BehaviourWeight, total=False):
     start: float
 
 
-class Behaviour(TypedDict):
+class BehaviourModel(TypedDict):
+    path: str
+    name: str
+
+
+class _Behaviour(TypedDict):
     inputs: list[Print]
     weights: list[BehaviourWeight]
     constants: dict[str, Print]
     draws: int
     passes: list[Pass]
+
+
+class Behaviour(_Behaviour, total=False):
+    isMadeUp: bool
+    model: BehaviourModel | None
 
 
 class _Observation(TypedDict):
@@ -698,6 +713,8 @@ class Trace(_Trace, total=False):
     origins: list[OriginRecord]
     outputAxes: list[list[int]]
     probed: Probed
+    trains: bool
+    training: Behaviour
 
 
 class _Unreached(TypedDict):
@@ -706,7 +723,7 @@ class _Unreached(TypedDict):
 
 
 class Unreached(_Unreached, total=False):
-    why: Literal["guard", "not-called", "after-failure"]
+    why: Literal["guard", "not-called", "after-failure", "unjudged"]
 
 
 class _Run(TypedDict):
@@ -732,7 +749,6 @@ class Run(_Run, total=False):
 
 class Answer(TypedDict, total=False):
     run: Run
-    selfContained: bool
     stopped: str
     busy: str
     refused: str

@@ -2,7 +2,7 @@
 import type { Finding, Location } from "../finding/finding.ts";
 import { type Step, type Trace, traceOf } from "../trace/protocol.ts";
 import type { Profile } from "../trace/schema/observations.ts";
-import type { Compared } from "./behaviour/compare.ts";
+import type { Compared } from "./behaviour/outcome.ts";
 import type { ChangedLine, ChangedLines } from "./changed-lines.ts";
 import { inputsText } from "./traces.ts";
 

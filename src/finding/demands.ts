@@ -1,5 +1,5 @@
 /** What a user may ask of a check besides the lack of findings. Every door decides it here. */
-import { BEHAVIOUR_OF, leftOutTracing, MODELS, type Report, ranNothing, wasCutShort } from "./report.ts";
+import { BEHAVIOUR_OF, coversModels, leftOutTracing, type Report, ranNothing, wasCutShort } from "./report.ts";
 
 export interface Demands {
   /** A percentage. */
@@ -13,7 +13,7 @@ const UNREAD_CODE = /^(?!the ).*\.(py|ipynb)$/;
 /** Whether code was left out before its lines could be counted. */
 function isCountIncomplete(report: Report): boolean {
   const { lines, models, skipped } = report;
-  if (skipped.some(({ check }) => check === MODELS || UNREAD_CODE.test(check))) return true;
+  if (skipped.some((each) => coversModels(each) || UNREAD_CODE.test(each.check))) return true;
   return !lines && (leftOutTracing(report) || wasCutShort(report) || models.some(({ status }) => status === "skipped"));
 }
 
@@ -28,7 +28,8 @@ function aboutBehaviour(report: Report): string[] {
   const subjects = report.skipped.flatMap(({ check }) =>
     check.startsWith(BEHAVIOUR_OF) ? [check.slice(BEHAVIOUR_OF.length)] : [],
   );
-  if (subjects.length > 0) return [`not shown to be the same: ${[...new Set(subjects)].join(", ")}`];
+  if (subjects.length > 0 && !ranNothing(report))
+    return [`not shown to be the same: ${[...new Set(subjects)].join(", ")}`];
   const isOpen = isCountIncomplete(report) || ranNothing(report) || leftOutTracing(report) || wasCutShort(report);
   return isOpen ? ["not checked: it cannot be shown that behaviour is the same"] : [];
 }

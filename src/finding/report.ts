@@ -58,14 +58,15 @@ export function wasCutShort({ models, skipped }: Pick<Report, "models" | "skippe
 export type StageResult = Partial<Omit<Report, "version">>;
 
 export const TRACING = "tracing";
-/** The stage that selects and traces, where it was not even started. */
-export const MODELS = "models";
 export const THE_GPU = "the GPU";
 /** Leads the name of what `--expect-same` could not compare. */
 export const BEHAVIOUR_OF = "the behaviour of ";
 
+/** Whether it stands for the whole stage that selects and traces, alone or with the stages before. */
+export const coversModels = ({ check }: SkippedCheck): boolean => /(^| and )models$/.test(check);
+
 export function leftOutTracing({ skipped }: Pick<Report, "skipped">): boolean {
-  return skipped.some(({ check }) => check === TRACING || check === MODELS);
+  return skipped.some((each) => each.check === TRACING || coversModels(each));
 }
 
 /** Whether there was code to run and none of it ran, so that the lack of findings says little. */

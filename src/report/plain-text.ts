@@ -1,6 +1,7 @@
 import { SEVERITIES } from "../finding/finding.ts";
 import type { LineCount, LinesNotRun } from "../finding/lines.ts";
-import { type ModelResult, type Report, ranNothing } from "../finding/report.ts";
+import { MOST_RANGES, rangesOf } from "../finding/places.ts";
+import { type ModelResult, OUT_OF_TIME, type Report, ranNothing, wasCutShort } from "../finding/report.ts";
 
 export function counted(count: number, noun: string): string {
   return `${count} ${noun}${count === 1 ? "" : "s"}`;
@@ -8,21 +9,19 @@ export function counted(count: number, noun: string): string {
 
 export const ranText = ({ ran, changed }: LineCount): string => `ran ${ran} of ${counted(changed, "changed line")}`;
 
-const MOST_RANGES = 12;
-
 /** Such as `net.py:3-5, 9`. */
 export function placesOf({ path, lines, places }: LinesNotRun): string {
   if (places) {
     const cells = places.slice(0, MOST_RANGES).map(({ cell }) => `cell ${cell.index}, line ${cell.line}`);
     return `${path} (${cells.join("; ")}${places.length > MOST_RANGES ? " and more" : ""})`;
   }
-  const [known, firsts] = [new Set(lines), lines.filter((line, index) => lines[index - 1] !== line - 1)];
-  const ranges = firsts.slice(0, MOST_RANGES).map((first) => {
-    let last = first;
-    while (known.has(last + 1)) last++;
-    return last > first ? `${first}-${last}` : `${first}`;
-  });
-  return `${path}:${ranges.join(", ")}${firsts.length > MOST_RANGES ? " and more" : ""}`;
+  return rangesOf(path, lines);
+}
+
+/** What the lack of findings is worth. */
+function cleanText(report: Report): string {
+  if (wasCutShort(report)) return `${ranNothing(report) ? "not checked" : "not fully checked"}: ${OUT_OF_TIME}`;
+  return ranNothing(report) ? "not checked: the code was only read, and none of it ran" : "no findings";
 }
 
 export function summaryOf(report: Report): string {
@@ -35,6 +34,6 @@ export function summaryOf(report: Report): string {
     const count = models.filter((model) => model.status === status).length;
     return count > 0 ? [`${counted(count, "model")} ${status}`] : [];
   });
-  const clean = ranNothing(report) ? "not checked: the code was only read, and none of it ran" : "no findings";
+  const clean = cleanText(report);
   return `${bySeverity.join(", ") || clean}; ${byStatus.join(", ") || "no model traced"}`;
 }

@@ -3,6 +3,7 @@ import type { Finding, Fix, Location, ShapeRow } from "../finding/finding.ts";
 import { type LinesNotRun, WHY_NOT_RUN } from "../finding/lines.ts";
 import { placeOf, placeOfEdit } from "../finding/places.ts";
 import { OUT_OF_TIME, type Report, ranNothing } from "../finding/report.ts";
+import { addTo } from "../support/collections.ts";
 import { printable } from "../support/printable.ts";
 import { placesOf, ranText, summaryOf } from "./plain-text.ts";
 
@@ -74,7 +75,7 @@ const firstOf = ([first, ...others]: string[]): string =>
 /** One entry for each reason, since one missing package can skip a hundred models. */
 function skippedLines({ models, skipped }: Report, colours: Colours): string[] {
   const subjects = new Map<string, string[]>();
-  const add = (subject: string, reason: string) => subjects.set(reason, [...(subjects.get(reason) ?? []), subject]);
+  const add = (subject: string, reason: string) => addTo(subjects, reason, subject);
   for (const { check, reason } of skipped) add(check, reason);
   for (const { name, path, status, reason = "" } of models)
     if (status === "skipped") add(name === path ? name : `${name} (${path})`, reason);
@@ -96,11 +97,22 @@ function unreachedLines({ lines, unreached }: Report, colours: Colours): string[
   return places.length > 0 ? [`${colours.yellow("never ran")} ${printable(shortList(places).join(", "))}`] : [];
 }
 
+const CONFINED = {
+  landlock: "confined by Landlock",
+  bubblewrap: "confined by bubblewrap",
+  seatbelt: "confined by Seatbelt",
+  none: "not confined",
+};
+
+function leadLines({ lines, confinement }: Report): string[] {
+  return lines ? [`dgr-hook: ${ranText(lines)}${confinement ? `, ${CONFINED[confinement]}` : ""}`] : [];
+}
+
 export function renderTerminal(report: Report, { colour = false } = {}): string {
   const colours = picocolors.createColors(colour);
   const summary = `dgr-hook: ${summaryOf(report)}`;
   const blocks = [
-    report.lines ? [`dgr-hook: ${ranText(report.lines)}`] : [],
+    leadLines(report),
     ...report.findings.flatMap((finding) => findingBlocks(finding, colours)),
     [
       ...skippedLines(report, colours),
@@ -117,7 +129,7 @@ export function renderTerminal(report: Report, { colour = false } = {}): string 
 /** All but the findings. */
 export function renderCoverage(report: Report): string {
   const colours = picocolors.createColors(false);
-  const lead = report.lines ? [`dgr-hook: ${ranText(report.lines)}`] : [];
+  const lead = leadLines(report);
   const left = [...skippedLines(report, colours), ...unreachedLines(report, colours)];
   return `${[...lead, ...left, `dgr-hook: ${summaryOf(report)}`].join("\n")}\n`;
 }

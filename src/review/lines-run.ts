@@ -1,19 +1,21 @@
 /** Counts the changed lines that ran, and says why each of the others did not. */
 import type { Change } from "../change/change.ts";
 import type { ChangedLines } from "../diagnose/changed-lines.ts";
+import { codeFiles } from "../diagnose/code-files.ts";
+import type { Judgement } from "../diagnose/problem.ts";
 import { type LineCount, lineCount, type WhyNotRun } from "../finding/lines.ts";
 import { isNamed } from "../python/names.ts";
 import type { PlainNode } from "../python/plain-tree.ts";
 import { executedStatementOf } from "../python/statements.ts";
-import { frameworksIn } from "../select/frameworks.ts";
-import { outlineOf } from "../select/outline.ts";
 import type { Target } from "../select/plan.ts";
 import { isPythonPath } from "../source/file-kinds.ts";
-import type { Run, Site } from "../trace/protocol.ts";
+import { groupBy } from "../support/collections.ts";
+import { placeKey } from "../trace/coverage.ts";
+import { passed, type Site, type Trace } from "../trace/protocol.ts";
 
 /** What the runs of head came to. Without it, nothing was traced. */
 export interface Traced {
-  runs: Run[];
+  judgements: readonly Judgement[];
   isCutShort: boolean;
 }
 
@@ -22,12 +24,44 @@ const LAYER = /^torch\.nn\.(?!Module|Parameter|Buffer|Sequential|Identity|\w+Los
 /** The runner records no more steps than this. */
 const MOST_STEPS = 3000;
 
-const keyOf = ({ path, line }: Site): string => `${line} ${path}`;
-
 function buildsLayer(statement: PlainNode): boolean {
   const assignment = statement.children[0];
   const isAttribute = assignment?.child("left")?.child("object")?.text === "self";
   return isAttribute && isNamed(assignment.child("right")?.child("function"), LAYER);
+}
+
+type Place = Site & { statement?: PlainNode };
+
+/** Tells whether a run that started a line came to a verdict on it: it passed, or its failure was held against the code. */
+function verdictsOf({ comparison: { head, target }, problems }: Judgement): (place: Place) => boolean {
+  const isDecided = (trace: Trace): boolean =>
+    passed(trace) || problems.some((problem) => problem.head.key === trace.key && !!problem.head.failure);
+  const [built, ...calls] = head.traces as [Trace, ...Trace[]];
+  const ranAlone = built.failure
+    ? isDecided(built)
+    : calls.length === 0 && passed(built) && (built.steps.length > 0 || target.kind === "functions");
+  const hasVerdict = ranAlone || calls.some(isDecided) || problems.some(({ head: trace }) => trace.failure);
+  const undecided = head.traces.filter((trace) => !isDecided(trace));
+  const raised = [
+    ...(problems.some(({ head: trace }) => trace.failure)
+      ? []
+      : head.unreached.filter(({ why }) => why === "unjudged")),
+    // One that raised in a further call has been left out by the runner, unless another call got past it.
+    ...undecided.flatMap(({ failure, key, subject = key }) => (key === subject && failure?.frames.at(-1)) || []),
+  ];
+  const uncalled = undecided.flatMap(({ key, subject, model }) =>
+    key === subject && model && !head.classes.some(({ name }) => name === model.name) ? [model] : [],
+  );
+  const reached = new Set(hasVerdict ? head.reached.map(placeKey) : []);
+  return ({ statement, ...site }) => {
+    if (!reached.has(placeKey(site))) return false;
+    const last = statement?.is("expression_statement", "return_statement") ? statement.endLine : site.line;
+    const owner = uncalled.length > 0 && statement?.above("class_definition")?.child("name")?.text;
+    return (
+      !raised.some(({ path, line }) => path === site.path && site.line <= line && line <= last) &&
+      !uncalled.some(({ path, name }) => path === site.path && name === owner)
+    );
+  };
 }
 
 /** Nothing for a change with no deep-learning code to run. */
@@ -37,47 +71,46 @@ export async function linesRun(
   targets: readonly Target[],
   traced?: Traced,
 ): Promise<LineCount | undefined> {
-  const { runs = [], isCutShort } = traced ?? {};
-  const reached = new Set(runs.flatMap((run) => run.reached.map(keyOf)));
-  const unreached = runs.flatMap((run) => run.unreached);
+  const { judgements = [], isCutShort } = traced ?? {};
+  const runs = judgements.map(({ comparison }) => comparison.head);
+  const verdicts = judgements.map(verdictsOf);
+  const reached = new Set(runs.flatMap((run) => run.reached.map(placeKey)));
+  const unreached = groupBy(
+    runs.flatMap((run) => run.unreached),
+    placeKey,
+  );
   const traces = runs.flatMap((run) => run.traces);
   const called = new Set(
     traces.flatMap(({ steps, failure }) =>
-      [...steps, failure?.step].flatMap((step) => (step?.built ? keyOf(step.built) : [])),
+      [...steps, failure?.step].flatMap((step) => (step?.built ? placeKey(step.built) : [])),
     ),
   );
   const isComplete = traces.every(({ steps }) => steps.length < MOST_STEPS);
 
-  const places = new Map<string, Site & { statement?: PlainNode }>();
-  for (const path of new Set(changes.lines.map((line) => line.path))) {
-    const written = changes.lines.filter((line) => line.path === path && line.pieces.length > 0);
-    const isUsed = targets.some((target) => target.path === path) || written.some((line) => reached.has(keyOf(line)));
-    if (
-      isPythonPath(path) &&
-      (isUsed || frameworksIn(await outlineOf(path, (await change.head.text(path)) ?? "")).length > 0)
-    ) {
-      for (const statement of written.flatMap((line) => executedStatementOf(line.statement) ?? []))
-        places.set(keyOf(statement), { path, line: statement.line, statement });
-    } else if (!isPythonPath(path)) {
-      // A key of a configuration file counts where the runner could tell whether it was read.
-      for (const line of written.filter(
-        (each) => reached.has(keyOf(each)) || unreached.some((site) => keyOf(site) === keyOf(each)),
-      ))
-        places.set(keyOf(line), line);
-    }
+  const code = await codeFiles({ change, changes }, targets, runs);
+  const places = new Map<string, Place>();
+  for (const line of changes.lines.filter(({ pieces }) => pieces.length > 0)) {
+    const { path } = line;
+    const statement = code.has(path) ? executedStatementOf(line.statement) : undefined;
+    if (statement) places.set(placeKey(statement), { path, line: statement.line, statement });
+    // A key of a configuration file counts where the runner could tell whether it was read.
+    else if (!isPythonPath(path) && (reached.has(placeKey(line)) || unreached.has(placeKey(line))))
+      places.set(placeKey(line), { path, line: line.line });
   }
 
-  function whyNot({ statement, ...site }: Site & { statement?: PlainNode }): WhyNotRun | undefined {
-    if (reached.has(keyOf(site))) {
+  function whyNot(place: Place): WhyNotRun | undefined {
+    const { statement } = place;
+    if (reached.has(placeKey(place))) {
+      if (!verdicts.some((isJudged) => isJudged(place))) return "unjudged";
       const isIdle =
         statement &&
         isComplete &&
         buildsLayer(statement) &&
-        !statement.find("call").some((call) => called.has(keyOf(call)));
+        !statement.find("call").some((call) => called.has(placeKey(call)));
       return !isIdle ? undefined : traces.some(({ failure }) => failure) ? "after-failure" : "layer-not-called";
     }
     if (!statement) return "not-read";
-    const told = unreached.filter((each) => keyOf(each) === keyOf(site)).map(({ why }) => why);
+    const told = unreached.get(placeKey(place))?.map(({ why }) => why) ?? [];
     const known = (["after-failure", "guard"] as const).find((why) => told.includes(why));
     return known ?? (isCutShort ? "out-of-time" : told.length > 0 ? "not-called" : "untraced");
   }

@@ -1,4 +1,4 @@
-import type { Compared } from "../diagnose/behaviour/compare.ts";
+import type { Compared } from "../diagnose/behaviour/outcome.ts";
 import type { ChangedLines } from "../diagnose/changed-lines.ts";
 import type { Judgement } from "../diagnose/problem.ts";
 import { nameOf } from "../diagnose/problem.ts";
@@ -46,7 +46,8 @@ function resultsIn({ comparison, problems }: Judgement, interpreter: Interpreter
     const model = { name: nameOf(comparison, trace), path: isEntry ? (trace.model ?? target).path : target.path };
     const isBroken = faults.some((fault) => nameOf(comparison, fault.head) === model.name);
     const isFine =
-      (trace.key === BUILD_KEY ? ranInScript : passed(trace)) || (ranInScript && built.model?.name === model.name);
+      (trace.key === BUILD_KEY ? ranInScript : passed(trace)) ||
+      (ranInScript && built.model?.name === model.name && trace.skipped?.kind !== "lacking");
     // A script or a builder that cannot run says nothing about its models, which are then built without it.
     const isMeans =
       (isEntry && trace.key === BUILD_KEY) ||
@@ -109,7 +110,8 @@ export function withBehaviour(results: readonly ModelResult[], compared: readonl
     if (!found) return result;
     const site = found.status === "differs" ? found.site : undefined;
     const location = site && { ...site, endLine: site.line };
-    return { ...result, behaviour: { status: found.status, summary: found.summary, ...(location && { location }) } };
+    const status = found.status === "partly" ? "not-compared" : found.status;
+    return { ...result, behaviour: { status, summary: found.summary, ...(location && { location }) } };
   });
 }
 

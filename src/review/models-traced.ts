@@ -42,14 +42,15 @@ export async function traceModels(
   try {
     tracer.related = plan.related;
     const { deadline = new Deadline(), expectSame = false } = options;
-    const facts = { change, changes: await ChangedLines.of(change), tracer: tracer.until(deadline) };
+    const facts = { change, changes: await ChangedLines.of(change, deadline), tracer: tracer.until(deadline) };
     const { changes } = facts;
     const { judgements, late } = await judgeTargets(facts, tracer, targets, { ...options, deadline });
     const comparisons = judgements.map(({ comparison }) => comparison);
-    const [findings, compared] = await Promise.all([
+    const [findings, behaviours] = await Promise.all([
       findingsFor(facts, judgements, options, known),
-      compareBehaviour(facts, comparisons),
+      compareBehaviour(facts, targets, comparisons, expectSame),
     ]);
+    const { compared } = behaviours;
     // What lies past a failure was not reached either, which is no news.
     const isBroken = judgements.some(({ problems }) => problems.some(({ severity }) => severity === "error"));
     const modelFiles = new Set(
@@ -71,14 +72,14 @@ export async function traceModels(
       (check) => ({ check, reason: OUT_OF_TIME }),
     );
     return {
-      lines: await linesRun(change, changes, targets, { runs, isCutShort: late.length > 0 }),
+      lines: await linesRun(change, changes, targets, { judgements, isCutShort: late.length > 0 }),
       findings: [...alarms, ...effectNotes(compared, changes, [...known, ...alarms])],
       skipped: [
         ...cutOff,
         ...failedRuns(comparisons, models),
         ...unusedGpu(runs),
         ...unfinishedProbes(comparisons),
-        ...(expectSame ? uncompared(compared) : []),
+        ...uncompared(behaviours),
       ],
       models: withBehaviour(models, compared),
       excused: excusedOf(comparisons, change.everything ? undefined : changes),

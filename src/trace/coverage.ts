@@ -4,7 +4,7 @@ import type { Comparison, Progress } from "./compare.ts";
 import { passed, type Site, type Unreached } from "./protocol.ts";
 
 export const keyOf = ({ path, name }: ModelClass): string => `${path}:${name}`;
-const placeKey = ({ path, line }: Site): string => `${path}:${line}`;
+export const placeKey = ({ path, line }: Site): string => `${path}:${line}`;
 
 /** The reason of the run that came nearest is last. */
 const NEARNESS: Unreached["why"][] = ["not-called", "after-failure", "guard"];

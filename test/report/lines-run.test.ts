@@ -1,8 +1,9 @@
 import { expect, it } from "vitest";
 import { lineCount, mergedCounts } from "../../src/finding/lines.ts";
-import { check, dgrHook } from "../support/command.ts";
-import { edited, net } from "../support/models.ts";
-import { TestRepository } from "../support/repository.ts";
+import { check, dgrHook, run } from "../support/command.ts";
+import { calledWith, edited, net } from "../support/models.ts";
+import { testPython } from "../support/python.ts";
+import { TestRepository, temporaryFolder } from "../support/repository.ts";
 
 const BASE = net(
   "self.first = nn.Linear(6, 12)\nself.last = nn.Linear(12, 5)",
@@ -37,7 +38,10 @@ it("leads with the count when nothing was traced, and fails below the share that
   expect([quiet.status, quiet.stdout.split("\n")[0]]).toEqual([0, "dgr-hook: ran 0 of 5 changed lines"]);
   expect(quiet.stdout).toContain(`not run net.py:${lineOf("self.spare")}-${lineOf("self.norm =")}, `);
   const strict = await dgrHook(root, ["--no-trace", "--min-lines-run", "1"]);
-  expect([strict.status, strict.stderr]).toEqual([1, "dgr-hook: fewer than 1% of the changed lines ran"]);
+  expect([strict.status, strict.stderr]).toEqual([
+    1,
+    "dgr-hook: not checked: it cannot be shown that 1% of the changed lines ran",
+  ]);
   const wrong = await dgrHook(root, ["--min-lines-run", "120"]);
   expect([wrong.status, wrong.stderr]).toEqual([2, expect.stringContaining("a percentage from 0 to 100")]);
 });
@@ -56,4 +60,43 @@ it("counts a line as run if any shard ran it, and keeps the most telling reason"
     ran: 2,
     notRun: [{ path: "a.py", lines: [2], why: "guard" }],
   });
+});
+
+const SLIP = edited(BASE, ["self.last(x)", "self.last(x.relu())"]);
+const NEEDY = `import not_installed\n${edited(BASE, ["x = self.first(x)", "x = self.first(x)\n        x = not_installed.prepare(x) + x"])}`;
+
+it.each([
+  ["a package is missing", NEEDY, edited(NEEDY, ["x = self.first(x)", "x = self.first(x * 2)"]), []],
+  ["time runs out at once", BASE, SLIP, ["--time-budget", "0.1"]],
+  [
+    "lines were only deleted, and nothing is traced",
+    BASE,
+    edited(BASE, ["x = self.first(x)\n        ", ""]),
+    ["--no-trace"],
+  ],
+])("a share that cannot be shown is not met: %s", async (_, base, head, flags) => {
+  const { root } = TestRepository.create({ "net.py": base }, { "net.py": head });
+  const demands = ["--min-lines-run", "100", "--expect-same"];
+  const { status, stdout, stderr } = await dgrHook(root, ["--python", testPython, ...demands, ...flags]);
+  expect([status, stdout.split("\n").at(-1)]).toEqual([1, expect.stringMatching(/^dgr-hook: not checked/)]);
+  expect(stderr).toContain("not checked: it cannot be shown that 100% of the changed lines ran");
+  expect(stderr).toContain("not checked: it cannot be shown that behaviour is the same");
+});
+
+it("a deletion is not checked without torch, and a change with no code meets any share", async () => {
+  const bare = temporaryFolder();
+  await run(bare, [testPython, "-m", "venv", "--without-pip", bare]);
+  const repository = TestRepository.create({ "net.py": BASE }, { "README.md": "A model.\n", "tool.py": "a = 1\n" });
+  const statusNow = async () => (await dgrHook(repository.root, ["--python", bare, "--min-lines-run", "100"])).status;
+  expect(await statusNow()).toBe(0);
+  repository.stage({ "net.py": edited(BASE, ["x = self.first(x)\n        ", ""]) });
+  expect(await statusNow()).toBe(1);
+});
+
+it("a line that a script was only carried past does not count, beside one that ran", async () => {
+  const base = `import not_installed\n${BASE}${calledWith("torch.rand(4, 6)", "print(int(not_installed.score(out)))")}`;
+  const head = edited(base, ["self.last(x)", "self.last(x.relu())"], ["score(out)", "score(out[0])"]);
+  const { root } = TestRepository.create({ "net.py": base }, { "net.py": head });
+  const { report, status } = await check(root, ["--min-lines-run", "100"]);
+  expect([status, report.lines]).toMatchObject([1, { changed: 2, ran: 1, notRun: [{ why: "unjudged" }] }]);
 });

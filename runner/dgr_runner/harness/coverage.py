@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from dgr_runner.harness.scripts.hooks import Hooks
-from dgr_runner.loading.rewrite import FUNCTIONS, watched_statements
+from dgr_runner.loading.rewrite import FUNCTIONS, own_lines, watched_statements
 from dgr_runner.protocol import Site, Trace, Unreached
+from dgr_runner.recording.reached import as_sites
 from dgr_runner.recording.recorder import Recorder
 
 
@@ -16,6 +17,7 @@ class Coverage:
         self._recorder = recorder
         self._project = recorder.project
         self.hooks = hooks
+        self.reached = hooks.reached = recorder.reached
         self.watched = {
             path: watched_statements(self._project.syntax(path), frozenset(lines))
             for path, lines in recorder.job["watch"].items()
@@ -29,11 +31,12 @@ class Coverage:
         try:
             yield
         finally:
-            self.hooks.reached, self.hooks.entered = reached, entered
+            self.reached.reset(reached)
+            self.hooks.entered = entered
 
     def unreached(self) -> list[Site]:
         places = {(path, statement.lineno) for path, statements in self.watched.items() for statement in statements}
-        return [{"path": path, "line": line} for path, line in sorted(places - self.hooks.reached)]
+        return as_sites(places - self.reached)
 
     def unreached_here(self) -> list[Site]:
         """Those in the files that this run has loaded."""
@@ -56,4 +59,14 @@ class Coverage:
                 found.append({"path": path, "line": line, "why": "after-failure"})
             else:
                 found.append({"path": path, "line": line, "why": "guard"})
-        return found
+        return found + self._carried_past()
+
+    def _carried_past(self) -> list[Unreached]:
+        """Those that were started and raised, with the script or the import going on regardless."""
+        raised = {(site["path"], site["line"]) for site in self.hooks.carried_past}
+        return [
+            {"path": path, "line": statement.lineno, "why": "unjudged"}
+            for path, statements in self.watched.items()
+            for statement in (statements if raised else ())
+            if any((path, line) in raised for line in own_lines(statement))
+        ]

@@ -29,6 +29,10 @@ def as_trace(key: str, outcome: Outcome, adapter: Adapter, project: Project) -> 
         "outputAxes": [[table.add(axis) for axis in adapter.axes(tensor)] for tensor in outputs[:4]],
         "digest": adapter.digest(outputs),
     }
+    if outcome.trains:
+        trace["trains"] = True
+    if outcome.training:
+        trace["training"] = outcome.training
     culprit = blame(outcome.error).model if outcome.error else None
     if symbol := _symbol_of(culprit, project) or _symbol_of(outcome.model, project):
         trace["model"] = symbol

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import sys
 from dataclasses import dataclass, field
-from typing import Callable
+from typing import Any, Callable
 
 from dgr_runner.loading.importer import Importer
 from dgr_runner.loading.project import Project
 from dgr_runner.opaque import Args, Inputs, Kwargs, Model
-from dgr_runner.protocol import Job, Phase, Site, Step
+from dgr_runner.protocol import Behaviour, Job, Phase, Site, Step
 from dgr_runner.provenance.sizes import Disagreement
+from dgr_runner.recording.reached import Reached
 
 MOST_STEPS = 3000
 
@@ -69,6 +71,19 @@ class Recorder:
     made_up_error: BaseException | None = None
     make_up_inputs: Callable[[Model], Inputs | None] = field(default=lambda model: None)
     rehearse_again: Callable[[], BaseException | None] = field(default=lambda: None)
+    # What an adapter does to the arguments of a further call, and what it recorded of a script's training steps.
+    prepare_inputs: Callable[[Inputs], Inputs] = field(default=lambda inputs: inputs)
+    training: Behaviour | None = None
+
+    def __post_init__(self) -> None:
+        self.reached = Reached(lambda: bool(self.building) or self._is_in_factory())
+
+    def _is_in_factory(self) -> bool:
+        name = None if self.calls else self.job["build"].get("name")
+        frame: Any = sys._getframe(1) if name else None
+        while frame and frame.f_code.co_name != name:
+            frame = frame.f_back
+        return frame is not None
 
     @property
     def project(self) -> Project:

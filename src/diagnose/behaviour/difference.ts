@@ -6,7 +6,7 @@ import { gapBetween } from "./prints.ts";
 const SHARE_OF_LARGEST_GRADIENT = 1e-5;
 
 export interface Difference {
-  kind: "outputs" | "shapes" | "gradients" | "buffers";
+  kind: "outputs" | "shapes" | "gradients" | "updates" | "buffers";
   /** Of the weight or the buffer. */
   name?: string;
   /** As a share of the tensor's norm. */
@@ -44,17 +44,31 @@ function inOutputs(base: Pass, head: Pass): Found | undefined {
   return outputs.length > 0 ? { kind: "outputs", gap: Math.max(...gaps), outputs } : undefined;
 }
 
-function inGradients(base: Pass, head: Pass, sourceOf: (name: string) => string | undefined): Found | undefined {
-  const renamed = Object.entries(head.gradients).flatMap(([name, print]) => {
+function inWeights(
+  kind: "gradients" | "updates",
+  base: Pass,
+  head: Pass,
+  sourceOf: (name: string) => string | undefined,
+): Found | undefined {
+  const renamed = Object.entries(head[kind] ?? {}).flatMap(([name, print]) => {
     const source = sourceOf(name);
     return source ? [[source, print] as const] : [];
   });
-  const pairs = inBoth(base.gradients, Object.fromEntries(renamed));
+  const pairs = inBoth(base[kind] ?? {}, Object.fromEntries(renamed));
   const slack = SHARE_OF_LARGEST_GRADIENT * Math.max(0, ...pairs.map(([, { norm }]) => norm));
   return widest(
-    "gradients",
+    kind,
     pairs.map(([name, old, now]) => [name, gapBetween(old, now, slack)]),
   );
+}
+
+/** Each pass of head with base's in the same mode, and of a script's steps, in the same turn. */
+export function pairedPasses(before: Behaviour, after: Behaviour): { base: Pass; head: Pass }[] {
+  const left = [...before.passes];
+  return after.passes.flatMap((head) => {
+    const at = left.findIndex(({ training }) => training === head.training);
+    return at < 0 ? [] : left.splice(at, 1).map((base) => ({ base, head }));
+  });
 }
 
 /** `sourceOf` gives base's name for a weight of head's, if it has one. */
@@ -63,9 +77,7 @@ export function differenceBetween(
   after: Behaviour,
   sourceOf: (name: string) => string | undefined,
 ): Difference | undefined {
-  const pairs = after.passes.flatMap((head) =>
-    before.passes.filter(({ training }) => training === head.training).map((base) => ({ base, head })),
-  );
+  const pairs = pairedPasses(before, after);
   const unlike = unlikeConstants(before, after);
   const inBuffers = (base: Pass, head: Pass): Found | undefined =>
     widest(
@@ -75,11 +87,16 @@ export function differenceBetween(
         unlike.includes(name) ? 0 : gapBetween(old, now),
       ]),
     );
-  for (const look of [inOutputs, (base: Pass, head: Pass) => inGradients(base, head, sourceOf), inBuffers]) {
-    for (const pair of pairs) {
-      const found = look(pair.base, pair.head);
-      if (found) return { ...found, ...pair };
+  const inGradients = (base: Pass, head: Pass) => inWeights("gradients", base, head, sourceOf);
+  const inUpdates = (base: Pass, head: Pass) => inWeights("updates", base, head, sourceOf);
+  // What differs in a later step follows from the earlier ones.
+  const rounds = pairs.some(({ head }) => head.updates) ? pairs.map((pair) => [pair]) : [pairs];
+  for (const round of rounds)
+    for (const look of [inOutputs, inGradients, inUpdates, inBuffers]) {
+      for (const pair of round) {
+        const found = look(pair.base, pair.head);
+        if (found) return { ...found, ...pair };
+      }
     }
-  }
   return undefined;
 }

@@ -1,9 +1,11 @@
 /** A difference in behaviour is a finding only where the change claims that there is none. */
 import type { Finding } from "../../finding/finding.ts";
+import { sitesText } from "../../finding/places.ts";
 import { BEHAVIOUR_OF, type SkippedCheck } from "../../finding/report.ts";
 import type { ChangedLines } from "../changed-lines.ts";
 import { placeOfEffects } from "../effects.ts";
-import { type Compared, resizing } from "./compare.ts";
+import { type Behaviours, resizing } from "./compare.ts";
+import type { Compared } from "./outcome.ts";
 
 /** A new option that is off, and that the part of the change where the difference starts reads. */
 function optionAtFault(compared: Compared, changes: ChangedLines): string | undefined {
@@ -48,8 +50,11 @@ export function behaviourFindings(all: readonly Compared[], changes: ChangedLine
 }
 
 /** Under `--expect-same`, what could not be compared must not look as if it had been. */
-export function uncompared(all: readonly Compared[]): SkippedCheck[] {
-  return all
-    .filter((each) => each.status === "not-compared" && !resizing(each))
-    .map(({ name, summary }) => ({ check: BEHAVIOUR_OF + name, reason: summary }));
+export function uncompared({ unsure, leftOut }: Behaviours): SkippedCheck[] {
+  const models = unsure.map(({ name, summary }) => ({ check: BEHAVIOUR_OF + name, reason: summary }));
+  const lines = {
+    check: BEHAVIOUR_OF + sitesText(leftOut),
+    reason: "not compared with base: no run that was compared has these changes",
+  };
+  return leftOut.length > 0 ? [...models, lines] : models;
 }

@@ -8,7 +8,7 @@ const UNMEASURED_ROUNDING = 3e-4;
 const TIMES_ROUNDING = 20;
 
 /** An estimate of the norm of their difference. */
-function distance(a: Print, b: Print): number {
+export function distance(a: Print, b: Print): number {
   const squares = a.projections.map((value, index) => (value - (b.projections[index] ?? 0)) ** 2);
   return Math.max(Math.abs(a.norm - b.norm), Math.sqrt(squares.reduce((sum, each) => sum + each, 0) / squares.length));
 }

@@ -65,6 +65,14 @@ export function matchWeights({ weights: before }: Behaviour, { weights: after }:
   return { kind: "matched", sources, isGuess: Object.values(sources).some(isRegrouped) };
 }
 
+/** Gives base's name for a weight of head's, if it has one. */
+export const sourceIn =
+  (matching: Matching) =>
+  (name: string): string | undefined => {
+    const parts = matching.kind === "matched" ? matching.sources[name] : undefined;
+    return parts ? (parts.length === 1 ? parts[0]?.name : undefined) : name;
+  };
+
 /** A weight that both sides fill with one value, and not the same one. */
 export function otherStart(
   before: Behaviour,

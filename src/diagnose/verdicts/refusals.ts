@@ -29,13 +29,16 @@ function alwaysRuns(statement: PlainNode | undefined): boolean {
 async function isMadeAbstract({ statement, comparison: { target }, change }: Seen): Promise<boolean> {
   const [method, owner] = [statement?.above("function_definition"), statement?.above("class_definition")];
   if (!method || target.kind !== "class" || owner?.child("name")?.text !== target.name) return false;
+  if (!statement?.is("raise_statement") || method.child("body")?.children.at(-1) !== statement) return false;
   if (decoratorNames(method).includes("abstractmethod")) return true;
   const overrides = (heir: PlainNode): boolean =>
     !!heir.child("superclasses")?.children.some((each) => lastName(each) === target.name) &&
     heir.find("function_definition").some((each) => each.child("name")?.text === method.child("name")?.text);
   for (const path of (await change.head.mentioning([target.name])).slice(0, MOST_FILES)) {
     const module = await parsePlain(path, (await change.head.text(path)) ?? "");
-    if (module?.find("class_definition").some(overrides)) return true;
+    const classes = module?.find("class_definition") ?? [];
+    const hasNamesake = path !== target.path && classes.some((each) => each.child("name")?.text === target.name);
+    if (!hasNamesake && classes.some(overrides)) return true;
   }
   return false;
 }

@@ -161,6 +161,10 @@ export const pass = z.object({
   gradients: z.record(z.string(), print),
   /** Afterwards. */
   buffers: z.record(z.string(), print),
+  /** Of a training step: how far each weight moved, for gradients that are the same on base and head. */
+  updates: z.record(z.string(), print).optional(),
+  /** The watched statements that ran for it, in the call or in building the model. */
+  lines: sites,
 });
 export type Pass = z.infer<typeof pass>;
 
@@ -173,6 +177,10 @@ export const behaviour = z.object({
   /** Of the random generator once the model was built. If it is the same, so are constants that were drawn. */
   draws: z.int(),
   passes: z.array(pass),
+  /** Of training steps: the batches were placeholders, on which the project's data code has no effect. */
+  isMadeUp: z.boolean().optional(),
+  /** Of training steps: the first model that the script built. */
+  model: z.object({ path: z.string(), name: z.string() }).nullish(),
 });
 export type Behaviour = z.infer<typeof behaviour>;
 

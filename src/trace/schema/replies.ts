@@ -3,7 +3,7 @@ import * as z from "zod";
 import { printableLines } from "../../support/printable.ts";
 import { prose, shape, site, whole } from "./basics.ts";
 import { fact } from "./facts.ts";
-import { probed } from "./observations.ts";
+import { behaviour, probed } from "./observations.ts";
 import { build, call, callee, variation } from "./requests.ts";
 
 /** Columns count from 0 in UTF-16 units, as JavaScript does. */
@@ -91,10 +91,17 @@ export const trace = z.object({
   origins: z.array(origin).default([]),
   outputAxes: z.array(z.array(z.int())).default([]),
   probed: probed.optional(),
+  /** Of a script that got as far as a training step. */
+  trains: z.boolean().optional(),
+  /** Of a script that was asked for it: a pass for each step of an optimizer, whose output is the loss. */
+  training: behaviour.optional(),
 });
 
-/** A changed statement that did not run: a condition was not met, its function was never called, or a failure came first. */
-export const unreached = site.extend({ why: z.enum(["guard", "not-called", "after-failure"]).optional() });
+/**
+ * A changed statement that did not run: a condition was not met, its function was never called, or a failure came first.
+ * An `unjudged` one was reached, and raised an error that the run was carried past.
+ */
+export const unreached = site.extend({ why: z.enum(["guard", "not-called", "after-failure", "unjudged"]).optional() });
 
 export const confinement = z.enum(["landlock", "bubblewrap", "seatbelt", "none"]);
 
@@ -127,8 +134,6 @@ export const run = z.object({
 
 export const answer = z.object({
   run: run.optional(),
-  /** It read nothing but its snapshot and the installed packages. */
-  selfContained: z.boolean().optional(),
   /** The job hung, crashed or passed a limit. */
   stopped: prose.optional(),
   /** The machine cannot run the job now, which says nothing about the model. */

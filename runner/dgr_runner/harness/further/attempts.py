@@ -59,9 +59,10 @@ class Attempts:
         ran: dict[int, tuple[Outcome, set[tuple[str, int]], set[tuple[str, int]]]] = {}
 
         def attempt(choice: Choice) -> Outcome:
-            hooks.reached, hooks.entered = set(), set()
-            outcome = self._invoking.make(model, self._with(call, choice), self._seconds)
-            ran[id(outcome)] = outcome, hooks.reached, hooks.entered
+            hooks.entered = set()
+            with self._coverage.reached.noting() as lines:
+                outcome = self._invoking.make(model, self._with(call, choice), self._seconds)
+            ran[id(outcome)] = outcome, lines, hooks.entered
             return outcome
 
         def alike(choice: Choice, outcome: Outcome) -> Iterator[Choice]:
@@ -84,9 +85,11 @@ class Attempts:
         _, lines, functions = ran[id(outcome)]
         is_telling = not outcome.skipped and (not only_if_further or bool(lines - reached))
         if is_telling and outcome.error:
-            hooks.reached, hooks.entered = set(), set()
+            hooks.entered = set()
             is_telling = not self._is_ours(outcome.error) and self._forward_passes(model)
-        hooks.reached, hooks.entered = reached | (lines - self._raised_by(outcome)), entered | functions
+        # A call that is not kept gets no verdict.
+        self._coverage.reached.reset(reached | (lines - self._raised_by(outcome)) if is_telling else reached)
+        hooks.entered = entered | functions
         if is_telling:
             self.kept.append((made, outcome))
         return made, outcome

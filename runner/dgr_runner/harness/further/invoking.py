@@ -75,8 +75,8 @@ class Invoking:
         return outcome
 
     def behaviour(self, model: Model, call: Call, seconds: float) -> Probed:
-        def outputs() -> object:
-            outcome = self.make(model, call, seconds)
+        def outputs(training: bool = False) -> object:
+            outcome = self.make(model, {**call, "training": True} if training else call, seconds)
             if not outcome.passed:
                 raise RuntimeError("the call does not pass with other weights")
             return outcome.outputs
@@ -99,7 +99,8 @@ class Invoking:
             leading = [p.name for p in required(function) if p.kind is not p.KEYWORD_ONLY]
             outcome.inputs = tuple(values.pop(name) for name in leading), values
             self._recorder.progress = 0  # what leads up to a call is no sign that its arguments fit
-            returned = self._invoker.invoke(model, function, *outcome.inputs, call.get("training", False))
+            args, kwargs = self._recorder.prepare_inputs(outcome.inputs)
+            returned = self._invoker.invoke(model, function, args, kwargs, call.get("training", False))
         outcome.outputs = returned
 
     def _realise(self, name: str, recipe: Value, model: Model, returned: Any) -> Any:

@@ -37,6 +37,7 @@ def rehearse(build: Build, recorder: Recorder, adapter: Adapter, hooks: Hooks) -
     called = [capture.model for capture in recorder.captures]
     recorder.models += [model for model in called if not any(model is known for known in recorder.models)]
     outcome = Outcome(called[0] if called else None, recorder.take_steps(), phase="caller")
+    outcome.trains, outcome.training = bool(recorder.backward_passes), recorder.training
     if recorder.captures:
         outcome.inputs = (recorder.captures[0].args, recorder.captures[0].kwargs)
     error = hooks.model_error or _caller_error(hooks.stumbles)

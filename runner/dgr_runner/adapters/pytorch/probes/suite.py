@@ -11,6 +11,7 @@ import torch
 from dgr_runner.adapters.array_files import MadeUpData
 from dgr_runner.adapters.pytorch.probes import graph
 from dgr_runner.adapters.pytorch.probes.behaviour.subjects import Behaviours
+from dgr_runner.adapters.pytorch.probes.behaviour.training import Training
 from dgr_runner.adapters.pytorch.probes.conditions.cpu_tensors import CpuTensors
 from dgr_runner.adapters.pytorch.probes.conditions.dropout import DropoutInEval
 from dgr_runner.adapters.pytorch.probes.conditions.modes import Modes
@@ -59,11 +60,13 @@ class Suite:
             recorder.project, recorder.importer.loaded, recorder.job["related"], recorder.job["watch"]
         )
         self._budget = Budget(recorder.job["limits"]["seconds"] * SHARE_FOR_LAWS)
-        self.behaviours = Behaviours(recorder.job, self._source, audience, is_abstract)
+        self.behaviours = Behaviours(recorder, self._source, audience, is_abstract)
         self._trained: dict[int, Any] = {}
         self._is_loss_unseen = False
         self.log = Log(self._source)
         keep_gpu_exact()
+        if "training" in recorder.job["build"]:
+            Training(self.log, recorder, audience, is_abstract).install()
 
     def watch_training(self, data: MadeUpData | None = None) -> None:
         log = self.log = Log(self._source)
@@ -120,6 +123,8 @@ class Suite:
     def probe_model(self, model: Model, inputs: Inputs, own_step: Callable[[], None] | None) -> Probed:
         log = Log(self._source)
         probed: Probed = {}
+        if "training" in self._recorder.job["build"]:
+            return probed
         # After a device-side assert even a copy of a buffer raises, which must not take the job's other results along.
         with _attempt(log, "the probes"):
             found = State(model)
@@ -128,7 +133,9 @@ class Suite:
         self._recorder.take_steps()
         return {**probed, **log.result()}
 
-    def _probe(self, model: Model, inputs: Inputs, own_step: Callable[[], None] | None, log: Log, probed: Probed) -> None:
+    def _probe(
+        self, model: Model, inputs: Inputs, own_step: Callable[[], None] | None, log: Log, probed: Probed
+    ) -> None:
         trial = Trial(model, inputs, self._audience, log, self._is_abstract, self._budget)
         trial.is_stated = any(capture.model is model for capture in self._recorder.captures)
         trial.follows_base = bool(self._recorder.job["calls"])

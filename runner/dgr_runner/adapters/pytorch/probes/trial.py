@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import inspect
 import math
 import time
 from collections.abc import Collection, Iterator, Sequence
@@ -16,9 +15,10 @@ from dgr_runner.adapters.pytorch.probes.full_precision import use_full_precision
 from dgr_runner.adapters.pytorch.probes.source import Source
 from dgr_runner.adapters.pytorch.probes.watching import Audience, Log, Watcher
 from dgr_runner.adapters.pytorch.state import State
-from dgr_runner.adapters.pytorch.tensors import map_tensors, set_mode, tensors_in
+from dgr_runner.adapters.pytorch.tensors import map_tensors, set_mode, tensors_in, traced
 from dgr_runner.opaque import Inputs, Model, Tensor
 from dgr_runner.protocol import Site
+from dgr_runner.reading.signatures import signature_of
 
 # A difference counts if it is this share of the one that we caused; rounding stays far below.
 LEAK = 1e-3
@@ -100,7 +100,7 @@ class Trial:
         torch.manual_seed(seed) if torch.cuda.is_initialized() else torch.default_generator.manual_seed(seed)
         self._audience.watchers = list(watchers)
         try:
-            with torch.set_grad_enabled(training), torch._C._EnableTorchFunction():
+            with torch.set_grad_enabled(training), traced():
                 outputs = self.model(*args, **kwargs)
             self._audience.tell("conclude")
         finally:
@@ -116,7 +116,7 @@ class Trial:
     def named_inputs(self) -> dict[str, Any]:
         """Empty for a model that does not take them by name."""
         args, kwargs = self.inputs
-        parameters = inspect.signature(self.model.forward).parameters.values()
+        parameters = signature_of(self.model.forward).parameters.values()
         names = [each.name for each in parameters if each.kind is each.POSITIONAL_OR_KEYWORD]
         return {**dict(zip(names, args)), **kwargs} if len(args) <= len(names) else {}
 

@@ -19,6 +19,7 @@ from dgr_runner.adapters.pytorch.state import State
 from dgr_runner.adapters.pytorch.tensors import shape_of
 from dgr_runner.opaque import Model, Tensor
 from dgr_runner.protocol import Behaviour, BehaviourWeight, Pass, PassOutput, Print
+from dgr_runner.recording.reached import Place, Reached, as_sites
 
 MOST_OUTPUTS = 16
 
@@ -33,7 +34,7 @@ class Results:
     buffers: dict[str, Tensor] = field(default_factory=dict)
 
 
-class _FirstUses(Watcher):
+class FirstUses(Watcher):
     def __init__(self, log: Log) -> None:
         super().__init__(log)
         self.order: dict[int, int] = {}
@@ -47,18 +48,21 @@ class _FirstUses(Watcher):
 class Recording:
     """Of a model that has shared weights, or of a function, whose `model` is nothing."""
 
-    def __init__(self, log: Log, model: Model, run: Run) -> None:
+    def __init__(self, log: Log, model: Model, run: Run, reached: Reached) -> None:
         self.passes: list[Pass] = []
+        self.arguments: list[Tensor] = []  # of the latest run, where their gradients count too
+        self._reached = reached
         self._log = log
         self._model = model if model is not None else torch.nn.Module()
         self._run = run
         self._start = State(self._model)
-        self._uses = _FirstUses(log)
+        self._uses = FirstUses(log)
         self._constants = self._held_constants()
 
     def add(self, training: bool, measures_rounding: bool) -> Results:
         values = Values(self._log, self._model)
-        results, other = self._results(training, [values, self._uses]), Results()
+        with self._reached.noting() as lines:
+            results, other = self._results(training, [values, self._uses]), Results()
         if measures_rounding:
             with nudged(self._model), contextlib.suppress(Exception):
                 other = self._results(training, [])
@@ -75,6 +79,7 @@ class Recording:
                 "outputs": outputs,
                 "gradients": _prints(results.gradients, other.gradients),
                 "buffers": _prints(results.buffers, other.buffers),
+                "lines": as_sites(lines | self._lines_that_built_it()),
             }
         )
         return results
@@ -95,33 +100,45 @@ class Recording:
             "passes": self.passes,
         }
 
+    def _lines_that_built_it(self) -> set[Place]:
+        """Not those of another constructor, such as that of the script's loss."""
+        held = [value for part in self._model.modules() for value in (part, *vars(part).values())]
+        names = {cls.__name__ for kind in set(map(type, held)) for cls in kind.__mro__}
+
+        def is_its_own(path: str, line: int) -> bool:
+            owner, _, function = self._log.source.scope({"path": path, "line": line}).rpartition(".")
+            return function != "__init__" or owner.rpartition(".")[2] in names
+
+        return {place for place in self._reached.in_building if is_its_own(*place)}
+
     def _results(self, training: bool, watchers: Sequence[Watcher]) -> Results:
         random.seed(0)
+        held = [(weight, weight.grad) for weight in shared_parameters(self._model).values()]
         try:
+            for weight, _ in held:
+                weight.grad = None
             with steady_dropout():
                 outputs = list(filter(has_values, self._run(training, watchers)))[:MOST_OUTPUTS]
                 gradients = self._gradients(outputs) if training else {}
             buffers = {name: buffer for name, buffer in self._model.named_buffers() if has_values(buffer)}
             return Results(outputs, gradients, buffers)
         finally:
+            for weight, gradient in held:
+                weight.grad = gradient
             self._start.restore()
 
     def _gradients(self, outputs: list[Tensor]) -> dict[str, Tensor]:
         """Not of the plain sum, which a softmax or a normalisation leaves constant."""
         live = [output for output in outputs if output.requires_grad and not output.is_complex()]
         weights = {name: weight for name, weight in shared_parameters(self._model).items() if weight.requires_grad}
+        weights.update({f"argument {at + 1}": argument for at, argument in enumerate(self.arguments)})
         if not weights:
             return {}
-        before = {name: weight.grad for name, weight in weights.items()}
-        self._model.zero_grad(set_to_none=True)
-        try:
-            if live:
-                torch.autograd.backward(live, [noise(f"output {n}", out.shape).to(out) for n, out in enumerate(live)])
-            found = {name: torch.zeros_like(w) if w.grad is None else w.grad for name, w in weights.items()}
-            return {name: gradient for name, gradient in found.items() if has_values(gradient)}
-        finally:
-            for name, weight in weights.items():
-                weight.grad = before[name]
+        # A training step has made its own backward pass, after which its graph is gone.
+        if live and all(weight.grad is None for weight in weights.values()):
+            torch.autograd.backward(live, [noise(f"output {n}", out.shape).to(out) for n, out in enumerate(live)])
+        found = {name: torch.zeros_like(w) if w.grad is None else w.grad for name, w in weights.items()}
+        return {name: gradient for name, gradient in found.items() if has_values(gradient)}
 
     def _held_constants(self) -> dict[str, Print]:
         shared = shared_parameters(self._model)

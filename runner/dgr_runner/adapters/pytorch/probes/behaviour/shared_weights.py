@@ -42,10 +42,11 @@ def shared_parameters(model: Model) -> dict[str, Tensor]:
     }
 
 
-def share_weights(model: Model, sources: Mapping[str, Sequence[BuildCompared]]) -> None:
+def share_weights(model: Model, sources: Mapping[str, Sequence[BuildCompared]], prefix: str = "") -> None:
     """`sources` has the weights that stand for others of base's."""
     with torch.no_grad():
-        for name, parameter in shared_parameters(model).items():
+        for own_name, parameter in shared_parameters(model).items():
+            name = prefix + own_name
             rows = [_rows(each) for each in sources.get(name, ())]
             parameter.copy_(torch.cat(rows).view(parameter.shape) if rows else _values(name, parameter.shape))
 
@@ -60,13 +61,17 @@ def _values(name: str, shape: Sequence[int]) -> Tensor:
     return 0.1 * noise(name, shape) + (0 if "bias" in name else 1)
 
 
+def nudge(weight: Tensor) -> None:
+    weight.data = weight.data * (1 + 2 * torch.finfo(weight.dtype).eps * noise("nudge", weight.shape).to(weight))
+
+
 @contextlib.contextmanager
 def nudged(model: Model) -> Iterator[None]:
     """With the weights moved in their last digits, which shows how much of a result is rounding."""
     saved = [(parameter, parameter.data) for parameter in shared_parameters(model).values()]
     try:
-        for parameter, data in saved:
-            parameter.data = data * (1 + 2 * torch.finfo(data.dtype).eps * noise("nudge", data.shape).to(data))
+        for parameter, _ in saved:
+            nudge(parameter)
         yield
     finally:
         for parameter, data in saved:

@@ -24,6 +24,7 @@ from dgr_runner.adapters.pytorch.tensors import tensors_in
 from dgr_runner.names import vocabulary
 from dgr_runner.opaque import Model, Tensor
 from dgr_runner.protocol import PiecesVariedCall, Site
+from dgr_runner.reading.signatures import signature_of
 
 LENGTH = 8
 SHORTEST = 4
@@ -79,7 +80,7 @@ class _Feeding:
 
 def check(trial: Trial) -> None:
     given = trial.named_inputs()
-    parameters = inspect.signature(trial.model.forward).parameters
+    parameters = signature_of(trial.model.forward).parameters
     sequence = next(iter(trial.data()), None)
     name = next((name for name, value in given.items() if value is sequence), None)
     if name is None or sequence is None or sequence.dim() > 3 or sequence.shape[1] < SHORTEST:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import inspect
 from collections.abc import Iterator
 from typing import Any
 
@@ -23,6 +22,7 @@ from dgr_runner.adapters.pytorch.tensors import describe, shape_of
 from dgr_runner.names import vocabulary
 from dgr_runner.opaque import Tensor
 from dgr_runner.protocol import Site
+from dgr_runner.reading.signatures import signature_of
 
 SHORTEST = 4
 MOST_MASKS = 2
@@ -44,7 +44,7 @@ def check(trial: Trial) -> None:
 
 def _masks(trial: Trial, given: dict[str, Any], data: Tensor) -> Iterator[tuple[str, str, int, Tensor]]:
     rows, length = shape_of(data)[:2]
-    parameters = inspect.signature(trial.model.forward).parameters
+    parameters = signature_of(trial.model.forward).parameters
     names = [name for name in parameters if name in vocabulary.MASK or name in vocabulary.LENGTHS]
     for name in sorted(names, key=lambda name: given.get(name) is None)[:MOST_MASKS]:
         value = given.get(name)

@@ -8,6 +8,7 @@ from typing import Any
 import torch
 from torch.overrides import TorchFunctionMode
 
+from dgr_runner.adapters.pytorch.autocast import USES_AUTOCAST
 from dgr_runner.adapters.pytorch.messages import PYTORCH
 from dgr_runner.adapters.pytorch.probes.non_finite import NonFinite
 from dgr_runner.adapters.pytorch.probes.source import says
@@ -18,7 +19,6 @@ from dgr_runner.errors.table import Sign
 from dgr_runner.opaque import Args, Function
 from dgr_runner.protocol import Hint, Site
 
-USES_AUTOCAST = r"""autocast\((?![^)\n]*enabled=False)|precision["']?\s*[=:]\s*["']?(bf)?16"""
 SLOWEST_FLOPS = 1_000_000_000  # half precision is emulated on most CPUs
 # A GPU runs these in single precision under autocast, and the CPU does not.
 WIDENED = {
@@ -57,6 +57,8 @@ def check(trial: Trial) -> None:
             _report(
                 trial, message, [*reversed(frames), used_at], {"kind": "overflow" if overflows else "mixed-precisions"}
             )
+        else:
+            log.unchecked("the law `precision`", f"this machine cannot run it under {name} autocast")
         return None
     overflow.check_outputs(outputs)
     for found in overflow.log.result()["observations"]:

@@ -33,6 +33,8 @@ def check(trial: Trial) -> None:
     before, users = {name: buffer.clone() for name, buffer in buffers.items()}, _Users(log, buffers)
     plain = trial.predictions([DropoutInEval(log, trial.model), Averages(log), users])
     trial.plain = [] if any(is_spoilt(output, allow_masked=True) for output in plain) else plain
+    if plain and not trial.plain:
+        log.unchecked("the other laws", "the outputs in eval mode are not finite")
     after = dict(trial.model.named_buffers())
     moved = [name for name, old in before.items() if name in after and not torch.equal(old, after[name])]
     for name in before.keys() - moved:

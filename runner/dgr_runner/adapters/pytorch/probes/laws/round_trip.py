@@ -5,13 +5,12 @@ from __future__ import annotations
 import ast
 from typing import Any
 
-import torch
 from torch.overrides import TorchFunctionMode
 
 from dgr_runner.adapters.pytorch.probes.source import Source
 from dgr_runner.adapters.pytorch.probes.trial import Trial, general, parts_of, site_of
 from dgr_runner.adapters.pytorch.probes.watching import listed
-from dgr_runner.adapters.pytorch.tensors import tensors_in
+from dgr_runner.adapters.pytorch.tensors import tensors_in, traced
 from dgr_runner.loading.rewrite import blocks
 from dgr_runner.opaque import Args, Function, Model, Tensor
 from dgr_runner.protocol import Site
@@ -46,7 +45,7 @@ def check_initialisation(trial: Trial) -> None:
     method, site = found
     weights = dict(model.named_parameters())
     saved = [(part, dict(part._parameters)) for part in model.modules()]
-    with torch._C._EnableTorchFunction(), _Writes(weights) as writes:
+    with traced(), _Writes(weights) as writes:
         getattr(model, method)()
     left = [name for name, p in model.named_parameters() if p is weights.get(name) and name not in writes.written]
     for part, parameters in saved:
