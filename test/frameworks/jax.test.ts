@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { expectedFiles, lineOf, reviewed, type Story } from "./support.ts";
+import { expectedFiles, isOldestSet, lineOf, reviewed, type Story } from "./support.ts";
 
 const linen: Story = {
   base: `import flax.linen as nn
@@ -109,12 +109,18 @@ test("what JAX cannot trace is rewritten so that it can", async () => {
 });
 
 test("linen, NNX and plain functions get the cause and a verified patch, through jit, vmap and scan", async () => {
-  const stories = { "gate.py": linen, "tower.py": nnx, "train.py": plain, "clipped.py": readsValues };
+  const stories = {
+    "gate.py": linen,
+    ...(!isOldestSet && { "tower.py": nnx }),
+    "train.py": plain,
+    "clipped.py": readsValues,
+  };
   const { report, fixed, alarmsIn } = await reviewed(stories);
 
   expect(fixed).toEqual(expectedFiles(stories));
   expect(alarmsIn("gate.py")).toMatchObject([{ cause: { line: lineOf(linen.base, "Dense") } }]);
-  expect(alarmsIn("tower.py")).toMatchObject([{ message: "`Tower.second` expects 8 features and now gets 12" }]);
+  if (!isOldestSet)
+    expect(alarmsIn("tower.py")).toMatchObject([{ message: "`Tower.second` expects 8 features and now gets 12" }]);
   expect(alarmsIn("train.py")).toMatchObject([
     { cause: { line: lineOf(plain.base, "(2, 8)") }, symptom: { line: lineOf(plain.base, "states @") } },
   ]);

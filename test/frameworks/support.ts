@@ -11,6 +11,12 @@ export interface Story {
   repair?: [string, string];
 }
 
+/** Under `npm run test:versions`, whose oldest set has neither Flax NNX nor `keras.ops`. */
+export const isOldestSet = process.env.DGR_VERSION_SET === "oldest";
+
+/** But for the API database, which lacks some releases that the runner is tested on. */
+export const leftOut = ({ skipped }: Report) => skipped.filter(({ check }) => !check.startsWith("exact API of"));
+
 export const changed = ({ base, change }: Story): string => edited(base, change);
 export const repaired = (story: Story): string =>
   story.repair ? edited(changed(story), story.repair) : changed(story);
