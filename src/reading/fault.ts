@@ -5,14 +5,14 @@ import type { readingRules } from "../finding/rules/reading.ts";
 import type { FileSplice } from "../python/edits.ts";
 import type { PlainNode } from "../python/plain-tree.ts";
 import type { SourceFile } from "../python/source-file.ts";
+import type { Gone } from "./gone.ts";
 
 /** What a check may ask about one side of a change. */
 export interface Reader {
   evaluator: Evaluator;
   /** A file that the change edits or deletes, as it was. Nothing on the base side. */
   earlier(path: string): SourceFile | undefined;
-  /** The files that the change deletes or renames, by their old paths. */
-  gone: ReadonlySet<string>;
+  gone: Gone;
 }
 
 /** Something that is wrong in one tree, whether or not the change brought it. */

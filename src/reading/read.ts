@@ -14,6 +14,7 @@ import { type Blamed, blame } from "./causes.ts";
 import { isSuppliedElsewhere, TooManyFiles } from "./elsewhere.ts";
 import type { Fault } from "./fault.ts";
 import { findingOf, grouped } from "./findings.ts";
+import { Gone } from "./gone.ts";
 import { verifiedFix } from "./patches.ts";
 import { dependentsOf, isDeepLearning, isTemplate } from "./reach.ts";
 import { Side } from "./side.ts";
@@ -63,18 +64,26 @@ async function introducedIn(change: Change, base: Side, head: Side, path: string
   const key = ({ rule, subject, doubt }: Fault): string => `${rule} ${subject} ${!doubt}`;
   const fresh = unmatched(old, faults, edited?.hunks ?? [], key, ({ node }) => node.line);
   const blamed = (await Promise.all(fresh.map((fault) => blame(change, fault)))).filter((each) => each !== undefined);
-  return blamed.length > 0 && (await isDeepLearning(head.project, path)) ? blamed : [];
+  if (blamed.length === 0 || (await isDeepLearning(head.project, path))) return blamed;
+  // Its tie to a framework may be the very import that broke.
+  const lost = blamed.filter(({ fault }) => fault.isOwnCause);
+  return lost.length > 0 && (await isDeepLearning(base.project, edited?.basePath ?? path)) ? lost : [];
 }
 
-/** Finds what the change breaks in the project's own names, attributes and calls, without running anything. */
-export async function readCode(change: Change, known: readonly Finding[] = []): Promise<StageResult> {
+/**
+ * Finds what the change breaks in the project's own names, attributes and calls, without running anything.
+ * `folders` are those that the interpreter imports from.
+ */
+export async function readCode(
+  change: Change,
+  known: readonly Finding[] = [],
+  folders?: readonly string[],
+): Promise<StageResult> {
   const database = new Database();
   const api = new Api(database, (library) => database.library(library)?.releases.at(-1));
   const project = new Project(change.head);
   const earlier = await earlierFiles(change, project);
-  const gone = new Set(
-    change.files.flatMap(({ basePath }) => (basePath && !change.head.has(basePath) ? [basePath] : [])),
-  );
+  const gone = await Gone.in(change, folders);
   const head = new Side(api, project, { earlier: (path) => earlier.get(path), gone });
   const base = new Side(api, new Project(change.base));
   const { paths, skipped } = await filesToRead(change, project, earlier);

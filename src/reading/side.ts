@@ -4,8 +4,9 @@ import { Evaluator } from "../api/values/evaluator.ts";
 import type { SourceFile } from "../python/source-file.ts";
 import { checkFile } from "./checks/file.ts";
 import type { Fault, Reader } from "./fault.ts";
+import { Gone } from "./gone.ts";
 
-const NO_PAST: Omit<Reader, "evaluator"> = { earlier: () => undefined, gone: new Set() };
+const NO_PAST: Omit<Reader, "evaluator"> = { earlier: () => undefined, gone: Gone.none };
 
 /** One tree of a change, ready to be read. */
 export class Side {

@@ -12,6 +12,7 @@ import { freshNames, renamedTo } from "../earlier.ts";
 import { moduleFile, presenceIn, starredFiles } from "../exports.ts";
 import type { Fault, Reader } from "../fault.ts";
 import { slipOf } from "../slips.ts";
+import { missingModule } from "./gone-modules.ts";
 
 /** Whether no library, and no namesake on another path, can be what the import gets. */
 function isSurelyMeant({ evaluator }: Reader, importer: SourceFile, module: string, source: SourceFile): boolean {
@@ -69,27 +70,13 @@ function missingMember(
   ];
 }
 
-/** An import of a file that the change deleted or moved. */
-function missingModule({ evaluator, gone }: Reader, file: SourceFile, module: string, node: PlainNode): Fault[] {
-  const { tree } = evaluator.surroundings;
-  if (gone.size === 0 || resolveModule(tree, file.path, module)) return [];
-  const path = resolveModule({ has: (each) => gone.has(each) || tree.has(each) }, file.path, module);
-  if (!path) return [];
-  // A whole package may have become a dependency, and a moved script may still be on the path.
-  const isInPackage = module.startsWith(".") || resolveModule(tree, file.path, module.split(".")[0] ?? "");
-  const stem = path.replace(/(\/__init__)?\.py$/, "");
-  if (!isInPackage || tree.paths.some((each) => each.startsWith(`${stem}.`) || each.startsWith(`${stem}/`))) return [];
-  const message = `${path} is gone, and is still imported`;
-  return [{ rule: "undefined-name", severity: "error", node, subject: module, message, isOwnCause: true }];
-}
-
 export function checkImport(reader: Reader, file: SourceFile, binding: Binding): Fault[] {
   const { module = "", member, loads, node } = binding;
   if (libraryRoot(reader.evaluator, file.path, module)) return [];
   const modules = [loads ?? module, ...(member ? [joinedName(module, member)] : [])];
   const source = member ? moduleFile(reader.evaluator, file.path, module) : undefined;
   const isDefined = source && member && presenceIn(reader.evaluator, source, member) !== "absent";
-  const [missing] = isDefined ? [] : modules.flatMap((each) => missingModule(reader, file, each, node));
+  const [missing] = isDefined ? [] : modules.flatMap((each) => missingModule(reader, file, each, binding));
   if (missing || !member) return missing ? [missing] : [];
   return missingMember(reader, file, module, node.child("name") ?? node, () =>
     node.child("alias") ? [] : usesOf(binding),
