@@ -3,6 +3,7 @@ import { accessSync, constants, existsSync, statSync } from "node:fs";
 import { basename, delimiter, join, posix, resolve } from "node:path";
 import { promisify } from "node:util";
 import { UserError } from "../support/errors.ts";
+import { otherCheckouts } from "./checkouts.ts";
 import { frameworksOf, type Interpreter } from "./interpreter.ts";
 import { environmentsOf, innerEnvironments } from "./project-environments.ts";
 import { type Layout, packagesIn, virtualEnvironmentLayout } from "./site-packages.ts";
@@ -79,6 +80,15 @@ async function* sourcesIn(project: string, isTrusted = true): AsyncGenerator<Sou
     yield [inEnvironment(prefix), origin, project];
 }
 
+/** Those of a folder of the repository, and then those of the same folder in the main worktree. */
+async function* sourcesOfFolder(root: string, folder: string, others: () => Promise<string[]>): AsyncGenerator<Source> {
+  yield* sourcesIn(join(root, folder));
+  for (const checkout of await others()) {
+    for await (const [path, origin, project] of sourcesIn(join(checkout, folder)))
+      yield [path, `${origin}, in the worktree ${checkout}`, project];
+  }
+}
+
 async function* everySource({ root, isUntrusted }: InterpreterRequest): AsyncGenerator<Source> {
   const { VIRTUAL_ENV, CONDA_PREFIX, DGR_WHEEL_PYTHON } = process.env;
   const active = (prefix: string | undefined, origin: string): Source => {
@@ -87,7 +97,7 @@ async function* everySource({ root, isUntrusted }: InterpreterRequest): AsyncGen
   };
   yield active(VIRTUAL_ENV, "the active virtual environment");
   yield active(CONDA_PREFIX, "the active conda environment");
-  if (root) yield* sourcesIn(root, !isUntrusted);
+  if (root) yield* isUntrusted ? sourcesIn(root, false) : sourcesOfFolder(root, ".", () => otherCheckouts(root));
   // Not only the first: the pre-commit framework puts its own environment before the user's.
   for (const folder of foldersOnPath()) yield [inFolders([folder], "python3") ?? inFolders([folder], "python"), "PATH"];
   yield [DGR_WHEEL_PYTHON, "the environment that dgr-hook is installed in"];
@@ -122,8 +132,9 @@ export type InnerProjects = (path: string) => Promise<Interpreter | undefined>;
 export function innerProjects({ python, root }: { python?: string; root: string }): InnerProjects | undefined {
   if (python !== undefined) return undefined;
   const known = new Map<string, Promise<Interpreter | undefined>>();
+  let others: Promise<string[]> | undefined;
   const look = async (folder: string): Promise<Interpreter | undefined> => {
-    const found = await bestOf(sourcesIn(join(root, folder)));
+    const found = await bestOf(sourcesOfFolder(root, folder, () => (others ??= otherCheckouts(root))));
     return found && frameworksOf(found).length > 0 ? found : above(folder);
   };
   const above: InnerProjects = async (path) => {

@@ -13,13 +13,13 @@ from dgr_runner.loading.project import Project
 GENERATED = re.compile(r"_\w*|\w*(version|_pb2|_grpc|_cuda|_cpu|_ext|_ops|_cython|_c|_info|_kernels?)|lib\w+")
 
 
-def built_elsewhere(name: str, folders: Sequence[str], project: Project, work_tree: str | None) -> ModuleSpec | None:
+def built_elsewhere(name: str, folders: Sequence[str], project: Project, checkouts: list[str]) -> ModuleSpec | None:
     """The spec of a compiled or generated submodule that the snapshot's package lacks."""
     inside = list(filter(None, map(project.relative, folders)))
     if not inside:
         return None
     *package, last = name.split(".")
-    checked_out = [os.path.join(work_tree, folder) for folder in inside] if work_tree else []
+    checked_out = [os.path.join(checkout, folder) for checkout in checkouts for folder in inside]
     installed = [os.path.join(folder, *package) for folder in sys.path if folder.endswith("-packages")]
     spec = PathFinder.find_spec(name, [*checked_out, *installed])
     is_built = spec and (isinstance(spec.loader, ExtensionFileLoader) or re.search(r"version|_pb2|_info", last))

@@ -17,6 +17,7 @@ from typing import Any, Callable
 from dgr_runner import patches
 from dgr_runner.loading import draws, functions, rewrite
 from dgr_runner.loading.bytecode import BytecodeCache
+from dgr_runner.loading.checkouts import checkouts_of
 from dgr_runner.loading.generated import built_elsewhere
 from dgr_runner.loading.project import NOTEBOOK, Project
 from dgr_runner.protocol import Job
@@ -33,6 +34,7 @@ class Importer:
         self._wraps_functions = False
         self._before_import = before_import
         self.work_tree = os.path.realpath(job["workTree"]) + os.sep if job["workTree"] else None
+        self._checkouts = checkouts_of(job["workTree"])
         self._cache = BytecodeCache(
             job["cache"] or job["scratch"], [rewrite.__file__, draws.__file__, source_marks.__file__]
         )
@@ -82,7 +84,7 @@ class Importer:
         if spec is None:
             others = (finder for finder in sys.meta_path if finder not in (self, PathFinder))
             spec = next(filter(None, (finder.find_spec(name, path, target) for finder in others)), None)
-        if spec is None and (built := built_elsewhere(name, path or (), self.project, self.work_tree)):
+        if spec is None and (built := built_elsewhere(name, path or (), self.project, self._checkouts)):
             return built
         origin = spec.origin if spec and spec.has_location else None
         filename = origin and (self._in_snapshot(origin) or os.path.abspath(origin))
@@ -95,14 +97,16 @@ class Importer:
         return None
 
     def _in_snapshot(self, filename: str) -> str | None:
-        """An editable install points into the work tree, which is neither base nor head."""
+        """An editable install points into a work tree, which is neither base nor head."""
         real = os.path.realpath(filename) + os.sep
-        if not self.work_tree or not real.startswith(self.work_tree):
+        # One may lie inside another.
+        checkout = max(filter(real.startswith, self._checkouts), key=len, default=None)
+        if not checkout:
             return None
         environments = (os.path.realpath(prefix) + os.sep for prefix in (sys.prefix, sys.base_prefix))
         if "site-packages" in real or "node_modules" in real or any(map(real.startswith, environments)):
             return None
-        return os.path.normpath(self.project.absolute(real[len(self.work_tree) :]))
+        return os.path.normpath(self.project.absolute(real[len(checkout) :]))
 
     def compile(self, filename: str, source: bytes) -> CodeType:
         path = self.project.relative(filename) or filename
