@@ -30,6 +30,9 @@ function bundlesFolder() {
   );
 }
 
+/** By its words, since esbuild's errors have no code. */
+const isDiskFull = (error) => /no space left|quota exceeded|not enough space/i.test(error.message);
+
 function build(target) {
   return require("./place-bundle.js").placeBundle(packageRoot, target);
 }
@@ -45,7 +48,7 @@ async function findBundle() {
     try {
       await build(folder);
     } catch (error) {
-      if (!error.syscall) throw error;
+      if (!error.syscall && !isDiskFull(error)) throw error;
       // The cache cannot be written, as in a container without a home.
       const scratch = mkdtempSync(join(require("node:os").tmpdir(), "dgr-hook-"));
       process.on("exit", () => rmSync(scratch, { recursive: true, force: true }));
@@ -56,4 +59,4 @@ async function findBundle() {
   return folder;
 }
 
-module.exports = { findBundle, packageRoot, shortHash };
+module.exports = { findBundle, isDiskFull, packageRoot, shortHash };

@@ -12,22 +12,36 @@ function isNodeTooOld() {
 
 async function start(args) {
   if (isNodeTooOld()) {
-    // A git client may find an older Node than the shell does, which is no reason to stop a commit.
-    const isHook = args.includes("--hook") || args[0] === "pre-push";
+    // A git client may find an older Node than the shell does.
     const need = `needs Node ${OLDEST_NODE.join(".")} or newer, and ${process.execPath} is ${process.versions.node}`;
     const advice = process.env.PRE_COMMIT ? ": use the hook `dgr-hook`, which brings its own" : "";
-    fail(isHook ? `${need}, so this ${args[0] === "pre-push" ? "push" : "commit"} was not checked${advice}` : need);
-    return isHook ? 0 : 2;
+    return giveUp(args, need, advice);
   }
+  const { findBundle, isDiskFull } = require("./bundle.js");
+  try {
+    return await run(args, await findBundle());
+  } catch (error) {
+    if (!isDiskFull(error)) throw error;
+    return giveUp(args, `there is no space left in ${error.path || require("node:os").tmpdir()}`, "");
+  }
+}
+
+async function run(args, bundle) {
   const { join } = require("node:path");
-  const { findBundle, packageRoot } = require("./bundle.js");
-  const bundle = await findBundle();
+  const { packageRoot } = require("./bundle.js");
   globalThis.DGR_LAUNCH = { packageRoot, bundle };
   if (await require(join(bundle, "shortcut.cjs")).answerAtOnce(args)) return 0;
   const { runCommandLine } = args.some((word) => GITHUB_COMMANDS.includes(word))
     ? await import(require("node:url").pathToFileURL(join(bundle, "main.mjs")).href)
     : require("./code-cache.js").requireCached(join(bundle, "main.cjs"), args);
   return runCommandLine(args);
+}
+
+/** What is wrong with the machine is no reason to stop a commit. Returns the exit status. */
+function giveUp(args, reason, advice) {
+  const isHook = args.includes("--hook") || args[0] === "pre-push";
+  fail(isHook ? `${reason}, so this ${args[0] === "pre-push" ? "push" : "commit"} was not checked${advice}` : reason);
+  return isHook ? 0 : 2;
 }
 
 function fail(reason) {

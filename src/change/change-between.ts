@@ -19,7 +19,7 @@ export interface ChangedPath {
 /** Past the deadline the whole file counts as rewritten, and no stage will start on it. */
 export async function hunksInTime(before: string, after: string): Promise<Hunk[]> {
   const search = async (): Promise<Hunk[]> => {
-    while (mustPause()) await pause();
+    if (mustPause()) await pause();
     return hunksBetween(before, after);
   };
   const whole = (): Hunk => ({
@@ -31,18 +31,24 @@ export async function hunksInTime(before: string, after: string): Promise<Hunk[]
   return (await inTime(search())) ?? [whole()];
 }
 
-async function compare(base: Tree, head: Tree, { path, basePath = path }: ChangedPath): Promise<FileChange[]> {
+/** The two texts are there if the file is to get hunks. */
+interface Compared {
+  file: FileChange;
+  texts?: [before: string, after: string];
+}
+
+async function compare(base: Tree, head: Tree, { path, basePath = path }: ChangedPath): Promise<Compared[]> {
   if (!base.has(basePath) && !head.has(path)) return [];
   const status = !head.has(path) ? "deleted" : base.has(basePath) ? "modified" : "added";
   const file: FileChange = { path, ...(status !== "added" && { basePath }), status, hunks: [] };
   const isConfig = isConfigPath(path) && (head.size(path) ?? 0) <= LIMITS.sourceBytes;
-  if (!isPythonPath(path) && !isConfig) return [file];
+  if (!isPythonPath(path) && !isConfig) return [{ file }];
   const [before, after] = await Promise.all([base.text(basePath), head.text(path)]);
-  if (status !== "deleted" && after === undefined) return [file];
+  if (status !== "deleted" && after === undefined) return [{ file }];
   if (before !== undefined && after !== undefined && basePath === path) {
     if (isNotebookPath(path) ? hasSameCode(before, after) : before === after) return [];
   }
-  return [{ ...file, hunks: await hunksInTime(before ?? "", after ?? "") }];
+  return [{ file, texts: [before ?? "", after ?? ""] }];
 }
 
 function unfetched(base: Tree, head: Tree, changed: readonly string[], hasCode: boolean): SkippedCheck[] {
@@ -76,9 +82,10 @@ export async function changeBetween(base: Tree, head: Tree, candidates?: readonl
     .filter(isAbsent)
     .map(({ path }) => path)
     .filter((path) => isPythonPath(path) || isConfigPath(path));
-  const files = (
-    await Promise.all(own.filter((each) => !isAbsent(each)).map((candidate) => compare(base, head, candidate)))
-  ).flat();
+  const compared = await Promise.all(own.filter((each) => !isAbsent(each)).map((each) => compare(base, head, each)));
+  const files: FileChange[] = [];
+  for (const { file, texts } of compared.flat())
+    files.push(texts ? { ...file, hunks: await hunksInTime(...texts) } : file);
   const skipped = unfetched(base, head, unread, count > 0);
   return { base, head, files, everything: false, ...(skipped.length > 0 && { skipped }) };
 }

@@ -10,6 +10,8 @@ export interface FileChange {
   status: "added" | "modified" | "deleted";
   /** Differences of the decoded texts, so a change of line endings alone has none. */
   hunks: Hunk[];
+  /** Of a data file: the lines of head's source and configuration that name it. */
+  namedAt?: { path: string; line: number }[];
 }
 
 export interface Change {

@@ -1,3 +1,4 @@
+import { devNull } from "node:os";
 import { resolve } from "node:path";
 import { simpleGit } from "simple-git";
 import { messageOf, UserError } from "../support/errors.ts";
@@ -69,6 +70,11 @@ export function openSubmodule(folder: string): Repository {
 export async function findCommit(repository: Repository, name: string): Promise<string | undefined> {
   if (name.startsWith("-")) return undefined;
   return (await repository.git(["rev-parse", "--verify", "--quiet", `${name}^{commit}`])).trim() || undefined;
+}
+
+/** What stands for base before the first commit. */
+export async function emptyTree({ git }: Repository): Promise<string> {
+  return (await git(["hash-object", "-t", "tree", devNull])).trim();
 }
 
 /** The records of output that was asked for with `-z`. */

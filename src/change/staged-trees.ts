@@ -1,13 +1,13 @@
 import { execFileSync } from "node:child_process";
 import { copyFileSync, mkdtempSync, rmSync } from "node:fs";
-import { devNull, tmpdir } from "node:os";
+import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
-import { findCommit, type Repository } from "./repository.ts";
+import { emptyTree, findCommit, type Repository } from "./repository.ts";
 
 /** Ids by which the staged change can be read after the commit. The objects written are those that it will write. */
 export async function stagedTrees(repository: Repository): Promise<{ base: string; tree: string }> {
   const { root, git, environment } = repository;
-  const base = (await findCommit(repository, "HEAD")) ?? (await git(["hash-object", "-t", "tree", devNull])).trim();
+  const base = (await findCommit(repository, "HEAD")) ?? (await emptyTree(repository));
   const index = resolve(root, (await git(["rev-parse", "--git-path", "index"])).replace(/\n$/, ""));
   const folder = mkdtempSync(join(tmpdir(), "dgr-index-"));
   try {

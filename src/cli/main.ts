@@ -1,4 +1,5 @@
 import { Command, CommanderError } from "commander";
+import { isDiskFull } from "../support/disk.ts";
 import { UserError } from "../support/errors.ts";
 import { packageVersion } from "../support/version.ts";
 import { addActionCommand } from "./commands/action.ts";
@@ -57,6 +58,8 @@ export async function runCommandLine(args: string[]): Promise<number> {
     const interrupted = interruptionStatus();
     if (interrupted) return interrupted;
     if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : 2;
+    // The launcher says so, and lets a commit in.
+    if (isDiskFull(error)) throw error;
     const isExpected = error instanceof UserError || (error instanceof Error && "syscall" in error);
     if (isExpected) say(error.message);
     else process.stderr.write(`dgr-hook: internal error: ${error instanceof Error ? error.stack : error}\n`);

@@ -14,7 +14,10 @@ const RENDERERS: Record<CheckFlags["format"], (report: Report) => string | Promi
   line: renderLines,
 };
 
-export async function printReport(report: Report, { format, hook }: CheckFlags): Promise<void> {
+export async function printReport(
+  report: Report,
+  { format, hook }: Pick<CheckFlags, "format" | "hook">,
+): Promise<void> {
   const isEmpty = report.findings.length + report.models.length + report.skipped.length === 0 && !report.lines;
   if (!(hook && format === "text" && isEmpty)) process.stdout.write(await RENDERERS[format](report));
   // Whoever reads findings alone must still learn what did not run.

@@ -2,7 +2,7 @@ import { writeSync } from "node:fs";
 import { glanceAtIndex, NOTHING_STAGED } from "../change/glance.ts";
 import { REPORT_VERSION, type Report } from "../finding/report.ts";
 import { summaryOf } from "../report/plain-text.ts";
-import { entriesOf } from "./background/records.ts";
+import { entriesOf, unattended } from "./background/records.ts";
 
 const [STANDARD_OUTPUT, STANDARD_ERROR] = [1, 2];
 const EMPTY: Report = { version: REPORT_VERSION, findings: [], models: [], unreached: [], skipped: [] };
@@ -43,7 +43,8 @@ export async function answerAtOnce(args: string[]): Promise<boolean> {
   if (!flags || (flags.has("--hook") && process.env.PRE_COMMIT_TO_REF)) return false;
   const staged = glanceAtIndex();
   if (staged === "unknown" || (staged === "empty" && flags.has("--fix"))) return false;
-  if (flags.has("--hook") && entriesOf(process.cwd(), "finished").length > 0) return false;
+  if (flags.has("--hook") && [...entriesOf(process.cwd(), "finished"), ...unattended(process.cwd())].length > 0)
+    return false;
   const python = flags.get("--python");
   if (python && !(await isUsable(python))) return false;
   try {

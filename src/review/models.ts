@@ -35,7 +35,7 @@ export async function checkModels(
 ): Promise<StageResult> {
   // Listing every model of a large repository as skipped would take longer than checking its calls.
   if (!options.trace && change.everything) return { skipped: [{ check: "tracing", reason: "tracing is turned off" }] };
-  const plan = await planFor(change, options.settings.models);
+  const plan = await planFor(change, options.settings.models, options.deadline);
   const share = shareOf(plan, options);
   const targets = share.filter((target) => !obstacle(target, options));
   const blocked = share.filter((target) => obstacle(target, options));
@@ -51,7 +51,11 @@ export async function checkModels(
     });
   }
   const untraced = async (): Promise<StageResult> =>
-    withReason({ models, skipped, lines: await linesRun(change, await ChangedLines.of(change), plan.targets) });
+    withReason({
+      models,
+      skipped,
+      lines: await linesRun(change, await ChangedLines.of(change, options.deadline), plan.targets),
+    });
   const { interpreter } = options;
   if (targets.length === 0 || !interpreter) return untraced();
 

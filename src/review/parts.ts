@@ -1,5 +1,5 @@
 /** A change to a monorepo is checked in parts, one for each environment. */
-import type { Change } from "../change/change.ts";
+import type { Change, FileChange } from "../change/change.ts";
 import type { Interpreter } from "../environment/interpreter.ts";
 import { isConfigPath, isPythonPath } from "../source/file-kinds.ts";
 import type { ReviewOptions } from "./options.ts";
@@ -9,11 +9,15 @@ export interface Part {
   interpreter?: Interpreter;
 }
 
+/** Whether a file can matter to any stage. */
+export function isCode({ path, basePath = path, namedAt }: FileChange): boolean {
+  return isPythonPath(path) || isPythonPath(basePath) || isConfigPath(path) || !!namedAt;
+}
+
 export async function partsOf(change: Change, { interpreter: usual, projects }: ReviewOptions): Promise<Part[]> {
-  const parts = new Map<string | undefined, { interpreter?: Interpreter; files: Change["files"][number][] }>();
+  const parts = new Map<string | undefined, { interpreter?: Interpreter; files: FileChange[] }>();
   for (const file of change.files) {
-    const isCode = isPythonPath(file.path) || isConfigPath(file.path);
-    const interpreter = (isCode ? await projects?.(file.path) : undefined) ?? usual;
+    const interpreter = (isCode(file) ? await projects?.(file.namedAt?.[0]?.path ?? file.path) : undefined) ?? usual;
     const part = parts.get(interpreter?.path) ?? { interpreter, files: [] };
     parts.set(interpreter?.path, part);
     part.files.push(file);

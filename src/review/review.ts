@@ -6,6 +6,7 @@ import type { Settings } from "../config/settings.ts";
 import { type Finding, SEVERITIES } from "../finding/finding.ts";
 import { addedCounts } from "../finding/lines.ts";
 import {
+  MODELS,
   OUT_OF_TIME,
   REPORT_VERSION,
   type Report,
@@ -13,13 +14,14 @@ import {
   type StageResult,
   TRACING,
 } from "../finding/report.ts";
+import { isDataPath } from "../source/data-files.ts";
 import { isConfigPath, isPythonPath } from "../source/file-kinds.ts";
 import { Deadline, inTime, OutOfTime } from "../support/deadline.ts";
 import { LIMITS } from "../support/limits.ts";
 import { cutOffBy } from "../support/turns.ts";
 import { startEarly } from "../trace/early-start.ts";
 import type { ReviewOptions } from "./options.ts";
-import { type Part, partsOf } from "./parts.ts";
+import { isCode, type Part, partsOf } from "./parts.ts";
 import { applyPolicy, withoutBaseline } from "./policy.ts";
 import { Sources } from "./sources.ts";
 import { checkSyntax } from "./syntax.ts";
@@ -52,23 +54,23 @@ async function runStage(
 
 /** Each stage is loaded when it is reached, so a change without code waits for none of them. */
 async function runStages(change: Change, options: ReviewOptions): Promise<StageResult[]> {
-  if (!change.files.some(({ path }) => isPythonPath(path) || isConfigPath(path))) return [];
+  if (!change.files.some(isCode)) return [];
   const { verifyApis } = await import("../api/verify.ts");
   const { deadline } = options;
   const staticStage = (check: string, stage: () => Promise<StageResult>) =>
     runStage(check, options, () => cutOffBy(deadline, stage));
   const syntax = await inTime(cutOffBy(deadline, () => checkSyntax(change, options)));
-  if (!syntax) return [{ skipped: [{ check: "syntax, calls and models", reason: OUT_OF_TIME }] }];
+  if (!syntax) return [{ skipped: ["syntax", MODELS].map((check) => ({ check, reason: OUT_OF_TIME })) }];
   const readable = without(change, syntax.unreadable);
   const apis = await staticStage("API calls", () =>
     verifyApis(without(readable, syntax.broken), { installed: options.interpreter?.packages }),
   );
   const reading = await staticStage("names and calls", async () => {
     const { readCode } = await import("../reading/read.ts");
-    return readCode(without(readable, syntax.broken), findingsOf([apis]));
+    return readCode(without(readable, syntax.broken), findingsOf([apis]), options.interpreter?.folders);
   });
   // This one has findings to put into words after the deadline, and so cuts off its own parts.
-  const models = await runStage("models", options, async () => {
+  const models = await runStage(MODELS, options, async () => {
     const { checkModels } = await import("./models.ts");
     return checkModels(readable, options, findingsOf([syntax, apis, reading]));
   });
@@ -80,6 +82,20 @@ async function checkPart({ change, interpreter }: Part, options: ReviewOptions):
   const mayRun = interpreter && trace && !confine;
   const runner = mayRun ? await startEarly(change, { interpreter, limits: settings.limits, signal }) : undefined;
   return runStages(change, { ...options, interpreter, runner }).finally(() => runner?.close());
+}
+
+/** Only a run can tell what a data file does. */
+async function withData(change: Change, { trace }: ReviewOptions): Promise<Change> {
+  const hasData = change.files.some(({ path, basePath = path }) => isDataPath(path) || isDataPath(basePath));
+  if (!trace || change.everything || !hasData) return change;
+  return (await import("../select/data-users.ts")).withDataUsers(change);
+}
+
+async function checkParts(given: Change, options: ReviewOptions): Promise<StageResult[]> {
+  const change = await inTime(cutOffBy(options.deadline, () => withData(given, options)));
+  if (!change) return [{ skipped: [{ check: MODELS, reason: OUT_OF_TIME }] }];
+  const parts = await partsOf(change, options);
+  return (await Promise.all(parts.map((part) => checkPart(part, options)))).flat();
 }
 
 /** A signal brings the deadline forward, and also ends the work that would go on after that to word the findings. */
@@ -111,10 +127,7 @@ export async function review(whole: Change, options: ReviewOptions): Promise<Rep
   takeKey(options.settings.llm);
   const inScope = scopeOf(options.settings);
   const change = { ...whole, files: whole.files.filter(({ path }) => inScope(path)) };
-  const parts = await partsOf(change, options);
-  const stages = await untilStopped(options, async (deadline) =>
-    (await Promise.all(parts.map((part) => checkPart(part, { ...options, deadline })))).flat(),
-  );
+  const stages = await untilStopped(options, (deadline) => checkParts(change, { ...options, deadline }));
   options.signal?.throwIfAborted();
 
   const sources = new Sources(change.head);
@@ -126,6 +139,7 @@ export async function review(whole: Change, options: ReviewOptions): Promise<Rep
   );
   const listed = options.listsEveryFinding ? findings : findings.slice(0, LIMITS.findings);
   const lines = addedCounts(stages.flatMap((stage) => stage.lines ?? []));
+  const confinement = stages.find((stage) => stage.confinement)?.confinement;
   const excused = stages.flatMap((stage) => stage.excused ?? []);
   return {
     version: REPORT_VERSION,
@@ -142,5 +156,6 @@ export async function review(whole: Change, options: ReviewOptions): Promise<Rep
       ...overflow(findings.length - listed.length),
     ],
     ...(excused.length > 0 && { excused }),
+    ...(confinement && { confinement }),
   };
 }

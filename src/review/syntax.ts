@@ -37,7 +37,8 @@ async function problemsIn(tree: Tree, paths: string[], options: ReviewOptions): 
   const { parsePlain } = await import("../python/plain-tree.ts");
   const [compiled] = await Promise.all([compiling, parsePlain(paths[0] ?? "", await textOf(paths[0] ?? ""))]);
   if (!compiled) signal?.throwIfAborted();
-  const problems = compiled ?? (await Promise.all(paths.map(async (path) => grammarProblem(await textOf(path)))));
+  const problems = compiled ?? [];
+  for (const path of compiled ? [] : paths) problems.push(await grammarProblem(await textOf(path)));
   return problems.map((problem) => problem && { ...problem, isConfirmed: compiled !== undefined });
 }
 

@@ -11,6 +11,7 @@ import type { ProjectIndex } from "./project-index.ts";
 
 /** A change to a block that a whole library uses is checked on the users nearest to it. */
 const MOST_USER_FILES = 40;
+export const LARGEST_CONFIG = 200_000;
 const MOST_KEYS = 20;
 const MOST_CONFIGS_FOLLOWED = 5;
 const TOOL_CONFIG =

@@ -5,7 +5,8 @@ import { decoratorsOn } from "../python/names.ts";
 import { isNotebookPath, isPythonPath } from "../source/file-kinds.ts";
 import type { Deadline } from "../support/deadline.ts";
 import { cutOffBy } from "../support/turns.ts";
-import { affectedBy, isModelConfig, nearestFirst } from "./affected.ts";
+import { affectedBy, isModelConfig, LARGEST_CONFIG, nearestFirst } from "./affected.ts";
+import { namingEdits } from "./data-users.ts";
 import { examplesFor } from "./examples.ts";
 import type { Framework } from "./frameworks.ts";
 import { isHarness, modelsOfHarnesses } from "./harnesses.ts";
@@ -17,7 +18,6 @@ import { needsArguments, Roles, testsIn } from "./roles.ts";
 const MOST_SCRIPTS = 4;
 const MOST_TESTS = 6;
 const MOST_FUNCTION_FILES = 6;
-const LARGEST_CONFIG = 200_000;
 
 export interface ModelClass {
   path: string;
@@ -76,8 +76,9 @@ export function planFor(change: Change, configured: readonly ModelSetting[], dea
 async function choose(change: Change, configured: readonly ModelSetting[]): Promise<Plan> {
   const [index, baseIndex] = [new ProjectIndex(change.head), new ProjectIndex(change.base)];
   const roles = new Roles(index);
-  const { uses, changed, unread } = await affectedBy(change, index, baseIndex);
-  const changedPaths = change.files.map(({ path }) => path);
+  const widened = { ...change, files: [...change.files, ...namingEdits(change)] };
+  const { uses, changed, unread } = await affectedBy(widened, index, baseIndex);
+  const changedPaths = widened.files.map(({ path }) => path);
   const files = new Map(change.files.map((file) => [file.path, file]));
   const targets: Target[] = [];
   const functionFiles = new Map<string, Target>();
@@ -112,7 +113,7 @@ async function choose(change: Change, configured: readonly ModelSetting[]): Prom
     for (const test of framework ? tests : []) await add(definition, "test", framework as Framework, test);
   }
 
-  const composed = await hydraScripts(change, index, roles, uses);
+  const composed = await hydraScripts(widened, index, roles, uses);
   for (const { script, framework, uses: named } of composed) {
     uses.set(script, new Set([...(uses.get(script) ?? []), ...named]));
     await add(script, "script", framework);

@@ -1,7 +1,7 @@
 import { chmodSync, existsSync, readdirSync, readlinkSync, symlinkSync, writeFileSync } from "node:fs";
-import { join, resolve } from "node:path";
+import { dirname, join, resolve } from "node:path";
 import { expect, test } from "vitest";
-import { dgrHook, run } from "../support/command.ts";
+import { dgrHook, launcher, run } from "../support/command.ts";
 import { testPython } from "../support/python.ts";
 import { TestRepository, temporaryFolder } from "../support/repository.ts";
 
@@ -92,4 +92,17 @@ test("under Husky, the hook survives Husky's next install", async () => {
   expect(await commit(repository.stage({ "a.py": "x = 1\n" }))).toMatchObject({ status: 0, stderr: "linted" });
   await dgrHook(repository.root, ["uninstall"]);
   expect(repository.read(".husky/pre-commit")).toBe("echo linted\n");
+});
+
+test("Node is found without PATH, also in a folder with a drive letter", async () => {
+  const repository = TestRepository.create({ "a.py": "x = 1\n", ".gitignore": "C*\n" });
+  // Here a link stands for what Git's shell makes of that name on Windows.
+  const folder = "C:\\Program Files\\nodejs";
+  symlinkSync(dirname(process.execPath), repository.path(folder));
+  const asOnWindows = `data:text/javascript,process.execPath=${JSON.stringify(`${folder}/node`)}`;
+  await run(repository.root, [process.execPath, "--import", asOnWindows, launcher, "install", "--python", testPython]);
+  const onlyGit = temporaryFolder();
+  symlinkSync((await run(".", ["sh", "-c", "command -v git"])).stdout, join(onlyGit, "git"));
+  const outcome = await run(repository.stage({ "a.py": BROKEN }).root, ["git", "commit", "-m", "A"], { PATH: onlyGit });
+  expect(outcome).toMatchObject({ status: 1, stderr: expect.stringContaining("error[syntax-error]") });
 });

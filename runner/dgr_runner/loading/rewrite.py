@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 
 DEEPEST_GUARD = 4  # Python allows 20 nested blocks
@@ -62,16 +63,20 @@ def watched_statements(tree: ast.Module, lines: frozenset[int]) -> list[ast.stmt
 
 def mark_lines(tree: ast.Module, path: str, lines: frozenset[int]) -> None:
     watched = set(watched_statements(tree, lines))
-    for node in ast.walk(tree) if watched else ():
-        if isinstance(node, FUNCTIONS) and any(node.lineno <= s.lineno <= (node.end_lineno or 0) for s in watched):
+    starts = sorted(statement.lineno for statement in watched)
+    for node in (statement for block in blocks(tree) for statement in block) if watched else ():
+        if isinstance(node, FUNCTIONS) and bisect_left(starts, node.lineno) < bisect_right(
+            starts, node.end_lineno or 0
+        ):
             start = int(is_docstring(node.body[0]))
             node.body[start:start] = statements_at(f"__dgr__.entered.add(({path!r}, {node.lineno}))", node.body[0])
     for block in blocks(tree) if watched else ():
-        for index in range(len(block) - 1, -1, -1):
-            if block[index] in watched:
-                block[index:index] = statements_at(
-                    f"__dgr__.reached.add(({path!r}, {block[index].lineno}))", block[index]
-                )
+        marked: list[ast.stmt] = []
+        for statement in block:
+            if statement in watched:
+                marked += statements_at(f"__dgr__.reached.add(({path!r}, {statement.lineno}))", statement)
+            marked.append(statement)
+        block[:] = marked
 
 
 def bound_loops(tree: ast.Module) -> None:

@@ -5,21 +5,34 @@ import { join } from "node:path";
 import type { Repository } from "../../change/repository.ts";
 import { stagedTrees } from "../../change/staged-trees.ts";
 import { type Finding, reaches } from "../../finding/finding.ts";
+import { ranNothing } from "../../finding/report.ts";
 import { summaryOf } from "../../report/plain-text.ts";
 import { renderTerminal } from "../../report/terminal.ts";
 import { packageRoot } from "../../support/locations.ts";
+import { mayBeResident } from "../../trace/resident.ts";
 import { say } from "../terminal.ts";
-import { drop, entriesOf, move, store } from "./records.ts";
+import { drop, entriesOf, store, unattended } from "./records.ts";
 
 const RECENT_COMMITS = 200;
 
-export async function finishInBackground(repository: Repository, python: string | undefined): Promise<void> {
-  const { root } = repository;
-  store({ root, python, ...(await stagedTrees(repository)) }, "waiting");
+function startProcess({ root, environment }: Repository): void {
   // That index is gone once the commit is made.
-  const { GIT_INDEX_FILE: _, ...env } = repository.environment;
+  const { GIT_INDEX_FILE: _, ...env } = environment;
   const launcher = join(packageRoot, "bin/dgr-hook.js");
   spawn(process.execPath, [launcher, "finish"], { cwd: root, env, detached: true, stdio: "ignore" }).unref();
+}
+
+export async function finishInBackground(repository: Repository, python: string | undefined): Promise<void> {
+  store({ root: repository.root, python, ...(await stagedTrees(repository)) }, "waiting");
+  startProcess(repository);
+}
+
+/** Starts again what a shutdown or a signal stopped. */
+export function resumeStopped(repository: Repository): void {
+  const entries = mayBeResident() ? unattended(repository.root) : [];
+  if (entries.some(({ attempts }) => attempts))
+    say("the background check of an earlier commit was stopped, and starts again");
+  if (entries.length > 0) startProcess(repository);
 }
 
 /** A commit that is gone may have been amended, with its fault, or taken back. */
@@ -40,8 +53,8 @@ export async function showFinished({ root, git }: Repository): Promise<void> {
       continue;
     }
     say(`finished checking ${commit ?? "an earlier change"} in the background: ${summaryOf(report)}`);
-    if (reaches(report.findings, "warning")) process.stderr.write(`\n${renderTerminal(report)}\n`);
-    if (reaches(report.findings, "error")) move(entry, "shown");
-    else drop(entry);
+    if (reaches(report.findings, "warning") || ranNothing(report))
+      process.stderr.write(`\n${renderTerminal(report)}\n`);
+    drop(entry);
   }
 }

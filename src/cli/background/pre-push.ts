@@ -1,36 +1,54 @@
+/** No hook sees a rebase or a cherry-pick, so a push is checked as a whole, whatever is known of its commits. */
 import { text } from "node:stream/consumers";
-import { openRepository, type Repository } from "../../change/repository.ts";
+import { emptyTree, findCommit, openRepository, type Repository } from "../../change/repository.ts";
 import { reaches } from "../../finding/finding.ts";
-import { renderTerminal } from "../../report/terminal.ts";
-import { say, wantsColour } from "../terminal.ts";
+import { wasCutShort } from "../../finding/report.ts";
+import { printReport } from "../print-report.ts";
+import { say } from "../terminal.ts";
 import { deadlineOf } from "../time-budget.ts";
-import { showFinished } from "./hand-over.ts";
-import { type Entry, entriesOf } from "./records.ts";
 import { reviewTrees } from "./review-trees.ts";
 
-/** The oldest of the commits that no remote has whose check is unfinished, or found an error. */
-async function firstInDoubt({ root, git }: Repository, pushed: string): Promise<Entry | undefined> {
-  const entries = entriesOf(root, "waiting", "running", "finished", "shown").filter(
-    ({ report }) => !report || reaches(report.findings, "error"),
-  );
-  if (entries.length === 0) return undefined;
-  const trees = await git(["log", "--reverse", "--format=%T", "--no-show-signature", pushed, "--not", "--remotes"]);
-  return trees.split("\n").flatMap((tree) => entries.filter((entry) => entry.tree === tree))[0];
+/** What the commits that no remote has are built on; nothing if there are no such commits. */
+async function baseOf(repository: Repository, commit: string, replaced: string): Promise<string | undefined> {
+  const known = await findCommit(repository, replaced);
+  const listed = await repository.git([
+    "rev-list",
+    "--boundary",
+    commit,
+    "--not",
+    "--remotes",
+    ...(known ? [known] : []),
+    "--",
+  ]);
+  if (listed === "") return undefined;
+  const parents = [...listed.matchAll(/^-(\w+)/gm)].map(([, id]) => id as string);
+  if (parents.length === 0) return emptyTree(repository);
+  const latest = (await repository.git(["merge-base", "--independent", ...parents])).trim().split("\n");
+  // After a merge from another branch, what that brought is no part of this one's change.
+  return latest.find((id) => id !== known) ?? latest[0];
 }
 
-/** A later commit may have mended the error, so all from that commit on is checked as one change. Returns the exit status. */
-export async function checkBeforePush(): Promise<number> {
+/** Returns the exit status. All the refs share one time budget. */
+export async function checkBeforePush(python: string | undefined): Promise<number> {
   const repository = await openRepository(process.cwd());
-  // Git writes `LOCAL_REF LOCAL_ID REMOTE_REF REMOTE_ID`, with zeros for a ref that is being deleted.
-  const pushed = new Set((await text(process.stdin)).split("\n").map((line) => line.split(" ")[1] ?? ""));
-  for (const commit of [...pushed].filter((id) => /[1-9a-f]/.test(id))) {
-    const entry = await firstInDoubt(repository, commit);
-    if (!entry) continue;
-    say("checking the commits that went in with an unfinished check");
-    const report = await reviewTrees(repository, { ...entry, tree: commit }, (limits) => deadlineOf({}, limits));
-    process.stdout.write(renderTerminal(report, { colour: wantsColour() }));
-    if (reaches(report.findings, "error")) return 1;
+  const checked = new Set<string>();
+  // Git writes `LOCAL_REF LOCAL_ID REMOTE_REF REMOTE_ID`, with zeros for a ref that is absent.
+  for (const line of (await text(process.stdin)).split("\n").filter(Boolean)) {
+    const [pushed = "", ref = "", replaced = ""] = line.split(" ").slice(-3);
+    const tree = await findCommit(repository, pushed);
+    const base = tree && !checked.has(tree) && (await baseOf(repository, tree, replaced));
+    if (!tree || !base) continue;
+    checked.add(tree);
+    const report = await reviewTrees(repository, { base, tree, python }, (limits) => deadlineOf({}, limits));
+    await printReport(report, { format: "text", hook: true });
+    if (reaches(report.findings, "error")) {
+      say(`the commits for ${ref} have an error; commit a fix, or skip this check with \`git push --no-verify\``);
+      return 1;
+    }
+    if (wasCutShort(report)) {
+      say("the rest of this push was not checked; give it more time with `limits.run-seconds`");
+      break;
+    }
   }
-  await showFinished(repository);
   return 0;
 }

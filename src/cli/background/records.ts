@@ -1,5 +1,6 @@
 /** Commits that went in before their check was whole, a file each in the cache. See docs/speed.md. */
 import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { uptime } from "node:os";
 import { join } from "node:path";
 import type { Report } from "../../finding/report.ts";
 import { cacheFolder } from "../../support/locations.ts";
@@ -7,8 +8,9 @@ import { cacheFolder } from "../../support/locations.ts";
 const FORMAT_VERSION = 1;
 const KEPT_MILLISECONDS = 14 * 24 * 60 * 60 * 1000;
 
-/** A `shown` one has errors, and stays for the push. */
-export type State = "waiting" | "running" | "finished" | "shown";
+export const MILLISECONDS_FOR_A_COMMIT = 15 * 60 * 1000;
+
+export type State = "waiting" | "running" | "finished";
 
 export interface Unfinished {
   version: typeof FORMAT_VERSION;
@@ -17,6 +19,9 @@ export interface Unfinished {
   base: string;
   tree: string;
   python?: string;
+  /** How often its check was started, and the process that last did. */
+  attempts?: number;
+  pid?: number;
   report?: Report;
 }
 
@@ -43,23 +48,45 @@ function read(name: string): Entry | undefined {
 
 export function entriesOf(root: string, ...states: State[]): Entry[] {
   try {
-    const names = readdirSync(folder()).filter((name) => states.some((state) => name.endsWith(`.${state}`)));
-    return names.flatMap((name) => read(name) ?? []).filter((entry) => entry.root === root);
+    const entries = readdirSync(folder()).flatMap((name) => read(name) ?? []);
+    return entries.filter((entry) => entry.root === root && states.includes(entry.state));
   } catch {
     return [];
   }
 }
 
-export function store({ root, base, tree, python, report }: Omit<Unfinished, "version">, state: State): void {
+/** Its process may have been killed, and after a restart another may have its number. */
+function isUnderWay({ state, pid, age }: Entry): boolean {
+  try {
+    return (
+      state === "running" && age < Math.min(MILLISECONDS_FOR_A_COMMIT, uptime() * 1000) && !!pid && process.kill(pid, 0)
+    );
+  } catch {
+    return false;
+  }
+}
+
+/** The checks that are still to be made, the oldest first; none while a process is at work, which will get to them. */
+export function unattended(root: string): Entry[] {
+  const entries = entriesOf(root, "waiting", "running");
+  return entries.some(isUnderWay) ? [] : entries.sort((a, b) => b.age - a.age);
+}
+
+export function store(record: Omit<Unfinished, "version">, state: State): void {
+  const { root, base, tree, python, attempts, pid, report } = record;
   mkdirSync(folder(), { recursive: true, mode: 0o700 });
   const draft = join(folder(), `${tree}.${process.pid}`);
-  writeFileSync(draft, JSON.stringify({ version: FORMAT_VERSION, root, base, tree, python, report }));
-  renameSync(draft, fileOf({ tree }, state));
+  try {
+    writeFileSync(draft, JSON.stringify({ version: FORMAT_VERSION, root, base, tree, python, attempts, pid, report }));
+    renameSync(draft, fileOf({ tree }, state));
+  } finally {
+    rmSync(draft, { force: true });
+  }
 }
 
 export function move(entry: Entry, state: State): Entry {
   store(entry, state);
-  drop(entry);
+  if (entry.state !== state) drop(entry);
   return { ...entry, state };
 }
 

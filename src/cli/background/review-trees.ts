@@ -6,6 +6,7 @@ import { findInterpreter, innerProjects } from "../../environment/find-interpret
 import type { Report } from "../../finding/report.ts";
 import { review } from "../../review/review.ts";
 import type { Deadline } from "../../support/deadline.ts";
+import { cutOffBy } from "../../support/turns.ts";
 import { interruptionSignal } from "../interruption.ts";
 import { withProgress } from "../terminal.ts";
 import type { Unfinished } from "./records.ts";
@@ -17,10 +18,11 @@ export async function reviewTrees(
   deadlineFor: (limits: Settings["limits"]) => Deadline,
 ): Promise<Report> {
   const { root } = repository;
-  const [change, interpreter, settings] = await Promise.all([
-    changeOfTrees(repository, base, tree),
+  const settings = await loadSettings(savedFiles(root));
+  const deadline = deadlineFor(settings.limits);
+  const [change, interpreter] = await Promise.all([
+    cutOffBy(deadline, () => changeOfTrees(repository, base, tree)),
     findInterpreter({ python, root }),
-    loadSettings(savedFiles(root)),
   ]);
   const options = {
     settings,
@@ -30,6 +32,6 @@ export async function reviewTrees(
     signal: interruptionSignal(),
   };
   return withProgress((onProgress) =>
-    review(change, { ...options, trace: true, device: "auto", deadline: deadlineFor(settings.limits), onProgress }),
+    review(change, { ...options, trace: true, device: "auto", deadline, onProgress }),
   );
 }

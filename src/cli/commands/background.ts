@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import { PYTHON_FLAG } from "../flags.ts";
 
 /** The hooks start these; users do not. */
 export function addBackgroundCommands(program: Command): void {
@@ -6,8 +7,11 @@ export function addBackgroundCommands(program: Command): void {
     const { finishWaiting } = await import("../background/finish.ts");
     await finishWaiting();
   });
-  program.command("pre-push", { hidden: true }).action(async () => {
-    const { checkBeforePush } = await import("../background/pre-push.ts");
-    process.exitCode = await checkBeforePush();
-  });
+  program
+    .command("pre-push", { hidden: true })
+    .option(...PYTHON_FLAG)
+    .action(async ({ python }: { python?: string }) => {
+      const { checkBeforePush } = await import("../background/pre-push.ts");
+      process.exitCode = await checkBeforePush(python);
+    });
 }

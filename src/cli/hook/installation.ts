@@ -50,7 +50,7 @@ async function refuseSharedHooks({ git }: Repository): Promise<void> {
   if (folder === "/dev/null") throw new UserError("hooks are turned off: core.hooksPath is /dev/null");
   if ((scope === "global" || scope === "system") && /^[/~]/.test(folder ?? "")) {
     throw new UserError(
-      `core.hooksPath is ${folder} for all your repositories: add \`dgr-hook --hook\` to the pre-commit script there, ` +
+      `core.hooksPath is ${folder} for all your repositories: add \`dgr-hook --hook\` to the pre-commit and pre-merge-commit scripts there, ` +
         "or run `git config core.hooksPath .git/hooks` first",
     );
   }

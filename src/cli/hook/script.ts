@@ -6,7 +6,7 @@ const CLOSING = "# <<< dgr-hook <<<";
 const BLOCK = /^# >>> dgr-hook \d+:[\s\S]*?^# <<< dgr-hook <<<\r?\n?/m;
 const SHELL = /^#!.*\b(sh|bash|dash|zsh|ksh)\b/;
 
-export type HookName = "pre-commit" | "pre-push";
+export type HookName = "pre-commit" | "pre-merge-commit" | "pre-push";
 
 /** The name that a hook gets when lines cannot be added to it. Ours then runs it. */
 export const earlierName = (name: HookName): string => `${name}.before-dgr-hook`;
@@ -23,15 +23,22 @@ export interface Launch {
 /** Git lists the pushed refs on standard input, where whatever runs after us must find them too. */
 const REPLAY_REFS = ['if [ -n "$dgr_refs" ]; then exec <<DGR_REFS', "$dgr_refs", "DGR_REFS", "fi"];
 
+/**
+ * Graphical git clients often start hooks without the folder that holds Node. The shell is asked for its own name for
+ * that folder, since the colon of `C:\…` would split it in two.
+ */
+function addingNode(node: string): string {
+  return `  if dgr_node=$(cd ${quoted(dirname(node))} 2>/dev/null && pwd -P); then PATH="$PATH:$dgr_node"; fi`;
+}
+
 function block({ name, fallback, python, runsEarlierHook }: Launch): string {
   const isPush = name === "pre-push";
-  const args = isPush ? "pre-push" : python ? `--hook --python ${quoted(python)}` : "--hook";
+  const args = [isPush ? "pre-push" : "--hook", ...(python ? ["--python", quoted(python)] : [])].join(" ");
   const earlier = `"$(dirname "$0")/${earlierName(name)}"`;
   return [
     OPENING,
     ...(isPush ? ["dgr_refs=$(cat)", 'echo "$dgr_refs" | ('] : ["("]),
-    // Graphical git clients often start hooks without the folder that holds Node.
-    ...(fallback?.node ? [`  PATH="$PATH":${quoted(dirname(fallback.node))}`] : []),
+    ...(fallback?.node ? [addingNode(fallback.node)] : []),
     `  for dgr in node_modules/.bin/dgr-hook ${fallback ? `${quoted(fallback.launcher)} ` : ""}"$(command -v dgr-hook)"; do`,
     `    if [ -x "$dgr" ]; then exec "$dgr" ${args}; fi`,
     "  done",
