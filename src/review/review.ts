@@ -6,7 +6,6 @@ import type { Settings } from "../config/settings.ts";
 import { type Finding, SEVERITIES } from "../finding/finding.ts";
 import { addedCounts } from "../finding/lines.ts";
 import {
-  MODELS,
   OUT_OF_TIME,
   REPORT_VERSION,
   type Report,
@@ -60,7 +59,7 @@ async function runStages(change: Change, options: ReviewOptions): Promise<StageR
   const staticStage = (check: string, stage: () => Promise<StageResult>) =>
     runStage(check, options, () => cutOffBy(deadline, stage));
   const syntax = await inTime(cutOffBy(deadline, () => checkSyntax(change, options)));
-  if (!syntax) return [{ skipped: ["syntax", MODELS].map((check) => ({ check, reason: OUT_OF_TIME })) }];
+  if (!syntax) return [{ skipped: [{ check: "syntax, calls and models", reason: OUT_OF_TIME }] }];
   const readable = without(change, syntax.unreadable);
   const apis = await staticStage("API calls", () =>
     verifyApis(without(readable, syntax.broken), { installed: options.interpreter?.packages }),
@@ -70,7 +69,7 @@ async function runStages(change: Change, options: ReviewOptions): Promise<StageR
     return readCode(without(readable, syntax.broken), findingsOf([apis]), options.interpreter?.folders);
   });
   // This one has findings to put into words after the deadline, and so cuts off its own parts.
-  const models = await runStage(MODELS, options, async () => {
+  const models = await runStage("models", options, async () => {
     const { checkModels } = await import("./models.ts");
     return checkModels(readable, options, findingsOf([syntax, apis, reading]));
   });
@@ -93,7 +92,7 @@ async function withData(change: Change, { trace }: ReviewOptions): Promise<Chang
 
 async function checkParts(given: Change, options: ReviewOptions): Promise<StageResult[]> {
   const change = await inTime(cutOffBy(options.deadline, () => withData(given, options)));
-  if (!change) return [{ skipped: [{ check: MODELS, reason: OUT_OF_TIME }] }];
+  if (!change) return [{ skipped: [{ check: "models", reason: OUT_OF_TIME }] }];
   const parts = await partsOf(change, options);
   return (await Promise.all(parts.map((part) => checkPart(part, options)))).flat();
 }

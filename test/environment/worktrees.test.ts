@@ -33,7 +33,10 @@ test("a commit in a linked worktree runs in the main one's environment, and neve
   await makeEnvironment(main.path(".venv"), main.path("python"));
   await dgrHook(main.root, ["install"], INACTIVE);
   for (const linked of [linkedTo(main), linkedTo(main, main.path(".trees/inner"))]) {
-    linked.stage({ "python/sizes.py": "WIDTH = 32\n" });
+    linked.stage({
+      "python/sizes.py": "WIDTH = 32\n",
+      "net.py": net("WIDTH", "from sizes import WIDTH").replace("(4,", "(6,"),
+    });
     expect(await run(linked.root, ["git", "commit", "-m", "Widen"], INACTIVE)).toMatchObject({
       status: 1,
       stderr: expect.stringMatching(/error\[shape-mismatch\].*\n +--> python\/sizes.py:1/),

@@ -2,7 +2,7 @@
 import { constants, setPriority } from "node:os";
 import { openRepository, type Repository } from "../../change/repository.ts";
 import { findInterpreter } from "../../environment/find-interpreter.ts";
-import { MODELS, REPORT_VERSION, type Report } from "../../finding/report.ts";
+import { REPORT_VERSION, type Report } from "../../finding/report.ts";
 import { Deadline } from "../../support/deadline.ts";
 import { messageOf } from "../../support/errors.ts";
 import { interruptionSignal } from "../interruption.ts";
@@ -14,7 +14,7 @@ import { reviewTrees } from "./review-trees.ts";
 const MOST_ATTEMPTS = 3;
 
 function notChecked(reason: string): Report {
-  return { version: REPORT_VERSION, findings: [], models: [], unreached: [], skipped: [{ check: MODELS, reason }] };
+  return { version: REPORT_VERSION, findings: [], models: [], unreached: [], skipped: [{ check: "models", reason }] };
 }
 
 async function reportOn(repository: Repository, entry: Entry, isFirst: boolean): Promise<Report> {
