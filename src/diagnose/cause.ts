@@ -14,14 +14,17 @@ const MOST_EXPERIMENTS = 12;
 export class Suspects {
   private readonly all: Suspect[];
   private readonly effects = new Map<Suspect | RowHunk, Effect>();
-  private signs = new Map<string, Suspect[]>();
+  /** For each sign, the lines that show it, with their places in its order. */
+  private signs = new Map<string, Map<Suspect, number>>();
+  private ranking?: Suspect[];
 
   constructor(
     private readonly facts: Case,
     private readonly problem: Problem,
   ) {
     const { lines, removed } = facts.changes;
-    const ran = ({ path }: Site): number => Number(problem.comparison.head.reached.some((site) => site.path === path));
+    const reached = new Set(problem.comparison.head.reached.map(({ path }) => path));
+    const ran = ({ path }: Site): number => Number(reached.has(path));
     this.readSigns();
     const edited = lines.filter((line) => line.pieces.length > 0 || this.signsOf(line).length > 0);
     this.all = [...edited, ...removed].sort((a, b) => ran(b) - ran(a));
@@ -32,20 +35,20 @@ export class Suspects {
     const signs = Object.entries(SIGNS).map(
       ([name, { lines }]) => [name, lines(this.problem, this.facts.changes, patch)] as const,
     );
-    this.signs = new Map(signs.map(([name, lines]) => [name, [...new Set(lines)]]));
+    this.ranking = undefined;
+    this.signs = new Map(
+      signs.map(([name, lines]) => [name, new Map([...new Set(lines)].map((line, place) => [line, place]))]),
+    );
   }
 
   private signsOf(suspect: Suspect): string[] {
-    return [...this.signs].flatMap(([name, lines]) => (lines.includes(suspect) ? [name] : []));
+    return [...this.signs].flatMap(([name, lines]) => (lines.has(suspect) ? [name] : []));
   }
 
   /** Lower is likelier, and each entry only breaks the ties of those before. What was not tried is taken to cure. */
   private standingOf(suspect: Suspect): number[] {
     const effects = [suspect.hunk, suspect].map((part) => this.effects.get(part) ?? "cures");
-    const place = (name: SignName): number => {
-      const lines = this.signs.get(name) ?? [];
-      return lines.includes(suspect) ? lines.indexOf(suspect) : this.all.length;
-    };
+    const place = (name: SignName): number => this.signs.get(name)?.get(suspect) ?? this.all.length;
     return [
       Number(effects.includes("nothing")),
       place("observed"),
@@ -58,6 +61,11 @@ export class Suspects {
   }
 
   private get ranked(): Suspect[] {
+    this.ranking ??= this.rank();
+    return this.ranking;
+  }
+
+  private rank(): Suspect[] {
     const standings = this.all.map((suspect) => ({ suspect, standing: this.standingOf(suspect) }));
     standings.sort((a, b) => a.standing.map((value, index) => value - (b.standing[index] ?? 0)).find(Boolean) ?? 0);
     return standings.map(({ suspect }) => suspect);
@@ -87,6 +95,7 @@ export class Suspects {
         part,
         isWhole ? (passed(problem.base) ? "cures" : "alters") : await effectOf(undoingOf(part, facts), problem, facts),
       );
+      this.ranking = undefined;
     }
     for (const each of this.ranked.slice(0, 4))
       debug(
@@ -100,8 +109,8 @@ export class Suspects {
     if (!ours || !theirs || !("pieces" in ours) || ours.old === undefined || ours.hunk === theirs.hunk) return false;
     const isSameEdit =
       "pieces" in theirs && ours.pieces.some(({ text }) => theirs.pieces.some((piece) => piece.text === text));
-    const sized = this.signs.get("passes-size") ?? [];
-    return sized.includes(ours) && !sized.includes(theirs) && !isSameEdit;
+    const sized = this.signs.get("passes-size");
+    return !!sized?.has(ours) && !sized.has(theirs) && !isSameEdit;
   }
 
   /** Where a removed statement stands now, if that is under a condition that was not met. */

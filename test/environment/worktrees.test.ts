@@ -35,7 +35,7 @@ test("a commit in a linked worktree runs in the main one's environment, and neve
   for (const linked of [linkedTo(main), linkedTo(main, main.path(".trees/inner"))]) {
     linked.stage({
       "python/sizes.py": "WIDTH = 32\n",
-      "net.py": net("WIDTH", "from sizes import WIDTH").replace("(4,", "(6,"),
+      "net.py": `${linked.read("net.py")}    kind = "wide"\n`,
     });
     expect(await run(linked.root, ["git", "commit", "-m", "Widen"], INACTIVE)).toMatchObject({
       status: 1,

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import ast
+import re
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from typing import Any
 
@@ -22,8 +24,7 @@ SETS_NO_SIZE = ("bias", "pretrained", "inplace")
 def conditions_around(project: Project, sites: list[Site]) -> list[ast.expr]:
     """The tests that decide whether those lines run, or whether the class or function that holds them is used."""
     tests: list[ast.expr] = []
-    for path in dict.fromkeys(site["path"] for site in sites):
-        lines = [site["line"] for site in sites if site["path"] == path]
+    for path, lines in _lines_by_file(sites).items():
         branches = [node for node in project.nodes(path) if isinstance(node, (ast.If, ast.IfExp))]
         near = [node for node in project.nodes(path) if isinstance(node, ast.FunctionDef) and _holds(node, lines)]
         tests += [branch.test for branch in branches if _holds(branch, lines)]
@@ -32,7 +33,7 @@ def conditions_around(project: Project, sites: list[Site]) -> list[ast.expr]:
             branch.test
             for function in near
             for branch in function.body
-            if isinstance(branch, ast.If) and isinstance(branch.body[-1], ast.Return) and branch.lineno < max(lines)
+            if isinstance(branch, ast.If) and isinstance(branch.body[-1], ast.Return) and branch.lineno < lines[-1]
         ]
         # `if self.gate is not None` is decided where `self.gate` is set.
         read = {node.attr for test in tests for node in ast.walk(test) if isinstance(node, ast.Attribute)}
@@ -48,14 +49,14 @@ def conditions_on_use(project: Project, sites: list[Site], paths: list[str]) -> 
     """The tests of the branches, anywhere, that name a definition holding one of those lines."""
     owners = {
         node.name
-        for site in sites
-        for node in project.syntax(site["path"]).body
-        if isinstance(node, (ast.ClassDef, ast.FunctionDef)) and _holds(node, [site["line"]])
+        for path, lines in _lines_by_file(sites).items()
+        for node in project.syntax(path).body
+        if isinstance(node, (ast.ClassDef, ast.FunctionDef)) and _holds(node, lines)
     }
     return [
         node.test
         for path in paths
-        if any(owner in project.source(path) for owner in owners)
+        if not owners.isdisjoint(re.findall(r"\w+", project.source(path)))
         for node in project.nodes(path)
         if isinstance(node, (ast.If, ast.IfExp)) and owners & words_in(node)
     ]
@@ -126,8 +127,8 @@ def with_flags_read(
 ) -> list[Build]:
     """A changed line that runs either way may still be wrong for one value of a switch that it reads."""
     flags: list[str] = []
-    for path, lines in watch.items() if not build.get("overrides") and not build.get("options") else ():
-        nodes = project.nodes(path)
+    for path, watched in watch.items() if not build.get("overrides") and not build.get("options") else ():
+        nodes, lines, edited = project.nodes(path), sorted(watched), set(watched)
         simple = (ast.Assign, ast.Expr, ast.Return)
         read = {word for node in nodes if isinstance(node, simple) and _holds(node, lines) for word in words_in(node)}
         # In a call that passes many settings on, the others have nothing to do with the changed one.
@@ -136,7 +137,7 @@ def with_flags_read(
         } - {
             word
             for node in nodes
-            if isinstance(node, (ast.Name, ast.Attribute)) and node.lineno in lines
+            if isinstance(node, (ast.Name, ast.Attribute)) and node.lineno in edited
             for word in words_in(node)
         }
         for node in nodes:
@@ -235,8 +236,16 @@ def _across(value: int, test: ast.Compare) -> list[int]:
     return [] if value % 2 else [value // 2]
 
 
+def _lines_by_file(sites: list[Site]) -> dict[str, list[int]]:
+    found: dict[str, list[int]] = {}
+    for site in sites:
+        found.setdefault(site["path"], []).append(site["line"])
+    return {path: sorted(lines) for path, lines in found.items()}
+
+
 def _holds(node: ast.stmt | ast.expr, lines: list[int]) -> bool:
-    return any(node.lineno <= line <= (node.end_lineno or 0) for line in lines)
+    """The lines are in order."""
+    return bisect_left(lines, node.lineno) < bisect_right(lines, node.end_lineno or 0)
 
 
 def _stored(node: ast.AST) -> set[str]:

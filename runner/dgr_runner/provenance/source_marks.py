@@ -6,12 +6,15 @@ import ast
 import sys
 from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice
 from typing import Any
 
 from dgr_runner.provenance.sizes import Origin, Place, Size
 
 LARGEST_SCOPE = 120
+MOST_NAMES = 2000
 MOST_COLLECTIONS = 2000
+LONGEST_MARKED = 500  # a longer collection is a table of data, whose length may be a size but whose items are not
 MAY_BE_A_SIZE = (ast.Name, ast.Attribute, ast.Subscript, ast.BinOp, ast.Call, ast.IfExp)
 
 
@@ -21,7 +24,20 @@ _lately_passed: deque[Origin] = deque(maxlen=8)
 
 
 def mark_sizes(tree: ast.Module, path: str) -> None:
-    ast.fix_missing_locations(_Marker(path).visit(tree))
+    _Marker(path).visit(tree)
+
+
+def _hooked(name: str, node: ast.expr, *more: ast.expr) -> ast.expr:
+    """`__dgr__.name(node, *more)`, in the node's place."""
+    hooks = ast.Name("__dgr__", ast.Load())
+    call = ast.Call(ast.Attribute(hooks, name, ast.Load()), [node, *more], [])
+    for new in (hooks, call.func, call, *(each for each in more if not hasattr(each, "lineno"))):
+        ast.copy_location(new, node)
+    return call
+
+
+def _is_table(node: ast.AST) -> bool:
+    return len(getattr(node, "elts", None) or getattr(node, "keys", ())) > LONGEST_MARKED
 
 
 class _Marker(ast.NodeTransformer):
@@ -30,11 +46,13 @@ class _Marker(ast.NodeTransformer):
 
     def _hook(self, name: str, node: ast.expr, *extra: Any) -> ast.expr:
         place: Any = (self._path, node.lineno, node.col_offset, node.end_lineno, node.end_col_offset)
-        function = ast.Attribute(ast.Name("__dgr__", ast.Load()), name, ast.Load())
-        return ast.copy_location(ast.Call(function, [node, *map(ast.Constant, (place, *extra))], []), node)
+        return _hooked(name, node, *map(ast.Constant, (place, *extra)))
+
+    def visit(self, node: ast.AST) -> Any:
+        return node if _is_table(node) else super().visit(node)
 
     def _passed(self, node: ast.expr) -> ast.expr:
-        if isinstance(node, (ast.Tuple, ast.List)):
+        if isinstance(node, (ast.Tuple, ast.List)) and not _is_table(node):
             node.elts = [self._passed(element) for element in node.elts]
             return node
         if not (isinstance(node, MAY_BE_A_SIZE) or (isinstance(node, ast.Constant) and type(node.value) is int)):
@@ -54,11 +72,9 @@ class _Marker(ast.NodeTransformer):
     def visit_Call(self, node: ast.Call) -> ast.expr:
         counts = isinstance(node.func, ast.Name) and node.func.id == "len" and len(node.args) == 1
         if counts and isinstance(node.args[0], ast.Name):
-            function = ast.Attribute(ast.Name("__dgr__", ast.Load()), "counted", ast.Load())
-            return ast.copy_location(ast.Call(function, [node, node.args[0]], []), node)
+            return _hooked("counted", node, node.args[0])
         if isinstance(node.func, ast.Name) and node.func.id == "type" and len(node.args) == 1:
-            function = ast.Attribute(ast.Name("__dgr__", ast.Load()), "unmarked", ast.Load())
-            return ast.copy_location(ast.Call(function, [node], []), node)
+            return _hooked("unmarked", node)
         node.func = self.visit(node.func)
         node.args = [self._passed(argument) for argument in node.args]
         for keyword in node.keywords:
@@ -133,8 +149,10 @@ def variables_in(local: Mapping[str, Any], module: Mapping[str, Any]) -> list[tu
     """The integers that an expression written here could name."""
     found: list[tuple[str, int]] = []
     for names, depth in ((local, 2), (module, 0)) if local is not module else ((local, 1),):
-        for name, value in list(names.items()):
-            if not name.startswith("__") and len(found) < LARGEST_SCOPE:
+        for name, value in list(islice(names.items(), MOST_NAMES)):
+            if len(found) >= LARGEST_SCOPE:
+                break
+            if not name.startswith("__"):
                 found.extend(_integers(name, value, depth))
     return found[:LARGEST_SCOPE]
 
@@ -152,7 +170,7 @@ def _integers(text: str, value: Any, depth: int) -> Iterator[tuple[str, int]]:
             if isinstance(key, str) and key.isidentifier():
                 yield from _integers(f'{text}["{key}"]', item, depth - 1)
     elif depth and not issubclass(kind, (type, type(sys))):
-        for name, item in list(getattr(value, "__dict__", {}).items())[:64]:
+        for name, item in list(islice(getattr(value, "__dict__", {}).items(), 64)):
             # Nobody writes `self.first.out_features` where the size itself is at hand.
             if isinstance(name, str) and not name.startswith("_") and not callable(item):
                 yield from _integers(f"{text}.{name}", item, depth - 1)
