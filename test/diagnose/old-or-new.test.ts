@@ -12,28 +12,27 @@ const touched = (text: string): [string, string] => [text, edited(text, [".relu(
 const failing = (message: string): [string, string] =>
   touched(`import tempfile\n${leading(`raise ValueError(${message})`)}${calledWith("torch.rand(2, 8)")}`);
 
-/** As after a device-side assert: once the call that `condition` picks has failed, no tensor can be copied. */
-const spoiling = (condition: string): string => `
+/** As after a device-side assert, no tensor can be copied once it has failed. */
+const LOOK_UP = `
 
-def look_up(x):
-    if ${condition}:
-        torch.Tensor.clone = lambda *_: look_up.fail()
-        look_up.fail()
-    return x
-
-
-def fail():
+def fail(*_):
     raise RuntimeError("CUDA error: device-side assert triggered")
 
 
-look_up.fail = fail
+def look_up(x, fails):
+    if fails:
+        torch.Tensor.clone = fail
+        fail()
+    return x
 `;
 const BUFFERED = net(
   `${LAYERS}\nself.register_buffer("shift", torch.ones(8))`,
   "return self.b(self.a(x + self.shift).relu())",
 );
-/** The behaviour diff gives it other weights than it starts with. */
-const WITH_SHARED_WEIGHTS = "self.a.weight.abs().max() > 0.5";
+/** Its first call passes, and the one for the behaviour diff fails. */
+const SCORING = `${BUFFERED}\n    def score(self, x):\n        return self(look_up(x.float(), next(CALLS))).exp()\n${LOOK_UP}\n\nCALLS = iter(range(99))\n`;
+/** Only the weights of the behaviour diff are so large. */
+const IN_A_PROBE = "look_up(x, self.a.weight.abs().max() > 0.5) + self";
 
 const CHANGES: Record<string, [string, string]> = {
   assert_false: [NET, leading("assert False")],
@@ -45,14 +44,8 @@ const CHANGES: Record<string, [string, string]> = {
   address: failing("object()"),
   temporary_name: failing("tempfile.mktemp()"),
   other_failure: [failing("object()")[0], edited(failing("object()")[1], ["raise ", 'int("a")\n        raise '])],
-  spoilt_in_a_probe: touched(
-    edited(BUFFERED, ["x + self", "look_up(x, self) + self"]) +
-      spoiling(WITH_SHARED_WEIGHTS).replace("(x)", "(x, self)"),
-  ),
-  spoilt_in_a_method: [".exp()", ".sin()"].map(
-    (last) =>
-      `${BUFFERED}\n    def score(self, x):\n        return self(look_up(x, self))${last}\n${spoiling(WITH_SHARED_WEIGHTS).replace("(x)", "(x, self)")}`,
-  ) as [string, string],
+  spoilt_in_a_probe: touched(edited(BUFFERED, ["x + self", IN_A_PROBE]) + LOOK_UP),
+  spoilt_in_a_method: [SCORING, edited(SCORING, [".exp()", ".sin()"])],
 };
 
 let outcome: ReturnType<typeof check> | undefined;

@@ -26,8 +26,7 @@ if __name__ == "__main__":
 `;
 const FILES = {
   "net.py": NET,
-  "main.py": script("main", "net(torch.rand(3, 8))"),
-  "run.py": script("run", "net(torch.rand(2, 8))"),
+  "show.py": script("show", "net(torch.rand(3, 8))"),
   "train.py": script(
     "train",
     `optimizer = torch.optim.SGD(net.parameters(), lr=0.1)
@@ -47,7 +46,7 @@ test("the same changes get the same reports in any order, warm or cold", async (
   const repository = TestRepository.create(FILES);
   const rounds = [
     { env: { LAST: "train" } },
-    { env: { LAST: "main", DGR_DAEMON: "0", DGR_CACHE_DIR: temporaryFolder() } },
+    { env: { LAST: "show", DGR_DAEMON: "0", DGR_CACHE_DIR: temporaryFolder() } },
     // A job that may take all the memory runs alone.
     { env: {}, settings: `limits.memory-mb = ${Math.floor(totalmem() / 2 ** 20)}` },
   ];

@@ -162,28 +162,25 @@ describe("what no comparison ran is not passed as the same", () => {
   });
 });
 
-/** Rounds as a GPU does while the switch is on. Whether that shows depends on the last digit of what it is given. */
-const rounding = (isOn: string): string => `
+/** A kernel that keeps ten bits of its operand while the switch is on, as a GPU's does. */
+const kernel = (isOn: string): string => `
 
 def product(x, weight):
     if ${isOn}:
-        x = x + ((x.detach().view(torch.int32) & 1) * 2e-3 * x).detach()
+        x = x + (x.detach().view(torch.int32) & -8192).view(torch.float32) - x.detach()
     return x @ weight.T
 `;
 
 test("TF32 is off in comparisons, whether it is the default or the script's choice", async () => {
-  const gated = model(
-    "self.body = nn.Linear(7, 64)\nself.head = nn.Linear(64, 4)",
-    "x = self.body(x)\nreturn product(x * x.sigmoid(), self.head.weight) + self.head.bias",
-  );
-  const script = MIXED.slice(NET.length).replace(
+  const net = model("self.body = nn.Linear(7, 4, bias=False)", "return self.body(x)");
+  const script = edited(MIXED.slice(NET.length), [
     "net = Net()",
     'torch.set_float32_matmul_precision("high")\n    net = Net()',
-  );
-  const silu: Replacement = ["x * x.sigmoid()", "F.silu(x)"];
+  ]);
+  const toKernel: Replacement = ["self.body(x)", "product(x, self.body.weight)"];
   const { report, status } = await once({
-    cudnn: [gated + rounding("torch.backends.cudnn.allow_tf32"), silu],
-    script: [gated + rounding("torch.backends.cuda.matmul.allow_tf32") + script, silu],
+    cudnn: [net + kernel("torch.backends.cudnn.allow_tf32"), toKernel],
+    script: [net + kernel("torch.backends.cuda.matmul.allow_tf32") + script, toKernel],
   })();
   expect(report.models.map(({ behaviour }) => behaviour?.status)).toEqual(["same", "same"]);
   expect(status).toBe(0);

@@ -32,10 +32,10 @@ class EvenDraws(TorchFunctionMode):
         elif not self._recorder.building and self._before_building is not None:
             torch.set_rng_state(self._before_building)
             self._before_building = None
-        if self._recorder.calling:
+        name = getattr(function, "__name__", "")
+        if name != "__get__":  # most calls only ask for a shape
             use_full_precision()
         result = function(*args, **(kwargs or {}))
-        name = getattr(function, "__name__", "")
         if name.startswith(DRAWING) and not self._recorder.building:
             with untraced():
                 drawn = f"{name} {[shape_of(tensor) for tensor in tensors_in(result)]}"
