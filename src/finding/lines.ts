@@ -81,8 +81,3 @@ export function addedCounts(counts: readonly LineCount[]): LineCount | undefined
   });
   return counts.length > 0 ? counts.reduce(add) : undefined;
 }
-
-/** A change with no line to run meets any share. */
-export function ranLessThan(count: LineCount | undefined, percent: number | undefined): boolean {
-  return !!count && count.ran * 100 < count.changed * (percent ?? 0);
-}

@@ -45,21 +45,23 @@ class Coverage:
     def explained(self, traces: list[Trace]) -> list[Unreached]:
         raised = [site for trace in traces if "failure" in trace for site in trace["failure"]["frames"]]
         raised += [site for each in self.hooks.stumbles for site in self._project.frames(each.error.__traceback__)]
-        functions = {
-            path: [node for node in self._project.nodes(path) if isinstance(node, FUNCTIONS)] for path in self.watched
-        }
+        starts = {path: self._function_starts(path) for path in self.watched}
         found: list[Unreached] = []
         for site in self.unreached():
             path, line = site["path"], site["line"]
-            starts = [node.lineno for node in functions[path] if node.lineno <= line <= (node.end_lineno or 0)]
-            start = max(starts, default=0)
-            if not ((path, start) in self.hooks.entered if starts else path in self._recorder.importer.loaded):
+            start = starts[path].get(line, 0)
+            if not ((path, start) in self.hooks.entered if start else path in self._recorder.importer.loaded):
                 found.append({"path": path, "line": line, "why": "not-called"})
             elif any(frame["path"] == path and start <= frame["line"] <= line for frame in raised):
                 found.append({"path": path, "line": line, "why": "after-failure"})
             else:
                 found.append({"path": path, "line": line, "why": "guard"})
         return found + self._carried_past()
+
+    def _function_starts(self, path: str) -> dict[int, int]:
+        """For each line, the first line of the innermost function around it."""
+        spans = sorted((n.lineno, n.end_lineno or 0) for n in self._project.nodes(path) if isinstance(n, FUNCTIONS))
+        return {line: first for first, last in spans for line in range(first, last + 1)}
 
     def _carried_past(self) -> list[Unreached]:
         """Those that were started and raised, with the script or the import going on regardless."""
