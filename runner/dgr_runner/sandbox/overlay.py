@@ -165,15 +165,30 @@ class Overlay:
     def _listing(self, list_real: Callable[[Any], Any], shape: Callable[[list[Any]], Any]) -> Callable[..., Any]:
         def listing(path: Any = ".") -> Any:
             real = self._outside(path) if self._is_used else None
-            if real is None or self.to_read(path) is not path or not _mode_of(self._copy_of(real)):
-                return list_real(self.to_read(path))
+            if real is None or not (self._is_gone(real) or _mode_of(self._copy_of(real))):
+                return list_real(path)
             found = {each.name: each for each in _real_scandir(self._copy_of(real))}
-            for each in _real_scandir(real):
+            for each in _real_scandir(real) if self.to_read(path) is path else ():
                 if not self._is_gone(each.path) and (each.name not in found or each.is_dir()):
                     found[each.name] = each
-            return shape(list(found.values()))
+            return shape([_Entry(each, path) for each in found.values()])
 
         return functools.wraps(list_real)(listing)
+
+
+class _Entry:
+    """An `os.DirEntry` under the path that the run knows it by."""
+
+    def __init__(self, entry: os.DirEntry[str], folder: Any) -> None:
+        self._entry = entry
+        self.name = os.fsencode(entry.name) if isinstance(folder, bytes) else entry.name
+        self.path: Any = os.path.join(folder, self.name)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._entry, name)
+
+    def __fspath__(self) -> Any:
+        return self.path
 
 
 class _Entries(contextlib.AbstractContextManager["_Entries"]):
