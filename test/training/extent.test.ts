@@ -19,6 +19,15 @@ const STEPPED = `${edited(NET, ["4)", "4)\n        self.criterion = nn.CrossEntr
     def report(self, rows):
         rows.add_row("size", self.body.in_features)
 `;
+/** Its gradients magnify rounding. */
+const NORMALISED = edited(
+  STEPPED,
+  [
+    "nn.Linear(7, 4)",
+    "nn.Sequential(*[m for n in [784] + [64] * 6 for m in (nn.Linear(n, 64), nn.BatchNorm1d(64), nn.ReLU())])",
+  ],
+  ["self(x), y", "self(0.8 * x + 0.2 * x.flip(0)), y"],
+);
 const MIXED = `${NET}
 
 def mix(x, share):
@@ -100,6 +109,7 @@ test("honest rewrites of a step, a loss and a script are the same, and pass", as
   ];
   const { report, status } = await once({
     step: [STEPPED, ["self.criterion(self(x), y)", "F.nll_loss(self(x).log_softmax(-1), y)"]],
+    normalised: [NORMALISED, ["0.8 * x + 0.2 * x.flip(0)", "torch.lerp(x.flip(0), x, 0.8)"]],
     typed: [STEPPED, ["def report(self, rows):", "def report(self, rows: object) -> None:"]],
     function: [LOSS, ["out.square() * torch.sigmoid(out)", "out * torch.nn.functional.silu(out)"]],
     lerp: [MIXED, [MIX, "torch.lerp(x.flip(0), x, share)"], ...renaming],
@@ -113,7 +123,7 @@ test("honest rewrites of a step, a loss and a script are the same, and pass", as
     constant: [NET, ["\n\nclass", "\nWIDTH = 4\n\n\nclass"], ["7, 4", "7, WIDTH"]],
   })();
   expect([status, report.skipped]).toEqual([0, []]);
-  expect(report.models.map(({ behaviour }) => behaviour?.status)).toEqual(Array(6).fill("same"));
+  expect(report.models.map(({ behaviour }) => behaviour?.status)).toEqual(Array(7).fill("same"));
   expect(behaviourOf(report, "lerp")?.summary).toContain("the loss, gradients and updates in lerp.py");
 });
 

@@ -23,7 +23,7 @@ from dgr_runner.protocol import Probed
 from dgr_runner.recording.recorder import Recorder
 
 MOST_FLOPS_TO_MEASURE_ROUNDING = 100_000_000
-SHARE_FOR_CALLS = 1 / 60  # of a job's time limit
+SHARE_FOR_CALLS = 1 / 30  # of a job's time limit
 
 
 class Behaviours:
@@ -111,7 +111,8 @@ class Behaviours:
         outputs = recording.add(False, measures_rounding=False).outputs
         if any(output.is_floating_point() for output in outputs):
             with contextlib.suppress(Exception):  # it may be meant for evaluation alone
-                recording.add(True, measures_rounding=False)
+                # Gradients through a normalisation of a few samples can be mostly rounding.
+                recording.add(True, measures_rounding=model is not None)
         return recording
 
 
