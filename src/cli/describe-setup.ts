@@ -85,9 +85,12 @@ async function repositoryRows(repository: Repository): Promise<Row[]> {
       ].join(", "),
     (error) => `invalid: ${messageOf(error)}`,
   );
+  const hook = await installedHook(repository);
+  const missesMerges = hook && !(await installedHook(repository, "pre-merge-commit"));
   return [
     ["repository", repository.root],
-    ["hook", (await installedHook(repository)) ?? "not installed; `dgr-hook install` adds it"],
+    ["hook", hook ?? "not installed; `dgr-hook install` adds it"],
+    ...(missesMerges ? [["merges", "not checked; run `dgr-hook install` again"] satisfies Row] : []),
     ["settings", settings],
     ...(settings.startsWith("invalid") ? [] : await idleRows(repository)),
   ];
