@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -142,8 +143,14 @@ class Interests:
             body = self._project.syntax(path).body
             scopes = [("", body), *((node.name, node.body) for node in body if isinstance(node, ast.ClassDef))]
             watched = self._watched.get(path, [])
+            places = sorted((statement.lineno, index) for index, statement in enumerate(watched))
+
+            def within(first: int, last: int) -> tuple[ast.stmt, ...]:
+                found = places[bisect_left(places, (first,)) : bisect_left(places, (last + 1,))]
+                return tuple(watched[index] for index in sorted(index for _, index in found))
+
             self._files[path] = [
-                Definition(path, owner, node, tuple(s for s in watched if node.lineno <= s.lineno <= end))
+                Definition(path, owner, node, within(node.lineno, end))
                 for owner, statements in scopes
                 for node in statements
                 if isinstance(node, ast.FunctionDef) and (end := node.end_lineno or 0)
