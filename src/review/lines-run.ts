@@ -34,18 +34,16 @@ type Place = Site & { statement?: PlainNode };
 
 /** Tells whether a run that started a line came to a verdict on it: it passed, or its failure was held against the code. */
 function verdictsOf({ comparison: { head, target }, problems }: Judgement): (place: Place) => boolean {
-  const isDecided = (trace: Trace): boolean =>
-    passed(trace) || problems.some((problem) => problem.head.key === trace.key && !!problem.head.failure);
+  if (problems.some(({ head: trace }) => trace.failure)) {
+    const started = new Set(head.reached.map(placeKey));
+    return (place) => started.has(placeKey(place));
+  }
   const [built, ...calls] = head.traces as [Trace, ...Trace[]];
-  const ranAlone = built.failure
-    ? isDecided(built)
-    : calls.length === 0 && passed(built) && (built.steps.length > 0 || target.kind === "functions");
-  const hasVerdict = ranAlone || calls.some(isDecided) || problems.some(({ head: trace }) => trace.failure);
-  const undecided = head.traces.filter((trace) => !isDecided(trace));
+  const ranAlone = calls.length === 0 && passed(built) && (built.steps.length > 0 || target.kind === "functions");
+  const hasVerdict = ranAlone || calls.some(passed);
+  const undecided = head.traces.filter((trace) => !passed(trace));
   const raised = [
-    ...(problems.some(({ head: trace }) => trace.failure)
-      ? []
-      : head.unreached.filter(({ why }) => why === "unjudged")),
+    ...head.unreached.filter(({ why }) => why === "unjudged"),
     // One that raised in a further call has been left out by the runner, unless another call got past it.
     ...undecided.flatMap(({ failure, key, subject = key }) => (key === subject && failure?.frames.at(-1)) || []),
   ];

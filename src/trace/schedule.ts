@@ -81,6 +81,7 @@ export class Schedule {
       return run;
     };
     const guessesAfter = (at: number): Started[] => {
+      if (this.options.deadline.hasPassed) return [];
       const [guess, running]: [Needs, Started[]] = [needs.copy(), []];
       for (let next = at + 1; next < choices.length && running.length + 1 < freeCores(); next++) {
         const job = choices[next]?.(guess);
@@ -145,11 +146,9 @@ export class Schedule {
 function wavesOf(targets: readonly Target[]): Target[][] {
   const isEntry = ({ kind, example }: Target): boolean => !example && !["factory", "class", "functions"].includes(kind);
   const isReady = (target: Target): boolean => target.kind === "factory" && !target.needsArguments;
-  const isHeld = (target: Target): boolean =>
-    targets.some(
-      (other) => other.kind === "class" && other !== target && other.reaches.some((c) => keyOf(c) === keyOf(target)),
-    );
   const classes = targets.filter(({ kind }) => kind === "class");
+  const held = new Set(classes.flatMap((other) => other.reaches.map(keyOf).filter((key) => key !== keyOf(other))));
+  const isHeld = (target: Target): boolean => held.has(keyOf(target));
   return [
     [...targets.filter(isEntry), ...spread(targets.filter(isReady))],
     targets.filter((target) => target.kind === "factory" && target.needsArguments),
