@@ -10,10 +10,14 @@ export interface Demands {
 /** A file that could not be read is skipped under its own path. */
 const UNREAD_CODE = /^(?!the ).*\.(py|ipynb)$/;
 
+function hasUnreadCode({ skipped }: Report): boolean {
+  return skipped.some((each) => coversModels(each) || UNREAD_CODE.test(each.check));
+}
+
 /** Whether code was left out before its lines could be counted. */
 function isCountIncomplete(report: Report): boolean {
-  const { lines, models, skipped } = report;
-  if (skipped.some((each) => coversModels(each) || UNREAD_CODE.test(each.check))) return true;
+  const { lines, models } = report;
+  if (hasUnreadCode(report)) return true;
   return !lines && (leftOutTracing(report) || wasCutShort(report) || models.some(({ status }) => status === "skipped"));
 }
 
@@ -30,7 +34,7 @@ function aboutBehaviour(report: Report): string[] {
   );
   if (subjects.length > 0 && !ranNothing(report))
     return [`not shown to be the same: ${[...new Set(subjects)].join(", ")}`];
-  const isOpen = isCountIncomplete(report) || ranNothing(report) || leftOutTracing(report) || wasCutShort(report);
+  const isOpen = hasUnreadCode(report) || ranNothing(report) || leftOutTracing(report) || wasCutShort(report);
   return isOpen ? ["not checked: it cannot be shown that behaviour is the same"] : [];
 }
 

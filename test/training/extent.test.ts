@@ -127,6 +127,20 @@ test("honest rewrites of a step, a loss and a script are the same, and pass", as
   expect(behaviourOf(report, "lerp")?.summary).toContain("the loss, gradients and updates in lerp.py");
 });
 
+test("a definition that was only moved passes, though a model beside it cannot run", async () => {
+  const idle =
+    "class Idle(nn.Module):\n    def forward(self, x):\n        return __import__('not_installed').run(Net()(x))\n\n\n";
+  const { report, status } = await once({
+    net: [
+      edited(`${NET}\n\n`, ["class Net", `${idle}class Net`]),
+      [idle, ""],
+      ["body(x)\n\n\n", `body(x)\n\n\n${idle}`],
+    ],
+  })();
+  expect([status, report.lines]).toEqual([0, undefined]);
+  expect(report.models).toContainEqual(expect.objectContaining({ name: "Idle", status: "skipped" }));
+});
+
 describe("what no comparison ran is not passed as the same", () => {
   const UNCALLED: Changes = { method: [STEPPED, ['"size"', '"width"']] };
   const reviewed = once({

@@ -41,7 +41,11 @@ export async function leftOut(edits: readonly Edit[], all: readonly Compared[], 
   const failed = keysOf(
     all.flatMap(({ comparison }) => comparison.head.unreached.filter(({ why }) => why === "unjudged")),
   );
-  const models = new Set(all.flatMap(({ shown, name }) => (shown ? [name] : [])));
+  const models = new Set(
+    all.flatMap(({ shown, name, comparison }) =>
+      shown ? [name, ...comparison.head.classes.map((each) => each.name)] : [],
+    ),
+  );
   let known: Promise<InUse> | undefined;
   const use = (): Promise<InUse> => {
     known ??= inUse(change.head, all, [...new Set(edits.flatMap(({ node, path }) => (node ? [path] : [])))]);
