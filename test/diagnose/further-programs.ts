@@ -224,7 +224,7 @@ export const FURTHER_ROWS: Record<string, Row> = {
 };
 
 export const FURTHER_TWINS: Record<string, [string, string]> = {
-  "edge-has-no-witness": ["odd_count_in_new_code", "odd_count_breaks"],
+  "edge-has-no-evidence": ["odd_count_in_new_code", "odd_count_breaks"],
   "number-is-made-up": ["new_option_wants_another_number", "number_turns_on_a_slip"],
   "admitted-size": ["table_is_not_cut", "table_is_cut"],
   "size-written-out": ["size_is_written_out", "size_is_read"],

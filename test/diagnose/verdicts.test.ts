@@ -159,7 +159,7 @@ const TWINS: Record<string, [string, string]> = {
   proven: ["new_and_broken", "nothing_proves_a_bug"],
   "refuses-declared-images": ["new_and_unfit_for_its_crops", "new_and_fit_for_its_crops"],
   "new-and-fails-on-one": ["new_and_needs_several", "squeezes_and_restores"],
-  "no-witness": ["nothing_proves_a_bug", "stale_head"],
+  "no-evidence": ["nothing_proves_a_bug", "stale_head"],
   "needs-other-arguments": ["wants_another_argument", "stale_head"],
   "takes-a-new-input": ["new_input_size", "no_input_fits"],
   "needs-other-free-sizes": ["wants_larger_images", "stale_head"],

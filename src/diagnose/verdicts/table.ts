@@ -27,7 +27,7 @@ import {
   noValueHelps,
   projectMakesCall,
   refusesOurCall,
-} from "./witnesses.ts";
+} from "./evidence.ts";
 
 export interface VerdictRow {
   name: string;
@@ -92,7 +92,7 @@ export const VERDICTS: Record<"skipped" | "passed" | "failed" | "further", Verdi
         !!target.example && (isRefusal || failure?.frames.at(-1)?.path === target.path),
     },
     {
-      name: "edge-has-no-witness",
+      name: "edge-has-no-evidence",
       when: "We chose an odd count, and base is absent or fails with it too.",
       fits: ({ comparison, base }) => !!comparison.build.edge && !passed(base),
     },
@@ -145,7 +145,7 @@ export const VERDICTS: Record<"skipped" | "passed" | "failed" | "further", Verdi
       fits: broadcastsOneSample,
     },
     {
-      name: "no-witness",
+      name: "no-evidence",
       when: "We made the call up, and base is absent or fails on it too.",
       fits: ({ base }) => !passed(base),
     },

@@ -1,4 +1,4 @@
-/** What speaks for a further call: nobody asked for it, so its failure counts only with a witness. */
+/** What speaks for a further call: nobody asked for it, so its failure counts only with evidence. */
 import { calledName } from "../../python/call-arguments.ts";
 import { type PlainNode, parsePlain } from "../../python/plain-tree.ts";
 import { passed, traceOf } from "../../trace/protocol.ts";
