@@ -39,6 +39,10 @@ inputs:
     description: The base URL of its OpenAI-compatible server.
   llm-key:
     description: That server's key, if it needs one.
+  llm-review:
+    description: "`true` has that model review the change, which sends it more code. Only what a run shows is reported."
+  llm-tokens:
+    description: The most tokens that one check may use. By default `llm.tokens`, else 80000.
   shard:
     description: Trace only share i of n of the models, written `i/n`. A job with `mode` set to `post` merges the shares.
     default: 1/1
@@ -100,4 +104,6 @@ runs:
         INPUT_LLM_MODEL: ${{ inputs.llm-model }}
         INPUT_LLM_URL: ${{ inputs.llm-url }}
         INPUT_LLM_KEY: ${{ inputs.llm-key }}
+        INPUT_LLM_REVIEW: ${{ inputs.llm-review }}
+        INPUT_LLM_TOKENS: ${{ inputs.llm-tokens }}
         INPUT_SHARD: ${{ inputs.shard }}

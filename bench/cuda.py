@@ -62,8 +62,10 @@ class Runner:
             **{"search": True, "probe": True, "explain": False},
         }
         assert self._process.stdin and self._process.stdout
-        print(json.dumps({"version": 2, "id": 1, "job": job}), file=self._process.stdin, flush=True)
-        reply: Reply = json.loads(self._process.stdout.readline())
+        reply: Reply = {"again": True}
+        while "again" in reply:
+            print(json.dumps({"version": 2, "id": 1, "job": job}), file=self._process.stdin, flush=True)
+            reply = json.loads(self._process.stdout.readline())
         return reply
 
     def close(self) -> None:

@@ -32,6 +32,12 @@ def stage(case: Json, mirrors: Path, tree: Path) -> None:
         sys.exit(f"not measured: {case['repo']} is not in {mirrors}")
     git(tree, "clone", "-q", "--shared", "--no-checkout", str(mirror.parent), ".")
     git(tree, "checkout", "-q", "--detach", case["base"])
+    listed = subprocess.run(
+        ["git", "ls-files", "-z", "--deleted"], cwd=tree, check=True, capture_output=True, text=True
+    )
+    if absent := listed.stdout.split("\0")[:-1]:  # a clone may lack its largest files
+        git(tree, "update-index", "--force-remove", "--", *absent)
+        git(tree, "-c", "user.name=case", "-c", "user.email=case@example.invalid", "commit", "-qnm", "base")
     git(tree, "read-tree", "-m", "-u", case["base"], case["head"])
 
 

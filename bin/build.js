@@ -3,7 +3,7 @@ const { join } = require("node:path");
 const { build } = require("esbuild");
 
 /** Libraries that most runs do without get files of their own, so that the main script is quick to load. */
-const SELDOM_USED = ["execa", "undici", "yaml"];
+const SELDOM_USED = ["execa", "openai", "undici", "yaml"];
 const loadOnDemand = {
   name: "load-on-demand",
   setup(bundler) {

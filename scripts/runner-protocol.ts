@@ -18,6 +18,8 @@ const NAMED = {
   Further: requests.further,
   Call: requests.call,
   Limits: requests.limits,
+  Witness: requests.witness,
+  Execution: requests.execution,
   Job: requests.job,
   Request: requests.request,
   Hint: observations.hint,
@@ -46,6 +48,7 @@ const NAMED = {
   Trace: replies.trace,
   Unreached: replies.unreached,
   Run: replies.run,
+  Outcome: replies.outcome,
   Answer: replies.answer,
   Fact: fact,
 };

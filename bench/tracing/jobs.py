@@ -49,7 +49,7 @@ class Jobs:
         for path in paths:
             importer.load(path)
         gc.freeze()
-        self._work = lambda *_: run()
+        self._work = lambda *_: Answer(run=run())
 
     def run(self, build: Build, related: list[str]) -> Answer:
         with tempfile.TemporaryDirectory(dir=self._scratch) as scratch:

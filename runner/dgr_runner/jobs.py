@@ -6,6 +6,7 @@ import os
 import warnings
 from typing import Callable
 
+from dgr_runner.adapters.keras.backend import choose_backend, select_backend
 from dgr_runner.adapters.registry import adapter_for
 from dgr_runner.harness.building.overrides import Overrides
 from dgr_runner.harness.exploration import Exploration
@@ -17,20 +18,42 @@ from dgr_runner.harness.scripts.testing import PytestStandIn
 from dgr_runner.harness.seeds import seed_generators
 from dgr_runner.loading.breakpoints import watch_breakpoints
 from dgr_runner.loading.config_marks import ConfigMarks
-from dgr_runner.loading.definitions_only import keep_definitions_only
+from dgr_runner.loading.definitions_only import UNCONFINED, keep_definitions_only
 from dgr_runner.loading.importer import Importer
 from dgr_runner.loading.libraries import Libraries
 from dgr_runner.loading.progress_bars import ProgressBarStandIn
 from dgr_runner.loading.project import Project
-from dgr_runner.protocol import Job, Run
+from dgr_runner.protocol import Answer, Job, Run
 from dgr_runner.recording.recorder import Recorder
 from dgr_runner.sandbox import native_files
 from dgr_runner.sandbox.sandbox import Sandbox
+from dgr_runner.witness.executor import Executor
+from dgr_runner.witness.imports import PlainImporter
 
 
-def run_job(job: Job, before_import: Callable[[str], None]) -> Run:
+def run_job(job: Job, before_import: Callable[[str], None]) -> Answer:
     """`before_import` hears of each module from outside the project, before it is imported."""
-    return prepare(job, before_import)[1]()
+    if "executions" in job:
+        return _execute(job, before_import)
+    return {"run": prepare(job, before_import)[1]()}
+
+
+def _execute(job: Job, before_import: Callable[[str], None]) -> Answer:
+    warnings.simplefilter("ignore")
+    project, sandbox = Project(job["root"]), Sandbox.of(job)
+    os.chdir(project.root)
+    if job["device"] == "cpu":
+        os.environ["CUDA_VISIBLE_DEVICES"] = ""
+    importer = PlainImporter(project, job, before_import)
+    importer.watch_imports()
+    if job["build"]["framework"] == "keras":
+        project.pretend(job["build"]["path"], "\n".join(each["witness"]["text"] for each in job["executions"]))
+        select_backend(choose_backend(project, job))
+    importer.add_search_path(job["build"]["path"])
+    confinement = sandbox.enter(job.get("readable"))
+    if confinement == "none" and not job.get("unconfined"):
+        return {"stopped": UNCONFINED}
+    return {"outcomes": Executor(job, importer, sandbox).run(), "confinement": confinement}
 
 
 def prepare(job: Job, before_import: Callable[[str], None]) -> tuple[Importer, Callable[[], Run]]:
@@ -49,12 +72,11 @@ def prepare(job: Job, before_import: Callable[[str], None]) -> tuple[Importer, C
     importer.add_search_path(path)
 
     libraries = Libraries(project)
-    if not uses_pytest(job["build"]):
+    if not uses_pytest(job["build"]) and "witness" not in job["build"]:
         libraries.replace("pytest", PytestStandIn())
     libraries.replace("tqdm", ProgressBarStandIn())
     watch_breakpoints(project, libraries)
-    own = [project.root, *filter(None, [job["cache"]])]
-    sandbox = Sandbox(job["scratch"], job.get("shared", job["scratch"]), own)
+    sandbox = Sandbox.of(job)
     for module, patch in native_files.patches_for(sandbox.overlay).items():
         libraries.patch(module, patch)
     if job["explain"]:
@@ -69,7 +91,7 @@ def prepare(job: Job, before_import: Callable[[str], None]) -> tuple[Importer, C
     HydraApp(recorder, hooks, command_line).install(libraries)
 
     def run() -> Run:
-        confinement = sandbox.enter()
+        confinement = sandbox.enter(job.get("readable"))
         if confinement == "none" and not job.get("unconfined"):
             importer.restrict = keep_definitions_only
         seed_generators()

@@ -178,6 +178,7 @@ class Build(_Build, total=False):
     args: dict[str, Value]
     test: str
     example: BuildExample
+    witness: Witness
     harness: BuildHarness
     hydra: list[str]
     options: dict[str, Any]
@@ -256,6 +257,26 @@ class Limits(_Limits, total=False):
     realShare: float
 
 
+class _Witness(TypedDict):
+    path: str
+    text: str
+
+
+class Witness(_Witness, total=False):
+    test: str
+
+
+class _Execution(TypedDict):
+    witness: Witness
+    seed: int
+    seconds: int
+    repeats: list[Literal["pass", "failure"]]
+
+
+class Execution(_Execution, total=False):
+    keepsOriginals: bool
+
+
 class _Job(TypedDict):
     root: str
     workTree: str | None
@@ -275,6 +296,8 @@ class _Job(TypedDict):
 class Job(_Job, total=False):
     shared: str
     unconfined: bool
+    readable: list[str]
+    executions: list[Execution]
     further: Further
 
 
@@ -747,8 +770,29 @@ class Run(_Run, total=False):
     confinement: Literal["landlock", "bubblewrap", "seatbelt", "none"]
 
 
+class _Outcome(TypedDict):
+    status: Literal["passed", "raised", "refused", "assertion", "own", "lacking", "stopped"]
+
+
+class Outcome(_Outcome, total=False):
+    type: str
+    message: str
+    line: int
+    frames: list[Site]
+    isInevitable: bool
+    isProjectsCall: bool
+    reached: list[Site]
+    entered: list[str]
+    ranChange: bool
+    lookedAtSource: bool
+    replaced: list[str]
+
+
 class Answer(TypedDict, total=False):
+    outcomes: list[list[Outcome]]
+    confinement: Literal["landlock", "bubblewrap", "seatbelt", "none"]
     run: Run
+    again: bool
     stopped: str
     busy: str
     refused: str

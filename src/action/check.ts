@@ -1,12 +1,13 @@
 import { commitTree } from "../change/git-trees.ts";
+import { messagesBetween } from "../change/messages.ts";
 import { readChange } from "../change/read-change.ts";
-import { loadSettings } from "../config/load-settings.ts";
-import type { LlmSetting } from "../config/settings.ts";
+import { chooseLlm } from "../config/llm-choice.ts";
+import { loadSettings, loadUsersModel } from "../config/load-settings.ts";
+import type { LlmSetting, LlmWishes } from "../config/settings.ts";
 import type { Report } from "../finding/report.ts";
 import { tracingSkipped, withoutTracingSkip } from "../github/runs/skips.ts";
 import { review } from "../review/review.ts";
 import { Deadline } from "../support/deadline.ts";
-import { UserError } from "../support/errors.ts";
 import { openCheckout } from "./checkout.ts";
 import { findCommits } from "./commits.ts";
 import { type Context, expectsSame, type Inputs, variableOf } from "./inputs.ts";
@@ -22,14 +23,15 @@ export interface Checked {
   refusal?: string;
 }
 
-function llmOf(inputs: Inputs, configured: LlmSetting | undefined): LlmSetting | undefined {
-  const model = inputs["llm-model"] ?? configured?.model;
-  const baseUrl = inputs["llm-url"] ?? configured?.baseUrl;
-  if (!model && !baseUrl) return undefined;
-  if (!model || !baseUrl) throw new UserError("a language model needs both inputs, `llm-model` and `llm-url`");
-  // A configured key belongs to the configured server.
-  const configuredKey = baseUrl === configured?.baseUrl ? configured.keyVariable : undefined;
-  return { model, baseUrl, keyVariable: inputs["llm-key"] ? variableOf("llm-key") : configuredKey };
+/** The settings of the runner's own user are the only ones that may name a command. */
+async function llmOf(inputs: Inputs, repository: LlmWishes | undefined): Promise<LlmSetting | undefined> {
+  const given = {
+    ...{ model: inputs["llm-model"], baseUrl: inputs["llm-url"], tokens: inputs["llm-tokens"] },
+    keyVariable: inputs["llm-key"] && variableOf("llm-key"),
+    // The model reviews the whole change, so one shard asks it.
+    review: inputs.shard.index > 1 ? false : inputs["llm-review"],
+  };
+  return chooseLlm({ given, user: await loadUsersModel(), repository, isRepositoryTrusted: true });
 }
 
 /** Reviews the event's commits in the job's checkout. */
@@ -42,7 +44,10 @@ export async function checkCommits(inputs: Inputs, context: Context, signal: Abo
   // Policy comes from the tip of base, where the author cannot edit it. How to build a model is code, like the model.
   const policy = await loadSettings(base ? await commitTree(repository, base) : change.head);
   const { models } = await loadSettings(change.head);
-  const settings = { ...policy, models, llm: llmOf(inputs, policy.llm) };
+  const settings = { ...policy, models };
+  const llm = await llmOf(inputs, policy.llm);
+  const { title, body } = context.event.pull_request ?? {};
+  const commits = llm?.review && base ? await messagesBetween(repository, base, head) : undefined;
 
   const { interpreter, confine, refusal, caution } = await clearanceFor(repository, inputs, change);
   if (caution) log("warning", caution);
@@ -50,6 +55,8 @@ export async function checkCommits(inputs: Inputs, context: Context, signal: Abo
   const workTree = repository.root;
   const report = await review(change, {
     settings,
+    llm,
+    message: [title, body, commits].filter(Boolean).join("\n\n"),
     interpreter,
     trace: !refusal,
     ignoresFromBase: (context.event.pull_request ?? context.event.merge_group) !== undefined,

@@ -1,6 +1,7 @@
 /** The step's inputs and the workflow's event, as one validated object each. */
 import { readFileSync } from "node:fs";
 import * as z from "zod";
+import { FEWEST_TOKENS } from "../config/settings.ts";
 import type { Repository } from "../github/client.ts";
 import { MAX_SHARDS } from "../github/runs/run-report.ts";
 import { UserError } from "../support/errors.ts";
@@ -10,6 +11,8 @@ const SHARD_RULE = `must be i/n, such as 2/4, with i from 1 to n and n up to ${M
 const PERCENT_RULE = "must be a percentage from 0 to 100";
 
 const SECONDS_RULE = "must be a number of seconds above 0";
+
+const TOKENS_RULE = `must be a whole number from ${FEWEST_TOKENS} up`;
 
 const oneOf = <const T extends [string, ...string[]]>(...choices: T) =>
   z.enum(choices, `must be one of ${choices.join(", ")}`).default(choices[0] as never);
@@ -31,6 +34,8 @@ const inputs = z.object({
   "llm-model": z.string().optional(),
   "llm-url": z.url({ protocol: /^https?$/, error: "must be an http or https URL" }).optional(),
   "llm-key": z.string().optional(),
+  "llm-review": z.stringbool({ truthy: ["true"], falsy: ["false"], error: "must be true or false" }).optional(),
+  "llm-tokens": z.coerce.number(TOKENS_RULE).int(TOKENS_RULE).min(FEWEST_TOKENS, TOKENS_RULE).optional(),
   shard: z
     .string()
     .regex(/^\d+\/\d+$/, SHARD_RULE)
@@ -54,7 +59,13 @@ export function readInputs(environment: NodeJS.ProcessEnv): Inputs {
 const sha = z.string().regex(/^[0-9a-f]{40,64}$/);
 const event = z.object({
   pull_request: z
-    .object({ number: z.int(), title: z.string().optional(), head: z.object({ sha }), base: z.object({ sha }) })
+    .object({
+      number: z.int(),
+      title: z.string().optional(),
+      body: z.string().nullish(),
+      head: z.object({ sha }),
+      base: z.object({ sha }),
+    })
     .optional(),
   merge_group: z.object({ base_sha: sha, head_sha: sha, base_ref: z.string(), head_ref: z.string() }).optional(),
   workflow_run: z.object({ id: z.int(), head_sha: sha, event: z.string() }).optional(),

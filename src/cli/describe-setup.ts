@@ -15,6 +15,7 @@ import { cacheFolder } from "../support/locations.ts";
 import { printable } from "../support/printable.ts";
 import { packageVersion } from "../support/version.ts";
 import { mayRunUnconfined } from "../trace/runner-process.ts";
+import { modelOf } from "./check-llm.ts";
 import { installedHook } from "./hook/installation.ts";
 import { trialRun } from "./trial-run.ts";
 
@@ -74,14 +75,23 @@ async function idleRows(repository: Repository): Promise<Row[]> {
   return idle.map(({ reason }) => ["", reason]);
 }
 
+async function modelText({ root }: Repository): Promise<string> {
+  const llm = await modelOf({}, await loadSettings(savedFiles(root)));
+  if (!llm) return "no language model; `dgr-hook init model` sets one up";
+  const where = llm.baseUrl ? `at ${new URL(llm.baseUrl).origin}` : "through a command";
+  return (
+    llm.refusal ??
+    `${llm.model} ${where}, ${llm.review ? "which reviews each change" : "which is asked only for patches"}`
+  );
+}
+
 async function repositoryRows(repository: Repository): Promise<Row[]> {
   const settings = await loadSettings(savedFiles(repository.root)).then(
-    ({ limits, models, baseline = [], llm }) =>
+    ({ limits, models, baseline = [] }) =>
       [
         `${limits.seconds} s and ${limits.memoryMb} MB for each model`,
         `${counted(models.length, "model")} configured`,
         `${counted(baseline.length, "finding")} in the baseline`,
-        llm ? `language model ${llm.model} at ${new URL(llm.baseUrl).origin}` : "no language model",
       ].join(", "),
     (error) => `invalid: ${messageOf(error)}`,
   );
@@ -92,6 +102,7 @@ async function repositoryRows(repository: Repository): Promise<Row[]> {
     ["hook", hook ?? "not installed; `dgr-hook install` adds it"],
     ...(missesMerges ? [["merges", "not checked; run `dgr-hook install` again"] satisfies Row] : []),
     ["settings", settings],
+    ...(settings.startsWith("invalid") ? [] : [["model", await modelText(repository).catch(messageOf)] as Row]),
     ...(settings.startsWith("invalid") ? [] : await idleRows(repository)),
   ];
 }

@@ -1,4 +1,5 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
+import { FEWEST_TOKENS } from "../config/settings.ts";
 import type { ReviewOptions } from "../review/options.ts";
 
 /** The flags of every command that reviews. */
@@ -21,6 +22,11 @@ export interface CheckFlags extends ReviewFlags {
   timeBudget?: number;
   llmModel?: string;
   llmUrl?: string;
+  llmCommand?: string;
+  llmReview?: boolean;
+  llmTokens?: number;
+  llmDryRun?: boolean;
+  witness?: string[];
 }
 
 export const PYTHON_FLAG = [
@@ -43,6 +49,12 @@ export function percentage(text: string): number {
 export function seconds(text: string): number {
   if (!/^\d+(\.\d+)?$/.test(text) || Number(text) === 0)
     throw new InvalidArgumentError("It must be a number of seconds above 0.");
+  return Number(text);
+}
+
+export function tokens(text: string): number {
+  if (!/^\d+$/.test(text) || Number(text) < FEWEST_TOKENS)
+    throw new InvalidArgumentError(`It must be a whole number from ${FEWEST_TOKENS} up.`);
   return Number(text);
 }
 

@@ -1,20 +1,21 @@
 import { realpathSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 import { glanceAtIndex, NOTHING_STAGED } from "../change/glance.ts";
+import { messagesBetween } from "../change/messages.ts";
 import { type ChangeRequest, readChange } from "../change/read-change.ts";
 import { openRepository, type Repository } from "../change/repository.ts";
-import { takeKey } from "../config/llm-key.ts";
 import { loadSettings, savedFiles } from "../config/load-settings.ts";
-import type { LlmSetting } from "../config/settings.ts";
 import { findInterpreter, innerProjects } from "../environment/find-interpreter.ts";
 import { unmetDemands } from "../finding/demands.ts";
 import { reaches } from "../finding/finding.ts";
 import { wasCutShort } from "../finding/report.ts";
+import { isCode } from "../review/parts.ts";
 import { review } from "../review/review.ts";
 import { messageOf, UserError } from "../support/errors.ts";
 import { cutOffBy } from "../support/turns.ts";
 import { mayBeResident } from "../trace/resident.ts";
 import { finishInBackground, resumeStopped, showFinished } from "./background/hand-over.ts";
+import { endDryRun, llmOf, printPrompt, wishesIn, witnessesOf } from "./check-llm.ts";
 import type { CheckFlags } from "./flags.ts";
 import { interruptionSignal } from "./interruption.ts";
 import { adviceOf, applyPatches } from "./patching.ts";
@@ -45,25 +46,16 @@ function requestOf({ base, all, hook }: CheckFlags): ChangeRequest {
   return hook && from && to && !base && !all ? { base: from, head: to } : { base, all };
 }
 
-function llmOf({ llmModel, llmUrl }: CheckFlags, configured: LlmSetting | undefined): LlmSetting | undefined {
-  if (llmModel === undefined && llmUrl === undefined) return configured;
-  const model = llmModel ?? configured?.model;
-  const baseUrl = llmUrl ?? configured?.baseUrl;
-  if (!model || !baseUrl) throw new UserError("a language model needs both --llm-model and --llm-url");
-  if (!/^https?:\/\//.test(baseUrl) || !URL.canParse(baseUrl))
-    throw new UserError(`--llm-url: ${baseUrl} is not an http or https URL`);
-  // A configured key belongs to the configured server.
-  return { model, baseUrl, keyVariable: baseUrl === configured?.baseUrl ? configured.keyVariable : undefined };
-}
-
-/** Sees to what the deadline cut off, and returns what to tell the user. */
-async function afterTheCut(repository: Repository, flags: CheckFlags, fails: boolean): Promise<string> {
+/** Leaves the rest of the check, or the model's review, to a background process. Returns what to tell the user. */
+async function handOver(repository: Repository, flags: CheckFlags, fails: boolean, isCut: boolean): Promise<string> {
   if (!flags.hook) return "give it more time with --time-budget";
   const { base, all } = requestOf(flags);
-  if (fails || base || all || !flags.trace || !mayBeResident()) return "run `dgr-hook` for the whole check";
-  return finishInBackground(repository, flags.python).then(
-    () => "the rest is being checked in the background, and shown at the next commit",
-    (error) => `run \`dgr-hook\` for the whole check, which cannot go on in the background: ${messageOf(error)}`,
+  const byHand = `run \`dgr-hook\` for ${isCut ? "the whole check" : "the model's review"}`;
+  if (fails || base || all || !flags.trace || !mayBeResident()) return byHand;
+  return finishInBackground(repository, { python: flags.python, llm: wishesIn(flags) }).then(
+    () =>
+      `${isCut ? "the rest is being checked" : "the model reviews this"} in the background, and ${isCut ? "" : "its findings are "}shown at the next commit`,
+    (error) => `${byHand}, which cannot go on in the background: ${messageOf(error)}`,
   );
 }
 
@@ -77,11 +69,13 @@ export async function runCheck(typedPaths: string[], flags: CheckFlags): Promise
   const isUnstaged = !flags.hook && !flags.base && !flags.all && paths.length === 0 && glanceAtIndex() === "empty";
   const request = { ...requestOf(flags), ...(isUnstaged && flags.fix && { base: "HEAD" }), paths };
   const repro = flags.repro ? await (await import("./write-repro.ts")).ReproWriter.in(root) : undefined;
+  const settings = await loadSettings(savedFiles(root));
+  const chosen = await llmOf(flags, settings);
+  // A commit never waits for a model. A push does.
+  const isCommit = flags.hook && !request.head;
+  const llm = isCommit ? undefined : chosen;
   const { change, report, options, reproduced } = await withProgress(async (onProgress) => {
-    const configured = await loadSettings(savedFiles(root));
-    takeKey(configured.llm);
-    const settings = { ...configured, llm: llmOf(flags, configured.llm) };
-    const deadline = deadlineOf(flags, settings.limits);
+    const deadline = deadlineOf(flags, settings.limits, llm);
     signal.addEventListener("abort", () => deadline.bringForward(0));
     const [change, interpreter] = await Promise.all([
       cutOffBy(deadline, () => readChange(repository, request)),
@@ -92,12 +86,17 @@ export async function runCheck(typedPaths: string[], flags: CheckFlags): Promise
     ]);
     const { trace, device, expectSame } = flags;
     const where = { interpreter, projects: innerProjects({ python: flags.python, root }), workTree: root };
-    const options = { ...where, settings, trace, device, expectSame, deadline, signal, onProgress };
+    const witnesses = await witnessesOf(flags.witness ?? [], (name) => repositoryPath(root, name));
+    const message =
+      llm?.review && request.base ? await messagesBetween(repository, request.base, request.head) : undefined;
+    const suspecting = { witnesses, llm, message, onPrompt: flags.llmDryRun ? printPrompt : undefined };
+    const options = { ...where, ...suspecting, settings, trace, device, expectSame, deadline, signal, onProgress };
     const report = await review(change, { ...options, onDiagnosed: repro?.onDiagnosed });
     return { change, report, options, reproduced: await repro?.write(change, report.findings, options) };
   });
   signal.throwIfAborted();
 
+  if (flags.llmDryRun) return endDryRun(report);
   await printReport(report, flags);
   const messages = isUnstaged ? [flags.fix ? UNSTAGED_INSTEAD : NOTHING_STAGED] : [];
   if (flags.fix)
@@ -109,7 +108,8 @@ export async function runCheck(typedPaths: string[], flags: CheckFlags): Promise
   if (reproduced) say(reproduced);
   const fails = unmet.length > 0 || reaches(report.findings, flags.failOn);
   if (flags.hook) resumeStopped(repository);
-  if (wasCutShort(report)) messages.push(await afterTheCut(repository, flags, fails));
+  const awaitsModel = isCommit && chosen?.review && !chosen.refusal && !fails && change.files.some(isCode);
+  if (wasCutShort(report) || awaitsModel) messages.push(await handOver(repository, flags, fails, wasCutShort(report)));
   for (const message of messages) say(message);
   return fails ? 1 : 0;
 }

@@ -1,13 +1,17 @@
-import type { Settings } from "../config/settings.ts";
+import type { LlmSetting, Settings } from "../config/settings.ts";
 import { Deadline } from "../support/deadline.ts";
 import type { CheckFlags } from "./flags.ts";
 
 const HOOK_SECONDS = 10;
 const RUN_SECONDS = 120;
+/** With a review by a language model, which may think for minutes. */
+const REVIEW_SECONDS = 900;
 
 export function deadlineOf(
   { timeBudget, hook, all }: Pick<CheckFlags, "timeBudget" | "hook" | "all">,
-  { hookSeconds = HOOK_SECONDS, runSeconds = RUN_SECONDS }: Settings["limits"],
+  { hookSeconds = HOOK_SECONDS, runSeconds }: Settings["limits"],
+  llm?: LlmSetting,
 ): Deadline {
-  return Deadline.forCommand(timeBudget ?? (hook ? hookSeconds : all ? Infinity : runSeconds));
+  const usual = runSeconds ?? (llm?.review ? REVIEW_SECONDS : RUN_SECONDS);
+  return Deadline.forCommand(timeBudget ?? (hook && !llm?.review ? hookSeconds : all ? Infinity : usual));
 }

@@ -9,6 +9,7 @@ import { canBeReproduced, reproduce } from "../review/reproduce.ts";
 import { writeAtomically } from "../support/atomic-write.ts";
 import { UserError } from "../support/errors.ts";
 import { FIRST_LINE } from "../trace/reproduction/script.ts";
+import { witnessScript } from "../witness/script.ts";
 
 const NAME = "dgr-repro.py";
 const MOST_FINDINGS = 3;
@@ -38,6 +39,13 @@ export class ReproWriter {
     const wanted = reported.flatMap(({ message, cause }) =>
       this.diagnosed.filter(({ finding }) => finding.message === message && finding.cause.path === cause.path),
     );
+    const shown = reported.find(
+      (finding) => finding.witness || wanted.some((each) => each.finding.message === finding.message),
+    );
+    if (shown?.witness) {
+      await writeAtomically(new Map([[this.file, witnessScript(shown.witness, change.head)]]));
+      return `wrote ${NAME}, the witness of the finding at ${placeOf(shown.cause)}`;
+    }
     if (wanted.length === 0)
       return `wrote no ${NAME}: no finding is of a model that fails when it runs, or of a law that a test can state`;
     const { limits, models } = settings;

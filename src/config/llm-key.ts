@@ -1,9 +1,9 @@
-import type { LlmSetting } from "./settings.ts";
+import type { LlmWishes } from "./settings.ts";
 
 const taken = new Map<string, string>();
 
 /** Moves the language model's key out of the environment, so that no process started later inherits it. */
-export function takeKey(setting: LlmSetting | undefined): string | undefined {
+export function takeKey(setting: LlmWishes | undefined): string | undefined {
   const name = setting?.keyVariable;
   if (!name) return undefined;
   const value = process.env[name]?.trim();

@@ -1,10 +1,11 @@
 import { readFile } from "node:fs/promises";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import type { Tree } from "../change/tree.ts";
 import { decodeText } from "../source/text.ts";
+import { userSettingsFile } from "../support/locations.ts";
 import { BASELINE_PATH, parseBaseline } from "./baseline.ts";
 import type { Configuration } from "./schema.ts";
-import { DEFAULT_SETTINGS, type Settings } from "./settings.ts";
+import { DEFAULT_SETTINGS, type LlmWishes, type Settings } from "./settings.ts";
 
 const SOURCES = [
   { path: "dgr.toml", section: [], mention: /^/ },
@@ -14,6 +15,12 @@ const SOURCES = [
 function definitionAt(key: string): { path: string; name: string } {
   const colon = key.lastIndexOf(":");
   return { path: key.slice(0, colon).replace(/^\.\//, ""), name: key.slice(colon + 1) };
+}
+
+const validator = () => Promise.all([import("./parse-configuration.ts"), import("./schema.ts")]);
+
+function wishesOf({ url, "key-variable": keyVariable, ...rest }: NonNullable<Configuration["llm"]>): LlmWishes {
+  return { ...rest, baseUrl: url, keyVariable };
 }
 
 function withDefaults({
@@ -39,7 +46,7 @@ function withDefaults({
       ...model,
       ...(harness && { harness: definitionAt(harness) }),
     })),
-    ...(llm && { llm: { model: llm.model, baseUrl: llm.url, keyVariable: llm["key-variable"] } }),
+    ...(llm && { llm: wishesOf(llm) }),
   };
 }
 
@@ -49,8 +56,8 @@ export async function loadConfiguration(tree: Pick<Tree, "text">): Promise<Setti
     const text = await tree.text(path);
     if (text === undefined || !mention.test(text)) continue;
     // Most projects have no configuration, and need not wait for the validator to load.
-    const { parseConfiguration } = await import("./parse-configuration.ts");
-    const configuration = parseConfiguration(path, text, section);
+    const [{ parseTable }, { configurationSchema }] = await validator();
+    const configuration = parseTable(configurationSchema, path, text, section);
     if (configuration) return withDefaults(configuration);
   }
   return DEFAULT_SETTINGS;
@@ -60,6 +67,16 @@ export async function loadConfiguration(tree: Pick<Tree, "text">): Promise<Setti
 export async function loadSettings(tree: Pick<Tree, "text">): Promise<Settings> {
   const [settings, baseline] = await Promise.all([loadConfiguration(tree), tree.text(BASELINE_PATH)]);
   return baseline === undefined ? settings : { ...settings, baseline: parseBaseline(baseline) };
+}
+
+/** The language model in the user's own settings. Its command starts beside them, where no repository has a say. */
+export async function loadUsersModel(): Promise<LlmWishes | undefined> {
+  const file = userSettingsFile();
+  const text = await savedFiles("").text(file);
+  if (text === undefined) return undefined;
+  const [{ parseTable }, { userSettingsSchema }] = await validator();
+  const llm = parseTable(userSettingsSchema, file, text, [])?.llm;
+  return llm && { ...wishesOf(llm), commandFolder: dirname(file) };
 }
 
 /** A checkout as it is saved, so that an edit to the settings counts before it is staged. */

@@ -1,7 +1,6 @@
 import { parse, TomlError } from "smol-toml";
 import type * as z from "zod";
 import { UserError } from "../support/errors.ts";
-import { type Configuration, configurationSchema } from "./schema.ts";
 
 function keyName(path: readonly PropertyKey[]): string {
   const part = (key: PropertyKey): string =>
@@ -17,7 +16,7 @@ function describe(issue: z.core.$ZodIssue, outer: readonly PropertyKey[]): strin
 }
 
 /** Validates the table at `section` of a TOML file; nothing if the file has no such table. */
-export function parseConfiguration(path: string, text: string, section: string[]): Configuration | undefined {
+export function parseTable<T>(schema: z.ZodType<T>, path: string, text: string, section: string[]): T | undefined {
   let table: unknown;
   try {
     table = parse(text);
@@ -27,7 +26,7 @@ export function parseConfiguration(path: string, text: string, section: string[]
   }
   for (const key of section) table = (table as Record<string, unknown> | undefined)?.[key];
   if (table === undefined) return undefined;
-  const result = configurationSchema.safeParse(table);
+  const result = schema.safeParse(table);
   if (result.success) return result.data;
   throw new UserError(
     `${path}: ${result.error.issues

@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { SEVERITIES } from "../finding/finding.ts";
 import { RULES, type RuleName } from "../finding/rules.ts";
+import { FEWEST_TOKENS } from "./settings.ts";
 
 const tensor = z.strictObject({
   shape: z.array(z.int().nonnegative()).describe("The size of each axis."),
@@ -33,6 +34,24 @@ const model = z
 const modelKey = z.string().regex(/^.+\.(py|ipynb):[^:/\s]+$/, 'expected a key such as "models/net.py:Net"');
 const globs = z.array(z.string().min(1));
 
+const llm = {
+  model: z.string().min(1).optional(),
+  url: z
+    .url({ protocol: /^https?$/ })
+    .optional()
+    .describe("The base URL of an OpenAI-compatible server."),
+  "key-variable": z.string().min(1).optional().describe("The environment variable that holds the key."),
+  review: z.boolean().optional().describe("Have it review each change, which sends it more code."),
+  tokens: z.int().min(FEWEST_TOKENS).optional().describe("The most tokens for one check, sent and received."),
+  seconds: z.number().positive().max(86_400).optional().describe("The longest wait for an answer."),
+};
+
+/** The user's own file, which may name a command. */
+export const userSettingsSchema = z.strictObject({
+  version: z.literal(1, "expected the number 1, the only version that this release reads").optional(),
+  llm: z.strictObject({ ...llm, command: z.string().min(1).optional() }).optional(),
+});
+
 /** The one source of validation and of docs/dgr.schema.json. */
 export const configurationSchema = z
   .strictObject({
@@ -56,13 +75,10 @@ export const configurationSchema = z
       .describe("Another severity for a rule."),
     models: z.record(modelKey, model).optional().describe('How to build and call a model, by "path.py:Name".'),
     llm: z
-      .strictObject({
-        model: z.string().min(1),
-        url: z.url({ protocol: /^https?$/ }).describe("The base URL of an OpenAI-compatible server."),
-        "key-variable": z.string().min(1).optional().describe("The environment variable that holds the key."),
-      })
+      .strictObject(llm)
+      .refine(({ model, url }) => !model === !url, "`model` and `url` go together")
       .optional()
-      .describe("A language model to ask when no rule finds a patch. Source code is sent to it."),
+      .describe("A language model, which is asked when no rule finds a patch. Source code is sent to it."),
   })
   .meta({ title: "dgr-hook configuration" });
 

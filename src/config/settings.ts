@@ -22,11 +22,32 @@ export interface ModelSetting {
   harness?: { path: string; name: string };
 }
 
-export interface LlmSetting {
-  model: string;
-  baseUrl: string;
+/** What one source says about a language model: the flags, the user's settings or the repository's. */
+export interface LlmWishes {
+  model?: string;
+  baseUrl?: string;
   /** The name of the environment variable that holds the key, if the server needs one. */
   keyVariable?: string;
+  /** In place of a server. A repository cannot name one. */
+  command?: string;
+  /** Where that starts, if not in the current folder. */
+  commandFolder?: string;
+  /** Whether it reviews the change. Without this it is only asked for patches. */
+  review?: boolean;
+  /** For all the requests of one check, sent and received. */
+  tokens?: number;
+  /** For each answer. */
+  seconds?: number;
+}
+
+/** Less would not hold the instructions and an answer. */
+export const FEWEST_TOKENS = 4000;
+
+/** The language model of a check. */
+export interface LlmSetting extends LlmWishes {
+  model: string;
+  /** Why it may not be asked. */
+  refusal?: string;
 }
 
 /** A finding by what survives edits elsewhere in its file: `source` is its cause's first line. */
@@ -44,7 +65,7 @@ export interface Settings {
   limits: { seconds: number; memoryMb: number; hookSeconds?: number; runSeconds?: number };
   severity: Partial<Record<RuleName, Severity | "off">>;
   models: ModelSetting[];
-  llm?: LlmSetting;
+  llm?: LlmWishes;
   /** Findings that the project has accepted for now. */
   baseline?: BaselineEntry[];
 }

@@ -138,7 +138,7 @@ export class Suspects {
   }
 }
 
-function labelOf(suspect: Suspect): string {
+export function labelOf(suspect: Suspect): string {
   if (!("text" in suspect)) return `this change removed \`${suspect.undo.text.trim().replace(/\s+/g, " ")}\``;
   if (suspect.old === undefined) return "this change added this line";
   const name = /^(?:self\.)?"?([\w.]+)"?(?::\w+=|[=:])/.exec(suspect.text)?.[1];

@@ -22,7 +22,7 @@ function piecesToUndo({ pieces, row, old }: ChangedLine, lines: readonly Changed
 }
 
 /** A line that moved is put back where it was. */
-export function undoingOf(part: Suspect | RowHunk, { changes }: Case): FileSplice[] {
+export function undoingOf(part: Suspect | RowHunk, { changes }: Pick<Case, "changes">): FileSplice[] {
   const lines = changes.lines.filter((line) => line === part || line.hunk === part);
   const origins = changes.removed.filter(
     ({ path, old, hunk }) => hunk !== part && lines.some((line) => line.path === path && line.text === old),

@@ -1,23 +1,15 @@
 /** Runs the author's code under bubblewrap. It sees only what is listed here, so no list of secrets has to be right. */
-import { existsSync, lstatSync, readdirSync, readFileSync, readlinkSync, realpathSync } from "node:fs";
-import { dirname, isAbsolute, join, resolve } from "node:path";
+import { existsSync, readdirSync } from "node:fs";
+import { resolve } from "node:path";
 import { execa } from "execa";
 import type { Confine, Interpreter } from "./interpreter.ts";
+import { pathsNeededBy } from "./needed-paths.ts";
 
 const ISOLATION = [
   ...["--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL"],
   ...["--proc", "/proc", "--dev", "/dev", "--tmpfs", "/tmp", "--setenv", "DGR_UNDER_BUBBLEWRAP", "1"],
 ];
 
-// By name, not all of /usr and /etc: `etc` and `src` folders hold package indexes' passwords and people's projects.
-const SYSTEM = [
-  ...["bin", "sbin", "lib", "lib32", "lib64"].flatMap((name) => [`/${name}`, `/usr/${name}`, `/usr/local/${name}`]),
-  ...["/usr/libexec", "/usr/include", "/usr/share", "/usr/local/cuda", "/usr/local/nvidia", "/opt/rocm"],
-  ...["/nix/store", "/sys", "/etc/ld.so.cache", "/etc/alternatives", "/etc/localtime", "/etc/passwd", "/etc/group"],
-];
-
-// An environment's own folder also holds pip.conf or .condarc.
-const ENVIRONMENT = ["bin", "lib", "lib64", "include", "share", "targets", "pyvenv.cfg"];
 const TIMEOUT_MS = 30_000;
 const GPU_DEVICE = /^(nvidia.*|dri|kfd|dxg)$/;
 
@@ -33,32 +25,6 @@ except Exception:
 `;
 
 export type Confinement = { confine: Confine } | { unavailable: string };
-
-/** The folder of the executable and of each link on the way to it. */
-function foldersOnTheWayTo(executable: string): string[] {
-  const folders = [dirname(executable)];
-  for (let path = executable; lstatSync(path).isSymbolicLink(); folders.push(dirname(path))) {
-    path = resolve(realpathSync(dirname(path)), readlinkSync(path));
-  }
-  return folders;
-}
-
-/** A virtual environment, and the installation from which it was made. */
-function interpreterPaths(executable: string): string[] {
-  const config = join(dirname(dirname(executable)), "pyvenv.cfg");
-  const home = existsSync(config) ? /^home *= *(.+?)\s*$/m.exec(readFileSync(config, "utf8"))?.[1] : undefined;
-  const prefixes = [...foldersOnTheWayTo(executable), ...(home ? [home] : [])].map((folder) => dirname(folder));
-  return prefixes.flatMap((prefix) => ENVIRONMENT.map((name) => join(prefix, name)));
-}
-
-/** Those that an interpreter or a GPU's libraries may need. Any other folder there could hold anything. */
-function libraryFolders(): string[] {
-  const folders = process.env.LD_LIBRARY_PATH?.split(":") ?? [];
-  return folders
-    .filter((folder) => isAbsolute(folder))
-    .map((folder) => resolve(folder))
-    .filter((folder) => /\/lib(32|64)?(\/[\w.-]+)?$/.test(folder));
-}
 
 /** What is already visible through a folder above it is left out: bubblewrap cannot mount over a link. */
 function readOnly(paths: readonly string[]): string[] {
@@ -90,7 +56,7 @@ export async function findConfinement(interpreter: Pick<Interpreter, "path">): P
   const located = await execa("sh", ["-c", "command -v bwrap"], { reject: false });
   if (located.failed) return { unavailable: "bubblewrap is not installed" };
   const path = await executableOf(interpreter.path);
-  const visible = [...SYSTEM, ...interpreterPaths(path), ...libraryFolders()];
+  const visible = pathsNeededBy(path);
   const sandbox = (readable: readonly string[]): string[] => [
     resolve(located.stdout),
     ...ISOLATION,

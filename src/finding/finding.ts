@@ -53,6 +53,24 @@ export interface ShapeRow {
   remark?: string;
 }
 
+/** The witness that shows a finding, and what it did. */
+export interface WitnessRecord {
+  name: string;
+  /** Python. With `test`, that is the one to run. */
+  text: string;
+  test?: string;
+  /** Its author's words, which no run has checked. */
+  claim?: string;
+  /** The language model that wrote it. */
+  writtenBy?: string;
+  /** Where the repository makes, offers or documents its use. Without `path`, that is the change's message. */
+  ground?: { path?: string; text: string };
+  /** Each goes on from "it": "passes", or "fails at …". */
+  before: string;
+  after: string;
+  patched?: string;
+}
+
 export interface Finding {
   rule: RuleName;
   severity: Severity;
@@ -66,4 +84,5 @@ export interface Finding {
   /** Names of the models that this cause breaks. */
   models?: string[];
   fix?: Fix;
+  witness?: WitnessRecord;
 }

@@ -31,6 +31,25 @@ export interface Excused {
   why: string;
 }
 
+/** A witness has `failed` only if it is behind an error or a warning. */
+export interface WitnessResult {
+  name: string;
+  writtenBy?: string;
+  status: "passed" | "failed" | "skipped";
+  reason?: string;
+}
+
+/** What a language model was asked. */
+export interface LlmUse {
+  model: string;
+  requests: number;
+  /** Answers that came from the cache. */
+  remembered: number;
+  tokens: { sent: number; received: number };
+  /** Whether some of those were worked out from the length of the text. */
+  estimated: boolean;
+}
+
 export interface Report {
   version: typeof REPORT_VERSION;
   /** Left out where the change has no deep-learning code to run, and under `--all`. */
@@ -43,6 +62,10 @@ export interface Report {
   skipped: SkippedCheck[];
   /** Left out where there is none. */
   excused?: Excused[];
+  /** Left out where none ran. */
+  witnesses?: WitnessResult[];
+  /** Left out where no model was asked, and no answer of one was used. */
+  llm?: LlmUse;
   /** How the operating system confined the runs. Left out where nothing ran. */
   confinement?: "landlock" | "bubblewrap" | "seatbelt" | "none";
 }
@@ -58,6 +81,8 @@ export function wasCutShort({ models, skipped }: Pick<Report, "models" | "skippe
 export type StageResult = Partial<Omit<Report, "version">>;
 
 export const TRACING = "tracing";
+/** Leads the name of whatever a language model's review left out. */
+export const MODELS_REVIEW = "the model's review";
 export const THE_GPU = "the GPU";
 /** Leads the name of what `--expect-same` could not compare. */
 export const BEHAVIOUR_OF = "the behaviour of ";

@@ -4,6 +4,15 @@ import { readingRules } from "./rules/reading.ts";
 import { sourceRules } from "./rules/source.ts";
 import { traceRules } from "./rules/trace.ts";
 import { trainingRules } from "./rules/training.ts";
+import { witnessRules } from "./rules/witness.ts";
 
-export const RULES = { ...sourceRules, ...apiRules, ...readingRules, ...traceRules, ...trainingRules, ...lawRules };
+export const RULES = {
+  ...sourceRules,
+  ...apiRules,
+  ...readingRules,
+  ...traceRules,
+  ...trainingRules,
+  ...lawRules,
+  ...witnessRules,
+};
 export type RuleName = keyof typeof RULES;

@@ -1,7 +1,9 @@
-import { SEVERITIES } from "../finding/finding.ts";
+import { SEVERITIES, type WitnessRecord } from "../finding/finding.ts";
 import type { LineCount, LinesNotRun } from "../finding/lines.ts";
 import { MOST_RANGES, rangesOf } from "../finding/places.ts";
-import { type ModelResult, OUT_OF_TIME, type Report, ranNothing, wasCutShort } from "../finding/report.ts";
+import { type LlmUse, type ModelResult, OUT_OF_TIME, type Report, ranNothing, wasCutShort } from "../finding/report.ts";
+
+const LONGEST_CLAIM = 600;
 
 export function counted(count: number, noun: string): string {
   return `${count} ${noun}${count === 1 ? "" : "s"}`;
@@ -24,6 +26,30 @@ function cleanText(report: Report): string {
   return ranNothing(report) ? "not checked: the code was only read, and none of it ran" : "no findings";
 }
 
+export function usageText({ requests, remembered, tokens, estimated }: LlmUse): string {
+  const total = `${estimated ? "about " : ""}${(tokens.sent + tokens.received).toLocaleString("en")} tokens`;
+  return [
+    counted(requests, "request"),
+    total,
+    ...(remembered > 0 ? [`${counted(remembered, "answer")} from the cache`] : []),
+  ].join(", ");
+}
+
+/** The claim is its author's, and only the runs are ours. */
+export function witnessLines({ name, writtenBy, claim, ground, before, after, patched }: WitnessRecord): string[] {
+  return [
+    ...(claim
+      ? [`${writtenBy ? `${writtenBy}, a language model,` : "its author"} claims: ${claim.slice(0, LONGEST_CLAIM)}`]
+      : []),
+    `before this change, the witness ${writtenBy ? "" : `${name} `}${before}`,
+    `with it, the witness ${after}`,
+    ...(patched ? [`with the patch, it ${patched}`] : []),
+    ...(ground
+      ? [`${ground.path ?? "the change's message"} has this use: ${ground.text.slice(0, LONGEST_CLAIM)}`]
+      : []),
+  ];
+}
+
 export function summaryOf(report: Report): string {
   const { findings, models } = report;
   const bySeverity = SEVERITIES.flatMap((severity) => {
@@ -34,6 +60,8 @@ export function summaryOf(report: Report): string {
     const count = models.filter((model) => model.status === status).length;
     return count > 0 ? [`${counted(count, "model")} ${status}`] : [];
   });
+  const shown = report.witnesses?.filter(({ status }) => status === "passed").length;
+  if (shown) byStatus.push(`${shown} ${shown === 1 ? "witness" : "witnesses"} passed`);
   const clean = cleanText(report);
   return `${bySeverity.join(", ") || clean}; ${byStatus.join(", ") || "no model traced"}`;
 }

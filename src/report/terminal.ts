@@ -1,17 +1,18 @@
 import picocolors from "picocolors";
-import type { Finding, Fix, Location, ShapeRow } from "../finding/finding.ts";
+import type { Finding, Fix, Location, ShapeRow, WitnessRecord } from "../finding/finding.ts";
 import { type LinesNotRun, WHY_NOT_RUN } from "../finding/lines.ts";
 import { placeOf, placeOfEdit } from "../finding/places.ts";
 import { OUT_OF_TIME, type Report, ranNothing } from "../finding/report.ts";
 import { addTo } from "../support/collections.ts";
 import { printable } from "../support/printable.ts";
-import { placesOf, ranText, summaryOf } from "./plain-text.ts";
+import { placesOf, ranText, summaryOf, usageText, witnessLines } from "./plain-text.ts";
 
 type Colours = ReturnType<typeof picocolors.createColors>;
 
 const SEVERITY_COLOUR = { error: "red", warning: "yellow", note: "cyan" } as const;
 /** Longer lists are cut in the terminal; the JSON report has them whole. */
 const LONGEST_LIST = 10;
+const LONGEST_WITNESS = 30;
 
 function locationLines(location: Location, label: string | undefined, colours: Colours): string[] {
   const place = `  ${colours.blue("-->")} ${printable(placeOf(location))}${label ? `   ${printable(label)}` : ""}`;
@@ -47,8 +48,20 @@ function fixLines({ edits, verifiedBy, strategies, writtenBy }: Fix, colours: Co
   });
 }
 
+/** The user has their own witness already. */
+function witnessBlock(witness: WitnessRecord, colours: Colours): string[] {
+  const source = witness.writtenBy ? witness.text.trim().split("\n") : [];
+  const rest = source.length - LONGEST_WITNESS;
+  const shown =
+    rest > 1 ? [...source.slice(0, LONGEST_WITNESS), `… and ${rest} more lines; --repro writes it all`] : source;
+  return [
+    ...witnessLines(witness).map((line) => `   ${colours.blue("=")}  ${printable(line)}`),
+    ...shown.map((line) => `   ${colours.blue("|")}  ${printable(line)}`.trimEnd()),
+  ];
+}
+
 function findingBlocks(finding: Finding, colours: Colours): string[][] {
-  const { severity, rule, message, cause, symptom, details = [], shapes = [], models = [], fix } = finding;
+  const { severity, rule, message, cause, symptom, details = [], shapes = [], models = [], fix, witness } = finding;
   const isElsewhere = symptom && (symptom.path !== cause.path || symptom.line !== cause.line);
   const causeLabel = isElsewhere ? ["cause", cause.label].filter(Boolean).join(": ") : cause.label;
   const facts = models.length > 1 ? [...details, `affects ${shortList(models).join(", ")}`] : details;
@@ -60,6 +73,7 @@ function findingBlocks(finding: Finding, colours: Colours): string[][] {
       ...facts.map((fact) => `   ${colours.blue("=")}  ${printable(fact)}`),
     ],
     shapes.length > 0 ? shapeTable(shapes, colours) : [],
+    witness ? witnessBlock(witness, colours) : [],
     fix ? fixLines(fix, colours) : [],
   ];
 }
@@ -117,6 +131,7 @@ export function renderTerminal(report: Report, { colour = false } = {}): string 
     [
       ...skippedLines(report, colours),
       ...unreachedLines(report, colours),
+      ...(report.llm ? [`asked ${printable(report.llm.model)}: ${usageText(report.llm)}`] : []),
       ranNothing(report) ? colours.yellow(summary) : summary,
     ],
   ];

@@ -1,5 +1,4 @@
 import type { Report, SkippedCheck } from "../finding/report.ts";
-import type { Run } from "../trace/protocol.ts";
 import { mayRunUnconfined } from "../trace/runner-process.ts";
 
 const NO_SCRIPTS =
@@ -10,7 +9,7 @@ const NO_SCRIPTS =
 export class Confinements {
   weakest: Report["confinement"];
 
-  readonly note = ({ confinement }: Run): void => {
+  readonly note = (confinement: Report["confinement"]): void => {
     if (this.weakest !== "none") this.weakest = confinement;
   };
 

@@ -104,7 +104,10 @@ async function findingsOfGroup(
   options.onDiagnosed?.(finding, problem);
   if (isRepairable && !fix) {
     const bare = { ...finding, models };
-    return [(await inTime(withLlmPatch(bare, { facts, problem, verifier }, options))) ?? bare];
+    return [
+      (await inTime(withLlmPatch(bare, { facts, problems: [problem, ...problems.slice(1)], bystanders }, options))) ??
+        bare,
+    ];
   }
   const hidden = repair ? await hiddenBehind(facts, suspects, repair) : [];
   // Neither half of the patch would make the model run, so each finding carries the whole.

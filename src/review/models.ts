@@ -66,7 +66,7 @@ export async function checkModels(
     traced = await traceModels(
       change,
       { ...plan, targets },
-      { ...options, interpreter, onRun: confinements.note },
+      { ...options, interpreter, onConfined: confinements.note },
       known,
     );
   } catch (error) {

@@ -1,11 +1,14 @@
-import type { Settings } from "../config/settings.ts";
+import type { LlmSetting, Settings } from "../config/settings.ts";
 import type { Problem } from "../diagnose/problem.ts";
 import type { InnerProjects } from "../environment/find-interpreter.ts";
 import type { Confine, Interpreter } from "../environment/interpreter.ts";
 import type { Finding } from "../finding/finding.ts";
+import type { LlmClient } from "../llm/client.ts";
+import type { Message } from "../llm/model.ts";
 import type { Deadline } from "../support/deadline.ts";
-import type { Run } from "../trace/protocol.ts";
 import type { RunnerClient } from "../trace/runner-client.ts";
+import type { TracerOptions } from "../trace/tracer.ts";
+import type { Suspicion } from "../witness/suspicion.ts";
 
 export type { Confine };
 
@@ -37,8 +40,18 @@ export interface ReviewOptions {
   /** Stops the review, its processes and its snapshots. */
   signal?: AbortSignal;
   onProgress?: (message: string) => void;
-  /** Hears of each job that came to its end. */
-  onRun?: (run: Run) => void;
+  /** The user's own. */
+  witnesses?: readonly Suspicion[];
+  llm?: LlmSetting;
+  /** What the change says of itself, for a model's review. */
+  message?: string;
+  /** Gets each first request of that review, which is then not sent. */
+  onPrompt?: (messages: Message[]) => void;
+  /** Set by the pipeline itself, from `llm`. */
+  client?: LlmClient;
+  /** Set by the pipeline itself. */
+  onHeadRun?: TracerOptions["onHeadRun"];
+  onConfined?: TracerOptions["onConfined"];
   /** Hears of each traced finding, with the runs behind it. */
   onDiagnosed?: (finding: Finding, problem: Problem) => void;
 }

@@ -9,6 +9,7 @@ export const LIMITS = {
   treeFiles: 500_000,
   changedPythonFiles: 20_000,
   findings: 1000,
+  witnessCharacters: 100_000,
 } as const;
 
 export function mebibytes(bytes: number): string {

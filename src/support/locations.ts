@@ -15,3 +15,7 @@ export const bundleFolder: string | undefined = launch?.bundle;
 export function cacheFolder(): string {
   return process.env.DGR_CACHE_DIR || join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "dgr-hook");
 }
+
+export function userSettingsFile(): string {
+  return join(process.env.XDG_CONFIG_HOME || join(homedir(), ".config"), "dgr-hook", "settings.toml");
+}

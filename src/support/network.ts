@@ -1,8 +1,6 @@
 import { Agent, type Dispatcher, EnvHttpProxyAgent } from "undici";
 import { UserError } from "./errors.ts";
-
-/** A proxy would take these for itself, and a local language model is the usual one. */
-const THIS_MACHINE = ["localhost", "127.0.0.1", "[::1]"];
+import { isThisMachine } from "./hosts.ts";
 
 /** As curl does, a proxy without a scheme is taken for an HTTP one. */
 function proxyIn(name: string): string | undefined {
@@ -24,8 +22,9 @@ export function proxiedFetch(silenceMs = 0): typeof fetch {
   const proxies = { httpProxy: proxyIn("HTTP_PROXY"), httpsProxy: proxyIn("HTTPS_PROXY") };
   const proxied: Dispatcher = new EnvHttpProxyAgent({ ...patience, ...proxies });
   return (url, init) => {
-    const { hostname } = new URL(url instanceof Request ? url.url : url);
+    // A proxy would take this machine's names for its own, and a local language model is the usual one.
+    const isLocal = isThisMachine(new URL(url instanceof Request ? url.url : url));
     // Node's types are those of its own, older copy of undici.
-    return fetch(url, { ...init, dispatcher: (THIS_MACHINE.includes(hostname) ? direct : proxied) as never });
+    return fetch(url, { ...init, dispatcher: (isLocal ? direct : proxied) as never });
   };
 }

@@ -7,6 +7,7 @@ import {
   answer,
   type failure,
   type origin,
+  type outcome,
   run,
   type skip,
   type span,
@@ -15,7 +16,7 @@ import {
   type trace,
   type unreached,
 } from "./schema/replies.ts";
-import type { build, call, job, value } from "./schema/requests.ts";
+import type { build, call, execution, job, value, witness } from "./schema/requests.ts";
 
 export const PROTOCOL_VERSION = 2;
 
@@ -35,6 +36,9 @@ export type Failure = z.infer<typeof failure>;
 export type Trace = z.infer<typeof trace>;
 export type Unreached = z.infer<typeof unreached>;
 export type Run = z.infer<typeof run>;
+export type Witness = z.infer<typeof witness>;
+export type Execution = z.infer<typeof execution>;
+export type Outcome = z.infer<typeof outcome>;
 export type Reply = z.infer<typeof reply>;
 
 export const BUILD_KEY = "build";

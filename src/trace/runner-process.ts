@@ -1,4 +1,5 @@
 import { type ChildProcess, spawn } from "node:child_process";
+import { homedir } from "node:os";
 import { join } from "node:path";
 import type { Readable, Writable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -29,7 +30,7 @@ export const RUNNER = join(packageRoot, "runner");
 // `-m` would put the current folder on the path, and PYTHONPATH would be inherited.
 const START = "import sys, runpy; sys.path[0] = sys.argv.pop(1); runpy.run_module('dgr_runner', run_name='__main__')";
 const NEEDED_WHEN_CONFINED =
-  /^(PATH|LANG|LC_\w+|LD_LIBRARY_PATH|CUDA_\w+|NVIDIA_\w+|KERAS_BACKEND|OPENBLAS_\w+|DGR_WORKERS)$/;
+  /^(PATH|LANG|LC_\w+|LD_LIBRARY_PATH|CUDA_\w+|NVIDIA_\w+|KERAS_BACKEND|OPENBLAS_\w+|DGR_WORKERS|PYTHONPATH|PYENV_\w+)$/;
 /** Whatever prints as Python starts cannot spoil a descriptor of our own, but Windows hands on only the usual three. */
 const REPLIES = process.platform === "win32" ? 1 : 3;
 const GRACE_MILLISECONDS = 500;
@@ -47,7 +48,13 @@ export function runnerEnvironment(confinement?: Pick<Confinement, "scratch">): N
   // Git's variables would point the project's code at the index that is being committed.
   const isKept = (name: string): boolean => (confinement ? NEEDED_WHEN_CONFINED.test(name) : !name.startsWith("GIT_"));
   const kept = Object.fromEntries(Object.entries(process.env).filter(([name]) => isKept(name)));
-  const home = confinement && { HOME: confinement.scratch, TMPDIR: confinement.scratch };
+  const home = confinement && {
+    HOME: confinement.scratch,
+    TMPDIR: confinement.scratch,
+    // Where `pip install --user` puts packages, which Python would look for in the new home.
+    PYTHONUSERBASE:
+      process.env.PYTHONUSERBASE ?? (process.platform === "linux" ? join(homedir(), ".local") : undefined),
+  };
   // macOS aborts a forked process that first uses an Objective-C class, and reads this only as a program starts.
   const forking = process.platform === "darwin" && { OBJC_DISABLE_INITIALIZE_FORK_SAFETY: "YES" };
   return { ...kept, ...forking, PYTHONHASHSEED: "0", PYTHONUTF8: "1", ...home };

@@ -5,6 +5,7 @@ import { join } from "node:path";
 import pLimit from "p-limit";
 import type { Change } from "../change/change.ts";
 import type { Confine } from "../environment/interpreter.ts";
+import { pathsNeededBy } from "../environment/needed-paths.ts";
 import { isModelConfig, linesOf } from "../select/affected.ts";
 import { isPythonPath } from "../source/file-kinds.ts";
 import { reversed } from "../source/hunks.ts";
@@ -12,8 +13,17 @@ import type { Deadline } from "../support/deadline.ts";
 import { debug } from "../support/debug.ts";
 import { UserError } from "../support/errors.ts";
 import { bytecodeFolder } from "./bytecode-folder.ts";
-import { type Build, type Call, type Job, type Run, skippedRun } from "./protocol.ts";
-import { RunnerClient, type RunnerOptions } from "./runner-client.ts";
+import {
+  type Build,
+  type Call,
+  type Execution,
+  type Job,
+  type Outcome,
+  type Run,
+  type Skip,
+  skippedRun,
+} from "./protocol.ts";
+import { type Answer, RunnerClient, type RunnerOptions } from "./runner-client.ts";
 import { mayRunUnconfined } from "./runner-process.ts";
 import { Shelf } from "./shelf.ts";
 import { type Patch, type Side, Snapshots } from "./snapshots.ts";
@@ -26,7 +36,10 @@ export interface TracerOptions extends Omit<RunnerOptions, "confinement" | "fram
   confine?: Confine;
   /** One that was started on a guess. It is used if the guess was right. */
   runner?: RunnerClient;
-  onRun?: (run: Run) => void;
+  /** For code that a language model wrote: it gets no variables and no GPU, and reads only what Python needs. */
+  isUntrusted?: boolean;
+  onConfined?: (confinement: NonNullable<Run["confinement"]>) => void;
+  onHeadRun?: (run: Run, milliseconds: number) => void;
 }
 
 export interface Request {
@@ -56,6 +69,16 @@ const BRIEF_SEARCH = 0.15;
 /** Whoever asks whether behaviour is the same would rather wait than hear that the model is too large to tell. */
 const REAL_SHARE_TO_COMPARE = 4;
 
+/** An import that several share, and then two runs. */
+const RUNS_OF_A_SLOW_WITNESS = 3;
+const MACHINE_FACTS = ["/proc/cpuinfo", "/proc/meminfo", "/proc/stat"];
+
+function skipOf({ busy, stopped, fault }: Answer): Skip {
+  if (busy) return { kind: "busy", reason: `it could not run just now: ${busy}` };
+  if (stopped) return { kind: "stopped", reason: stopped };
+  return { kind: "our-fault", reason: `dgr-hook's runner failed: ${fault?.trim().split("\n").at(-1)}` };
+}
+
 /** Runs models in base, in head, or in head with a patch. Close it, and nothing is left behind but caches. */
 export class Tracer implements Runs {
   readonly parallelism: number;
@@ -69,6 +92,7 @@ export class Tracer implements Runs {
   private readonly limit;
   private readonly watch: Record<Side, Record<string, number[]>> = { base: {}, head: {} };
   private readonly cache: string;
+  private readonly readable?: string[];
   private readonly searchShare: number;
   private readonly remove = (): void => {
     for (const folder of [this.folder, this.shelf?.folder]) {
@@ -81,7 +105,11 @@ export class Tracer implements Runs {
     frameworks: RunnerOptions["frameworks"],
     private readonly options: TracerOptions,
   ) {
-    const { confine, limits, workTree, runner } = options;
+    const { limits, workTree, isUntrusted } = options;
+    // A resident process remembers the variables that it started with, so untrusted code gets a bare one of its own.
+    const confine = options.confine ?? (isUntrusted ? (command: string[]) => command : undefined);
+    const runner = isUntrusted ? undefined : options.runner;
+    if (isUntrusted) this.readable = [...pathsNeededBy(options.interpreter.path), ...MACHINE_FACTS];
     process.once("exit", this.remove);
     mkdirSync(this.shared);
     const names = (list: typeof frameworks): string => list.map(({ name }) => name).join();
@@ -121,39 +149,61 @@ export class Tracer implements Runs {
     return this.runOnce(tree, request, cutoff);
   }
 
-  private runOnce(tree: Side | Patch, request: Request, cutoff?: AbortSignal): Promise<Run> {
+  /** Runs witnesses as plain Python. Each gets a list of its runs, which may be short; a string says why none ran. */
+  async execute(
+    tree: Side | Patch,
+    build: Build,
+    executions: Execution[],
+    cutoff?: AbortSignal,
+  ): Promise<Outcome[][] | string> {
+    const seconds = executions.reduce((sum, each) => sum + each.seconds * RUNS_OF_A_SLOW_WITNESS, 0);
+    const answer = await this.ask(tree, { build }, cutoff, { executions, limits: { ...this.options.limits, seconds } });
+    if (answer.confinement) this.options.onConfined?.(answer.confinement);
+    return answer.outcomes ?? skipOf(answer).reason;
+  }
+
+  private async runOnce(tree: Side | Patch, request: Request, cutoff?: AbortSignal): Promise<Run> {
+    const { run, milliseconds, ...answer } = await this.ask(tree, request, cutoff);
+    if (run?.confinement) this.options.onConfined?.(run.confinement);
+    if (run && tree === "head") this.options.onHeadRun?.(run, milliseconds);
+    return run ?? skippedRun(request.build, skipOf(answer));
+  }
+
+  private ask(tree: Side | Patch, request: Request, cutoff?: AbortSignal, more: Partial<Job> = {}) {
     return this.limit(async () => {
       cutoff?.throwIfAborted();
-      const { device, workTree = null, signal, expectSame } = this.options;
+      const { workTree = null, signal, expectSame, isUntrusted } = this.options;
+      const device = isUntrusted ? "cpu" : this.options.device;
       const searchShare = request.brief ? BRIEF_SEARCH : this.searchShare;
       const limits = { ...this.options.limits, searchShare, realShare: expectSame ? REAL_SHARE_TO_COMPARE : 1 };
-      const { build, calls = [], search = false, explain = false, probe = false } = request;
+      const { build, calls = [], search = false, explain = false, probe = false, further } = request;
       const watch = typeof tree === "string" ? this.watch[tree] : {};
-      const job = { workTree, device, limits, watch, related: this.related, build, calls, search, explain, probe };
-      const { shared, cache } = this;
-      await this.client.cancellations(cutoff);
-      const started = Date.now();
-      const { run, stopped, busy, refused, fault } = await this.snapshots.lend(tree, async (root) => {
-        for (const each of [signal, cutoff]) each?.throwIfAborted();
-        const scratch = mkdtempSync(join(this.folder, "scratch-"));
-        const places = { root, scratch, shared, cache, unconfined: mayRunUnconfined() };
-        const answer = await this.client.run({ ...job, ...places, further: request.further }, cutoff);
-        await rm(scratch, { recursive: true, force: true }).catch(() => {}); // it goes with the review's folder
-        return answer;
-      });
-      debug(
-        `ran ${JSON.stringify(build)} on ${typeof tree === "string" ? tree : "a patch"} in ${Date.now() - started} ms`,
-      );
+      const { related } = this;
+      const job = { workTree, device, limits, watch, related, build, calls, search, explain, probe, further, ...more };
+      let [started, answer]: [number, Answer] = [0, { again: true }];
+      while (answer.again) {
+        await this.client.cancellations(cutoff);
+        started = Date.now();
+        answer = await this.snapshots.lend(tree, (root) => this.inOwnFolders(job, root, cutoff));
+      }
+      const milliseconds = Date.now() - started;
+      debug(`ran ${JSON.stringify(build)} on ${typeof tree === "string" ? tree : "a patch"} in ${milliseconds} ms`);
       signal?.throwIfAborted();
-      if (!run) cutoff?.throwIfAborted();
-      if (refused) throw new UserError(refused);
-      if (busy) return skippedRun(build, { kind: "busy", reason: `it could not run just now: ${busy}` });
-      if (fault) debug(fault);
-      if (run) this.options.onRun?.(run);
-      if (stopped) return skippedRun(build, { kind: "stopped", reason: stopped });
-      const reason = `dgr-hook's runner failed: ${fault?.trim().split("\n").at(-1)}`;
-      return run ?? skippedRun(build, { kind: "our-fault", reason });
+      if (!answer.run && !answer.outcomes) cutoff?.throwIfAborted();
+      if (answer.refused) throw new UserError(answer.refused);
+      if (answer.fault) debug(answer.fault);
+      return { ...answer, milliseconds };
     });
+  }
+
+  private async inOwnFolders(job: Omit<Job, "root" | "scratch" | "cache">, root: string, cutoff?: AbortSignal) {
+    for (const each of [this.options.signal, cutoff]) each?.throwIfAborted();
+    const { shared, cache, readable } = this;
+    const scratch = mkdtempSync(join(this.folder, "scratch-"));
+    const places = { root, scratch, shared, cache, readable, unconfined: mayRunUnconfined() };
+    const answer = await this.client.run({ ...job, ...places }, cutoff);
+    await rm(scratch, { recursive: true, force: true }).catch(() => {}); // it goes with the review's folder
+    return answer;
   }
 
   async close(): Promise<void> {

@@ -30,9 +30,10 @@ def trace(zygote, tmp_path):
             "limits": {"seconds": 170, "memoryMb": 4096},
             "build": {"framework": framework, "path": "train.py", **({"name": name} if name else {})},
         }
-        zygote.stdin.write(json.dumps({"version": 2, "id": 1, "job": job}) + "\n")
-        zygote.stdin.flush()
-        reply = json.loads(zygote.stdout.readline())
+        reply = {"again": True}
+        while "again" in reply:
+            print(json.dumps({"version": 2, "id": 1, "job": job}), file=zygote.stdin, flush=True)
+            reply = json.loads(zygote.stdout.readline())
         assert "run" in reply, reply
         return reply["run"]["traces"]
 

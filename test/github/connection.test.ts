@@ -5,7 +5,7 @@ import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import { afterEach, expect, onTestFinished, test, vi } from "vitest";
 import { connectTo } from "../../src/github/connection.ts";
-import { Chat } from "../../src/repair/llm/chat.ts";
+import { LlmClient } from "../../src/llm/client.ts";
 
 const REPOSITORY = { owner: "acme", repo: "models" };
 const JSON_TYPE = { "content-type": "application/json" };
@@ -35,7 +35,7 @@ test("GitHub and the language model are reached through the proxy, unless NO_PRO
     for (const name of ["HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY"]) vi.stubEnv(name, variables[name]);
     tunnels = 0;
     await connectTo(url).rest.repos.get(REPOSITORY).catch(String);
-    await new Chat({ model: "small", baseUrl: url }, undefined).ask([], {}, new AbortController().signal).catch(String);
+    await new LlmClient({ model: "small", baseUrl: url }).ask({ messages: [], schema: {}, room: 800 }).catch(String);
     return tunnels;
   }
   expect(await tunnelsTo(far.url, { HTTP_PROXY: new URL(proxy.url).host })).toBe(2);

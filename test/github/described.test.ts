@@ -13,7 +13,7 @@ import { publish } from "../../src/github/post/publish.ts";
 import { canWrite, listComments, listFiles, pullsAt } from "../../src/github/pull-request.ts";
 import { remoteTree } from "../../src/github/remote-tree.ts";
 import { fetchRunReport } from "../../src/github/runs/artifacts.ts";
-import { Chat } from "../../src/repair/llm/chat.ts";
+import { Server } from "../../src/llm/server.ts";
 import { matchOperation } from "./loopback/openapi.ts";
 import { asDescribed, exampleOf } from "./loopback/replies.ts";
 import { NET_PATH, nearFinding, reportOf } from "./samples.ts";
@@ -113,7 +113,7 @@ test("a language model gets the request, and gives the reply, that OpenAI's type
   const messages = [{ role: "user", content: "hello" } as const];
   const request = {
     ...{ model: "small", messages, max_tokens: 800, temperature: 0 },
-    response_format: { type: "json_schema", json_schema: { name: "patch", strict: true, schema: { type: "object" } } },
+    response_format: { type: "json_schema", json_schema: { name: "answer", strict: true, schema: { type: "object" } } },
   } satisfies OpenAI.ChatCompletionCreateParams;
   const reply = {
     ...{ id: "1", object: "chat.completion" as const, created: 0, model: "small" },
@@ -124,6 +124,8 @@ test("a language model gets the request, and gives the reply, that OpenAI's type
   nock(HOST, { reqheaders: { authorization: "Bearer key" } })
     .post("/v1/chat/completions", request)
     .reply(200, reply);
-  const chat = new Chat({ model: "small", baseUrl: `${HOST}/v1` }, "key");
-  expect(await chat.ask(messages, { type: "object" }, new AbortController().signal)).toBe("{}");
+  const question = { messages, schema: { type: "object" }, room: { usual: 800, most: 800 } };
+  expect(await new Server("small", `${HOST}/v1`, "key").ask(question, new AbortController().signal)).toEqual({
+    text: "{}",
+  });
 });

@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
 import { check } from "../support/command.ts";
+import { llmServer, patchOf, refuses, says } from "../support/llm-server.ts";
 import { TestRepository } from "../support/repository.ts";
 import { NET, SMALL_NET } from "../support/widened-layer.ts";
-import { llmServer, patchOf, refuses, says } from "./llm-server.ts";
 
 // The model runs only where the key is out of sight.
 const BASE = `import os

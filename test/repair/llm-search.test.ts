@@ -3,6 +3,7 @@ import { ChangedLines } from "../../src/diagnose/changed-lines.ts";
 import { describe as describeProblem } from "../../src/diagnose/describe.ts";
 import type { Problem } from "../../src/diagnose/problem.ts";
 import { type Case, judge } from "../../src/diagnose/verdicts/judge.ts";
+import { LlmClient } from "../../src/llm/client.ts";
 import { Bystanders } from "../../src/repair/bystanders.ts";
 import { LlmSearch } from "../../src/repair/llm/search.ts";
 import { Verifier } from "../../src/repair/verify.ts";
@@ -10,9 +11,9 @@ import { planFor, type Target } from "../../src/select/plan.ts";
 import { buildOf, compare } from "../../src/trace/compare.ts";
 import { Tracer } from "../../src/trace/tracer.ts";
 import { changeOf } from "../support/change.ts";
+import { llmServer, patchOf, type Reply, refuses, says } from "../support/llm-server.ts";
 import { testInterpreter } from "../support/python.ts";
 import { NET, SMALL_NET } from "../support/widened-layer.ts";
-import { llmServer, patchOf, type Reply, refuses, says } from "./llm-server.ts";
 
 const PATH = "models/net.py";
 const MENDED = "self.head = nn.Linear(128 * 8 * 8, 10)";
@@ -36,7 +37,10 @@ afterAll(() => facts.tracer.close());
 
 async function searchWith(replies: Reply[], { seconds = 60, keyVariable = undefined as string | undefined } = {}) {
   const { url, requests } = await llmServer(...replies);
-  const search = new LlmSearch(facts, { setting: { model: "small", baseUrl: url, keyVariable }, seconds });
+  const search = new LlmSearch(facts, {
+    client: new LlmClient({ model: "small", baseUrl: url, keyVariable }),
+    seconds,
+  });
   const finding = await describeProblem(problem, { path: PATH, line: 12, endLine: 12 }, facts.change);
   const verifier = new Verifier(facts, [problem], new Bystanders(facts, [], []));
   const verify = vi.spyOn(verifier, "verify");
@@ -52,10 +56,10 @@ test("sends the diagnosis, and offers a patch that ran as the model's", async ()
   });
   const prompt = requests[0]?.body.messages[1]?.content;
   expect(prompt).toContain("14|         self.head = nn.Linear(64 * 8 * 8, 10)");
-  expect(prompt).toContain("-        self.conv2 = nn.Conv2d(32, 64, 3, padding=1)");
+  expect(prompt).toContain("-|         self.conv2 = nn.Conv2d(32, 64, 3, padding=1)");
   expect(prompt).toMatch(/conv2 -> \[3, 64, 16, 16\].*conv2 -> \[3, 128, 16, 16\]/s);
   expect(prompt).toContain("torch.nn.Linear(in_features");
-  expect(prompt).toContain("The code, after the change:\n````\n");
+  expect(prompt).toContain("those marked -:\n````\n");
   expect(prompt).not.toMatch(/not for the server|def test_/);
 });
 

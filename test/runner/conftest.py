@@ -72,7 +72,8 @@ class Project:
         job = self.job(*arguments, **settings)
         self._process.stdin.write(json.dumps({"version": 2, "id": 1, "job": job}) + "\n")
         self._process.stdin.flush()
-        return Reply(json.loads(self._process.stdout.readline()))
+        reply = Reply(json.loads(self._process.stdout.readline()))
+        return self.trace(*arguments, **settings) if "again" in reply else reply
 
 
 @pytest.fixture(scope="session")

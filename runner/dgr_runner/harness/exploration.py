@@ -25,6 +25,7 @@ from dgr_runner.harness.scripts.hooks import Hooks
 from dgr_runner.harness.scripts.rehearsal import rehearse
 from dgr_runner.harness.searching.search import search_seconds
 from dgr_runner.harness.traces import as_trace
+from dgr_runner.harness.watched_witness import watch_witness
 from dgr_runner.loading.absent import what_is_lacking
 from dgr_runner.loading.definitions_only import UNCONFINED
 from dgr_runner.opaque import Model
@@ -63,6 +64,8 @@ class Exploration:
         probed: Probed = {}
         if self._recorder.importer.restrict and "name" not in build:
             built, stated = Outcome(skipped=lacking(UNCONFINED)), False
+        elif "witness" in build:
+            built, stated = watch_witness(build["witness"], self._recorder), True
         elif "harness" in build:
             built, stated = from_user_function(build, self._recorder, self._adapter), True
             if built.skipped:  # the model may pass by other means, which would hide this

@@ -92,6 +92,12 @@ class Project:
             traceback = traceback.tb_next
         return sites
 
+    def conftests_of(self, path: str) -> list[str]:
+        """The nearest first."""
+        folders = path.split("/")[:-1]
+        candidates = ("/".join([*folders[:depth], "conftest.py"]) for depth in range(len(folders), -1, -1))
+        return [candidate for candidate in candidates if os.path.isfile(self.absolute(candidate))]
+
     def module_name(self, path: str) -> tuple[str, str]:
         """The folder to import a file from, and its name there. Packages need that name for their registries."""
         *folders, filename = path.split("/")

@@ -22,21 +22,23 @@ elif sys.platform == "darwin":
     MEANS = {"seatbelt": seatbelt.restrict}
 
 
-def confine(policy: Policy, outside: str) -> Confinement:
-    """`outside` is a folder of ours that the policy leaves out. A means counts only if writing there then fails."""
+def confine(policy: Policy, bait: str) -> Confinement:
+    """`bait` names a file of ours that the policy leaves out. A means counts only if it then keeps us from that."""
     _start_openmp()
-    working = (name for name, restrict in MEANS.items() if restrict(policy) and not _can_write(outside))
+    os.close(os.open(bait, os.O_CREAT | os.O_WRONLY, 0o600))
+    attempts = [os.O_WRONLY] if policy.readable is None else [os.O_WRONLY, os.O_RDONLY]
+    for name, restrict in MEANS.items():
+        if restrict(policy) and not any(_can_open(bait, flags) for flags in attempts):
+            return name
     # The Action starts the whole runner under bubblewrap, and says so.
-    return next(working, "bubblewrap" if os.environ.get("DGR_UNDER_BUBBLEWRAP") else "none")
+    return "bubblewrap" if os.environ.get("DGR_UNDER_BUBBLEWRAP") else "none"
 
 
-def _can_write(folder: str) -> bool:
-    trial = os.path.join(folder, f"trial-{os.getpid()}")
+def _can_open(path: str, flags: int) -> bool:
     try:
-        os.mkdir(trial)
+        os.close(os.open(path, flags))
     except OSError:
         return False
-    os.rmdir(trial)
     return True
 
 

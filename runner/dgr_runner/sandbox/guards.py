@@ -50,11 +50,20 @@ class Guards:
     def __init__(self, writable: list[str]) -> None:
         self._writable = writable
         self._went_offline = False
+        self._is_forking = False
 
     def install(self) -> None:
         self._skip_retry_delays()
         _keep_to_one_process()
         sys.addaudithook(self._audit)
+
+    def fork(self) -> int:
+        """For the runner's own use."""
+        self._is_forking = True
+        try:
+            return os.fork()
+        finally:
+            self._is_forking = False
 
     def _may_write(self, path: Any) -> bool:
         if isinstance(path, int) or path == ":memory:":
@@ -69,7 +78,7 @@ class Guards:
         elif event in NETWORK:
             self._went_offline = True
             raise Refused("it uses the network")
-        elif event in PROGRAMS and not kernels.is_compiling():
+        elif event in PROGRAMS and not self._is_forking and not kernels.is_compiling():
             raise Refused("it starts another program")
         elif event in SIGNALS and args[0] != os.getpid():
             raise Refused("it signals another process")

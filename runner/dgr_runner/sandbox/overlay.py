@@ -84,6 +84,12 @@ class Overlay:
         """By one of `open`'s modes, which other libraries have taken over."""
         return self.to_write(path, keep="w" not in mode) if set(mode) & set("wax+") else self.to_read(path)
 
+    def move_to(self, folder: str) -> None:
+        """Goes on in a copy of what was written so far."""
+        if _mode_of(self._folder):
+            shutil.copytree(self._folder, folder, symlinks=True)
+        self._folder = folder
+
     def install(self) -> None:
         def redirect(owner: Any, names: tuple[str, ...], place: Callable[..., Any]) -> None:
             for name in filter(vars(owner).__contains__, names):

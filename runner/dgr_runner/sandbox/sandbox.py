@@ -7,6 +7,8 @@ import sys
 import tempfile
 
 from dgr_runner import patches
+from dgr_runner.declined import Declined
+from dgr_runner.protocol import Job
 from dgr_runner.sandbox import kernels
 from dgr_runner.sandbox.confinement import Confinement, confine
 from dgr_runner.sandbox.guards import Guards
@@ -22,17 +24,43 @@ class Sandbox:
     def __init__(self, scratch: str, shared: str, others: list[str]) -> None:
         self._scratch, self._shared = os.path.realpath(scratch), shared
         self._folders = [os.path.realpath(folder) for folder in (scratch, shared, *others)]
+        self._guards = Guards(self._folders)
         self.overlay = Overlay(os.path.join(self._scratch, ".outside"), self._folders)
 
-    def enter(self) -> Confinement:
-        os.environ["TMPDIR"] = self._scratch
-        patches.replace(tempfile, "tempdir", self._scratch)
+    @staticmethod
+    def of(job: Job) -> Sandbox:
+        return Sandbox(job["scratch"], job.get("shared", job["scratch"]), [job["root"], *filter(None, [job["cache"]])])
+
+    def enter(self, readable: list[str] | None = None) -> Confinement:
+        """With `readable`, it can read only those, its own folders and the installed packages, and must be confined."""
+        _use_for_temporary_files(self._scratch)
         kernels.compile_into(self._shared)
         _limit_files()
-        confinement = confine(Policy.writing(self._folders), outside=os.path.dirname(self._scratch))
+        libraries = [os.path.join(prefix, "lib") for prefix in (sys.prefix, sys.base_prefix)]
+        policy = Policy.of(self._folders, readable and [*readable, *libraries, *filter(os.path.isabs, sys.path)])
+        confinement = confine(policy, bait=f"{self._scratch}.bait")
+        if readable and confinement == "none":
+            raise Declined(
+                "stopped", "nothing confines code on this system, so none that a language model wrote is run"
+            )
         self.overlay.install()
-        Guards(self._folders).install()
+        self._guards.install()
         return confinement
+
+    def fork(self) -> int:
+        return self._guards.fork()
+
+    def start_afresh(self) -> None:
+        """Keeps what a fork writes from the forks that come after it."""
+        folder = os.path.join(self._scratch, str(os.getpid()))
+        os.mkdir(folder)
+        _use_for_temporary_files(folder)
+        self.overlay.move_to(os.path.join(folder, ".outside"))
+
+
+def _use_for_temporary_files(folder: str) -> None:
+    os.environ["TMPDIR"] = folder
+    patches.replace(tempfile, "tempdir", folder)
 
 
 def _limit_files() -> None:

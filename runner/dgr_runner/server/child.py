@@ -39,11 +39,11 @@ class Child(ABC):
         self._received += chunk
         if len(self._received) > LARGEST_REPLY:
             return self.stop("its trace is too large to report")
-        if chunk and not chunk.endswith(b"\n"):
+        if chunk and b"\n" not in chunk:
             return None
         status = self.end()
         with contextlib.suppress(ValueError):
-            reply = json.loads(self._received)
+            reply = json.loads(self._received.partition(b"\n")[0])  # a fork of the job may have answered first
             if isinstance(reply, dict):
                 return cast(JobAnswer, reply)
         if status < 0:
@@ -54,13 +54,22 @@ class Child(ABC):
         limits = self.job["limits"]
         if time.monotonic() > self.deadline:
             return self.stop(f"it passed the time limit of {limits['seconds']:g} s")
-        if resident_megabytes(self.pid) - self.inherited_megabytes > limits["memoryMb"]:
+        if max(map(resident_megabytes, _family_of(self.pid))) - self.inherited_megabytes > limits["memoryMb"]:
             return self.stop(f"it passed the memory limit of {limits['memoryMb']} MB")
         return None
 
     def stop(self, reason: str) -> JobAnswer:
         self.end()
         return {"stopped": reason}
+
+
+def _family_of(pid: int) -> list[int]:
+    """The process and its forks, where the system lists them."""
+    family = [pid]
+    for member in family:
+        with contextlib.suppress(OSError), open(f"/proc/{member}/task/{member}/children", encoding="ascii") as children:
+            family += map(int, children.read().split())
+    return family
 
 
 def resident_megabytes(pid: int) -> float:

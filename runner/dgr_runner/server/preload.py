@@ -15,6 +15,7 @@ FORK_SAFE = frozenset(
     {
         "torch",
         "torch._dynamo",
+        "torch.distributed.tensor",
         "torchvision",
         "torchmetrics",
         "lightning",

@@ -12,12 +12,12 @@ import traceback
 from typing import Callable, NoReturn
 
 from dgr_runner.declined import Declined, SpoiltByFork
-from dgr_runner.protocol import Answer, Job, Run
+from dgr_runner.protocol import Answer, Job
 from dgr_runner.server.preload import Preloader
 
 PR_SET_PDEATHSIG = 1
 M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3
-Work = Callable[[Job, Callable[[str], None]], Run]
+Work = Callable[[Job, Callable[[str], None]], Answer]
 
 
 class JobAnswer(Answer, total=False):
@@ -41,7 +41,7 @@ def work(job: Job, preloader: Preloader | None, pipe: int, run: Work) -> NoRetur
         if not os.environ.get("DGR_DEBUG"):
             os.dup2(1, 2)
         before_import = preloader.in_job(lambda module: answer(JobAnswer(preload=module))) if preloader else _ignore
-        answer({"run": run(job, before_import)})
+        answer(run(job, before_import))
     except SpoiltByFork:
         answer(JobAnswer(spawn=True))
     except Declined as declined:

@@ -11,7 +11,7 @@ from importlib.util import find_spec
 from typing import Callable
 
 from dgr_runner.jobs import run_job
-from dgr_runner.protocol import VERSION, Job, Request, Run
+from dgr_runner.protocol import VERSION, Answer, Job, Request
 from dgr_runner.server import leftovers
 from dgr_runner.server.child import Child, resident_megabytes
 from dgr_runner.server.client import Client
@@ -91,7 +91,7 @@ class Zygote:
             self._children[self._pool.start(request, client.environment)] = client
         else:
 
-            def work(job: Job, before_import: Callable[[str], None]) -> Run:
+            def work(job: Job, before_import: Callable[[str], None]) -> Answer:
                 adopt_environment(self._inherited, client.environment)
                 self.make_way_for(job, leftovers.shadowed_by(job, self.libraries))
                 return run_job(job, before_import)
@@ -108,12 +108,12 @@ class Zygote:
     def finish(self, client: Client, request: Request, reply: JobAnswer) -> None:
         if "preload" in reply:
             self.preload(reply["preload"])
-            self.start(client, request)
+            reply = {"again": True}
         elif "spawn" in reply:
             self._pool = self._pool or Pool(self._inherited)
             self._pool.warm("torch")
-            self.start(client, request)
-        elif not client.send(request, reply):
+            reply = {"again": True}
+        if not client.send(request, reply):
             self.dismiss(client)
 
     def dismiss(self, client: Client) -> None:

@@ -5,13 +5,13 @@ import { join } from "node:path";
 import type { Repository } from "../../change/repository.ts";
 import { stagedTrees } from "../../change/staged-trees.ts";
 import { type Finding, reaches } from "../../finding/finding.ts";
-import { ranNothing } from "../../finding/report.ts";
+import { MODELS_REVIEW, type Report, ranNothing } from "../../finding/report.ts";
 import { summaryOf } from "../../report/plain-text.ts";
 import { renderTerminal } from "../../report/terminal.ts";
 import { packageRoot } from "../../support/locations.ts";
 import { mayBeResident } from "../../trace/resident.ts";
 import { say } from "../terminal.ts";
-import { drop, entriesOf, store, unattended } from "./records.ts";
+import { drop, entriesOf, store, type Unfinished, unattended } from "./records.ts";
 
 const RECENT_COMMITS = 200;
 
@@ -22,8 +22,11 @@ function startProcess({ root, environment }: Repository): void {
   spawn(process.execPath, [launcher, "finish"], { cwd: root, env, detached: true, stdio: "ignore" }).unref();
 }
 
-export async function finishInBackground(repository: Repository, python: string | undefined): Promise<void> {
-  store({ root: repository.root, python, ...(await stagedTrees(repository)) }, "waiting");
+export async function finishInBackground(
+  repository: Repository,
+  flags: Pick<Unfinished, "python" | "llm">,
+): Promise<void> {
+  store({ root: repository.root, ...flags, ...(await stagedTrees(repository)) }, "waiting");
   startProcess(repository);
 }
 
@@ -41,6 +44,8 @@ function stillStands(root: string, { cause }: Finding): boolean {
   return existsSync(file) && readFileSync(file, "utf8").includes(cause.source?.split("\n")[0]?.trim() ?? "");
 }
 
+const lacksReview = ({ skipped }: Report): boolean => skipped.some(({ check }) => check.startsWith(MODELS_REVIEW));
+
 /** It does not stop this commit, which may be the very fix. */
 export async function showFinished({ root, git }: Repository): Promise<void> {
   for (const entry of entriesOf(root, "finished")) {
@@ -53,7 +58,7 @@ export async function showFinished({ root, git }: Repository): Promise<void> {
       continue;
     }
     say(`finished checking ${commit ?? "an earlier change"} in the background: ${summaryOf(report)}`);
-    if (reaches(report.findings, "warning") || ranNothing(report))
+    if (reaches(report.findings, "warning") || ranNothing(report) || lacksReview(report))
       process.stderr.write(`\n${renderTerminal(report)}\n`);
     drop(entry);
   }

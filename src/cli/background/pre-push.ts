@@ -39,7 +39,7 @@ export async function checkBeforePush(python: string | undefined): Promise<numbe
     const base = tree && !checked.has(tree) && (await baseOf(repository, tree, replaced));
     if (!tree || !base) continue;
     checked.add(tree);
-    const report = await reviewTrees(repository, { base, tree, python }, (limits) => deadlineOf({}, limits));
+    const report = await reviewTrees(repository, { base, tree, python }, (limits, llm) => deadlineOf({}, limits, llm));
     await printReport(report, { format: "text", hook: true });
     if (reaches(report.findings, "error")) {
       say(`the commits for ${ref} have an error; commit a fix, or skip this check with \`git push --no-verify\``);

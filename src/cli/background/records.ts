@@ -2,6 +2,7 @@
 import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { uptime } from "node:os";
 import { join } from "node:path";
+import type { LlmWishes } from "../../config/settings.ts";
 import type { Report } from "../../finding/report.ts";
 import { cacheFolder } from "../../support/locations.ts";
 
@@ -19,6 +20,8 @@ export interface Unfinished {
   base: string;
   tree: string;
   python?: string;
+  /** The hook's flags about a language model. */
+  llm?: LlmWishes;
   /** How often its check was started, and the process that last did. */
   attempts?: number;
   pid?: number;
@@ -73,11 +76,14 @@ export function unattended(root: string): Entry[] {
 }
 
 export function store(record: Omit<Unfinished, "version">, state: State): void {
-  const { root, base, tree, python, attempts, pid, report } = record;
+  const { root, base, tree, python, llm, attempts, pid, report } = record;
   mkdirSync(folder(), { recursive: true, mode: 0o700 });
   const draft = join(folder(), `${tree}.${process.pid}`);
   try {
-    writeFileSync(draft, JSON.stringify({ version: FORMAT_VERSION, root, base, tree, python, attempts, pid, report }));
+    writeFileSync(
+      draft,
+      JSON.stringify({ version: FORMAT_VERSION, root, base, tree, python, llm, attempts, pid, report }),
+    );
     renameSync(draft, fileOf({ tree }, state));
   } finally {
     rmSync(draft, { force: true });

@@ -1,5 +1,5 @@
 import { type Command, Option } from "commander";
-import { type CheckFlags, choice, percentage, seconds, withReviewFlags } from "../flags.ts";
+import { type CheckFlags, choice, percentage, seconds, tokens, withReviewFlags } from "../flags.ts";
 
 export function addCheckCommand(program: Command): void {
   program
@@ -12,6 +12,11 @@ export function addCheckCommand(program: Command): void {
     .option("--fix", "apply the verified patches to the work tree")
     .addOption(
       new Option("--expect-same", "the change is a refactor: any difference in behaviour is an error").conflicts("all"),
+    )
+    .addOption(
+      new Option("--witness <file>", "run this script, pytest file or JSON before and after the change (repeatable)")
+        .argParser((file: string, earlier: string[] = []) => [...earlier, file])
+        .conflicts("all"),
     )
     .option(
       "--repro",
@@ -33,6 +38,22 @@ export function addCheckCommand(program: Command): void {
     .option("--hook", "as the git hook runs: within a time budget, and silent if there is nothing to check")
     .option("--llm-model <name>", "ask this language model when no rule finds a patch")
     .option("--llm-url <url>", "the base URL of its OpenAI-compatible server")
+    .addOption(
+      new Option(
+        "--llm-command <command>",
+        "in place of a server: it reads the prompt and prints the answer",
+      ).conflicts("llmUrl"),
+    )
+    .addOption(
+      new Option("--llm-review", "have the model review the change; only what a run shows is reported").conflicts(
+        "all",
+      ),
+    )
+    .option("--no-llm-review", "do not, whatever the settings say")
+    .option("--llm-tokens <count>", "the most tokens for this check (default: 80000)", tokens)
+    .addOption(
+      new Option("--llm-dry-run", "print what a review would send, and send nothing").conflicts(["all", "fix", "hook"]),
+    )
     .action(async (paths: string[], flags: CheckFlags) => {
       const { runCheck } = await import("../run-check.ts");
       process.exitCode = await runCheck(paths, flags);

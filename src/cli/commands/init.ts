@@ -1,10 +1,27 @@
-import type { Command } from "commander";
+import { type Command, Option } from "commander";
 import type { InitFlags } from "../../action/init.ts";
+import type { ModelFlags } from "../init-model.ts";
 
 export function addInitCommand(program: Command): void {
-  program
-    .command("init")
-    .description("set dgr-hook up on a code host")
+  const init = program.command("init").description("set dgr-hook up on a code host, or with a language model");
+  init
+    .command("model")
+    .description("try a language model, and save it in your own settings")
+    .option("--url <url>", "the base URL of an OpenAI-compatible server")
+    .option("--model <name>", "the model there (default: its only one)")
+    .option("--key-variable <name>", "the environment variable that holds its key, if it needs one")
+    .addOption(
+      new Option("--command <command>", "in place of a server: it reads the prompt and prints the answer").conflicts([
+        "url",
+        "keyVariable",
+      ]),
+    )
+    .option("--no-review", "ask it only for patches")
+    .action(async (flags: ModelFlags) => {
+      const { initModel } = await import("../init-model.ts");
+      process.stdout.write(await initModel(flags));
+    });
+  init
     .command("github")
     .description("write the workflows that review pull requests")
     .option("--gpu", "trace on a self-hosted runner labelled gpu (default: a hosted runner's CPU)")

@@ -1,9 +1,10 @@
-import type { Edit, Finding, Location, ShapeRow } from "../../finding/finding.ts";
+import type { Edit, Finding, Location, ShapeRow, WitnessRecord } from "../../finding/finding.ts";
 import { keyOf } from "../identity.ts";
 import { showableEdits } from "../patches.ts";
 import { bullets, code, fenced, folded, paragraphs, prose, shorten } from "./markdown.ts";
 
 const MAX_SHAPE_ROWS = 30;
+const MAX_WITNESS_BYTES = 8000;
 const SEVERITY_LABELS = { error: "Error", warning: "Warning", note: "Note" };
 
 export interface FindingView {
@@ -85,6 +86,31 @@ function fixSection(finding: Finding, view: FindingView): string | undefined {
   return paragraphs(title, diffOf(edits), offer);
 }
 
+/** The claim is its author's, and only the runs are ours. */
+function witnessSection({ text, test, claim, writtenBy, ground, before, after, patched }: WitnessRecord): string {
+  const author = writtenBy ? `${code(writtenBy)}, a language model,` : "The witness's author";
+  const runs = [
+    `Before this change, the witness ${prose(before)}`,
+    `With it, the witness ${prose(after)}`,
+    ...(patched ? [`With the patch, it ${prose(patched)}`] : []),
+    ...(ground
+      ? [`${ground.path ? code(ground.path) : "The change's message"} has this use: ${code(ground.text)}`]
+      : []),
+  ];
+  const fits = Buffer.byteLength(text) <= MAX_WITNESS_BYTES;
+  const source = fits
+    ? fenced("python", text.trimEnd().split("\n"))
+    : "It is too long for a comment; the JSON report has it.";
+  return paragraphs(
+    claim && `${author} claims: ${prose(claim)}`,
+    bullets(runs, 4000),
+    folded(
+      writtenBy ? "The witness, which the model wrote" : "The witness",
+      paragraphs(test && `Run ${code(test)}.`, source),
+    ),
+  );
+}
+
 export function renderFinding(finding: Finding, view: FindingView): string {
   const { cause, symptom, details = [], shapes = [], models = [] } = finding;
   const facts = [
@@ -99,6 +125,7 @@ export function renderFinding(finding: Finding, view: FindingView): string {
     headline(finding),
     bullets(facts, 6000),
     shapes.length > 0 && shapeTable(shapes),
+    finding.witness && witnessSection(finding.witness),
     fixSection(finding, view),
     finding.severity !== "note" && `<sub>Not a bug? To dismiss it, ${commandHint("ignore", finding, view)}.</sub>`,
   );

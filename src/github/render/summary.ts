@@ -1,7 +1,7 @@
 import { type Finding, SEVERITIES } from "../../finding/finding.ts";
 import { WHY_NOT_RUN } from "../../finding/lines.ts";
 import { isPartial, type ModelResult, type Report, ranNothing } from "../../finding/report.ts";
-import { counted, placesOf, ranText } from "../../report/plain-text.ts";
+import { counted, placesOf, ranText, usageText } from "../../report/plain-text.ts";
 import type { FindingRecord } from "../markers.ts";
 import { headline, placeOf, renderFinding } from "./finding.ts";
 import { bullets, code, folded, paragraphs, prose } from "./markdown.ts";
@@ -98,6 +98,7 @@ export function renderSummary(report: Report, view: SummaryView): string {
     section("Reported earlier and not checked again", earlier("open")),
     section("Fixed", earlier("fixed")),
     section("Dismissed", earlier("ignored")),
+    report.llm && `Asked ${code(report.llm.model)}: ${usageText(report.llm)}.`,
     view.head && `<sub>Reviewed at ${view.head.slice(0, 7)}.</sub>`,
   );
 }

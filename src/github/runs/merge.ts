@@ -1,6 +1,6 @@
 import { type Finding, SEVERITIES } from "../../finding/finding.ts";
 import { mergedCounts } from "../../finding/lines.ts";
-import { type ModelResult, REPORT_VERSION, type Report } from "../../finding/report.ts";
+import { type LlmUse, type ModelResult, REPORT_VERSION, type Report } from "../../finding/report.ts";
 
 const STATUS_RANK = { skipped: 0, passed: 1, failed: 2 };
 
@@ -15,7 +15,9 @@ function distinct<T>(items: readonly T[], nameOf: (item: T) => unknown[], combin
 }
 
 function combineFindings(a: Finding, b: Finding): Finding {
-  const kept = SEVERITIES.indexOf(b.severity) < SEVERITIES.indexOf(a.severity) ? b : a;
+  const graver = SEVERITIES.indexOf(b.severity) < SEVERITIES.indexOf(a.severity) ? b : a;
+  const witness = graver.witness ?? a.witness ?? b.witness;
+  const kept = witness ? { ...graver, witness } : graver;
   const models = [...new Set([...(a.models ?? []), ...(b.models ?? [])])];
   return models.length > 0 ? { ...kept, models } : kept;
 }
@@ -32,6 +34,15 @@ function numbered({ findings }: Report): { name: unknown[]; finding: Finding }[]
   });
 }
 
+function addedUses([first, ...others]: readonly LlmUse[]): LlmUse | undefined {
+  const add = (a: LlmUse, b: LlmUse): LlmUse => ({
+    ...{ model: a.model, requests: a.requests + b.requests, remembered: a.remembered + b.remembered },
+    tokens: { sent: a.tokens.sent + b.tokens.sent, received: a.tokens.received + b.tokens.received },
+    estimated: a.estimated || b.estimated,
+  });
+  return first && others.reduce(add, first);
+}
+
 /** One report from several of the same commit. Where two hold the same finding, the earlier one's wording stays. */
 export function mergeReports(reports: readonly Report[]): Report {
   const findings = distinct(
@@ -44,9 +55,11 @@ export function mergeReports(reports: readonly Report[]): Report {
   // An older release traces without counting lines, and what it ran is then unknown.
   const isUncounted = reports.some(({ lines, models }) => !lines && models.length > 0);
   const lines = isUncounted ? undefined : mergedCounts(reports.flatMap((report) => report.lines ?? []));
+  const llm = addedUses(reports.flatMap((report) => report.llm ?? []));
   return {
     version: REPORT_VERSION,
     ...(lines && { lines }),
+    ...(llm && { llm }),
     findings: findings.toSorted((a, b) => SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity)),
     models: distinct(
       reports.flatMap((report) => report.models),

@@ -64,7 +64,20 @@ const edits = z
 
 const shape = z.object({ name: text, before: text.optional(), after: text.optional(), remark: text.optional() });
 
+const witness = z.object({
+  ...{ name, text: z.string().max(LIMITS.witnessCharacters), test: name.optional() },
+  ...{ claim: text.optional(), writtenBy: name.optional(), before: text, after: text, patched: text.optional() },
+  ground: z.object({ path: path.optional(), text }).optional(),
+});
+
+const count = z.number().min(0);
+const llm = z.object({
+  ...{ model: name, requests: count, remembered: count, estimated: z.boolean() },
+  tokens: z.object({ sent: count, received: count }),
+});
+
 const finding = z.object({
+  witness: witness.optional(),
   // Any name: the runner may have a newer dgr-hook, with more rules.
   rule: z.string().regex(/^[a-z0-9-]{1,64}$/),
   severity: z.enum(SEVERITIES),
@@ -109,6 +122,7 @@ const runReport = z.object({
   }),
   findings: z.array(finding).max(LIMITS.findings),
   models: z.array(model).max(10_000),
+  llm: llm.optional(),
   unreached: z.array(location),
   skipped: z.array(z.object({ check: name, reason: text })),
 });

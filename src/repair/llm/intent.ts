@@ -5,6 +5,7 @@
 
 import type { ChangedLines } from "../../diagnose/changed-lines.ts";
 import type { Case, Problem } from "../../diagnose/problem.ts";
+import type { Edit } from "../../finding/finding.ts";
 import type { Piece } from "../../python/row-diff.ts";
 import type { Run, Step } from "../../trace/protocol.ts";
 import type { Draft } from "../draft.ts";
@@ -14,6 +15,15 @@ const CHECKS = /^\s*(assert|raise)\b/;
 const CODE = /^\s*(?!pass\s*$)[^\s#]/;
 
 const count = <T>(items: readonly T[], test: (item: T) => boolean): number => items.filter(test).length;
+
+const gain = ({ before, after }: Edit, pattern: RegExp): number =>
+  count(after, (text) => pattern.test(text)) - count(before, (text) => pattern.test(text));
+
+export const SILENCING = "it silences the error instead of mending it";
+
+export function silences(edits: readonly Edit[]): boolean {
+  return edits.some((edit) => gain(edit, SILENCES) > 0 || gain(edit, CHECKS) < 0);
+}
 
 function undoneEdit(before: ChangedLines, after: ChangedLines): string | undefined {
   for (const { path, line, old, pieces } of before.lines.filter((each) => each.old !== undefined)) {
@@ -36,13 +46,12 @@ function undoneEdit(before: ChangedLines, after: ChangedLines): string | undefin
 /** What the patch's text gives away, before anything runs. */
 export async function objectionToText({ changes }: Case, draft: Draft): Promise<string | undefined> {
   const edits = await draft.edits();
-  for (const { path, line, before, after } of edits) {
-    const gain = (pattern: RegExp): number =>
-      count(after, (text) => pattern.test(text)) - count(before, (text) => pattern.test(text));
-    if (gain(SILENCES) > 0 || gain(CHECKS) < 0) return "it silences the error instead of mending it";
-    const isMoved = (text: string): boolean => edits.some((edit) => edit.after.some((it) => it.trim() === text.trim()));
+  if (silences(edits)) return SILENCING;
+  for (const edit of edits) {
+    const { path, line, before } = edit;
+    const isMoved = (text: string): boolean => edits.some(({ after }) => after.some((it) => it.trim() === text.trim()));
     const losesNewLine = before.some((text, index) => changes.at({ path, line: line + index }) && !isMoved(text));
-    if (losesNewLine && gain(CODE) < 0) return `it deletes a line that the change wrote at ${path}:${line}`;
+    if (losesNewLine && gain(edit, CODE) < 0) return `it deletes a line that the change wrote at ${path}:${line}`;
   }
   return undoneEdit(changes, await changes.with(draft.patch));
 }

@@ -1,20 +1,17 @@
-/** Everything that is sent is put together here. docs/llm.md lists it, and must stay in step. */
+/** Everything that is sent for a repair is put together here. docs/llm.md lists it, and must stay in step. */
 import { signaturesOf, similarMigrations } from "../../api/lookup.ts";
 import type { Case, Problem } from "../../diagnose/problem.ts";
 import { shapeText, stepName } from "../../diagnose/traces.ts";
 import type { Finding } from "../../finding/finding.ts";
+import { clipped, type Excerpts, section } from "../../llm/excerpts.ts";
+import type { Message } from "../../llm/model.ts";
 import { qualifiedName } from "../../python/names.ts";
 import { nodesOnLine } from "../../python/statements.ts";
-import { splitLines } from "../../source/hunks.ts";
 import type { Site, Trace } from "../../trace/protocol.ts";
 import { Draft } from "../draft.ts";
-import type { Message } from "./chat.ts";
-import { between, type Excerpts } from "./excerpts.ts";
 
 const MOST_STEPS = 14;
 const MOST_SIGNATURES = 6;
-const MOST_DIFF_LINES = 120;
-const LONGEST_LINE = 300;
 
 const INSTRUCTIONS = `You repair deep-learning code that a change has broken.
 Keep everything that the change did on purpose, and mend what it forgot. Undoing the change is no repair.
@@ -28,38 +25,6 @@ export interface Diagnosis {
   problem: Problem;
   sites: readonly Site[];
   excerpts: Excerpts;
-}
-
-const clipped = (line: string): string => (line.length > LONGEST_LINE ? `${line.slice(0, LONGEST_LINE)}…` : line);
-
-/** The fence is longer than any inside, so the repository's text cannot end it. */
-function section(title: string, lines: readonly string[]): string[] {
-  const text = lines.join("\n");
-  const fence = "`".repeat(Math.max(2, ...(text.match(/`+/g) ?? []).map((run) => run.length)) + 1);
-  return lines.length > 0 ? [`${title}\n${fence}\n${text}\n${fence}`] : [];
-}
-
-function listing(excerpts: Excerpts): string[] {
-  return [...excerpts].flatMap(([path, lines]) => [
-    `# ${path}`,
-    ...[...lines].sort(([a], [b]) => a - b).map(([line, text]) => `${line}| ${text}`),
-  ]);
-}
-
-function diff({ changes }: Case, excerpts: Excerpts): string[] {
-  const shown = [...changes.removed, ...changes.lines].filter(({ path, line }) => excerpts.get(path)?.has(line));
-  const rows = [...new Map(shown.map(({ hunk, path }) => [hunk, path]))].flatMap(
-    ([{ undo, written, removed }, path]) => {
-      const lines = written.flatMap(({ row }) => between(row.line, row.endLine));
-      const added = lines.flatMap((line) => excerpts.get(path)?.get(line) ?? []).map((text) => `+${text}`);
-      return [
-        `@@ ${path}:${lines[0] ?? removed[0]?.line}`,
-        ...splitLines(undo.text).map((text) => `-${text}`),
-        ...added,
-      ];
-    },
-  );
-  return rows.slice(0, MOST_DIFF_LINES).map(clipped);
 }
 
 /** The last steps that changed a shape, then the failure. */
@@ -104,8 +69,7 @@ export async function firstMessages(
   const migrations = failure && !failure.mismatch ? similarMigrations(`${failure.message} ${names.join(" ")}`) : [];
   const summary = [message, `cause: ${cause.path}:${cause.line} ${cause.label ?? ""}`.trim(), ...details];
   const sections = [
-    section("The code, after the change:", listing(excerpts)),
-    section("The change:", diff(facts, excerpts)),
+    section("The code. The change wrote the lines marked +, and removed those marked -:", await excerpts.listing()),
     section("Shapes before the change:", problem.base ? course(problem.base) : []),
     section("Shapes after the change:", course(problem.head)),
     section("Signatures:", signatures.map(clipped)),

@@ -1,27 +1,25 @@
-import { takeKey } from "../../config/llm-key.ts";
-import type { LlmSetting } from "../../config/settings.ts";
 import type { Case, Problem } from "../../diagnose/problem.ts";
 import type { Finding, Fix } from "../../finding/finding.ts";
-import type { Deadline } from "../../support/deadline.ts";
+import type { LlmClient } from "../../llm/client.ts";
+import { NoAnswer } from "../../llm/model.ts";
 import type { Trace } from "../../trace/protocol.ts";
 import type { Verifier } from "../verify.ts";
-import { draftFrom, schemaFor } from "./answer.ts";
-import { Chat, type Message, ServerFailure } from "./chat.ts";
-import { type Excerpts, excerptsOf, sitesOf } from "./excerpts.ts";
+import { ANSWER_SCHEMA, draftFrom } from "./answer.ts";
+import { excerptsOf, sitesOf } from "./diagnosed-code.ts";
 import { objectionToRun, objectionToText } from "./intent.ts";
 import { type Diagnosis, feedback, firstMessages } from "./prompt.ts";
 import { apiFaultIn } from "./real-apis.ts";
 
 const MOST_ROUNDS = 3;
 const LONGEST_ECHO = 2000;
+/** Enough for a patch, and soon over if a small model rambles. */
+const TOKENS_IN_A_PATCH = 800;
 
 export interface LlmOptions {
-  setting: LlmSetting;
+  client: LlmClient;
   /** For the server's answers about one finding. */
   seconds: number;
   installed?: ReadonlyMap<string, string>;
-  signal?: AbortSignal;
-  deadline?: Deadline;
 }
 
 /** A verified patch, or why there is none. */
@@ -29,46 +27,38 @@ export type Outcome = { fix: Fix } | { reason: string; trace?: Trace };
 
 /** Asks a language model for patches, for all the findings of one review. */
 export class LlmSearch {
-  private readonly chat: Chat;
   /** A server that failed once is not waited for again. */
   private failure?: string;
 
   constructor(
     private readonly facts: Case,
     private readonly options: LlmOptions,
-  ) {
-    const { setting } = options;
-    const key = takeKey(setting);
-    this.chat = new Chat(setting, key);
-    if (setting.keyVariable && !key) this.failure = `the variable ${setting.keyVariable} holds no key`;
-  }
+  ) {}
 
   async repair(finding: Finding, problem: Problem, verifier: Verifier): Promise<Outcome> {
     if (this.failure) return { reason: this.failure };
     const sites = sitesOf(finding, problem);
-    const excerpts: Excerpts = await excerptsOf(this.facts, sites);
-    if (excerpts.size === 0) return { reason: "there is no code of the project's to show it" };
+    const excerpts = await excerptsOf(this.facts, sites);
+    if (excerpts.paths.length === 0) return { reason: "there is no code of the project's to show it" };
     try {
       return await this.converse({ finding, problem, sites, excerpts }, verifier);
     } catch (error) {
-      for (const signal of [this.options.signal, this.options.deadline?.signal]) signal?.throwIfAborted();
-      if (!(error instanceof ServerFailure)) throw error;
+      if (!(error instanceof NoAnswer)) throw error;
       this.failure = error.message;
       return { reason: error.message };
     }
   }
 
   private async converse(diagnosis: Diagnosis, verifier: Verifier): Promise<Outcome> {
-    const { seconds, installed } = this.options;
+    const { client, seconds, installed } = this.options;
     const opening = await firstMessages(this.facts, diagnosis, installed);
     let messages = opening;
-    const schema = schemaFor(diagnosis.excerpts);
     const seen = new Set<string | undefined>();
     let left = seconds * 1000;
     let reason = "";
     while (seen.size < MOST_ROUNDS && left > 0) {
       const started = Date.now();
-      const text = await this.ask(messages, schema, left);
+      const text = await client.ask({ messages, schema: ANSWER_SCHEMA, room: TOKENS_IN_A_PATCH, milliseconds: left });
       left -= Date.now() - started;
       if (seen.has(text)) break;
       seen.add(text);
@@ -83,22 +73,6 @@ export class LlmSearch {
       ];
     }
     return { reason: `its last answer was dropped, since ${reason}` };
-  }
-
-  /** `AbortSignal.any` would be shorter, but Node 20 may collect a timeout that only it holds. */
-  private async ask(messages: Message[], schema: Record<string, unknown>, milliseconds: number) {
-    const signals = [this.options.signal, this.options.deadline?.signal];
-    for (const signal of signals) signal?.throwIfAborted();
-    const waiting = new AbortController();
-    const stop = (): void => waiting.abort();
-    const timer = setTimeout(stop, milliseconds);
-    for (const signal of signals) signal?.addEventListener("abort", stop);
-    try {
-      return await this.chat.ask(messages, schema, waiting.signal);
-    } finally {
-      clearTimeout(timer);
-      for (const signal of signals) signal?.removeEventListener("abort", stop);
-    }
   }
 
   private async judge(
@@ -120,7 +94,7 @@ export class LlmSearch {
     const reason = objectionToRun(problem, result.runs);
     if (reason) return { reason };
     return {
-      fix: { edits: await draft.edits(), verifiedBy: result.verifiedBy, writtenBy: this.options.setting.model },
+      fix: { edits: await draft.edits(), verifiedBy: result.verifiedBy, writtenBy: this.options.client.name },
     };
   }
 }

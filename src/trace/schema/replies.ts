@@ -132,8 +132,41 @@ export const run = z.object({
   confinement: confinement.optional(),
 });
 
+/** One run of a witness. */
+export const outcome = z.object({
+  /**
+   * The project `raised`, or `refused` with an `assert` or a `raise` of its own. The witness's `assertion` failed, or
+   * it failed in its `own` code. The machine was `lacking` something, or the run was `stopped`.
+   */
+  status: z.enum(["passed", "raised", "refused", "assertion", "own", "lacking", "stopped"]),
+  type: prose.default(""),
+  message: prose.default(""),
+  /** The witness's line that was running. */
+  line: z.int().optional(),
+  /** The project's below that line, innermost last. */
+  frames: z.array(site).default([]),
+  /** No other value could have got past it. */
+  isInevitable: z.boolean().default(false),
+  /** One of the project's scripts made the call that failed. */
+  isProjectsCall: z.boolean().default(false),
+  /** The changed statements that were started. */
+  reached: z.array(site).default([]),
+  /** The functions that ran and hold changed lines. */
+  entered: z.array(z.string()).default([]),
+  /** It ran project code, and imported or read a changed file. */
+  ranChange: z.boolean().default(false),
+  lookedAtSource: z.boolean().default(false),
+  /** The functions and classes in whose place it put something else. */
+  replaced: z.array(z.string()).default([]),
+});
+
 export const answer = z.object({
+  /** The runs of each of the job's `executions`, and how they were confined. */
+  outcomes: z.array(z.array(outcome)).optional(),
+  confinement: confinement.optional(),
   run: run.optional(),
+  /** The runner is now ready for the job, which must start anew: it may have written to its folders. */
+  again: z.boolean().optional(),
   /** The job hung, crashed or passed a limit. */
   stopped: prose.optional(),
   /** The machine cannot run the job now, which says nothing about the model. */

@@ -39,6 +39,21 @@ export const value = z.looseObject({
 });
 const recipes = z.record(z.string(), value);
 
+/** Python that uses the project's code. It runs as if it were saved at `path`: as a script, or its `test` if it names one. */
+export const witness = z.object({ path: z.string(), text: z.string(), test: z.string().optional() });
+
+export const execution = z.object({
+  witness,
+  /** That of its first run. */
+  seed: z.int(),
+  /** For each run. */
+  seconds: z.int(),
+  /** The ends that something is concluded from, and that must therefore come again under other seeds. */
+  repeats: z.array(z.enum(["pass", "failure"])),
+  /** Its replacements of functions and classes do nothing. */
+  keepsOriginals: z.boolean().optional(),
+});
+
 /** How models come to exist: by calling `name` in `path`, by running the test `test`, or else by running `path`. */
 export const build = z.looseObject({
   framework: z.string(),
@@ -48,6 +63,8 @@ export const build = z.looseObject({
   test: z.string().optional(),
   /** Runs in place of `path`, a README that has this code from that line on. */
   example: z.object({ line: whole, text: z.string() }).optional(),
+  /** Runs in place of `path`, for its shapes. */
+  witness: witness.optional(),
   /** The user's function that returns the model `name` and a batch. */
   harness: z.object({ path: z.string(), name: z.string() }).optional(),
   /** Overrides for a script that uses Hydra, such as `experiment=wide`. */
@@ -158,7 +175,11 @@ export const job = z.object({
   shared: z.string().optional(),
   /** Run scripts and tests even if the job cannot confine itself. */
   unconfined: z.boolean().optional(),
+  /** For code that is trusted with nothing: all that it may read, beside its own folders and the installed packages. */
+  readable: z.array(z.string()).optional(),
   cache: z.string().nullable(),
+  /** These run as plain Python, and nothing else does. */
+  executions: z.array(execution).optional(),
   device: z.string(),
   limits,
   build,

@@ -12,7 +12,6 @@ from dgr_runner.harness.scripts.testing import run_test
 from dgr_runner.harness.scripts.working_folder import working_folder
 from dgr_runner.loading.absent import what_is_lacking
 from dgr_runner.loading.libraries import file_of
-from dgr_runner.loading.project import Project
 from dgr_runner.protocol import Build
 from dgr_runner.recording.outcome import NO_MODEL, Outcome, lacking
 from dgr_runner.recording.recorder import Recorder, blame
@@ -65,7 +64,7 @@ def _run_test(build: Build, recorder: Recorder, adapter: Adapter, hooks: Hooks) 
             return
     importer = recorder.importer
     module = importer.load(build["path"])
-    conftests = [importer.load(path) for path in _conftests(importer.project, build["path"])]
+    conftests = [importer.load(path) for path in importer.project.conftests_of(build["path"])]
     adapter.seed()
     run_test(module, build["test"], conftests)
 
@@ -75,9 +74,3 @@ def _caller_error(stumbles: list[Stumble]) -> BaseException | None:
     # Totals gathered by a loop that we cut short need not add up.
     errors = [s.error for s in stumbles if s.after_a_call and not s.after_a_cut and not what_is_lacking(s.error)]
     return next((error for error in errors if blame(error).step), errors[0] if errors else None)
-
-
-def _conftests(project: Project, path: str) -> list[str]:
-    folders = path.split("/")[:-1]
-    candidates = (posixpath.join(*folders[:depth], "conftest.py") for depth in range(len(folders), -1, -1))
-    return [candidate for candidate in candidates if os.path.isfile(project.absolute(candidate))]

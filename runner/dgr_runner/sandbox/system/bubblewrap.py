@@ -21,10 +21,15 @@ CAPABILITIES_VERSION = 0x20080522
 def _arguments(policy: Policy) -> list[str]:
     # CUDA names its threads through /proc.
     folders = [*policy.writable, f"/proc/{os.getpid()}"]
+    visible = policy.readable or ["/"]
+    # bubblewrap cannot mount over a link in what it has mounted.
+    tops = [path for path in visible if not any(path.startswith(above + "/") for above in visible)]
     return [
-        *("--unshare-user", "--unshare-net", "--unshare-ipc", "--ro-bind", "/", "/"),
+        *("--unshare-user", "--unshare-net", "--unshare-ipc"),
+        *(word for path in tops for word in ("--ro-bind", path, path)),
         *(word for path in policy.devices for word in ("--dev-bind", path, path)),
         *(word for path in folders for word in ("--bind", path, path)),
+        *("--remount-ro", "/"),
     ]
 
 

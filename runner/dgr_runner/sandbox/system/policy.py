@@ -14,8 +14,10 @@ DEVICES = ("/dev/null", "/dev/zero", "/dev/urandom", "/dev/nvidia*", "/dev/dri",
 class Policy:
     writable: list[str]  # folders
     devices: list[str]  # written to, but never made or removed, which root could do
+    readable: list[str] | None = None  # beside those; without a list, everything is
 
     @staticmethod
-    def writing(folders: Iterable[str]) -> Policy:
+    def of(writable: Iterable[str], readable: Iterable[str] | None) -> Policy:
         devices = [path for pattern in DEVICES for path in glob.glob(pattern)]
-        return Policy([os.path.realpath(folder) for folder in folders if os.path.isdir(folder)], devices)
+        present = None if readable is None else sorted(set(filter(os.path.exists, readable)))
+        return Policy([os.path.realpath(folder) for folder in writable if os.path.isdir(folder)], devices, present)

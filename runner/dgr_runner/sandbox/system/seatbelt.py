@@ -4,8 +4,11 @@ from __future__ import annotations
 
 import ctypes
 import json
+import os
 
 from dgr_runner.sandbox.system.policy import Policy
+
+SYSTEM = ("/System", "/Library/Frameworks", "/opt/homebrew/lib", "/opt/homebrew/Cellar", "/usr/local/Cellar")
 
 
 def profile_of(policy: Policy) -> str:
@@ -19,6 +22,9 @@ def profile_of(policy: Policy) -> str:
         f"(allow file-write-data {paths(policy.devices)})",
         f"(allow file-write* {paths(policy.writable)})",
     ]
+    if policy.readable is not None:
+        readable = [*SYSTEM, *map(os.path.realpath, policy.readable), *policy.devices, *policy.writable]
+        rules += ["(deny file-read-data process-info* mach-lookup)", f"(allow file-read-data {paths(readable)})"]
     return "\n".join(rules)
 
 

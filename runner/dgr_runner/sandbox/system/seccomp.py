@@ -19,6 +19,7 @@ NUMBER, ARCHITECTURE, ARGUMENTS = 0, 4, 16  # offsets into the kernel's record o
 ALLOW, ANSWER = 0x7FFF0000, 0x00050000
 X32_CALLS = 0x40000000
 IO_URING_SETUP, OPENAT2 = 425, 437  # they would hide their arguments from the filter
+PIDFD_SEND_SIGNAL = 424
 NEWER_ATTRIBUTE_CALLS = (452, 463, 466, 469)
 
 
@@ -34,18 +35,21 @@ class Calls(NamedTuple):
     opens: dict[int, int]  # each with the place of its flags
     attributes: tuple[int, ...]  # modes, owners, times and extended attributes
     shared_memory: tuple[int, ...]  # System V's
+    groups: tuple[int, ...]  # a process that left its group would outlive the job
 
 
 MACHINES = {
     "x86_64": Calls(
-        *(0xC000003E, 317, 41, 42, 76, (62, 234), {2: 1, 257: 2}),
+        *(0xC000003E, 317, 41, 42, 76, (62, 129, 200, 234, 297), {2: 1, 257: 2}),
         attributes=(*range(90, 95), 132, 188, 189, 190, 197, 198, 199, 235, 260, 261, 268, 280),
         shared_memory=(30, 31),
+        groups=(109, 112),
     ),
     "aarch64": Calls(
-        *(0xC00000B7, 277, 198, 203, 45, (129, 131), {56: 2}),
+        *(0xC00000B7, 277, 198, 203, 45, (129, 130, 131, 138, 240), {56: 2}),
         attributes=(5, 6, 7, 14, 15, 16, 52, 53, 54, 55, 88),
         shared_memory=(195, 196),
+        groups=(154, 157),
     ),
 }
 
@@ -74,12 +78,12 @@ def _program(calls: Calls) -> list[bytes]:
         steps += _by_argument(call, 0, os.getpid(), allowed=True)
     for call, place in calls.opens.items():  # before Linux 6.2, Landlock lets a reader truncate
         steps += _by_argument(call, place, os.O_TRUNC, allowed=False, mask=os.O_TRUNC | os.O_ACCMODE)
-    for call in (calls.connect, calls.truncate, *calls.shared_memory):
+    for call in (calls.connect, calls.truncate, PIDFD_SEND_SIGNAL, *calls.shared_memory):
         steps += _answer(call, errno.EACCES)
     for call in (IO_URING_SETUP, OPENAT2):
         steps += _answer(call, errno.ENOSYS)
     # The filter cannot see paths, and copying a file in the scratch area makes these calls. They do nothing.
-    for call in (*calls.attributes, *NEWER_ATTRIBUTE_CALLS):
+    for call in (*calls.attributes, *NEWER_ATTRIBUTE_CALLS, *calls.groups):
         steps += _answer(call, 0)
     return [*steps, _step(RETURN, ALLOW)]
 

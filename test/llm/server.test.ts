@@ -1,9 +1,14 @@
 import { afterEach, expect, test, vi } from "vitest";
-import { Chat } from "../../src/repair/llm/chat.ts";
-import { llmServer, type Reply, refuses, responds, says } from "./llm-server.ts";
+import { Server } from "../../src/llm/server.ts";
+import { llmServer, type Reply, refuses, responds, says } from "../support/llm-server.ts";
 
-const ask = (baseUrl: string, key?: string, signal = new AbortController().signal) =>
-  new Chat({ model: "small", baseUrl }, key).ask([{ role: "user", content: "hello" }], { type: "object" }, signal);
+const QUESTION = {
+  messages: [{ role: "user" as const, content: "hello" }],
+  schema: { type: "object" },
+  room: { usual: 800, most: 16_000 },
+};
+const ask = async (baseUrl: string, key?: string, signal = new AbortController().signal) =>
+  (await new Server("small", baseUrl, key).ask(QUESTION, signal)).text;
 
 afterEach(() => vi.unstubAllEnvs());
 
@@ -32,6 +37,26 @@ test("gives up each parameter that the server refuses", async () => {
   expect(formats).toEqual(["json_schema", "json_schema", "json_schema", "json_object", undefined]);
   expect(Object.keys(server.requests[4]?.body ?? {})).toEqual(["model", "messages", "max_completion_tokens"]);
 });
+
+test("keeps the query of its URL, and reads an answer that comes in parts", async () => {
+  const content = [
+    { type: "thinking", thinking: [] },
+    { type: "text", text: "h" },
+    { type: "text", text: "i" },
+  ];
+  const server = await llmServer(responds(200, { choices: [{ message: { content } }], usage: null }));
+  expect(await ask(`${server.url}/?api-version=2024-10-21&tenant=a%20b`)).toBe("hi");
+  expect(server.requests[0]?.url).toBe("/v1/chat/completions?api-version=2024-10-21&tenant=a%20b");
+});
+
+test.each(["maxItems", "additionalProperties"])(
+  "does without a schema where the server refuses `%s`",
+  async (keyword) => {
+    const server = await llmServer(refuses(400, `Invalid request: '${keyword}' is not permitted`), says("hi"));
+    expect(await ask(server.url)).toBe("hi");
+    expect(server.requests.map(({ body }) => body.response_format?.type)).toEqual(["json_schema", "json_object"]);
+  },
+);
 
 test("tries a busy server once more, without the long wait that it asks for", async () => {
   const server = await llmServer(responds(429, {}, { "retry-after": "3600" }), says("hi"));

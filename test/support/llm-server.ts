@@ -3,9 +3,9 @@ import { createServer, type IncomingHttpHeaders, type ServerResponse } from "nod
 import type { AddressInfo } from "node:net";
 import { json } from "node:stream/consumers";
 import { onTestFinished } from "vitest";
-import type { Message } from "../../src/repair/llm/chat.ts";
+import type { Message } from "../../src/llm/model.ts";
 
-export type Reply = (response: ServerResponse) => void;
+export type Reply = (response: ServerResponse, body: Received["body"]) => void;
 
 export interface Received {
   url?: string;
@@ -32,8 +32,9 @@ export const patchOf = (path: string, ...edits: [line: number, code: string][]):
 export async function llmServer(...replies: Reply[]): Promise<{ url: string; requests: Received[]; close(): void }> {
   const requests: Received[] = [];
   const server = createServer(async (request, response) => {
-    requests.push({ url: request.url, headers: request.headers, body: (await json(request)) as Received["body"] });
-    (replies[requests.length - 1] ?? replies.at(-1))?.(response);
+    const body = (request.method === "GET" ? {} : await json(request)) as Received["body"];
+    requests.push({ url: request.url, headers: request.headers, body });
+    (replies[requests.length - 1] ?? replies.at(-1))?.(response, body);
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
   const close = (): void => server.close().closeAllConnections();

@@ -1,0 +1,168 @@
+"""Imports a tree once, and forks for each run of each witness."""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import importlib
+import io
+import json
+import os
+import random
+import signal
+import sys
+import threading
+from typing import Callable
+
+from dgr_runner.loading.importer import Importer
+from dgr_runner.protocol import Execution, Job, Outcome
+from dgr_runner.sandbox.sandbox import Sandbox
+from dgr_runner.witness.failures import failure_of
+from dgr_runner.witness.imports import leading_imports
+from dgr_runner.witness.reach import Reach
+from dgr_runner.witness.replacing import Replacements
+from dgr_runner.witness.running import run_witness
+
+FEWEST_RUNS, MOST_RUNS = 2, 8
+# Processor time for more than the fewest runs. A witness that sets no seed is likelier to hang on chance.
+SECONDS_IF_SEEDED, SECONDS_IF_NOT = 0.3, 2.0
+PASSED, FAILED, CANNOT_SHARE, TREE_CHANGED = 70, 71, 72, 73  # exit statuses that no witness is likely to choose
+ENDS = {"pass": PASSED, "failure": FAILED}
+Waiting = list[tuple[int, list[str]]]  # an execution's index, and the modules that it has yet to import
+
+
+class TreeChanged(Exception):
+    """A witness wrote to the tree, so the rest must wait for a clean copy."""
+
+
+class Executor:
+    def __init__(self, job: Job, importer: Importer, sandbox: Sandbox) -> None:
+        self._executions = job["executions"]
+        self._importer = importer
+        self._sandbox = sandbox
+        self._can_fork = sys.platform == "linux" and not _has_threads()
+        self._reach = Reach(importer.project, job["watch"])
+        self._log = io.FileIO(os.path.join(job["scratch"], "outcomes"), "a+")
+        self._tree = self._state_of_tree()
+
+    def run(self) -> list[list[Outcome]]:
+        """The runs of each execution. Some may have too few, and are then asked for again."""
+        self._reach.start()
+        if self._can_fork:
+            with contextlib.suppress(TreeChanged):
+                self._share([(i, leading_imports(each["witness"]["text"])) for i, each in enumerate(self._executions)])
+        else:
+            self._once(0, self._executions[0]["seed"])
+        sys.settrace(None)
+        outcomes: list[list[Outcome]] = [[] for _ in self._executions]
+        self._log.seek(0)
+        for index, outcome in map(json.loads, self._log.readall().splitlines()):
+            outcomes[index].append(outcome)
+        return outcomes
+
+    def _share(self, waiting: Waiting) -> None:
+        """Those that start with the same import get it from one process, so each sees what it would have alone."""
+        groups: dict[str, Waiting] = {}
+        for index, modules in waiting:
+            missing = [module for module in modules if module not in sys.modules]
+            groups.setdefault(missing[0] if missing else "", []).append((index, missing[1:]))
+        for module, group in groups.items():
+            status = self._apart(functools.partial(self._import_for, module, group)) if module else CANNOT_SHARE
+            if status == TREE_CHANGED:
+                raise TreeChanged
+            for index, _ in group if status != PASSED else ():
+                self._repeat(index)
+
+    def _import_for(self, module: str, group: Waiting) -> int:
+        signal.alarm(max(self._executions[index]["seconds"] for index, _ in group))
+        _seed(self._executions[group[0][0]]["seed"])
+        try:
+            importlib.import_module(module)
+        except (Exception, SystemExit):
+            return CANNOT_SHARE  # each witness then meets the error itself
+        signal.alarm(0)
+        if _has_threads():  # which do not survive a fork
+            return CANNOT_SHARE
+        try:
+            self._share(group)
+        except TreeChanged:
+            return TREE_CHANGED
+        return PASSED
+
+    def _repeat(self, index: int) -> None:
+        """Under other seeds, while all runs end alike and are quick, so that chance is not taken for a fault."""
+        execution, started, statuses = self._executions[index], _seconds_in_forks(), set()
+        seconds = SECONDS_IF_SEEDED if "seed(" in execution["witness"]["text"] else SECONDS_IF_NOT
+        for run in range(MOST_RUNS):
+            status = self._apart(functools.partial(self._once, index, execution["seed"] + run))
+            statuses.add(status)
+            if status not in (PASSED, FAILED):
+                self._note(index, {"status": "stopped", "message": _why_stopped(status, execution)})
+            if self._state_of_tree() != self._tree:
+                raise TreeChanged
+            is_enough = run + 1 >= FEWEST_RUNS and _seconds_in_forks() - started > seconds
+            if is_enough or not any(statuses == {ENDS[end]} for end in execution["repeats"]):
+                return
+
+    def _once(self, index: int, seed: int) -> int:
+        execution, reach = self._executions[index], self._reach
+        replacements = Replacements(execution.get("keepsOriginals", False))
+        self._sandbox.start_afresh()
+        if self._can_fork:
+            signal.alarm(execution["seconds"])
+        _seed(seed)
+        outcome: Outcome = {"status": "passed"}
+        try:
+            run_witness(execution["witness"], self._importer, replacements)
+        except BaseException as error:
+            sys.settrace(None)
+            outcome = failure_of(error, execution["witness"], self._importer, reach)
+        outcome["reached"], outcome["entered"] = reach.statements(), sorted(reach.entered)
+        outcome["ranChange"] = reach.ran_project and reach.ran_changed_file
+        outcome["lookedAtSource"], outcome["replaced"] = reach.looked_at_source, sorted(replacements.names)
+        self._note(index, outcome)
+        return PASSED if outcome["status"] == "passed" else FAILED
+
+    def _note(self, index: int, outcome: Outcome) -> None:
+        self._log.write(json.dumps([index, outcome]).encode() + b"\n")
+
+    def _apart(self, work: Callable[[], int]) -> int:
+        """Its status, or the number of the signal that ended it as a negative one."""
+        if (pid := self._sandbox.fork()) == 0:
+            status = 1
+            try:
+                status = work()
+            finally:
+                os._exit(status)
+        return os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
+
+    def _state_of_tree(self) -> list[tuple[str, int]]:
+        walk = os.walk(self._importer.project.root)
+        paths = (os.path.join(folder, name) for folder, _, names in walk for name in ("", *names))
+        return [(path, os.lstat(path).st_ctime_ns) for path in paths]
+
+
+def _seconds_in_forks() -> float:
+    times = os.times()
+    return times.children_user + times.children_system
+
+
+def _has_threads() -> bool:
+    try:
+        return os.stat("/proc/self/task").st_nlink > 3  # two, and one for each thread
+    except OSError:
+        return threading.active_count() > 1
+
+
+def _seed(seed: int) -> None:
+    random.seed(seed)
+    if "numpy.random" in sys.modules:
+        sys.modules["numpy.random"].seed(seed)
+    if "torch" in sys.modules:
+        sys.modules["torch"].default_generator.manual_seed(seed)
+
+
+def _why_stopped(status: int, execution: Execution) -> str:
+    if status == -signal.SIGALRM:
+        return f"it passed the time limit of {execution['seconds']} s"
+    return f"it crashed its process ({signal.Signals(-status).name})" if status < 0 else "it ended its process"

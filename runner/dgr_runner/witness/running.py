@@ -1,0 +1,52 @@
+"""Runs one witness: a script, or a test in it."""
+
+from __future__ import annotations
+
+import ast
+import inspect
+import re
+import sys
+from types import FunctionType, ModuleType
+
+from dgr_runner.loading.importer import Importer
+from dgr_runner.protocol import Witness
+from dgr_runner.witness.replacing import Replacements
+
+# Outside the project, so that a witness's own frames are never taken for the project's.
+FILENAME = "<witness>"
+USES_PYTEST = re.compile(r"^\s*(@|def (setup|teardown)_|pytestmark\b)", re.MULTILINE)
+
+
+def run_witness(witness: Witness, importer: Importer, replacements: Replacements) -> None:
+    """Raises what the witness raises."""
+    test = witness.get("test")
+    module = ModuleType("dgr_witness" if test else "__main__")
+    module.__file__ = importer.project.absolute(witness["path"])
+    sys.modules[module.__name__], sys.argv = module, [module.__file__]
+    code = compile(
+        replacements.watch(ast.parse(witness["text"], FILENAME), module), FILENAME, "exec", dont_inherit=True
+    )
+    try:
+        exec(code, vars(module))
+    except SystemExit as stop:
+        if stop.code:
+            raise
+    if not test:
+        return
+    function = vars(module).get(test)
+    conftests = importer.project.conftests_of(witness["path"])
+    if (
+        inspect.isfunction(function)
+        and _needs_nothing(function)
+        and not (conftests or USES_PYTEST.search(witness["text"]))
+    ):
+        function()
+    else:
+        from dgr_runner.witness.under_pytest import run_under_pytest
+
+        run_under_pytest(module, test, [importer.load(path) for path in conftests])
+
+
+def _needs_nothing(function: FunctionType) -> bool:
+    code, defaults = function.__code__, len(function.__defaults__ or ()) + len(function.__kwdefaults__ or {})
+    return code.co_argcount + code.co_kwonlyargcount == defaults

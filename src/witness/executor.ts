@@ -1,0 +1,56 @@
+import type { Framework } from "../select/frameworks.ts";
+import type { Deadline } from "../support/deadline.ts";
+import type { Execution, Outcome, Witness } from "../trace/protocol.ts";
+import { outcome } from "../trace/schema/replies.ts";
+import type { Patch, Side } from "../trace/snapshots.ts";
+import type { Tracer } from "../trace/tracer.ts";
+import { WITNESS_PATH } from "./suspicion.ts";
+
+/** What a witness does on one tree. It is not steady if two runs, with other seeds, ended otherwise. */
+export type Result = Outcome & { isSteady: boolean };
+
+type Task = Omit<Execution, "seed" | "seconds">;
+
+export const repeating = (witnesses: readonly Witness[], ...repeats: Task["repeats"]): Task[] =>
+  witnesses.map((witness) => ({ witness, repeats }));
+
+const endOf = ({ status, type, line, frames }: Outcome): string => JSON.stringify([status, type, line, frames.at(-1)]);
+
+export const passes = (result: Result | undefined): boolean => result?.status === "passed" && result.isSteady;
+
+/** Runs witnesses on a tree as plain Python would. It never searches. */
+export class Executor {
+  constructor(
+    readonly tracer: Tracer,
+    readonly framework: Framework | undefined,
+    readonly deadline: Deadline,
+    private readonly seconds: number,
+  ) {}
+
+  /** Throws `OutOfTime`. */
+  async execute(tree: Side | Patch, tasks: readonly Task[], deadline = this.deadline): Promise<Result[]> {
+    const all = tasks.map((task) => ({ task, runs: [] as Outcome[] }));
+    const isOpen = ({ task, runs: [first, second] }: (typeof all)[number]): boolean =>
+      !first ||
+      (!second && first.status !== "stopped" && task.repeats.includes(first.status === "passed" ? "pass" : "failure"));
+    // Where there is no fork, or after a witness wrote to its tree, a job ends before all have run.
+    for (let open = all, most = Infinity; open.length > 0; open = all.filter(isOpen)) {
+      const batch = open.filter(({ task }) => task.witness.path === open[0]?.task.witness.path).slice(0, most);
+      const executions = batch.map(({ task, runs }) => ({
+        ...task,
+        seconds: Math.ceil(this.seconds),
+        seed: runs.length,
+      }));
+      const build = { framework: this.framework?.name ?? "", path: batch[0]?.task.witness.path ?? WITNESS_PATH };
+      const answer = await this.tracer.execute(tree, build, executions, deadline.signal);
+      if (typeof answer !== "string" && answer.some((runs) => runs.length > 0)) {
+        for (const [index, { runs }] of batch.entries()) runs.push(...(answer[index] ?? []));
+      } else if (batch.length > 1) {
+        most = 1; // one of them took the others with it
+      } else {
+        batch[0]?.runs.push(outcome.parse({ status: "stopped", message: typeof answer === "string" ? answer : "" }));
+      }
+    }
+    return all.map(({ runs }) => ({ ...(runs[0] as Outcome), isSteady: new Set(runs.map(endOf)).size === 1 }));
+  }
+}

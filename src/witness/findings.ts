@@ -1,0 +1,126 @@
+/** Gives a witness that failed its cause, its shapes and its patch. */
+import type { Finding, Fix, Location, Severity, WitnessRecord } from "../finding/finding.ts";
+import { draftOf } from "../repair/replacements.ts";
+import { inTime } from "../support/deadline.ts";
+import type { Site } from "../trace/protocol.ts";
+import type { Bench } from "./bench.ts";
+import { type Cause, causeOf } from "./cause.ts";
+import { Crash } from "./crash.ts";
+import { passes, type Result } from "./executor.ts";
+import { type Mend, verifyPatch } from "./patches.ts";
+import { passingIn, type Trial } from "./trial.ts";
+import { errorText, failedBefore, verdictOf } from "./verdicts.ts";
+
+function textOf(result: Result): string {
+  const site = result.frames.at(-1);
+  return `fails ${site ? `at ${site.path}:${site.line}` : `on its line ${result.line}`}: ${errorText(result)}`;
+}
+
+function recordOf(trial: Trial, fix: Fix | undefined): WitnessRecord {
+  const { suspicion, head, base, quote } = trial;
+  const { name, witness, claim, writtenBy } = suspicion;
+  const lacking = `cannot run${base ? `: ${errorText(base)}` : ""}`;
+  const before = passes(base) ? "passes" : failedBefore(trial) ? "fails too" : lacking;
+  const runs = { before, after: textOf(head), patched: fix && "passes" };
+  return { name, text: witness.text, test: witness.test, claim, writtenBy, ground: quote, ...runs };
+}
+
+function plainFinding({ head, base }: Trial, cause: Finding["cause"]): Finding {
+  const site = head.frames.at(-1);
+  const what = passes(base) ? "a witness that passed before this change" : "a witness";
+  const isAssertion = head.status === "assertion";
+  return {
+    rule: isAssertion ? "witness-fails" : "runtime-error",
+    severity: "error",
+    message: isAssertion
+      ? `${what} fails its assertion${head.message && `: ${head.message}`}`
+      : `the code raises in ${what}: ${errorText(head)}`,
+    cause,
+    ...(site && { symptom: { ...site, endLine: site.line } }),
+  };
+}
+
+/** The line's old form is a patch only for a wrong result: after a crash, it is most often what follows that was forgotten. */
+async function undoAsFix(
+  bench: Bench,
+  trial: Trial,
+  { undone }: Cause,
+  all: readonly Trial[],
+): Promise<Mend | undefined> {
+  if (!undone || trial.head.status !== "assertion") return undefined;
+  const mend = await verifyPatch(bench, undone, trial.suspicion.witness, passingIn(all));
+  return typeof mend === "string" ? undefined : { ...mend, strategies: ["undo-line"] };
+}
+
+export const isAt = (place: Location | undefined, site: Site | undefined): boolean =>
+  !!place && place.path === site?.path && place.line <= site.line && site.line <= place.endLine;
+
+/** The patch that another stage found for this failure, if the witness passes with it too. */
+async function patchOf(known: Finding | undefined, bench: Bench, { suspicion }: Trial): Promise<Mend | undefined> {
+  const replacements = known?.fix?.edits.map(({ after, ...place }) => ({ ...place, text: after.join("\n") }));
+  const draft = replacements && (await draftOf(replacements, bench.change.head, () => true));
+  const mend = typeof draft === "object" ? await verifyPatch(bench, draft, suspicion.witness, []) : undefined;
+  return typeof mend === "object" ? { ...mend, ...known?.fix } : undefined;
+}
+
+export interface Shown {
+  finding: Finding;
+  /** Whether its cause was named by its author, and a patch or an undo there made it pass. */
+  isConfirmed: boolean;
+}
+
+async function shownBy(
+  bench: Bench,
+  trial: Trial,
+  severity: Severity,
+  all: readonly Trial[],
+  known: readonly Finding[],
+): Promise<Shown> {
+  const { suspicion, head, patchFault } = trial;
+  const isAlarm = severity !== "note";
+  const same = known.find(
+    (each) =>
+      each.severity !== "note" &&
+      (isAt(each.cause, suspicion.named) || isAt(each.symptom ?? each.cause, head.frames.at(-1))),
+  );
+  const shared = isAlarm ? await inTime(patchOf(same, bench, trial)) : undefined;
+  const crash = isAlarm && !(shared && same?.severity === "error") ? await inTime(Crash.of(bench, trial)) : undefined;
+  const mend = shared ?? trial.mend ?? (crash && (await inTime(crash.repair())));
+  const cause = await causeOf(bench, { ...trial, mend: trial.mend ?? mend }, crash?.hint);
+  const found = mend ?? (isAlarm ? await inTime(undoAsFix(bench, trial, cause, all)) : undefined);
+  const fix = found && {
+    edits: found.edits,
+    verifiedBy: found.verifiedBy,
+    strategies: found.strategies,
+    writtenBy: found.writtenBy,
+  };
+  const plain = (await crash?.describe(cause.location)) ?? plainFinding(trial, cause.location);
+  const details = [...(plain.details ?? [])];
+  if (patchFault && trial.isVouchedFor) details.push(`its own patch was dropped: ${patchFault}`);
+  const finding = {
+    ...plain,
+    severity,
+    details: details.length > 0 ? details : undefined,
+    fix,
+    witness: recordOf(trial, fix),
+  };
+  return { finding, isConfirmed: !!cause.isConfirmed };
+}
+
+/** Of a model's witnesses that are no alarm, only a new crash is worth a note. */
+export async function findingsOf(
+  bench: Bench,
+  trials: readonly Trial[],
+  known: readonly Finding[] = [],
+): Promise<Shown[]> {
+  const all = trials.map(async (trial) => {
+    const verdict = verdictOf(trial);
+    if (verdict.kind !== "fails") return [];
+    const isNewCrash = trial.head.status === "raised" && passes(trial.base);
+    if (verdict.severity === "note" && !trial.isVouchedFor && !isNewCrash) return [];
+    const shown = await shownBy(bench, trial, verdict.severity, trials, known);
+    if (verdict.why) shown.finding.details = [verdict.why, ...(shown.finding.details ?? [])];
+    return [shown];
+  });
+  return (await Promise.all(all)).flat();
+}
