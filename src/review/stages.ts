@@ -108,9 +108,11 @@ export async function checkParts(given: Change, options: ReviewOptions): Promise
     if (wantsWitnesses && run.traces.every(({ failure, skipped }) => !failure && !skipped))
       soundRuns.push({ run, milliseconds });
   };
-  let result = joined(
-    (await Promise.all(parts.map((part) => checkPart(part, { ...options, client, onHeadRun })))).flat(),
-  );
+  // A large project's own runs would leave the witnesses no time.
+  const sooner = wantsWitnesses ? deadline?.copy() : deadline;
+  if (wantsWitnesses) sooner?.bringForward(Date.now() + sooner.millisecondsLeft / 2);
+  const first = { ...options, deadline: sooner, client, onHeadRun };
+  let result = joined((await Promise.all(parts.map((part) => checkPart(part, first)))).flat());
   if (wantsWitnesses) {
     const [largest] = parts.toSorted(
       (a, b) => b.change.files.filter(isCode).length - a.change.files.filter(isCode).length,

@@ -145,3 +145,14 @@ test.each([
   const { root } = TestRepository.create(BASE, HEAD);
   expect(await dgrHook(root, given(files))).toMatchObject({ status: 2, stderr: expect.stringContaining(reason) });
 });
+
+test("a model that never ends leaves time for the witnesses", async () => {
+  const model = (body: string): string =>
+    `import torch\n\n\nclass Net(torch.nn.Module):\n    def forward(self, x):\n        ${body}\n`;
+  const { root } = TestRepository.create(
+    { "net.py": model("return x"), "m.py": "def one():\n    return 1\n" },
+    { "net.py": model("__import__('threading').Event().wait()"), "m.py": "def one():\n    return 2\n" },
+  );
+  const { report } = await check(root, [...given({ "w.py": "import m\nassert m.one() == 1" }), "--time-budget", "30"]);
+  expect(shown(report)).toEqual(["warning witness-fails m.py:2"]);
+});
