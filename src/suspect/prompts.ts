@@ -31,7 +31,7 @@ Answer with JSON alone. path and line name the changed line that is at fault; cl
 const LOOK_AGAIN = `A reviewer suspected bugs in a change to deep-learning code, and wrote a witness for each. Judge each item below. A false alarm costs more than a miss. Its verdict is:
 - "bug" if the change brought it and the maintainers would mend it, in a use that the repository makes, offers as an option or documents;
 - "intended" if the change means to behave so, or the witness only expects the old behaviour, or its author's own preference;
-- "outside" if it takes a use that the repository does not offer, such as an odd size, type, device or mix of options that nothing here suggests;
+- "outside" if it takes a use that the repository does not offer, such as an odd size, type or device, a degenerate value of an option, or a mix of options that nothing here suggests;
 - "mistaken" if the witness is wrong about what should happen.
 For a bug, give its ground: one line, copied exactly from a file below or from the change's message (path ""), that makes, offers or documents that use.
 Where an item's witness showed nothing, or its patch was dropped, and you still hold it for a bug, give a new one. Otherwise leave witness "" and patch [].

@@ -6,7 +6,7 @@ import { Draft } from "../repair/draft.ts";
 import { SILENCING, silences } from "../repair/llm/intent.ts";
 import { apiFaultIn } from "../repair/llm/real-apis.ts";
 import { isTestFile } from "../source/file-kinds.ts";
-import { passed, traceOf, type Witness } from "../trace/protocol.ts";
+import { passed, type Run, traceOf, type Witness } from "../trace/protocol.ts";
 import type { Bench } from "./bench.ts";
 import { passes, repeating } from "./executor.ts";
 import { type Evidence, errorText } from "./verdicts.ts";
@@ -56,8 +56,12 @@ async function bystandersWith({ executor, soundRuns }: Bench, { patch }: Draft):
     .slice(0, MOST_BYSTANDERS);
   const results = await Promise.all(
     concerned.map(async ({ run }) => {
-      const again = await executor.tracer.until(executor.deadline).run(patch, { build: run.build, calls: run.calls });
-      const broken = again.traces.find(({ failure, key }) => failure && passed(traceOf(run, key)));
+      const tracer = executor.tracer.until(executor.deadline);
+      const brokenIn = ({ traces }: Run) => traces.find(({ failure, key }) => failure && passed(traceOf(run, key)));
+      let again = await tracer.run(patch, { build: run.build, calls: run.calls });
+      // Inputs that we solved from the layers follow the layers.
+      if (brokenIn(again)?.stated === false) again = await tracer.run(patch, { build: run.build, search: true });
+      const broken = brokenIn(again);
       return broken ? `it breaks ${broken.model?.name ?? run.build.path}` : again.traces.every(passed);
     }),
   );
