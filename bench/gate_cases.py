@@ -9,6 +9,7 @@ import shlex
 import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -24,6 +25,7 @@ from bench.gate.disguise import disguised  # noqa: E402
 from bench.gate.outcome import Outcome, conclude, write_junit  # noqa: E402
 from bench.gate.product import CHECKOUT, private_session  # noqa: E402
 from bench.gate.record import Record  # noqa: E402
+from bench.gate.recorded import reviewing  # noqa: E402
 from bench.gate.verdicts import case_marks, case_verdict  # noqa: E402
 
 
@@ -31,9 +33,19 @@ from bench.gate.verdicts import case_marks, case_verdict  # noqa: E402
 class Trial:
     name: str
     seed: int | None  # of the disguise
+    is_reviewed: bool
+
+    @property
+    def key(self) -> str:
+        return f"{self.name} --reviewed" if self.is_reviewed else self.name
 
     def __str__(self) -> str:
-        return self.name if self.seed is None else f"{self.name} --disguise {self.seed}"
+        return self.key if self.seed is None else f"{self.key} --disguise {self.seed}"
+
+    def score(self, parent: Path, command: list[str], python: str) -> score.Result:
+        with ExitStack() as stack:
+            flags = stack.enter_context(reviewing(self.name)) if self.is_reviewed else []
+            return score.score(self.lay_out(parent), [*command, *flags], python)
 
     def lay_out(self, parent: Path) -> Path:
         case = store.load(self.name)
@@ -42,9 +54,13 @@ class Trial:
 
 def trials_of(args: argparse.Namespace) -> list[Trial]:
     if not args.slice:
-        return [Trial(name, args.disguise) for name in store.select(args.cases)]
+        return [Trial(name, args.disguise, args.reviewed) for name in store.select(args.cases)]
     groups = tomllib.loads((BENCH / "slice.toml").read_text())["group"]
-    return [Trial(name, group.get("disguise")) for group in groups for name in store.select(group["cases"])]
+    return [
+        Trial(name, group.get("disguise"), "reviewed" in group)
+        for group in groups
+        for name in store.select(group["cases"])
+    ]
 
 
 def validate(trials: list[Trial], work: Path, args: argparse.Namespace) -> list[Outcome]:
@@ -62,12 +78,12 @@ def judge(trials: list[Trial], work: Path, args: argparse.Namespace) -> list[Out
     command = shlex.split(args.command)
     outcomes, results = [], []
     with private_session(args.command), ThreadPoolExecutor(args.jobs) as pool:
-        scored = pool.map(lambda trial: score.score(trial.lay_out(work), command, args.python), trials)
+        scored = pool.map(lambda trial: trial.score(work, command, args.python), trials)
         for trial, result in zip(trials, scored):
             # A disguise must earn the verdict of the plain case, so it never sets one.
             if args.record and trial.seed is None:
-                record.update({trial.name: case_verdict(result)})
-            objection = record.objection(trial.name, case_verdict(result))
+                record.update({trial.key: case_verdict(result)})
+            objection = record.objection(trial.key, case_verdict(result))
             outcomes.append(Outcome(str(trial), f"{score.verdict(result)} ({result.seconds} s)", objection))
             results.append(result)
             print(outcomes[-1], flush=True)
@@ -80,6 +96,7 @@ def main() -> int:
     parser.add_argument("cases", nargs="*", help="sets or cases, by name or path; by default, all")
     parser.add_argument("--slice", action="store_true", help="the quick cases of bench/slice.toml, as CI runs them")
     parser.add_argument("--disguise", type=int, metavar="SEED", help="rename the imports and reformat the code")
+    parser.add_argument("--reviewed", action="store_true", help="with a review by the answers in bench/answers")
     parser.add_argument("--record", action="store_true", help="record these verdicts, better or worse")
     parser.add_argument("--validate", action="store_true", help="check the cases themselves, not dgr-hook")
     parser.add_argument("--jobs", type=int, default=1)
