@@ -24,6 +24,7 @@ sys.path[0] = str(BENCH.parent)
 from bench import history  # noqa: E402
 from bench.gate.product import CHECKOUT, private_session  # noqa: E402
 from bench.history import Json  # noqa: E402
+from bench.history_speed import timed  # noqa: E402
 
 SECONDS = 900
 UNANSWERED = "the command failed"
@@ -49,7 +50,7 @@ def read_alone(args: argparse.Namespace, tree: Path, model: str) -> Json | None:
     """The model gets the code that a review would send it, and nothing that a run found."""
     findings = []
     for request in re.split(
-        r"(?m)^===== request \d+ =====\n", check(args, tree, "--llm-dry-run", "--time-budget", "60")
+        r"(?m)^===== request \d+ =====\n", check(args, tree, "--llm-dry-run", "--time-budget", "30")
     )[1:]:
         code = request.partition('"uses": [string]}\n\n')[2].partition("\nWhat is known:")[0]
         done = subprocess.run(
@@ -73,9 +74,18 @@ def result_of(case: Json, args: argparse.Namespace) -> Json | None:
         flags = ["--llm-review", "--llm-command", model] if args.way == "review" else []
         started = time.monotonic()
         report = json.loads(check(args, tree, "--format", "json", *flags) or "null")
+        seconds = time.monotonic() - started
     if report and any(each["reason"].startswith(UNANSWERED) for each in report["skipped"]):
         return None
-    return {"report": report, "seconds": time.monotonic() - started}
+    return {"report": report, "seconds": seconds, "import": timed([args.python, "-c", "import torch"], BENCH)[0]}
+
+
+def with_time_added(result: Json, file: Path) -> Json:
+    """A model that answers from files takes no time, so what a review adds is all dgr-hook's own."""
+    plain = file.with_name(file.name.replace(".review.", ".no-model."))
+    if plain == file or not plain.exists():
+        return result
+    return {**result, "added": (result["seconds"] - json.loads(plain.read_text())["seconds"]) / result["import"]}
 
 
 def totals_of(results: list[tuple[Json, Json]]) -> Json:
@@ -90,6 +100,7 @@ def totals_of(results: list[tuple[Json, Json]]) -> Json:
     uses = [report["llm"] for report in reports if "llm" in report]
     series = {
         "seconds": [result["seconds"] for _, result in results if "seconds" in result],
+        "time added, in imports of torch": [result["added"] for _, result in results if "added" in result],
         "requests": [use["requests"] for use in uses],
         "tokens": [sum(use["tokens"].values()) for use in uses],
         "share of lines run": [each["lines"]["ran"] / each["lines"]["changed"] for each in reports if "lines" in each],
@@ -119,7 +130,7 @@ def main() -> int:
             if not file.exists() and (result := result_of(case, args)):
                 file.write_text(json.dumps(result))
             if file.exists():
-                results.append((case, json.loads(file.read_text())))
+                results.append((case, with_time_added(json.loads(file.read_text()), file)))
     waiting = len(cases) - len(results)
     print(
         f"{waiting} commits wait for an answer" if waiting else json.dumps(totals_of(results), indent=2, sort_keys=True)
