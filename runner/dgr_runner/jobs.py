@@ -6,6 +6,7 @@ import os
 import warnings
 from typing import Callable
 
+from dgr_runner import patches
 from dgr_runner.adapters.keras.backend import choose_backend, select_backend
 from dgr_runner.adapters.registry import adapter_for
 from dgr_runner.harness.building.overrides import Overrides
@@ -50,10 +51,22 @@ def _execute(job: Job, before_import: Callable[[str], None]) -> Answer:
         project.pretend(job["build"]["path"], "\n".join(each["witness"]["text"] for each in job["executions"]))
         select_backend(choose_backend(project, job))
     importer.add_search_path(job["build"]["path"])
+    libraries = Libraries(project, withheld=())
+    for module, patch in {**native_files.patches_for(sandbox.overlay), "torch": _fit_torch_to_sandbox}.items():
+        libraries.patch(module, patch)
+    libraries.install()
     confinement = sandbox.enter(job.get("readable"))
     if confinement == "none" and not job.get("unconfined"):
         return {"stopped": UNCONFINED}
     return {"outcomes": Executor(job, importer, sandbox).run(), "confinement": confinement}
+
+
+def _fit_torch_to_sandbox(torch: object) -> None:
+    from dgr_runner.adapters.pytorch.loaders import load_without_workers
+    from dgr_runner.adapters.pytorch.saving import opening_paths
+
+    patches.wrap(torch, "save", opening_paths)
+    load_without_workers()
 
 
 def prepare(job: Job, before_import: Callable[[str], None]) -> tuple[Importer, Callable[[], Run]]:

@@ -22,10 +22,9 @@ export interface ModelFlags {
   review: boolean;
 }
 
-const HOW = `name the model that you have, in one of these ways:
-  dgr-hook init model --url http://localhost:11434/v1 --model NAME
-  dgr-hook init model --url https://HOST/v1 --model NAME --key-variable VARIABLE
-  dgr-hook init model --command 'PROGRAM'    # the prompt goes to its standard input`;
+const HOW =
+  "name your model: `--url URL --model NAME` for an OpenAI-compatible server, with `--key-variable VARIABLE` if it " +
+  "needs a key; or `--command 'PROGRAM'` for one that reads the prompt and prints the answer";
 
 const TRIAL = {
   messages: [{ role: "user" as const, content: 'Answer with this JSON alone: {"ready": true}' }],

@@ -7,8 +7,11 @@ import { isAt, type Shown } from "../witness/findings.ts";
 import type { Trial } from "../witness/trial.ts";
 import { isAlarm, verdictOf } from "../witness/verdicts.ts";
 
+const sharePatch = (a: Finding, b: Finding): boolean =>
+  !!a.witness && !!a.fix && JSON.stringify(a.fix.edits) === JSON.stringify(b.fix?.edits);
+
 const isSameFault = (a: Finding, b: Finding): boolean =>
-  isAt(a.cause, b.cause) || isAt(a.symptom ?? a.cause, b.symptom);
+  isAt(a.cause, b.cause) || isAt(a.symptom ?? a.cause, b.symptom) || sharePatch(a, b);
 
 function joined(known: Finding, { finding: fresh, isConfirmed }: Shown): Finding {
   const isGraver = SEVERITIES.indexOf(fresh.severity) < SEVERITIES.indexOf(known.severity);

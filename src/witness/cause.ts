@@ -22,6 +22,8 @@ export interface Cause {
   isConfirmed?: boolean;
   /** Head with that line as it was, where it was there before and that made the witness pass. */
   undone?: Draft;
+  /** The change only took something out there. */
+  isRemoval?: boolean;
 }
 
 const at = ({ path, line }: Site, label?: string): Location => ({ path, line, endLine: line, label });
@@ -51,6 +53,7 @@ function ranked({ changes }: Bench, { suspicion, head, base, mend }: Trial, hint
 const curedAt = (suspect: Suspect, draft: Draft): Cause => ({
   location: at(suspect, labelOf(suspect)),
   undone: suspect.old === undefined ? undefined : draft,
+  isRemoval: suspect.hunk.written.length === 0,
 });
 
 /** Undoes the likeliest hunks, and then the lines of the first that cures. */
@@ -73,6 +76,10 @@ async function byUndoing(bench: Bench, trial: Trial, suspects: readonly Suspect[
     const isAlone = lines.length === 1;
     // The rest of the change may need the hunk, and not the line.
     const [ofHunk, ofFirst] = await Promise.all([cure(hunk, isOneHunk), isAlone ? undefined : cure(first, false)]);
+    const [written, ...more] = lines.filter((each) => "row" in each);
+    // One statement took the place of another that looks nothing like it.
+    if (ofHunk && written && more.length === 0 && lines.length === 2)
+      return { location: at(written, labelOf(written)), undone: ofHunk };
     const undone = isAlone ? ofHunk : ofFirst;
     if (undone) return curedAt(first, undone);
     if (!ofHunk) continue;
@@ -80,7 +87,7 @@ async function byUndoing(bench: Bench, trial: Trial, suspects: readonly Suspect[
       const draft = await cure(line, false);
       if (draft) return curedAt(line, draft);
     }
-    return { location: at(first, labelOf(first)) };
+    return written ? { location: at(first, labelOf(first)) } : curedAt(first, ofHunk);
   }
   return undefined;
 }
@@ -96,11 +103,13 @@ export async function causeOf(bench: Bench, trial: Trial, hint?: Site): Promise<
   const { named } = suspicion;
   const namedLine = suspects.find((each) => holds(each, named));
   const label = namedLine && labelOf(namedLine);
-  if (named && mend && edits(mend, named, 1)) return { location: at(named, label), isConfirmed: true };
+  const patched = named && mend && edits(mend, named, 1) && { location: at(named, label), isConfirmed: true };
+  if (patched && namedLine) return patched;
   const hasBase = passes(base) || (!!base && base.entered.length > 0 && !failedBefore(trial));
   const undone = hasBase ? await inTime(byUndoing(bench, trial, suspects)) : undefined;
   const isNamed = undone && named && namedLine?.line === undone.location.line && named.path === undone.location.path;
   if (undone) return isNamed ? { ...undone, location: at(named, label), isConfirmed: true } : undone;
+  if (patched) return patched;
   const mended = mend && suspects.find((each) => edits(mend, each, 0));
   if (mended) return { location: at(mended, labelOf(mended)) };
   const hasRun = (site: Site): boolean => [...head.frames, ...head.reached].some(({ path }) => path === site.path);

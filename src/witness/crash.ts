@@ -14,6 +14,8 @@ import { passes } from "./executor.ts";
 import { type Mend, verifyPatch } from "./patches.ts";
 import type { Trial } from "./trial.ts";
 
+/** Tracing can make a long script far slower than it is. */
+const TRACING_SECONDS = 20;
 const REPAIR_SECONDS = 30;
 
 export class Crash {
@@ -32,9 +34,11 @@ export class Crash {
     if (!framework || trial.head.status !== "raised") return undefined;
     const facts = { change, changes, tracer: executor.tracer.until(executor.deadline) };
     const build = { framework: framework.name, path: witness.path, witness };
+    const soon = executor.deadline.copy();
+    soon.bringForward(Date.now() + TRACING_SECONDS * 1000);
     const [head, base] = await Promise.all([
-      facts.tracer.run("head", { build, explain: true }),
-      passes(trial.base) ? facts.tracer.run("base", { build }) : undefined,
+      executor.tracer.until(soon).run("head", { build, explain: true }),
+      passes(trial.base) ? executor.tracer.until(soon).run("base", { build }) : undefined,
     ]);
     const [trace] = head.traces as [Trace];
     const [seen, site] = [trace.failure?.frames.at(-1), trial.head.frames.at(-1)];
@@ -60,8 +64,9 @@ export class Crash {
     return new Suspects(this.facts, this.problem).cause();
   }
 
-  describe(cause: Finding["cause"]): Promise<Finding> {
-    return describe(this.problem, cause, this.bench.change);
+  async describe(cause: Finding["cause"]): Promise<Finding> {
+    const { shapes, ...finding } = await describe(this.problem, cause, this.bench.change);
+    return this.problem.head.failure?.step || finding.rule === "shape-mismatch" ? { ...finding, shapes } : finding;
   }
 
   async repair(): Promise<Mend | undefined> {

@@ -40,14 +40,16 @@ function plainFinding({ head, base }: Trial, cause: Finding["cause"]): Finding {
   };
 }
 
-/** The line's old form is a patch only for a wrong result: after a crash, it is most often what follows that was forgotten. */
+/** After a crash, the line's old form is seldom the patch: most often, what follows from the change was forgotten. */
 async function undoAsFix(
   bench: Bench,
   trial: Trial,
-  { undone }: Cause,
+  { undone, location, isRemoval }: Cause,
   all: readonly Trial[],
 ): Promise<Mend | undefined> {
-  if (!undone || trial.head.status !== "assertion") return undefined;
+  const { status, type, frames } = trial.head;
+  const isSlip = isRemoval || (isAt(location, frames.at(-1)) && /^(Attribute|Key|Name)Error$/.test(type ?? ""));
+  if (!undone || (status !== "assertion" && !isSlip)) return undefined;
   const mend = await verifyPatch(bench, undone, trial.suspicion.witness, passingIn(all));
   return typeof mend === "string" ? undefined : { ...mend, strategies: ["undo-line"] };
 }
@@ -107,7 +109,7 @@ async function shownBy(
   return { finding, isConfirmed: !!cause.isConfirmed };
 }
 
-/** Of a model's witnesses that are no alarm, only a new crash is worth a note. */
+/** Of a model's witnesses that are no alarm, only one that passed before is worth a note. */
 export async function findingsOf(
   bench: Bench,
   trials: readonly Trial[],
@@ -116,8 +118,8 @@ export async function findingsOf(
   const all = trials.map(async (trial) => {
     const verdict = verdictOf(trial);
     if (verdict.kind !== "fails") return [];
-    const isNewCrash = trial.head.status === "raised" && passes(trial.base);
-    if (verdict.severity === "note" && !trial.isVouchedFor && !isNewCrash) return [];
+    const isNews = trial.head.status !== "refused" && passes(trial.base);
+    if (verdict.severity === "note" && !trial.isVouchedFor && !isNews) return [];
     const shown = await shownBy(bench, trial, verdict.severity, trials, known);
     if (verdict.why) shown.finding.details = [verdict.why, ...(shown.finding.details ?? [])];
     return [shown];

@@ -156,3 +156,53 @@ test("a model that never ends leaves time for the witnesses", async () => {
   const { report } = await check(root, [...given({ "w.py": "import m\nassert m.one() == 1" }), "--time-budget", "30"]);
   expect(shown(report)).toEqual(["warning witness-fails m.py:2"]);
 });
+
+test("a slip is undone as a whole, on a changed line, in a witness that saves a file and has workers", async () => {
+  const source = `def mean(values):
+    if not values:
+        raise ValueError("there is nothing")
+    return sum(values) / len(values)
+
+
+def total(values):
+    found = 0
+    for value in values:
+        if value is None:
+            continue
+        found += value
+    return found
+
+
+def split(values):
+    first = values[:2]
+    rest = values[2:]
+    return first + rest
+`;
+  const { root } = TestRepository.create(
+    { "m.py": source },
+    {
+      "m.py": edited(
+        source,
+        ['raise ValueError("there is nothing")', "values = [0]"],
+        ["        if value is None:\n            continue\n", ""],
+        ["[:2]", "[:3]"],
+      ),
+    },
+  );
+  const saved = `${temporaryFolder()}/saved.pt`;
+  const loads = `import torch, m
+torch.save(next(iter(torch.utils.data.DataLoader([1], num_workers=2))), "${saved}")
+m.total([torch.load("${saved}"), None])`;
+  const refuses = "import m\ntry:\n    got = m.mean([])\nexcept ValueError:\n    got = None\nassert got is None";
+  const beside = {
+    ...{ path: "m.py", line: 16, witness: "import m\nassert m.split([1, 2, 3]) == [1, 2, 3]" },
+    patch: [{ path: "m.py", line: 16, endLine: 16, text: "    rest = values[3:]" }],
+  };
+  const { report } = await check(root, asJson({ witness: loads }, { witness: refuses }, beside));
+  const after = report.findings.map(({ cause, fix }) => [cause.line, fix?.edits.flatMap(({ after }) => after).join()]);
+  expect(after).toEqual([
+    [10, expect.stringContaining("continue")],
+    [3, '        raise ValueError("there is nothing")'],
+    [15, "    rest = values[3:]"],
+  ]);
+});

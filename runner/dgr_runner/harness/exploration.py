@@ -65,7 +65,7 @@ class Exploration:
         if self._recorder.importer.restrict and "name" not in build:
             built, stated = Outcome(skipped=lacking(UNCONFINED)), False
         elif "witness" in build:
-            built, stated = watch_witness(build["witness"], self._recorder), True
+            built, stated = watch_witness(build["witness"], self._recorder, self._adapter), True
         elif "harness" in build:
             built, stated = from_user_function(build, self._recorder, self._adapter), True
             if built.skipped:  # the model may pass by other means, which would hide this

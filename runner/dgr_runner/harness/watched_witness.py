@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dgr_runner.framework import Adapter
 from dgr_runner.protocol import Witness
 from dgr_runner.recording.outcome import Outcome
 from dgr_runner.recording.recorder import Recorder, blame
@@ -9,14 +10,18 @@ from dgr_runner.witness.replacing import Replacements
 from dgr_runner.witness.running import run_witness
 
 
-def watch_witness(witness: Witness, recorder: Recorder) -> Outcome:
+def watch_witness(witness: Witness, recorder: Recorder, adapter: Adapter) -> Outcome:
     outcome = _attempt(witness, recorder)
-    if outcome.error and not blame(outcome.error).phase:
+    if outcome.error and not blame(outcome.error).phase and _is_about_tensors(outcome.error, adapter):
         # Only a model's operations are steps, so a witness of plain functions is taken for one long call.
         recorder.calling += 1
         outcome = _attempt(witness, recorder)
         recorder.calling -= 1
     return outcome
+
+
+def _is_about_tensors(error: BaseException, adapter: Adapter) -> bool:
+    return isinstance(error, RuntimeError) or bool(adapter.messages.facts_in(error))
 
 
 def _attempt(witness: Witness, recorder: Recorder) -> Outcome:

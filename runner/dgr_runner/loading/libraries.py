@@ -34,8 +34,9 @@ def file_of(package: str) -> str | None:
 
 
 class Libraries:
-    def __init__(self, project: Project) -> None:
+    def __init__(self, project: Project, withheld: tuple[str, ...] = WITHHELD) -> None:
         self._project = project
+        self._withheld = withheld
         self._patches: dict[str, Callable[[Any], None]] = {}
         self._stand_ins: dict[str, Any] = {}
 
@@ -61,7 +62,7 @@ class Libraries:
             package = name.partition(".")[0]
             if level == 0 and package in self._stand_ins:
                 return self._stand_ins[package]
-            if level == 0 and any(f"{name}.".startswith(f"{withheld}.") for withheld in WITHHELD):
+            if level == 0 and any(f"{name}.".startswith(f"{withheld}.") for withheld in self._withheld):
                 absent = Absent(Refused(f"it needs `{name}`, which a review does not load"))
                 return absent if fromlist or package not in sys.modules else sys.modules[package]
             module = real_import(name, globals, locals, fromlist, level)

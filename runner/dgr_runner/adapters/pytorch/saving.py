@@ -24,6 +24,17 @@ def save_through_python() -> None:
         torch.serialization.add_safe_globals([int])  # a traced size is saved as a call of it
 
 
+def opening_paths(real: Function) -> Function:
+    """Given a path, `torch.save` would open it in native code, past the overlay."""
+
+    @functools.wraps(real)
+    def save(obj: object, f: Any, *args: Any, **kwargs: Any) -> None:
+        with open(f, "wb") if isinstance(f, (str, os.PathLike)) else contextlib.nullcontext(f) as stream:
+            real(obj, stream, *args, **kwargs)
+
+    return save
+
+
 def _own_state(tensor: object) -> dict[str, object]:
     return {name: value for name, value in vars(tensor).items() if not name.startswith("_dgr")}
 
@@ -31,15 +42,13 @@ def _own_state(tensor: object) -> dict[str, object]:
 def _saving(real: Function) -> Function:
     @functools.wraps(real)
     def save(obj: object, f: Any, *args: Any, **kwargs: Any) -> None:
-        is_path, is_whole = isinstance(f, (str, os.PathLike)), False
+        is_whole = False
         # What the runner put into it may not pickle.
         with contextlib.suppress(Exception), untraced(), patches.during(torch._utils, "_get_obj_state", _own_state):
             if not any(tensor.is_meta for tensor in tensors_in(obj)):
-                # Given a path, torch would open it in native code, past the overlay.
-                with open(f, "wb") if is_path else contextlib.nullcontext(f) as stream:
-                    real(obj, stream, *args, **kwargs)
+                opening_paths(real)(obj, f, *args, **kwargs)
                 is_whole = True
-        if is_path and not is_whole:
+        if isinstance(f, (str, os.PathLike)) and not is_whole:
             with contextlib.suppress(OSError):
                 os.remove(f)
 

@@ -10,6 +10,7 @@ from torch.utils.data import DataLoader
 
 from dgr_runner import patches
 from dgr_runner.adapters.pytorch import vision_data
+from dgr_runner.adapters.pytorch.loaders import load_without_workers
 from dgr_runner.adapters.pytorch.pretrained import skip_pretrained_weights
 from dgr_runner.adapters.pytorch.saving import save_through_python
 from dgr_runner.adapters.pytorch.single_process import run_in_one_process
@@ -18,7 +19,6 @@ from dgr_runner.adapters.pytorch.training.steps import TrainingSteps
 from dgr_runner.loading.absent import refuse_absent
 from dgr_runner.loading.libraries import Libraries
 from dgr_runner.opaque import Library, Model
-from dgr_runner.reading.signatures import signature_of
 from dgr_runner.recipes.guesses import SHRUNK_BATCH
 from dgr_runner.recording.recorder import Recorder
 
@@ -83,26 +83,13 @@ class _SingleDevice(torch.nn.DataParallel):
 
 
 def _shorten_loaders(recorder: Recorder, progress: Progress) -> None:
-    real_init, real_iter = DataLoader.__init__, DataLoader.__iter__
-
-    @functools.wraps(real_init)
-    def init(*args: object, **kwargs: object) -> None:
-        settings = signature_of(real_init).bind(*args, **kwargs).arguments
+    def shorten(settings: dict[str, Any]) -> None:
         refuse_absent(settings["dataset"], within=False)
-        for name in (
-            "num_workers",
-            "persistent_workers",
-            "prefetch_factor",
-            "pin_memory",
-            "multiprocessing_context",
-            "timeout",
-        ):
-            settings.pop(name, None)
         if (settings.get("batch_size") or 0) > SHRUNK_BATCH and not recorder.job["build"].get("fullBatches"):
             settings["batch_size"], recorder.shrunk_batches = SHRUNK_BATCH, True
-        real_init(**settings)
 
-    patches.replace(DataLoader, "__init__", init)
+    load_without_workers(shorten)
+    real_iter = DataLoader.__iter__
     patches.replace(DataLoader, "__iter__", lambda loader: progress.limit(real_iter(loader)))
 
 
