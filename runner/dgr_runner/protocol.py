@@ -190,6 +190,7 @@ class Build(_Build, total=False):
     plain: bool
     shrink: bool
     fullBatches: bool
+    strict: bool
     undeclared: bool
     stated: bool
     compared: dict[str, list[BuildCompared]]
@@ -557,6 +558,7 @@ class _Pass(TypedDict):
 
 class Pass(_Pass, total=False):
     updates: dict[str, Print]
+    isCoarse: bool
 
 
 class _BehaviourWeight(TypedDict):
@@ -715,6 +717,12 @@ class Skip(_Skip, total=False):
     missing: str
 
 
+class TraceStumble(TypedDict):
+    site: Site
+    error: str
+    isCertain: bool
+
+
 class _Trace(TypedDict):
     key: str
 
@@ -736,6 +744,7 @@ class Trace(_Trace, total=False):
     origins: list[OriginRecord]
     outputAxes: list[list[int]]
     probed: Probed
+    stumble: TraceStumble
     trains: bool
     training: Behaviour
 

@@ -148,7 +148,7 @@ function shapeRows({ head, base }: Problem, change: Change): ShapeRow[] {
 export async function describe(problem: Problem, cause: Location, change: Change): Promise<Finding> {
   const tree = change.head;
   const { rule, severity, comparison, head, observation } = problem;
-  const isShapeError = !observation && (!!head.failure || rule === "batch-axis-lost");
+  const isShapeError = !observation && !comparison.build.strict && (!!head.failure || rule === "batch-axis-lost");
   const mismatch = isShapeError ? sizesAtOdds(head) : undefined;
   const sources = await Promise.all(sidesOf(mismatch).map((size) => sourceOf(size, tree)));
   const settings = Object.entries({ ...comparison.build.options, ...comparison.build.overrides });

@@ -16,7 +16,7 @@ import { linesRun } from "./lines-run.ts";
 import { findingsFor } from "./models-findings.ts";
 import { judgeTargets } from "./models-judged.ts";
 import { excusedOf, resultsOf, unfinishedProbes, unusedGpu, withBehaviour } from "./models-results.ts";
-import { failedRuns } from "./models-unrun.ts";
+import { failedRuns, stumbledRuns } from "./models-unrun.ts";
 import type { ReviewOptions } from "./options.ts";
 
 function joined(sites: readonly Site[]): Location[] {
@@ -77,6 +77,7 @@ export async function traceModels(
       skipped: [
         ...cutOff,
         ...failedRuns(comparisons, models),
+        ...stumbledRuns(judgements),
         ...unusedGpu(runs),
         ...unfinishedProbes(comparisons),
         ...uncompared(behaviours),

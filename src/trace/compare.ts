@@ -59,6 +59,12 @@ export function setsNewOption({ build, base }: Comparison): boolean {
   return Object.keys(build.overrides ?? {}).some((name) => !Object.hasOwn(base?.options ?? {}, name));
 }
 
+/** The error that the project's own way of running a script was carried past, if base had none. */
+export function newStumble({ target, build, base, head }: Comparison): Trace["stumble"] {
+  const isAsWritten = target.kind === "script" && !target.example && !build.overrides && !build.options;
+  return isAsWritten && !base?.traces[0]?.stumble ? head.traces[0]?.stumble : undefined;
+}
+
 /** The calls of the models that worked. */
 function provenCalls(run: Run): Call[] {
   return run.calls.filter(({ subject = "" }) => passed(traceOf(run, subject)));

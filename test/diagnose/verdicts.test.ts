@@ -17,6 +17,22 @@ const MLP = net(
 const BROKEN_MLP = edited(MLP, ["Linear(12, 5)", "Linear(14, 5)"]);
 const STATED = calledWith("torch.rand(4, 6)");
 const TRAINED = calledWith("torch.rand(4, 6)", "F.mse_loss(out, torch.rand(4, 5)).backward()");
+const WITH_OPTIONS = `import argparse
+${MLP}
+
+class Data:
+    def width(self):
+        return 6
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser()
+    parser.add_argument("--rows", type=int, default=4)
+    args = parser.parse_args()
+    net = Net()
+    print(args.rows, [Data()][0].width(), [net][0].last)
+    print(net(torch.rand(4, 6)).sum().item())
+`;
 const ROWS =
   net(
     "self.conv = nn.Conv2d(3, 4, 3, padding=1)\nself.head = nn.Linear(256, 10)",
@@ -118,6 +134,20 @@ const ROWS_OF_THE_TABLE: Record<string, [string | undefined, string, ...string[]
     "Net failed",
   ],
   script_loses_its_logger: [MLP + STATED, MLP + calledWith("torch.rand(4, 6)", "{}['writer']"), "Net passed"],
+  option_is_mistyped: [
+    WITH_OPTIONS,
+    edited(WITH_OPTIONS, ["args.rows", "args.row"]),
+    "error runtime-error",
+    "Net failed",
+  ],
+  method_is_renamed: [
+    WITH_OPTIONS,
+    edited(WITH_OPTIONS, ["def width", "def size"]),
+    "error runtime-error",
+    "Net failed",
+  ],
+  loss_is_misread: [WITH_OPTIONS, edited(WITH_OPTIONS, ["item()", "itme()"]), "error runtime-error", "Net failed"],
+  model_lacks_its_wrapper: [WITH_OPTIONS, edited(WITH_OPTIONS, ["[0].last", "[0].module.last"]), "Net passed"],
   flag_is_refused: [GATED, edited(GATED, ["x = x + 1", "raise ValueError('no noise')"]), "Net passed"],
   flag_is_refused_after_a_check_of_sizes: [
     BOUNDED,
@@ -151,6 +181,7 @@ const TWINS: Record<string, [string, string]> = {
   "loses-a-batch-of-one": ["squeezes_a_batch_of_one", "rows_multiply"],
   "loses-the-batch": ["rows_multiply", "rows_kept"],
   "other-output": ["output_only_changed", "widened_with_its_head"],
+  "script-lacks-attribute": ["option_is_mistyped", "model_lacks_its_wrapper"],
   "script-stumbles": ["script_loses_its_logger", "output_breaks_the_loss"],
   "failed-before": ["failed_before_too", "failed_before_and_is_mended"],
   "refuses-our-flag": ["flag_is_refused", "flag_breaks"],
@@ -201,6 +232,13 @@ describe("the verdict table", () => {
   it.each(rows)("%s", (name, [, , ...expected]) => {
     const verdicts = verdictsIn(reports.get(name) as Report, `${name}.py`).map((verdict) => verdict.split(":")[0]);
     expect(verdicts).toEqual(expected);
+  });
+
+  it("says where a script went wrong, where that is no finding", () => {
+    expect(reports.get("script_loses_its_logger")?.skipped).toContainEqual({
+      check: expect.stringMatching(/^script_loses_its_logger.py after script_loses_its_logger.py:\d+$/),
+      reason: expect.stringContaining("KeyError: 'writer'"),
+    });
   });
 
   // Its twins need a README, and are in examples.test.ts.

@@ -178,10 +178,15 @@ describe("what no comparison ran is not passed as the same", () => {
   });
 
   test("without the flag it passes, and the note says what was compared", async () => {
-    const { report, status } = await once({ rate: [MIXED, ["lr=0.01", "lr=0.1"]] }, [])();
+    const greedy = `${NET}\n    def choose(self, x, heat=1.0):\n        return (self(x) / heat).argmax(-1)\n`;
+    const { report, status } = await once(
+      { greedy: [greedy, ["/ heat", "* heat"]], rate: [MIXED, ["lr=0.01", "lr=0.1"]] },
+      [],
+    )();
     expect(status).toBe(0);
     expect(report.findings.map(({ message }) => message)).toEqual([
       "`Net`: only partly compared with base: no difference in its own call; not compared: rate.py:21",
+      expect.stringMatching(/no difference in its own call, `Net.choose`; not compared: greedy.py:\d+$/),
     ]);
   });
 });

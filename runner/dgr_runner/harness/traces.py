@@ -31,6 +31,8 @@ def as_trace(key: str, outcome: Outcome, adapter: Adapter, project: Project) -> 
     }
     if outcome.trains:
         trace["trains"] = True
+    if outcome.stumble:
+        trace["stumble"] = outcome.stumble
     if outcome.training:
         trace["training"] = outcome.training
     culprit = blame(outcome.error).model if outcome.error else None

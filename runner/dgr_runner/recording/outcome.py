@@ -11,7 +11,7 @@ from dgr_runner.errors.table import Sign
 from dgr_runner.loading.absent import root_cause, what_is_lacking
 from dgr_runner.loading.project import Project
 from dgr_runner.opaque import Inputs, Model
-from dgr_runner.protocol import Behaviour, Phase, Skip, Step
+from dgr_runner.protocol import Behaviour, Phase, Skip, Step, TraceStumble
 from dgr_runner.provenance.checks import led_to
 from dgr_runner.provenance.sizes import Disagreement, recent_checks
 from dgr_runner.recording.recorder import blame
@@ -29,7 +29,8 @@ class Outcome:
     skipped: Skip | None = None
     wanted_more: bool = False  # it may have failed for lack of an argument that its signature calls optional
     classes: set[type] = field(default_factory=set)  # those that were called without failing
-    trains: bool = False  # of a script, as is the next
+    trains: bool = False  # of a script, as are the next two
+    stumble: TraceStumble | None = None
     training: Behaviour | None = None
 
     @property

@@ -4,7 +4,7 @@ import { parsePlain } from "../../python/plain-tree.ts";
 import type { Target } from "../../select/plan.ts";
 import { trains } from "../../select/roles.ts";
 import { inTime } from "../../support/deadline.ts";
-import { buildOf, type Comparison, resizingIn, setsNewOption } from "../../trace/compare.ts";
+import { buildOf, type Comparison, newStumble, resizingIn, setsNewOption } from "../../trace/compare.ts";
 import { keyOf, NO_PROGRESS } from "../../trace/coverage.ts";
 import { isGuessed, type Site } from "../../trace/protocol.ts";
 import { compareSmallFirst } from "../../trace/small-first.ts";
@@ -101,7 +101,7 @@ export async function compareBehaviour(
   const callsIn = async (some: readonly Comparison[]) =>
     (await Promise.all(some.map((each) => comparedIn(facts, each)))).flat();
   const fair = comparisons.filter((each) => !each.isUnprobed || each.target.kind === "functions");
-  const alike = fair.filter((each) => !setsNewOption(each) && !each.build.options);
+  const alike = fair.filter((each) => !setsNewOption(each) && !each.build.options && !newStumble(each));
   let all = await fairOnes(facts, await callsIn(alike));
   if (!expectSame && !all.some(({ status }) => status === "same"))
     return { compared: oneForEach(all), unsure: [], leftOut: [] };

@@ -48,7 +48,8 @@ export function named(comparison: Comparison, trace: Trace, outcome: Outcome, sh
 }
 
 export function shownBy(what: string, before: Behaviour, after: Behaviour): Shown {
-  const pairs = pairedPasses(before, after);
+  // The same choice can come from other scores, so it vouches for no line.
+  const pairs = pairedPasses(before, after).filter(({ head }) => !head.isCoarse);
   const sitesOf = ({ places }: Pass): Site[] => places.flatMap(({ stack }) => stack);
   return {
     what,

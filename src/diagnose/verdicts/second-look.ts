@@ -1,5 +1,5 @@
 /** Runs that tell a fault of the change from a fault of our own choices. Each gives a fairer judgement, or nothing. */
-import { inBase } from "../../trace/compare.ts";
+import { inBase, newStumble } from "../../trace/compare.ts";
 import { BUILD_KEY, isGuessed, isOneSample, passed, type Run, type Trace, traceOf } from "../../trace/protocol.ts";
 import type { Judgement, Problem } from "../problem.ts";
 import { ancestry, dependsOn, historyOf, isFlattened, sidesOf } from "../sizes.ts";
@@ -20,6 +20,15 @@ export async function withFullBatches({ tracer, comparison, head, mismatch }: Se
   });
   const fair = { ...run, build, calls: [], traces, classes };
   return passed(traces[0]) ? { comparison: { target, build, base, head: fair }, problems: [] } : undefined;
+}
+
+export async function withoutTolerance({ tracer, comparison, head, base }: Seen): Promise<Judgement | undefined> {
+  if (head.key !== BUILD_KEY || !passed(base) || !newStumble(comparison)?.isCertain) return undefined;
+  const run = await tracer.run("head", { build: { ...comparison.head.build, strict: true }, calls: [] });
+  const [trace] = run.traces as [Trace];
+  const strict = { ...comparison, build: run.build, head: run };
+  const problem: Problem = { rule: "runtime-error", severity: "error", comparison: strict, head: trace, base };
+  return trace.failure && { comparison: strict, problems: [problem] };
 }
 
 const isSolved = ({ call }: Seen): boolean => !!call?.inputs && !call.stated && call.key === call.subject;

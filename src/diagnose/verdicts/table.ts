@@ -1,23 +1,11 @@
 /** What is concluded from one trace of head: the first row that fits holds. docs/decisions.md is made from this. */
 import type { Severity } from "../../finding/finding.ts";
 import type { RuleName } from "../../finding/rules.ts";
-import { setsNewOption } from "../../trace/compare.ts";
+import { newStumble, setsNewOption } from "../../trace/compare.ts";
 import { isOneSample, passed } from "../../trace/protocol.ts";
 import { factIn } from "../../trace/schema/facts.ts";
 import type { Judgement } from "../problem.ts";
 import { outputsText } from "../traces.ts";
-import {
-  blamesCaller,
-  broadcastsOneSample,
-  isProven,
-  isStated,
-  losesBatchAxis,
-  refusesDeclaredImages,
-  refusesOurInputs,
-} from "./proofs.ts";
-import { refusesEverything } from "./refusals.ts";
-import { withFullBatches, withNewInput, withOtherArguments, withOtherFreeSizes } from "./second-look.ts";
-import type { Seen } from "./seen.ts";
 import {
   callersChanged,
   failsInNewCode,
@@ -28,6 +16,24 @@ import {
   projectMakesCall,
   refusesOurCall,
 } from "./evidence.ts";
+import {
+  blamesCaller,
+  broadcastsOneSample,
+  isProven,
+  isStated,
+  losesBatchAxis,
+  refusesDeclaredImages,
+  refusesOurInputs,
+} from "./proofs.ts";
+import { refusesEverything } from "./refusals.ts";
+import {
+  withFullBatches,
+  withNewInput,
+  withOtherArguments,
+  withOtherFreeSizes,
+  withoutTolerance,
+} from "./second-look.ts";
+import type { Seen } from "./seen.ts";
 
 export interface VerdictRow {
   name: string;
@@ -40,6 +46,14 @@ export interface VerdictRow {
   /** A judgement, from a second look, takes the place of the first runs. */
   fits(seen: Seen): boolean | Promise<boolean | Judgement | undefined>;
 }
+
+const LACKS_AN_ATTRIBUTE: VerdictRow = {
+  name: "script-lacks-attribute",
+  when: "A script that ran on base now asks its options, a tensor or an object of the project's for an attribute that is not there.",
+  severity: "error",
+  rule: "runtime-error",
+  fits: withoutTolerance,
+};
 
 export const VERDICTS: Record<"skipped" | "passed" | "failed" | "further", VerdictRow[]> = {
   skipped: [
@@ -56,6 +70,7 @@ export const VERDICTS: Record<"skipped" | "passed" | "failed" | "further", Verdi
     },
   ],
   passed: [
+    LACKS_AN_ATTRIBUTE,
     {
       name: "loses-a-batch-of-one",
       when: "A bare `squeeze()` now takes the batch axis, but only in a batch of one.",
@@ -75,11 +90,17 @@ export const VERDICTS: Record<"skipped" | "passed" | "failed" | "further", Verdi
       when: "An output has another shape than on base.",
       severity: "note",
       rule: "output-changed",
-      fits: ({ head, base, isFlipped }) =>
-        head.key === head.subject && !!base && passed(base) && outputsText(base) !== outputsText(head) && !isFlipped,
+      fits: ({ head, base, isFlipped, comparison }) =>
+        head.key === head.subject &&
+        !!base &&
+        passed(base) &&
+        outputsText(base) !== outputsText(head) &&
+        !isFlipped &&
+        !newStumble(comparison),
     },
   ],
   failed: [
+    { ...LACKS_AN_ATTRIBUTE },
     {
       name: "script-stumbles",
       when: "A script fails outside its models, neither in a tensor operation nor over an output that changed.",

@@ -165,6 +165,8 @@ export const pass = z.object({
   updates: z.record(z.string(), print).optional(),
   /** The watched statements that ran for it, in the call or in building the model. */
   lines: sites,
+  /** It computed with real numbers and returned only whole ones, such as the likeliest tokens. */
+  isCoarse: z.boolean().optional(),
 });
 export type Pass = z.infer<typeof pass>;
 

@@ -91,6 +91,8 @@ export const trace = z.object({
   origins: z.array(origin).default([]),
   outputAxes: z.array(z.array(z.int())).default([]),
   probed: probed.optional(),
+  /** The first error of its own that a script was carried past. It is certain if no stand-in of ours can be behind it. */
+  stumble: z.object({ site, error: prose, isCertain: z.boolean() }).optional(),
   /** Of a script that got as far as a training step. */
   trains: z.boolean().optional(),
   /** Of a script that was asked for it: a pass for each step of an optimizer, whose output is the loss. */

@@ -86,6 +86,8 @@ export const build = z.looseObject({
   /** Make a large configuration small. */
   shrink: z.boolean().optional(),
   fullBatches: z.boolean().optional(),
+  /** The script's `stumble` is its failure. */
+  strict: z.boolean().optional(),
   /** Solve the inputs without the sizes that the script declares. */
   undeclared: z.boolean().optional(),
   stated: z.boolean().optional(),

@@ -44,6 +44,7 @@ class Stumble:
     error: BaseException
     after_a_call: bool
     after_a_cut: bool
+    after_a_guess: bool
 
 
 class Hooks:
@@ -148,7 +149,7 @@ class Hooks:
             raise Finished from None
         else:
             is_ours = recorder.made_up_values and not is_about_shapes(cause, recorder.project)
-            self.stumbles.append(Stumble(cause, bool(recorder.calls), recorder.cut_short or is_ours))
+            self.stumbles.append(Stumble(cause, bool(recorder.calls), recorder.cut_short or is_ours, recorder.guessed))
             if COMMON.shows(cause, Sign.DENIED):
                 raise Finished from None  # what it goes on to read may be the file that it could not replace
         return Absent(cause)

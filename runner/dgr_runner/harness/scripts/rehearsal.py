@@ -7,7 +7,8 @@ import os
 import posixpath
 
 from dgr_runner.framework import Adapter
-from dgr_runner.harness.scripts.hooks import Finished, Hooks, Stumble
+from dgr_runner.harness.scripts.hooks import Finished, Hooks
+from dgr_runner.harness.scripts.stumbles import caller_error, first_stumble
 from dgr_runner.harness.scripts.testing import run_test
 from dgr_runner.harness.scripts.working_folder import working_folder
 from dgr_runner.loading.absent import what_is_lacking
@@ -39,7 +40,10 @@ def rehearse(build: Build, recorder: Recorder, adapter: Adapter, hooks: Hooks) -
     outcome.trains, outcome.training = bool(recorder.backward_passes), recorder.training
     if recorder.captures:
         outcome.inputs = (recorder.captures[0].args, recorder.captures[0].kwargs)
-    error = hooks.model_error or _caller_error(hooks.stumbles)
+    first, outcome.stumble = first_stumble(hooks.stumbles, recorder, adapter)
+    if build.get("strict") and first:
+        return outcome.failed_with(first)
+    error = hooks.model_error or caller_error(hooks.stumbles)
     if error and recorder.made_up_data and blame(error).phase != "build":
         recorder.made_up_error = error
     elif error:
@@ -67,10 +71,3 @@ def _run_test(build: Build, recorder: Recorder, adapter: Adapter, hooks: Hooks) 
     conftests = [importer.load(path) for path in importer.project.conftests_of(build["path"])]
     adapter.seed()
     run_test(module, build["test"], conftests)
-
-
-def _caller_error(stumbles: list[Stumble]) -> BaseException | None:
-    """The script's own failure to use what a model returned. One in a tensor operation says the most."""
-    # Totals gathered by a loop that we cut short need not add up.
-    errors = [s.error for s in stumbles if s.after_a_call and not s.after_a_cut and not what_is_lacking(s.error)]
-    return next((error for error in errors if blame(error).step), errors[0] if errors else None)

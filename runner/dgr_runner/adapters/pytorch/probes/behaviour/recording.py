@@ -80,6 +80,7 @@ class Recording:
                 "gradients": _prints(results.gradients, other.gradients),
                 "buffers": _prints(results.buffers, other.buffers),
                 "lines": as_sites(lines | self._lines_that_built_it()),
+                "isCoarse": values.has_floats and not any(each.is_floating_point() for each in results.outputs),
             }
         )
         return results

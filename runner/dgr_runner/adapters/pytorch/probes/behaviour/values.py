@@ -20,6 +20,7 @@ class Values(Watcher):
         super().__init__(log)
         self.values: list[Computed] = []
         self.places: list[PassPlace] = []
+        self.has_floats = False
         self._indices: dict[str, int] = {}
         parts = model.modules() if model is not None else ()
         held = [value for part in parts for value in (part._buffers, *vars(part).values())]
@@ -43,6 +44,7 @@ class Values(Watcher):
         )
         place = self._place(operation)
         for output in filter(has_values, operation.outputs[:4]):
+            self.has_floats |= output.is_floating_point()
             is_in_place = any(output is operand for operand in operation.operands[:1]) and output._base is not None
             for tensor in [output, output._base] if is_in_place else [output]:
                 if not isinstance(tensor, torch.nn.Parameter):
