@@ -17,7 +17,7 @@ describe("bad input gets one line and exit 2", () => {
     [["--python", "./absent"], "--python: ./absent was not found"],
     [["absent.py"], "no file to check at absent.py"],
     [[".."], ".. is outside the repository"],
-    [["--llm-model", "m"], "needs both --llm-model and --llm-url"],
+    [["--llm-model", "m"], "needs both a name and a URL"],
     [["explain", "constructor"], "there is no rule `constructor`"],
   ])("%j", async (args, message) => {
     const { status, stdout, stderr } = await dgrHook(TestRepository.create({ "a.txt": "" }).root, args);

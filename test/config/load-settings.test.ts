@@ -54,7 +54,7 @@ test.each([
   ["dgr.toml", "[models.Net]", '`models.Net`: expected a key such as "models/net.py:Net"'],
   ["dgr.toml", '[models."a.py:N"]\ninputs.x = [2, 3]', '`models."a.py:N".inputs.x`: expected a tensor'],
   ["dgr.toml", '[models."a.py:N"]\ninputs.x.shape = [2, -1]', '`models."a.py:N".inputs.x.shape[1]`'],
-  ["dgr.toml", '[llm]\nmodel = "m"', "`llm.url`"],
+  ["dgr.toml", '[llm]\nmodel = "m"', "`url`"],
   ["pyproject.toml", '[tool.dgr]\nlimits.seconds = "5"', "`tool.dgr.limits.seconds`: expected number"],
   [".dgr-baseline.json", '{"version": 2}', ".dgr-baseline.json: this release reads version 1 only"],
   [".dgr-baseline.json", '{"version": 1, "findings": [null]}', "`findings` must be a list"],

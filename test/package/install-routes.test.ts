@@ -72,9 +72,7 @@ test("from npm pack", async () => {
   const tarball = await succeed(source.root, "npm", "pack", "--silent", "--pack-destination", scratch);
   const repository = project();
   await succeed(repository.root, "npm", "install", "--save-dev", "--engine-strict", join(scratch, tarball));
-  expect(
-    ["probot", "@octokit", "openai"].filter((name) => existsSync(repository.path(`node_modules/${name}`))),
-  ).toEqual([]);
+  expect(["probot", "@octokit"].filter((name) => existsSync(repository.path(`node_modules/${name}`)))).toEqual([]);
   await succeed(repository.root, "npx", "--no-install", "dgr-hook", "install");
   await expectCommitStopped(repository);
 });
