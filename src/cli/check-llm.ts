@@ -6,7 +6,7 @@ import type { LlmSetting, LlmWishes, Settings } from "../config/settings.ts";
 import { MODELS_REVIEW, type Report } from "../finding/report.ts";
 import { type Message, promptOf } from "../llm/model.ts";
 import { counted } from "../report/plain-text.ts";
-import { decodeText } from "../source/text.ts";
+import { decodeText, encode, encodingOf } from "../source/text.ts";
 import { messageOf, UserError } from "../support/errors.ts";
 import { printableLines } from "../support/printable.ts";
 import type { Suspicion } from "../witness/suspicion.ts";
@@ -47,8 +47,23 @@ export function endDryRun({ skipped, llm }: Report): number {
   return 0;
 }
 
+async function refuseSyntaxErrors(all: readonly Suspicion[], python: string): Promise<void> {
+  const { compilerProblems } = await import("../python/syntax-errors.ts");
+  const sources = all.map(({ witness: { text } }) => ({
+    bytes: encode(text, encodingOf(Buffer.from(text))),
+    allowsAwait: false,
+  }));
+  for (const [index, problem] of (await compilerProblems(python, sources))?.entries() ?? []) {
+    if (problem) throw new UserError(`--witness: ${all[index]?.name}, line ${problem.line}: ${problem.message}`);
+  }
+}
+
 /** `pathIn` gives a file's path in the repository, and throws for one outside. */
-export async function witnessesOf(names: readonly string[], pathIn: (name: string) => string): Promise<Suspicion[]> {
+export async function witnessesOf(
+  names: readonly string[],
+  pathIn: (name: string) => string,
+  python: string | undefined,
+): Promise<Suspicion[]> {
   if (names.length === 0) return [];
   const { suspicionsIn } = await import("../witness/suspicion.ts");
   const savedAt = (name: string): string | undefined => {
@@ -67,5 +82,6 @@ export async function witnessesOf(names: readonly string[], pathIn: (name: strin
   const all = (await Promise.all(files)).flat();
   if (all.length > MOST_WITNESSES)
     throw new UserError(`--witness: there are ${all.length}, and a check runs at most ${MOST_WITNESSES}`);
+  if (python) await refuseSyntaxErrors(all, python);
   return all;
 }

@@ -86,7 +86,7 @@ export async function runCheck(typedPaths: string[], flags: CheckFlags): Promise
     ]);
     const { trace, device, expectSame } = flags;
     const where = { interpreter, projects: innerProjects({ python: flags.python, root }), workTree: root };
-    const witnesses = await witnessesOf(flags.witness ?? [], (name) => repositoryPath(root, name));
+    const witnesses = await witnessesOf(flags.witness ?? [], (name) => repositoryPath(root, name), interpreter?.path);
     const message =
       llm?.review && request.base ? await messagesBetween(repository, request.base, request.head) : undefined;
     const suspecting = { witnesses, llm, message, onPrompt: flags.llmDryRun ? printPrompt : undefined };

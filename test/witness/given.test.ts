@@ -140,10 +140,13 @@ test.each([
   [{ "w.json": "{" }, "is not valid JSON"],
   [{ "w.json": '{"suspicions": [{"line": 3}]}' }, "`suspicions.0.witness`"],
   [{ "w.py": " \n" }, "is empty"],
+  [{ "w.py": "import schedule\nassert schedule.total(1 ==\n" }, "w.py, line 2: "],
+  [{ "w.json": '[{"witness": "pass"}, {"witness": "return 1"}]' }, "w.json #2, line 1: 'return' outside function"],
   [{ "w.py": "#".repeat(100_001) }, "has over 100000 characters"],
 ])("a file that holds no witness is refused", async (files, reason) => {
   const { root } = TestRepository.create(BASE, HEAD);
-  expect(await dgrHook(root, given(files))).toMatchObject({ status: 2, stderr: expect.stringContaining(reason) });
+  const refusal = await dgrHook(root, [...given(files), "--python", testPython]);
+  expect(refusal).toMatchObject({ status: 2, stderr: expect.stringContaining(reason) });
 });
 
 test("a model that never ends leaves time for the witnesses", async () => {
