@@ -3,12 +3,13 @@ import { labelOf } from "../diagnose/cause.ts";
 import { undoingOf } from "../diagnose/experiments.ts";
 import type { Suspect } from "../diagnose/signs.ts";
 import type { Location } from "../finding/finding.ts";
+import type { PlainNode } from "../python/plain-tree.ts";
 import type { RowHunk } from "../python/row-diff.ts";
 import { Draft } from "../repair/draft.ts";
 import { inTime } from "../support/deadline.ts";
 import type { Site } from "../trace/protocol.ts";
 import type { Bench } from "./bench.ts";
-import { passes, repeating } from "./executor.ts";
+import { passes, type Result, repeating } from "./executor.ts";
 import type { Mend } from "./patches.ts";
 import type { Trial } from "./trial.ts";
 import { failedBefore } from "./verdicts.ts";
@@ -27,6 +28,10 @@ export interface Cause {
 }
 
 const at = ({ path, line }: Site, label?: string): Location => ({ path, line, endLine: line, label });
+
+const functionOf = (suspect: Suspect): PlainNode | undefined =>
+  "row" in suspect ? suspect.statement?.above("function_definition") : undefined;
+const nameOf = (definition: PlainNode | undefined): string => definition?.child("name")?.text ?? "";
 
 function holds(suspect: Suspect, site: Site | undefined): boolean {
   const [first, last] = "row" in suspect ? [suspect.row.line, suspect.row.endLine] : [suspect.line - 1, suspect.line];
@@ -67,7 +72,7 @@ async function byUndoing(bench: Bench, trial: Trial, suspects: readonly Suspect[
   }
   // Undoing a function that never ran cures nothing.
   const mayCure = (suspect: Suspect): boolean => {
-    const name = "row" in suspect && suspect.statement?.above("function_definition")?.child("name")?.text;
+    const name = nameOf(functionOf(suspect));
     return !name || trial.head.entered.includes(name) || holds(suspect, trial.suspicion.named);
   };
   for (const hunk of [...new Set(suspects.filter(mayCure).map(({ hunk }) => hunk))].slice(0, MOST_HUNKS)) {
@@ -92,6 +97,23 @@ async function byUndoing(bench: Bench, trial: Trial, suspects: readonly Suspect[
   return undefined;
 }
 
+/** The changed lines of the function that holds `site`, if the witness entered it. */
+function changedAround(site: Site | undefined, suspects: readonly Suspect[], { entered }: Result): Suspect[] {
+  if (!site) return [];
+  const inFile = suspects.filter(({ path }) => path === site.path);
+  const around = inFile
+    .map(functionOf)
+    .find((each) => each && each.line <= site.line && site.line <= each.endLine && entered.includes(nameOf(each)));
+  return around ? inFile.filter(({ line }) => around.line <= line && line <= around.endLine) : [];
+}
+
+/** For edits that need each other, as a loop's head and its body do. */
+async function cureTogether(bench: Bench, { suspicion }: Trial, suspects: readonly Suspect[]): Promise<boolean> {
+  const undos = [...new Set(suspects.map(({ hunk }) => hunk.undo))];
+  const draft = undos.length > 1 && (await new Draft(bench.change.head).with(undos));
+  return !!draft && passes((await bench.executor.execute(draft.patch, repeating([suspicion.witness], "pass")))[0]);
+}
+
 const edits = ({ edits }: Mend, site: Site, margin: number): boolean =>
   edits.some(
     ({ path, line, endLine }) => path === site.path && line - margin <= site.line && site.line <= endLine + margin,
@@ -110,12 +132,15 @@ export async function causeOf(bench: Bench, trial: Trial, hint?: Site): Promise<
   const isNamed = undone && named && namedLine?.line === undone.location.line && named.path === undone.location.path;
   if (undone) return isNamed ? { ...undone, location: at(named, label), isConfirmed: true } : undone;
   if (patched) return patched;
+  const around = changedAround(named, suspects, head);
+  if (named && namedLine && hasBase && (await inTime(cureTogether(bench, trial, around))))
+    return { location: at(named, label), isConfirmed: true };
   const mended = mend && suspects.find((each) => edits(mend, each, 0));
   if (mended) return { location: at(mended, labelOf(mended)) };
   const hasRun = (site: Site): boolean => [...head.frames, ...head.reached].some(({ path }) => path === site.path);
   const isOnStack = (site: Site): boolean =>
     head.frames.some(({ path, line }) => path === site.path && line === site.line);
-  if (named && ((namedLine && hasRun(named)) || isOnStack(named)))
+  if (named && ((namedLine && hasRun(named)) || isOnStack(named) || around.length > 0))
     return { location: at(named, "the witness names this line; no patch has confirmed it") };
   const [likeliest] = suspects;
   const site = likeliest ??

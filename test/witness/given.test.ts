@@ -209,3 +209,34 @@ m.total([torch.load("${saved}"), None])`;
     [15, "    rest = values[3:]"],
   ]);
 });
+
+test("the named line stands where its edit cannot be undone alone, or where nothing can", async () => {
+  const source = `def widths(sizes):
+    found = []
+    for index, size in enumerate(sizes):
+        found.append(size)
+        found[-1] //= 2 if index < len(sizes) - 1 else 1
+    return found
+
+
+def scaled(x):
+    y = x + 0
+    z = y + 0
+    return z
+`;
+  const head = edited(
+    source,
+    ["index, size in enumerate(sizes)", "size in sizes"],
+    ["2 if index < len(sizes) - 1 else 1", "2"],
+    ["scaled(x):\n    y = x + 0", "scaled(x, by=1):\n    y = x * 1"],
+  );
+  const witnesses = asJson(
+    { path: "m.py", line: 5, witness: "import m\nassert m.widths([8, 8]) == [4, 8]" },
+    { path: "m.py", line: 12, witness: "import m\nassert m.scaled(1, by=2) == 2" },
+  );
+  const { report } = await check(TestRepository.create({ "m.py": source }, { "m.py": head }).root, witnesses);
+  expect(report.findings.map(({ cause }) => [cause.line, cause.label])).toEqual([
+    [5, expect.stringMatching(/^this change/)],
+    [12, "the witness names this line; no patch has confirmed it"],
+  ]);
+});
