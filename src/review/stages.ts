@@ -109,9 +109,7 @@ export async function checkParts(given: Change, options: ReviewOptions): Promise
       soundRuns.push({ run, milliseconds });
   };
   // A large project's own runs would leave the witnesses no time.
-  const sooner = wantsWitnesses ? deadline?.copy() : deadline;
-  if (wantsWitnesses) sooner?.bringForward(Date.now() + sooner.millisecondsLeft / 2);
-  const first = { ...options, deadline: sooner, client, onHeadRun };
+  const first = { ...options, deadline: wantsWitnesses ? deadline?.sooner() : deadline, client, onHeadRun };
   let result = joined((await Promise.all(parts.map((part) => checkPart(part, first)))).flat());
   if (wantsWitnesses) {
     const [largest] = parts.toSorted(

@@ -12,14 +12,18 @@ export class Deadline {
   private readonly controller = new AbortController();
   readonly signal = this.controller.signal;
 
-  constructor(private moment = Infinity) {
+  /** `reserve` is the milliseconds of it that were added for the last stage alone. */
+  constructor(
+    private moment = Infinity,
+    private readonly reserve = 0,
+  ) {
     setMaxListeners(0, this.signal);
     this.bringForward(moment);
   }
 
   /** Counts from the start of this process, and keeps time in hand for the report and the clean-up. */
-  static forCommand(seconds: number): Deadline {
-    return new Deadline(performance.timeOrigin + seconds * 1000 - CLOSING_MILLISECONDS);
+  static forCommand(seconds: number, reserved = 0): Deadline {
+    return new Deadline(performance.timeOrigin + (seconds + reserved) * 1000 - CLOSING_MILLISECONDS, reserved * 1000);
   }
 
   get millisecondsLeft(): number {
@@ -40,8 +44,15 @@ export class Deadline {
 
   /** One that can be brought forward without moving this one. */
   copy(): Deadline {
-    const copy = new Deadline(this.moment);
+    const copy = new Deadline(this.moment, this.reserve);
     this.signal.addEventListener("abort", () => copy.bringForward(0));
+    return copy;
+  }
+
+  /** One that leaves the last stage its reserve, or else half of the time. */
+  sooner(): Deadline {
+    const copy = this.copy();
+    copy.bringForward(this.reserve ? this.moment - this.reserve : Date.now() + this.millisecondsLeft / 2);
     return copy;
   }
 }
