@@ -9,7 +9,7 @@ const LAYERS = [
   ["action", "app"],
   ["github"],
   ["review", "report"],
-  ["suspect"],
+  ["suspect", "propose"],
   ["witness"],
   ["repair"],
   ["llm"],

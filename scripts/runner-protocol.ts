@@ -20,6 +20,7 @@ const NAMED = {
   Limits: requests.limits,
   Witness: requests.witness,
   Execution: requests.execution,
+  Solving: requests.solving,
   Job: requests.job,
   Request: requests.request,
   Hint: observations.hint,
@@ -49,6 +50,10 @@ const NAMED = {
   Unreached: replies.unreached,
   Run: replies.run,
   Outcome: replies.outcome,
+  Stuck: replies.stuck,
+  Proposal: replies.proposal,
+  Unsolved: replies.unsolved,
+  Solved: replies.solved,
   Answer: replies.answer,
   Fact: fact,
 };

@@ -80,8 +80,6 @@ class Invoker(Protocol):
     def works_on_tensors(self, words: set[str]) -> bool:
         """Whether code with these names in it does."""
 
-    def seed_with(self, seed: int) -> None: ...
-
     def keeping_tensors(self, model: Model) -> AbstractContextManager[None]:
         """Afterwards, its weights have the shapes and its buffers the values that they had."""
 

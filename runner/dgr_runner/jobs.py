@@ -28,27 +28,30 @@ from dgr_runner.protocol import Answer, Job, Run
 from dgr_runner.recording.recorder import Recorder
 from dgr_runner.sandbox import native_files
 from dgr_runner.sandbox.sandbox import Sandbox
+from dgr_runner.solving.job import solve
 from dgr_runner.witness.executor import Executor
 from dgr_runner.witness.imports import PlainImporter
+from dgr_runner.witness.lenience import LenientImporter
 
 
 def run_job(job: Job, before_import: Callable[[str], None]) -> Answer:
     """`before_import` hears of each module from outside the project, before it is imported."""
-    if "executions" in job:
-        return _execute(job, before_import)
+    if "executions" in job or "solving" in job:
+        return _in_plain_python(job, before_import)
     return {"run": prepare(job, before_import)[1]()}
 
 
-def _execute(job: Job, before_import: Callable[[str], None]) -> Answer:
+def _in_plain_python(job: Job, before_import: Callable[[str], None]) -> Answer:
     warnings.simplefilter("ignore")
     project, sandbox = Project(job["root"]), Sandbox.of(job)
     os.chdir(project.root)
     if job["device"] == "cpu":
         os.environ["CUDA_VISIBLE_DEVICES"] = ""
-    importer = PlainImporter(project, job, before_import)
+    importer = (LenientImporter if job.get("isLenient") else PlainImporter)(project, job, before_import)
     importer.watch_imports()
     if job["build"]["framework"] == "keras":
-        project.pretend(job["build"]["path"], "\n".join(each["witness"]["text"] for each in job["executions"]))
+        texts = [each["witness"]["text"] for each in job.get("executions", [])]
+        project.pretend(job["build"]["path"], "\n".join([*texts, *map(project.source, job["watch"])]))
         select_backend(choose_backend(project, job))
     importer.add_search_path(job["build"]["path"])
     libraries = Libraries(project, withheld=())
@@ -56,8 +59,11 @@ def _execute(job: Job, before_import: Callable[[str], None]) -> Answer:
         libraries.patch(module, patch)
     libraries.install()
     confinement = sandbox.enter(job.get("readable"))
-    if confinement == "none" and not job.get("unconfined"):
+    # Whoever lets their scripts run unconfined has not agreed to any function being called with any value.
+    if confinement == "none" and ("solving" in job or not job.get("unconfined")):
         return {"stopped": UNCONFINED}
+    if "solving" in job:
+        return {"solved": solve(job, importer), "confinement": confinement}
     return {"outcomes": Executor(job, importer, sandbox).run(), "confinement": confinement}
 
 

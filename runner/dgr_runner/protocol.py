@@ -244,7 +244,6 @@ class Call(_Call, total=False):
     callee: Callee
     before: list[Turn]
     draws: Literal["low", "high"]
-    seed: int
     solved: bool
 
 
@@ -265,6 +264,7 @@ class _Witness(TypedDict):
 
 class Witness(_Witness, total=False):
     test: str
+    cases: int
 
 
 class _Execution(TypedDict):
@@ -276,6 +276,16 @@ class _Execution(TypedDict):
 
 class Execution(_Execution, total=False):
     keepsOriginals: bool
+    isSpare: bool
+
+
+class _Solving(TypedDict):
+    lines: dict[str, list[int]]
+    seconds: float
+
+
+class Solving(_Solving, total=False):
+    only: list[str]
 
 
 class _Job(TypedDict):
@@ -299,6 +309,8 @@ class Job(_Job, total=False):
     unconfined: bool
     readable: list[str]
     executions: list[Execution]
+    solving: Solving
+    isLenient: bool
     further: Further
 
 
@@ -797,9 +809,40 @@ class Outcome(_Outcome, total=False):
     replaced: list[str]
 
 
+class Stuck(TypedDict):
+    at: list[Site]
+    kind: Literal["every-use", "variation", "offered-choice"]
+
+
+class _Proposal(TypedDict):
+    path: str
+    name: str
+    text: str
+    test: str
+    lines: list[Site]
+
+
+class Proposal(_Proposal, total=False):
+    callees: list[str]
+    controls: dict[str, str]
+    stuck: Stuck
+
+
+class Unsolved(TypedDict):
+    path: str
+    name: str
+    reason: str
+
+
+class Solved(TypedDict):
+    proposals: list[Proposal]
+    unsolved: list[Unsolved]
+
+
 class Answer(TypedDict, total=False):
     outcomes: list[list[Outcome]]
     confinement: Literal["landlock", "bubblewrap", "seatbelt", "none"]
+    solved: Solved
     run: Run
     again: bool
     stopped: str

@@ -14,6 +14,7 @@ import { addDoctorCommand } from "./commands/doctor.ts";
 import { addExplainCommand } from "./commands/explain.ts";
 import { addInitCommand } from "./commands/init.ts";
 import { addInstallCommands } from "./commands/install.ts";
+import { addKeepCommand } from "./commands/keep.ts";
 import { addTraceCommand } from "./commands/trace.ts";
 import { interruptionStatus } from "./interruption.ts";
 import { say } from "./terminal.ts";
@@ -25,6 +26,7 @@ import { say } from "./terminal.ts";
 const COMMANDS: ((program: Command) => void)[] = [
   addCheckCommand,
   addTraceCommand,
+  addKeepCommand,
   addInstallCommands,
   addBaselineCommand,
   addDoctorCommand,

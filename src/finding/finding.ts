@@ -55,6 +55,8 @@ export interface ShapeRow {
 
 /** The witness that shows a finding, and what it did. */
 export interface WitnessRecord {
+  /** Set where dgr-hook came by it itself: among the project's tests, by its search, or from an earlier check. */
+  origin?: "tests" | "search" | "store";
   name: string;
   /** Python. With `test`, that is the one to run. */
   text: string;

@@ -48,9 +48,9 @@ function fixLines({ edits, verifiedBy, strategies, writtenBy }: Fix, colours: Co
   });
 }
 
-/** The user has their own witness already. */
+/** The user has their own witnesses and tests already. */
 function witnessBlock(witness: WitnessRecord, colours: Colours): string[] {
-  const source = witness.writtenBy ? witness.text.trim().split("\n") : [];
+  const source = witness.writtenBy || witness.origin === "search" ? witness.text.trim().split("\n") : [];
   const rest = source.length - LONGEST_WITNESS;
   const shown =
     rest > 1 ? [...source.slice(0, LONGEST_WITNESS), `… and ${rest} more lines; --repro writes it all`] : source;

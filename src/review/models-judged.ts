@@ -9,6 +9,9 @@ import type { ReviewOptions } from "./options.ts";
 
 /** Of the time that is left once an error is known. The rest is for its cause and its patch. */
 const SHARE_FOR_MORE_RUNS = 1 / 3;
+/** A script that hangs must leave time for the witnesses that come next. The hook has none to spare. */
+const SHARE_OF_A_LONG_BUDGET = 0.8;
+const LONG_BUDGET_MILLISECONDS = 60_000;
 
 /** Judges each comparison as it ends, so that the deadline loses only the tail. `late` holds that tail. */
 export async function judgeTargets(
@@ -19,6 +22,9 @@ export async function judgeTargets(
 ): Promise<{ judgements: Judgement[]; late: Target[] }> {
   const { everything } = facts.change;
   const tracing = deadline.copy();
+  const left = deadline.millisecondsLeft;
+  if (left > LONG_BUDGET_MILLISECONDS && left < Infinity)
+    tracing.bringForward(Date.now() + left * SHARE_OF_A_LONG_BUDGET);
   const verdicts = new Map<Comparison, Promise<Judgement | undefined>>();
   let isBroken = false;
 

@@ -34,6 +34,7 @@ export async function traceModels(
   plan: Plan,
   options: ReviewOptions & { interpreter: Interpreter },
   known: readonly Finding[],
+  further: (result: StageResult, tracer: Tracer) => Promise<StageResult>,
 ): Promise<StageResult> {
   const inScope = scopeOf(options.settings);
   const targets = plan.targets.filter(({ path }) => inScope(path));
@@ -71,7 +72,7 @@ export async function traceModels(
     const cutOff = [...(isUntold ? ["further runs"] : []), ...(lacksPatch ? ["the search for a patch"] : [])].map(
       (check) => ({ check, reason: OUT_OF_TIME }),
     );
-    return {
+    const result = {
       lines: await linesRun(change, changes, targets, { judgements, isCutShort: late.length > 0 }),
       findings: [...alarms, ...effectNotes(compared, changes, [...known, ...alarms])],
       skipped: [
@@ -86,6 +87,7 @@ export async function traceModels(
       excused: excusedOf(comparisons, change.everything ? undefined : changes),
       unreached: isBroken ? [] : joined(unreached),
     };
+    return await further(result, tracer);
   } finally {
     await tracer.close();
   }

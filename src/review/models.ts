@@ -6,6 +6,7 @@ import type { Finding } from "../finding/finding.ts";
 import { type ModelResult, type StageResult, TRACING } from "../finding/report.ts";
 import { type Plan, planFor, type Target } from "../select/plan.ts";
 import { isDiskFull } from "../support/disk.ts";
+import type { Tracer } from "../trace/tracer.ts";
 import { linesRun } from "./lines-run.ts";
 import { Confinements } from "./models-confined.ts";
 import { withReason } from "./models-unrun.ts";
@@ -50,14 +51,20 @@ export async function checkModels(
       reason: "only the nearest are traced; use --all with their paths",
     });
   }
-  const untraced = async (): Promise<StageResult> =>
-    withReason({
-      models,
-      skipped,
-      lines: await linesRun(change, await ChangedLines.of(change, options.deadline), plan.targets),
-    });
+  const untraced = async (): Promise<StageResult> => ({
+    models,
+    skipped,
+    lines: await linesRun(change, await ChangedLines.of(change, options.deadline), plan.targets),
+  });
   const { interpreter } = options;
-  if (targets.length === 0 || !interpreter) return untraced();
+  if (!interpreter || !options.trace) return withReason(await untraced());
+  // The commit is stopped already, and its author waits.
+  const isStopped = known.some(({ severity }) => severity === "error");
+  const further = async (result: StageResult, tracer?: Tracer): Promise<StageResult> =>
+    isStopped
+      ? result
+      : (await import("./proposed.ts")).withProposed(change, { ...options, interpreter, tracer }, result);
+  if (targets.length === 0) return withReason(await further(await untraced()));
 
   const { traceModels } = await import("./models-traced.ts");
   const confinements = new Confinements();
@@ -68,11 +75,12 @@ export async function checkModels(
       { ...plan, targets },
       { ...options, interpreter, onConfined: confinements.note },
       known,
+      further,
     );
   } catch (error) {
     if (!isDiskFull(error)) throw error;
     skipped.push({ check: TRACING, reason: `the disk that holds ${tmpdir()} is full` });
-    return untraced();
+    return withReason(await untraced());
   }
   const unsupported = await unsupportedVersions(change, targets, interpreter);
   return withReason({

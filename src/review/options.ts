@@ -8,6 +8,7 @@ import type { Message } from "../llm/model.ts";
 import type { Deadline } from "../support/deadline.ts";
 import type { RunnerClient } from "../trace/runner-client.ts";
 import type { TracerOptions } from "../trace/tracer.ts";
+import type { Bench } from "../witness/bench.ts";
 import type { Suspicion } from "../witness/suspicion.ts";
 
 export type { Confine };
@@ -51,6 +52,7 @@ export interface ReviewOptions {
   client?: LlmClient;
   /** Set by the pipeline itself. */
   onHeadRun?: TracerOptions["onHeadRun"];
+  soundRuns?: Bench["soundRuns"];
   onConfined?: TracerOptions["onConfined"];
   /** Hears of each traced finding, with the runs behind it. */
   onDiagnosed?: (finding: Finding, problem: Problem) => void;

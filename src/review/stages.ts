@@ -8,6 +8,7 @@ import { inTime, OutOfTime } from "../support/deadline.ts";
 import { cutOffBy } from "../support/turns.ts";
 import { startEarly } from "../trace/early-start.ts";
 import type { SoundRun } from "../witness/bench.ts";
+import type { BenchOptions } from "./bench.ts";
 import type { ReviewOptions } from "./options.ts";
 import { isCode, type Part, partsOf } from "./parts.ts";
 import { checkSyntax } from "./syntax.ts";
@@ -96,6 +97,14 @@ function obstacleToWitnesses({ everything }: Change, { trace, interpreter }: Rev
   return interpreter ? undefined : "no Python was found; pass --python PATH, or activate an environment";
 }
 
+/** Most users have no such witnesses, and wait for nothing here. */
+async function withWhatModelsWrote(change: Change, options: BenchOptions, known: StageResult): Promise<StageResult> {
+  if (!change.files.some(({ path }) => path.endsWith(".py"))) return known;
+  const stored = (await import("./bench.ts")).storeOf(options)?.all();
+  const written = stored?.filter(({ writtenBy }) => writtenBy) ?? [];
+  return written.length > 0 ? (await import("./stored.ts")).withStored(change, options, known, written) : known;
+}
+
 export async function checkParts(given: Change, options: ReviewOptions): Promise<StageResult> {
   const change = await inTime(cutOffBy(options.deadline, () => withData(given, options)));
   if (!change) return { skipped: [{ check: "models", reason: OUT_OF_TIME }] };
@@ -105,25 +114,22 @@ export async function checkParts(given: Change, options: ReviewOptions): Promise
   const soundRuns: SoundRun[] = [];
   const wantsWitnesses = !!options.witnesses?.length || (!!options.llm?.review && change.files.some(isCode));
   const onHeadRun: ReviewOptions["onHeadRun"] = (run, milliseconds) => {
-    if (wantsWitnesses && run.traces.every(({ failure, skipped }) => !failure && !skipped))
+    if (!change.everything && run.traces.every(({ failure, skipped }) => !failure && !skipped))
       soundRuns.push({ run, milliseconds });
   };
   // A large project's own runs would leave the witnesses no time.
-  const first = { ...options, deadline: wantsWitnesses ? deadline?.sooner() : deadline, client, onHeadRun };
+  const first = { ...options, deadline: wantsWitnesses ? deadline?.sooner() : deadline, client, onHeadRun, soundRuns };
   let result = joined((await Promise.all(parts.map((part) => checkPart(part, first)))).flat());
-  if (wantsWitnesses) {
-    const [largest] = parts.toSorted(
-      (a, b) => b.change.files.filter(isCode).length - a.change.files.filter(isCode).length,
-    );
-    const interpreter = largest?.interpreter ?? options.interpreter;
-    const reason = obstacleToWitnesses(change, { ...options, interpreter });
-    if (reason) result.skipped?.push({ check: "witnesses", reason });
-    else if (interpreter)
-      result = await (await import("./witnesses.ts")).withWitnesses(
-        change,
-        { ...options, interpreter, client, soundRuns },
-        result,
-      );
+  const [largest] = parts.toSorted(
+    (a, b) => b.change.files.filter(isCode).length - a.change.files.filter(isCode).length,
+  );
+  const interpreter = largest?.interpreter ?? options.interpreter;
+  const reason = obstacleToWitnesses(change, { ...options, interpreter });
+  if (reason && wantsWitnesses) result.skipped?.push({ check: "witnesses", reason });
+  if (!reason && interpreter) {
+    const last = { ...options, interpreter, client, soundRuns };
+    if (!llm?.review) result = await withWhatModelsWrote(change, last, result);
+    if (wantsWitnesses) result = await (await import("./witnesses.ts")).withWitnesses(change, last, result);
   }
   return client && client.use.requests + client.use.remembered > 0 ? { ...result, llm: client.use } : result;
 }

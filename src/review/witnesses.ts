@@ -2,65 +2,19 @@
 import type { Change } from "../change/change.ts";
 import { scopeOf } from "../config/scope.ts";
 import { ChangedLines } from "../diagnose/changed-lines.ts";
-import type { Interpreter } from "../environment/interpreter.ts";
 import { MODELS_REVIEW, OUT_OF_TIME, type StageResult } from "../finding/report.ts";
 import type { LlmClient } from "../llm/client.ts";
-import { FRAMEWORKS, type Framework, frameworksIn } from "../select/frameworks.ts";
-import { outlineOf } from "../select/outline.ts";
 import { isNotebookPath } from "../source/file-kinds.ts";
-import { Deadline, inTime } from "../support/deadline.ts";
+import { inTime } from "../support/deadline.ts";
 import { Asking } from "../suspect/asking.ts";
 import { importsOf } from "../suspect/facts.ts";
 import { piecesIn } from "../suspect/parts.ts";
 import { reviewByModel, warmUp } from "../suspect/review.ts";
-import { Tracer } from "../trace/tracer.ts";
 import type { Bench } from "../witness/bench.ts";
-import { Executor } from "../witness/executor.ts";
 import { findingsOf } from "../witness/findings.ts";
-import { type Suspicion, WITNESS_PATH } from "../witness/suspicion.ts";
 import { tryAll } from "../witness/trial.ts";
-import type { ReviewOptions } from "./options.ts";
+import { type BenchOptions, onBench, storeOf } from "./bench.ts";
 import { withTrials } from "./witness-results.ts";
-
-const SECONDS_FOR_A_MODELS_WITNESS = 20;
-const MOST_FILES = 20;
-
-type Options = ReviewOptions & { interpreter: Interpreter; soundRuns: Bench["soundRuns"] };
-
-async function frameworkOf({ files, head }: Change, texts: readonly string[], { packages }: Interpreter) {
-  const paths = files.map(({ path }) => path).filter((path) => path.endsWith(".py"));
-  const sources = [...texts, ...(await Promise.all(paths.slice(0, MOST_FILES).map((path) => head.text(path))))];
-  const outlines = await Promise.all(sources.map((text) => outlineOf(WITNESS_PATH, text ?? "")));
-  const used = new Set(outlines.flatMap(frameworksIn));
-  return FRAMEWORKS.find((each: Framework) => used.has(each) && each.packages.some((name) => packages.has(name)));
-}
-
-async function onBench(
-  facts: Pick<Bench, "change" | "changes">,
-  options: Options,
-  vouched: readonly Suspicion[] | undefined,
-  work: (bench: Bench) => Promise<StageResult>,
-): Promise<StageResult> {
-  const { interpreter, settings, soundRuns, deadline = new Deadline() } = options;
-  const framework = await frameworkOf(facts.change, vouched?.map(({ witness }) => witness.text) ?? [], interpreter);
-  let confinement: StageResult["confinement"];
-  const tracer = new Tracer(facts.change, framework ? [framework] : [], {
-    ...{ ...options, limits: settings.limits, isUntrusted: !vouched, expectSame: false, onHeadRun: undefined },
-    onConfined: (means) => (confinement = means),
-  });
-  try {
-    const executor = new Executor(
-      tracer,
-      framework,
-      deadline,
-      vouched ? settings.limits.seconds : SECONDS_FOR_A_MODELS_WITNESS,
-    );
-    const result = await work({ ...facts, executor, installed: interpreter.packages, soundRuns });
-    return { ...result, confinement: result.confinement ?? confinement };
-  } finally {
-    await tracer.close();
-  }
-}
 
 const skipping = (known: StageResult, ...skipped: NonNullable<StageResult["skipped"]>): StageResult => ({
   ...known,
@@ -69,7 +23,7 @@ const skipping = (known: StageResult, ...skipped: NonNullable<StageResult["skipp
 
 async function withReview(
   facts: Pick<Bench, "change" | "changes">,
-  options: Options,
+  options: BenchOptions,
   client: LlmClient,
   known: StageResult,
 ): Promise<StageResult> {
@@ -86,7 +40,7 @@ async function withReview(
   if (onPrompt || pieces.length === 0) return skipping(known, ...notebooks, ...asking.skipped);
   if (client.setting.refusal) return skipping(known, { check: MODELS_REVIEW, reason: client.setting.refusal });
 
-  const result = await onBench(facts, options, undefined, async (bench) => {
+  const result = await onBench(facts, options, { isUntrusted: true }, async (bench) => {
     onProgress?.(`asking ${client.name} what it suspects`);
     const { installed } = await importsOf(
       asking.context.index,
@@ -101,13 +55,14 @@ async function withReview(
     const suspected = new Map(pieces.map((piece) => [piece, all.get(piece) ?? []]));
     onProgress?.(`running what ${client.name} suspects`);
     const { trials, takenBack } = await reviewByModel(bench, asking, suspected, { writtenBy: client.name, message });
+    await storeOf(options)?.add(trials, change.head);
     return withTrials(known, trials, await findingsOf(bench, trials, known.findings), takenBack);
   });
   return skipping(result, ...notebooks, ...asking.skipped);
 }
 
 /** `known` is the result of all the stages before, and what is returned takes its place. */
-export async function withWitnesses(change: Change, options: Options, known: StageResult): Promise<StageResult> {
+export async function withWitnesses(change: Change, options: BenchOptions, known: StageResult): Promise<StageResult> {
   const { witnesses = [], client } = options;
   const facts = async () => ({ change, changes: await ChangedLines.of(change, options.deadline) });
   let result = known;
@@ -116,7 +71,7 @@ export async function withWitnesses(change: Change, options: Options, known: Sta
   };
   if (witnesses.length > 0) {
     await attempt("the witnesses", async () =>
-      onBench(await facts(), options, witnesses, async (bench) => {
+      onBench(await facts(), options, { texts: witnesses.map(({ witness }) => witness.text) }, async (bench) => {
         options.onProgress?.("running the witnesses");
         const trials = await tryAll(bench, witnesses);
         return withTrials(result, trials, await findingsOf(bench, trials, result.findings));

@@ -8,8 +8,10 @@ import {
   type failure,
   type origin,
   type outcome,
+  type proposal,
   run,
   type skip,
+  type solved,
   type span,
   type step,
   type tensor,
@@ -39,6 +41,9 @@ export type Run = z.infer<typeof run>;
 export type Witness = z.infer<typeof witness>;
 export type Execution = z.infer<typeof execution>;
 export type Outcome = z.infer<typeof outcome>;
+export type Proposal = z.infer<typeof proposal>;
+export type Solved = z.infer<typeof solved>;
+export type Solving = NonNullable<Job["solving"]>;
 export type Reply = z.infer<typeof reply>;
 
 export const BUILD_KEY = "build";

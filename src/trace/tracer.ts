@@ -21,6 +21,8 @@ import {
   type Outcome,
   type Run,
   type Skip,
+  type Solved,
+  type Solving,
   skippedRun,
 } from "./protocol.ts";
 import { type Answer, RunnerClient, type RunnerOptions } from "./runner-client.ts";
@@ -153,13 +155,25 @@ export class Tracer implements Runs {
   async execute(
     tree: Side | Patch,
     build: Build,
-    executions: Execution[],
+    { executions, isLenient }: { executions: Execution[]; isLenient: boolean },
     cutoff?: AbortSignal,
   ): Promise<Outcome[][] | string> {
     const seconds = executions.reduce((sum, each) => sum + each.seconds * RUNS_OF_A_SLOW_WITNESS, 0);
-    const answer = await this.ask(tree, { build }, cutoff, { executions, limits: { ...this.options.limits, seconds } });
+    const answer = await this.ask(tree, { build }, cutoff, {
+      executions,
+      isLenient,
+      limits: { ...this.options.limits, seconds },
+    });
     if (answer.confinement) this.options.onConfined?.(answer.confinement);
     return answer.outcomes ?? skipOf(answer).reason;
+  }
+
+  /** Has the runner write witnesses. A string says why it wrote none. */
+  async solve(tree: Side, build: Build, solving: Solving, cutoff?: AbortSignal): Promise<Solved | string> {
+    const limits = { ...this.options.limits, seconds: this.options.limits.seconds / 2 };
+    const answer = await this.ask(tree, { build }, cutoff, { solving, isLenient: true, limits });
+    if (answer.confinement) this.options.onConfined?.(answer.confinement);
+    return answer.solved ?? skipOf(answer).reason;
   }
 
   private async runOnce(tree: Side | Patch, request: Request, cutoff?: AbortSignal): Promise<Run> {
@@ -189,7 +203,7 @@ export class Tracer implements Runs {
       const milliseconds = Date.now() - started;
       debug(`ran ${JSON.stringify(build)} on ${typeof tree === "string" ? tree : "a patch"} in ${milliseconds} ms`);
       signal?.throwIfAborted();
-      if (!answer.run && !answer.outcomes) cutoff?.throwIfAborted();
+      if (!answer.run && !answer.outcomes && !answer.solved) cutoff?.throwIfAborted();
       if (answer.refused) throw new UserError(answer.refused);
       if (answer.fault) debug(answer.fault);
       return { ...answer, milliseconds };

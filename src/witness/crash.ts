@@ -7,7 +7,7 @@ import { Bystanders } from "../repair/bystanders.ts";
 import { RuleSearch } from "../repair/search.ts";
 import { Verifier } from "../repair/verify.ts";
 import type { Target } from "../select/plan.ts";
-import type { Site, Trace } from "../trace/protocol.ts";
+import type { Site, Trace, Witness } from "../trace/protocol.ts";
 import { factIn } from "../trace/schema/facts.ts";
 import type { Bench } from "./bench.ts";
 import { passes } from "./executor.ts";
@@ -69,11 +69,12 @@ export class Crash {
     return this.problem.head.failure?.step || finding.rule === "shape-mismatch" ? { ...finding, shapes } : finding;
   }
 
-  async repair(): Promise<Mend | undefined> {
+  /** `others` passed without a patch, and must with it. */
+  async repair(others: readonly Witness[]): Promise<Mend | undefined> {
     const { facts, problem } = this;
     const verifier = new Verifier(facts, [problem], new Bystanders(facts, [problem.comparison], []));
     const repair = await new RuleSearch(facts, verifier, Date.now() + REPAIR_SECONDS * 1000).repair(problem);
-    const mend = repair && (await verifyPatch(this.bench, repair.draft, this.trial.suspicion.witness, []));
+    const mend = repair && (await verifyPatch(this.bench, repair.draft, this.trial.suspicion.witness, others));
     const strategies = [...new Set(repair?.steps.map(({ strategy }) => strategy.id))];
     return typeof mend === "object" ? { ...mend, strategies } : undefined;
   }

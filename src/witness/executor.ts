@@ -1,6 +1,6 @@
 import type { Framework } from "../select/frameworks.ts";
 import type { Deadline } from "../support/deadline.ts";
-import type { Execution, Outcome, Witness } from "../trace/protocol.ts";
+import type { Execution, Outcome, Solved, Solving, Witness } from "../trace/protocol.ts";
 import { outcome } from "../trace/schema/replies.ts";
 import type { Patch, Side } from "../trace/snapshots.ts";
 import type { Tracer } from "../trace/tracer.ts";
@@ -9,7 +9,7 @@ import { WITNESS_PATH } from "./suspicion.ts";
 /** What a witness does on one tree. It is not steady if two runs, with other seeds, ended otherwise. */
 export type Result = Outcome & { isSteady: boolean };
 
-type Task = Omit<Execution, "seed" | "seconds">;
+type Task = Omit<Execution, "seed" | "seconds"> & { seconds?: number };
 
 export const repeating = (witnesses: readonly Witness[], ...repeats: Task["repeats"]): Task[] =>
   witnesses.map((witness) => ({ witness, repeats }));
@@ -24,8 +24,21 @@ export class Executor {
     readonly tracer: Tracer,
     readonly framework: Framework | undefined,
     readonly deadline: Deadline,
-    private readonly seconds: number,
+    readonly seconds: number,
+    /** For witnesses whose author could not know which libraries are here. */
+    private readonly isLenient = false,
   ) {}
+
+  /** What comes back is only proposed: it has yet to be executed. Throws `OutOfTime`. */
+  async solve(tree: Side, solving: Solving): Promise<Solved> {
+    const build = { framework: this.framework?.name ?? "", path: WITNESS_PATH };
+    const answer = await this.tracer.solve(tree, build, solving, this.deadline.signal);
+    if (typeof answer !== "string") return answer;
+    return {
+      proposals: [],
+      unsolved: Object.keys(solving.lines).map((path) => ({ path, name: path, reason: answer })),
+    };
+  }
 
   /** Throws `OutOfTime`. */
   async execute(tree: Side | Patch, tasks: readonly Task[], deadline = this.deadline): Promise<Result[]> {
@@ -38,13 +51,17 @@ export class Executor {
       const batch = open.filter(({ task }) => task.witness.path === open[0]?.task.witness.path).slice(0, most);
       const executions = batch.map(({ task, runs }) => ({
         ...task,
-        seconds: Math.ceil(this.seconds),
+        seconds: Math.ceil(task.seconds ?? this.seconds),
         seed: runs.length,
       }));
       const build = { framework: this.framework?.name ?? "", path: batch[0]?.task.witness.path ?? WITNESS_PATH };
-      const answer = await this.tracer.execute(tree, build, executions, deadline.signal);
+      const answer = await this.tracer.execute(tree, build, { executions, isLenient: this.isLenient }, deadline.signal);
       if (typeof answer !== "string" && answer.some((runs) => runs.length > 0)) {
         for (const [index, { runs }] of batch.entries()) runs.push(...(answer[index] ?? []));
+        // Each further job would import the project again.
+        if (batch.some(({ runs }) => runs[0] && runs[0].status !== "passed"))
+          for (const { runs } of batch.filter(({ task, runs }) => task.isSpare && runs.length === 0))
+            runs.push(outcome.parse({ status: "stopped" }));
       } else if (batch.length > 1) {
         most = 1; // one of them took the others with it
       } else {

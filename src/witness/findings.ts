@@ -18,11 +18,14 @@ function textOf(result: Result): string {
 
 function recordOf(trial: Trial, fix: Fix | undefined): WitnessRecord {
   const { suspicion, head, base, quote } = trial;
-  const { name, witness, claim, writtenBy } = suspicion;
+  const { name, witness, claim, writtenBy, origin } = suspicion;
   const lacking = `cannot run${base ? `: ${errorText(base)}` : ""}`;
   const before = passes(base) ? "passes" : failedBefore(trial) ? "fails too" : lacking;
   const runs = { before, after: textOf(head), patched: fix && "passes" };
-  return { name, text: witness.text, test: witness.test, claim, writtenBy, ground: quote, ...runs };
+  // A test of the project's may need its neighbours, so it is run where it stands.
+  const runsTest = `import pytest\n\nraise SystemExit(pytest.main([${JSON.stringify(name)}]))\n`;
+  const source = origin === "tests" ? { text: runsTest } : { text: witness.text, test: witness.test };
+  return { name, ...source, claim, writtenBy, origin, ground: quote, ...runs };
 }
 
 function plainFinding({ head, base }: Trial, cause: Finding["cause"]): Finding {
@@ -50,7 +53,7 @@ async function undoAsFix(
   const { status, type, frames } = trial.head;
   const isSlip = isRemoval || (isAt(location, frames.at(-1)) && /^(Attribute|Key|Name)Error$/.test(type ?? ""));
   if (!undone || (status !== "assertion" && !isSlip)) return undefined;
-  const mend = await verifyPatch(bench, undone, trial.suspicion.witness, passingIn(all));
+  const mend = await verifyPatch(bench, undone, trial.suspicion.witness, passingIn(all, trial));
   return typeof mend === "string" ? undefined : { ...mend, strategies: ["undo-line"] };
 }
 
@@ -87,7 +90,7 @@ async function shownBy(
   );
   const shared = isAlarm ? await inTime(patchOf(same, bench, trial)) : undefined;
   const crash = isAlarm && !(shared && same?.severity === "error") ? await inTime(Crash.of(bench, trial)) : undefined;
-  const mend = shared ?? trial.mend ?? (crash && (await inTime(crash.repair())));
+  const mend = shared ?? trial.mend ?? (crash && (await inTime(crash.repair(passingIn(all, trial)))));
   const cause = await causeOf(bench, { ...trial, mend: trial.mend ?? mend }, crash?.hint);
   const found = mend ?? (isAlarm ? await inTime(undoAsFix(bench, trial, cause, all)) : undefined);
   const fix = found && {

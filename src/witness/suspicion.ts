@@ -1,11 +1,13 @@
 /** A witness with what its author says about it, and the files that hold such. */
 import * as z from "zod";
-import { parsePlain } from "../python/plain-tree.ts";
+import type { WitnessRecord } from "../finding/finding.ts";
+import { type PlainNode, parsePlain } from "../python/plain-tree.ts";
 import type { Replacement } from "../repair/replacements.ts";
 import { bare } from "../select/outline.ts";
 import { UserError } from "../support/errors.ts";
 import { LIMITS } from "../support/limits.ts";
 import type { Site, Witness } from "../trace/protocol.ts";
+import type { Evidence } from "./verdicts.ts";
 
 /** Where a witness without a file of its own takes itself to be saved. */
 export const WITNESS_PATH = "dgr-witness.py";
@@ -19,8 +21,12 @@ export interface Suspicion {
   /** The line that it blames. */
   named?: Site;
   patch?: Replacement[];
-  /** The language model that wrote it. Without one, the user vouches for its use and its assertion. */
+  /** The language model that wrote it. Without this or an `origin`, the user vouches for its use and its assertion. */
   writtenBy?: string;
+  origin?: WitnessRecord["origin"];
+  /** What its proposer knows of it. */
+  ground?: Evidence["ground"];
+  noValueHelps?: boolean;
 }
 
 export const replacement = z.object({ path: z.string(), line: z.int(), endLine: z.int(), text: z.string() });
@@ -35,16 +41,23 @@ export const written = z.object({
 });
 export type Written = z.infer<typeof written>;
 
-/** The tests that pytest would collect. A file without any, or one that calls them itself, is a script. */
+const nameOf = (node: PlainNode): string => bare(node).child("name")?.text ?? "";
+
+/** The tests that pytest would collect, by the names that it gives them. */
+export function testsAmong(statements: readonly PlainNode[]): { test: string; node: PlainNode }[] {
+  const isTest = (node: PlainNode): boolean => bare(node).is("function_definition") && nameOf(node).startsWith("test");
+  return statements.flatMap((node) => {
+    if (isTest(node)) return [{ test: nameOf(node), node }];
+    const isSuite = nameOf(node).startsWith("Test") || /TestCase/.test(bare(node).child("superclasses")?.text ?? "");
+    const methods = isSuite ? (bare(node).child("body")?.children.filter(isTest) ?? []) : [];
+    return methods.map((method) => ({ test: `${nameOf(node)}::${nameOf(method)}`, node: method }));
+  });
+}
+
+/** A file without any tests, or one that calls them itself, is a script. */
 async function testsIn(text: string): Promise<string[]> {
   const statements = (await parsePlain(WITNESS_PATH, text))?.children ?? [];
-  const nameOf = (node: (typeof statements)[number]): string => bare(node).child("name")?.text ?? "";
-  const tests = statements.flatMap((node) => {
-    if (bare(node).is("function_definition")) return nameOf(node).startsWith("test") ? [nameOf(node)] : [];
-    const isSuite = nameOf(node).startsWith("Test") || /TestCase/.test(bare(node).child("superclasses")?.text ?? "");
-    const methods = isSuite ? (bare(node).child("body")?.children.map(nameOf) ?? []) : [];
-    return methods.filter((name) => name.startsWith("test")).map((name) => `${nameOf(node)}::${name}`);
-  });
+  const tests = testsAmong(statements).map(({ test }) => test);
   const callsOne = statements.some(
     (node) => !nameOf(node) && node.find("call").some((call) => tests.includes(call.child("function")?.text ?? "")),
   );

@@ -19,9 +19,12 @@ export interface Trial extends Evidence {
   quote?: { path?: string; text: string };
 }
 
-/** Those that a patch must leave passing. */
-export const passingIn = (trials: readonly Trial[]): Witness[] =>
-  trials.flatMap(({ head, suspicion }) => (head.status === "passed" ? [suspicion.witness] : [])).slice(0, MOST_OTHERS);
+/** Those that a patch must leave passing. Namesakes of the one that it mends go first, since they use the same code. */
+export function passingIn(trials: readonly Trial[], mended?: Trial): Witness[] {
+  const isOther = ({ suspicion }: Trial): number => Number(suspicion.name !== mended?.suspicion.name);
+  const passing = trials.filter(({ head }) => head.status === "passed").sort((a, b) => isOther(a) - isOther(b));
+  return passing.slice(0, MOST_OTHERS).map(({ suspicion }) => suspicion.witness);
+}
 
 export async function withPatch(bench: Bench, trial: Trial, others: readonly Witness[]): Promise<Trial> {
   const { patch, witness, writtenBy } = trial.suspicion;
@@ -60,14 +63,15 @@ export async function tryAll(
         "head",
         repeating(replaces).map((task) => ({ ...task, keepsOriginals: true })),
       );
-      const isVouchedFor = !suspicion.writtenBy;
+      const isVouchedFor = !suspicion.writtenBy && !suspicion.origin;
       return {
         suspicion,
         head,
         base: bases?.[index],
         unreplaced,
         isVouchedFor,
-        ground: isVouchedFor ? "offered" : undefined,
+        ground: isVouchedFor ? "offered" : suspicion.ground,
+        noValueHelps: suspicion.noValueHelps,
       };
     }),
   );

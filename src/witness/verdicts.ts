@@ -12,6 +12,8 @@ export interface Evidence {
   ground?: "made" | "offered";
   /** The user passed it, and so needs no patch for new code. */
   isVouchedFor: boolean;
+  /** It differs from a use that passes only in a choice that the code offers, and a search found no way past. */
+  noValueHelps?: boolean;
   /** Where a patch that makes it pass edits: a changed line, or else a changed definition, or else neither. */
   mendedAt?: "line" | "definition" | "elsewhere";
 }
@@ -54,7 +56,7 @@ export function failedBefore({ head, base }: Evidence): boolean {
 const note = (why: string): Verdict => ({ kind: "fails", severity: "note", why });
 
 export function verdictOf(evidence: Evidence): Verdict {
-  const { head, base, ground, isVouchedFor, mendedAt } = evidence;
+  const { head, base, ground, isVouchedFor, noValueHelps, mendedAt } = evidence;
   if (head.status === "passed") return { kind: "passes" };
   const flaw = flawOf(evidence);
   if (flaw) return { kind: "no witness", why: flaw };
@@ -65,7 +67,7 @@ export function verdictOf(evidence: Evidence): Verdict {
   if (passes(base)) return alarm;
   if (base?.status === "stopped") return { kind: "no witness", why: `before the change, ${base.message}` };
   if (failedBefore(evidence)) return mendedAt === "line" ? alarm : note("it failed before this change too");
-  const isProven = isVouchedFor || head.isInevitable || mendedAt === "line" || mendedAt === "definition";
+  const isProven = isVouchedFor || noValueHelps || head.isInevitable || ["line", "definition"].includes(mendedAt ?? "");
   return isProven ? alarm : note("the code is new, and no patch to it was seen to help");
 }
 

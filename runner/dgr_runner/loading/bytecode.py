@@ -11,7 +11,7 @@ import sys
 from types import CodeType
 from typing import Callable
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 DIGEST_SIZE = 32
 
 

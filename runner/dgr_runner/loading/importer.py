@@ -117,11 +117,11 @@ class Importer:
             tree = ast.parse(source, filename)
             if self.restrict:
                 self.restrict(tree)
+            draws.mark_draws(tree, source)  # while its bounds are still plain numbers
             if explain:
                 source_marks.mark_sizes(tree, path)
             if self._wraps_functions:
                 functions.decorate_functions(tree)
-            draws.mark_draws(tree, source)
             rewrite.mark_lines(tree, path, watched)
             rewrite.bound_loops(tree)
             rewrite.tolerate_failures(tree, in_functions=is_entry)

@@ -68,6 +68,17 @@ def usages_in(function: object, project: Project) -> dict[str, Usage]:
     return usages
 
 
+def usage_of_field(name: str, nodes: list[ast.AST]) -> Usage:
+    """Of `config.name` or `batch["name"]`, whatever holds it."""
+    usage = Usage()
+    for parent in nodes:
+        for child in ast.iter_child_nodes(parent):
+            key = getattr(child.slice, "value", None) if isinstance(child, ast.Subscript) else None
+            if isinstance(child, (ast.Attribute, ast.Subscript)) and name in (key, getattr(child, "attr", None)):
+                _note(usage, child, parent, False)
+    return usage
+
+
 def _is_self(node: ast.expr) -> bool:
     return isinstance(node, ast.Name) and node.id == "self"
 

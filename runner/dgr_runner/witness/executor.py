@@ -19,6 +19,7 @@ from dgr_runner.protocol import Execution, Job, Outcome
 from dgr_runner.sandbox.sandbox import Sandbox
 from dgr_runner.witness.failures import failure_of
 from dgr_runner.witness.imports import leading_imports
+from dgr_runner.witness.lenience import LenientImporter
 from dgr_runner.witness.reach import Reach
 from dgr_runner.witness.replacing import Replacements
 from dgr_runner.witness.running import run_witness
@@ -26,6 +27,7 @@ from dgr_runner.witness.running import run_witness
 FEWEST_RUNS, MOST_RUNS = 2, 8
 # Processor time for more than the fewest runs. A witness that sets no seed is likelier to hang on chance.
 SECONDS_IF_SEEDED, SECONDS_IF_NOT = 0.3, 2.0
+SECONDS_TO_IMPORT = 15
 PASSED, FAILED, CANNOT_SHARE, TREE_CHANGED = 70, 71, 72, 73  # exit statuses that no witness is likely to choose
 ENDS = {"pass": PASSED, "failure": FAILED}
 Waiting = list[tuple[int, list[str]]]  # an execution's index, and the modules that it has yet to import
@@ -55,10 +57,13 @@ class Executor:
             self._once(0, self._executions[0]["seed"])
         sys.settrace(None)
         outcomes: list[list[Outcome]] = [[] for _ in self._executions]
-        self._log.seek(0)
-        for index, outcome in map(json.loads, self._log.readall().splitlines()):
+        for index, outcome in self._noted():
             outcomes[index].append(outcome)
         return outcomes
+
+    def _noted(self) -> list[tuple[int, Outcome]]:
+        self._log.seek(0)
+        return list(map(json.loads, self._log.readall().splitlines()))
 
     def _share(self, waiting: Waiting) -> None:
         """Those that start with the same import get it from one process, so each sees what it would have alone."""
@@ -74,8 +79,8 @@ class Executor:
                 self._repeat(index)
 
     def _import_for(self, module: str, group: Waiting) -> int:
-        signal.alarm(max(self._executions[index]["seconds"] for index, _ in group))
-        _seed(self._executions[group[0][0]]["seed"])
+        signal.alarm(max(SECONDS_TO_IMPORT, *(self._executions[index]["seconds"] for index, _ in group)))
+        seed_with(self._executions[group[0][0]]["seed"])
         try:
             importlib.import_module(module)
         except (Exception, SystemExit):
@@ -92,6 +97,8 @@ class Executor:
     def _repeat(self, index: int) -> None:
         """Under other seeds, while all runs end alike and are quick, so that chance is not taken for a fault."""
         execution, started, statuses = self._executions[index], _seconds_in_forks(), set()
+        if execution.get("isSpare") and _is_hopeless([outcome for _, outcome in self._noted()]):
+            return self._note(index, {"status": "stopped", "message": "those before it got nowhere"})
         seconds = SECONDS_IF_SEEDED if "seed(" in execution["witness"]["text"] else SECONDS_IF_NOT
         for run in range(MOST_RUNS):
             status = self._apart(functools.partial(self._once, index, execution["seed"] + run))
@@ -108,16 +115,18 @@ class Executor:
         execution, reach = self._executions[index], self._reach
         replacements = Replacements(execution.get("keepsOriginals", False))
         self._sandbox.start_afresh()
+        reach.note_witness(execution["witness"])
         if self._can_fork:
             signal.alarm(execution["seconds"])
-        _seed(seed)
+        seed_with(seed)
         outcome: Outcome = {"status": "passed"}
         try:
             run_witness(execution["witness"], self._importer, replacements)
         except BaseException as error:
             sys.settrace(None)
             outcome = failure_of(error, execution["witness"], self._importer, reach)
-        outcome["reached"], outcome["entered"] = reach.statements(), sorted(reach.entered)
+        failed = self._importer.carried_past if isinstance(self._importer, LenientImporter) else []
+        outcome["reached"], outcome["entered"] = reach.statements(failed), sorted(reach.entered)
         outcome["ranChange"] = reach.ran_project and reach.ran_changed_file
         outcome["lookedAtSource"], outcome["replaced"] = reach.looked_at_source, sorted(replacements.names)
         self._note(index, outcome)
@@ -142,6 +151,12 @@ class Executor:
         return [(path, os.lstat(path).st_ctime_ns) for path in paths]
 
 
+def _is_hopeless(outcomes: list[Outcome]) -> bool:
+    """One was stopped, or two failed alike."""
+    failures = [each.get("message") for each in outcomes if each["status"] != "passed"]
+    return len(set(failures)) < len(failures) or any(each["status"] == "stopped" for each in outcomes)
+
+
 def _seconds_in_forks() -> float:
     times = os.times()
     return times.children_user + times.children_system
@@ -154,10 +169,10 @@ def _has_threads() -> bool:
         return threading.active_count() > 1
 
 
-def _seed(seed: int) -> None:
+def seed_with(seed: int) -> None:
     random.seed(seed)
-    if "numpy.random" in sys.modules:
-        sys.modules["numpy.random"].seed(seed)
+    if "numpy" in sys.modules:
+        sys.modules["numpy"].random.seed(seed)
     if "torch" in sys.modules:
         sys.modules["torch"].default_generator.manual_seed(seed)
 

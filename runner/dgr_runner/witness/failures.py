@@ -40,7 +40,7 @@ def failure_of(error: BaseException, witness: Witness, importer: Importer, reach
         vars(error)["_dgr_own"] = True
     line = stack[own[-1]][1] if own else getattr(error, "lineno", None) or 1
     message = " ".join(str(error).replace(project.root + os.sep, "").split())[:LONGEST_MESSAGE]
-    refusal = _refusal(project, frames[-1], error) if frames and reach.path_of(stack[-1][0].co_filename) else None
+    refusal = refusal_at(project, frames[-1], error) if frames and reach.path_of(stack[-1][0].co_filename) else None
 
     is_assertion = isinstance(error, AssertionError) or type(error).__name__ == "Failed"  # pytest's
     status: Status
@@ -66,7 +66,7 @@ def failure_of(error: BaseException, witness: Witness, importer: Importer, reach
     }
 
 
-def _refusal(project: Project, site: Site, error: BaseException) -> Literal["always", "sometimes"] | None:
+def refusal_at(project: Project, site: Site, error: BaseException) -> Literal["always", "sometimes"] | None:
     """Whether the line is an `assert` or a `raise`, and whether any call could get past it."""
     for node in project.nodes(site["path"]):
         if isinstance(node, (ast.Assert, ast.Raise)) and node.lineno <= site["line"] <= (node.end_lineno or 0):

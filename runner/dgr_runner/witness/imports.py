@@ -26,7 +26,8 @@ def leading_imports(text: str) -> list[str]:
     with contextlib.suppress(SyntaxError, ValueError):
         for node in itertools.takewhile(_only_imports, ast.parse(text).body):
             modules = [alias.name for alias in node.names] if isinstance(node, ast.Import) else []
-            for module in filter(None, [*modules, getattr(node, "module", None)]):
+            source = node.module if isinstance(node, ast.ImportFrom) and not node.level else None
+            for module in filter(None, [*modules, source]):
                 names += itertools.accumulate(module.split("."), lambda package, name: f"{package}.{name}")
     return list(dict.fromkeys(names))
 

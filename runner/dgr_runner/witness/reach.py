@@ -12,7 +12,7 @@ from typing import Any
 
 from dgr_runner.loading.project import Project
 from dgr_runner.loading.rewrite import FUNCTIONS, own_lines, watched_statements
-from dgr_runner.protocol import Site
+from dgr_runner.protocol import Site, Witness
 from dgr_runner.witness.running import FILENAME
 
 # They read source to run it or to quote it in a message.
@@ -31,12 +31,18 @@ class Reach:
         self._paths: dict[str, str | None] = {}
         self._lines: set[tuple[str, int]] = set()
         self._touched: dict[str, dict[int, str]] = {}
+        self._own: str | None = None
 
     def start(self) -> None:
         self._touched = {path: self._touched_in(path) for path in self._watch if path.endswith(".py")}
         sys.addaudithook(self._audit)
         threading.settrace(self._on_call)
         sys.settrace(self._on_call)
+
+    def note_witness(self, witness: Witness) -> None:
+        """One that is a changed file of the project's runs changed lines itself."""
+        path = witness["path"]
+        self._own = path if path in self._touched and self._project.source(path) == witness["text"] else None
 
     def path_of(self, filename: str) -> str | None:
         """The project's name for a file, which `runpy` may have been given as a relative one."""
@@ -45,14 +51,16 @@ class Reach:
             self._paths[filename] = self._project.relative(os.path.abspath(filename)) if is_file else None
         return self._paths[filename]
 
-    def statements(self) -> list[Site]:
-        """The changed ones that were started."""
+    def statements(self, failed: list[Site]) -> list[Site]:
+        """The changed ones that were started, but for those whose failure an import went on past."""
         sys.settrace(None)
+        lost = {(site["path"], site["line"]) for site in failed}
         return [
             {"path": path, "line": statement.lineno}
             for path in {path for path, _ in self._lines}
             for statement in watched_statements(self._project.syntax(path), self._watch[path])
             if any((path, line) in self._lines for line in own_lines(statement))
+            if not any((path, line) in lost for line in own_lines(statement))
         ]
 
     def _touched_in(self, path: str) -> dict[int, str]:
@@ -69,7 +77,7 @@ class Reach:
         code = frame.f_code
         path = self.path_of(code.co_filename)
         if path is None:
-            return None
+            return self._noting(self._own) if self._own and code.co_filename == FILENAME else None
         is_function = bool(code.co_flags & inspect.CO_OPTIMIZED)
         is_script = code.co_name == "<module>" and frame.f_globals.get("__name__") in ("__main__", "<run_path>")
         self.ran_project = True
@@ -78,6 +86,9 @@ class Reach:
         self.ran_changed_file = True
         if is_script or (is_function and self._touched[path].get(code.co_firstlineno) == code.co_name):
             self.entered.add(code.co_name)
+        return self._noting(path)
+
+    def _noting(self, path: str) -> Any:
         lines = self._lines
 
         def on_line(frame: FrameType, event: str, arg: object) -> Any:

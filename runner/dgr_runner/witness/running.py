@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import contextlib
 import inspect
 import re
 import sys
@@ -10,6 +11,7 @@ from types import FunctionType, ModuleType
 
 from dgr_runner.loading.importer import Importer
 from dgr_runner.protocol import Witness
+from dgr_runner.witness.lenience import LenientImporter, without_stand_ins
 from dgr_runner.witness.replacing import Replacements
 
 # Outside the project, so that a witness's own frames are never taken for the project's.
@@ -22,6 +24,7 @@ def run_witness(witness: Witness, importer: Importer, replacements: Replacements
     test = witness.get("test")
     module = ModuleType("dgr_witness" if test else "__main__")
     module.__file__ = importer.project.absolute(witness["path"])
+    module.__package__ = importer.project.module_name(witness["path"])[1].rpartition(".")[0] if test else None
     sys.modules[module.__name__], sys.argv = module, [module.__file__]
     code = compile(
         replacements.watch(ast.parse(witness["text"], FILENAME), module), FILENAME, "exec", dont_inherit=True
@@ -34,17 +37,15 @@ def run_witness(witness: Witness, importer: Importer, replacements: Replacements
     if not test:
         return
     function = vars(module).get(test)
-    conftests = importer.project.conftests_of(witness["path"])
-    if (
-        inspect.isfunction(function)
-        and _needs_nothing(function)
-        and not (conftests or USES_PYTEST.search(witness["text"]))
-    ):
-        function()
-    else:
-        from dgr_runner.witness.under_pytest import run_under_pytest
+    conftests = [importer.load(path) for path in importer.project.conftests_of(witness["path"])]
+    is_plain = inspect.isfunction(function) and _needs_nothing(function)
+    with without_stand_ins() if isinstance(importer, LenientImporter) else contextlib.nullcontext():
+        if function and is_plain and not (conftests or USES_PYTEST.search(witness["text"])):
+            function()
+        else:
+            from dgr_runner.witness.under_pytest import run_under_pytest
 
-        run_under_pytest(module, test, [importer.load(path) for path in conftests])
+            run_under_pytest(module, test, conftests, witness.get("cases"))
 
 
 def _needs_nothing(function: FunctionType) -> bool:

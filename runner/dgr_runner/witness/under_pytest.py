@@ -10,6 +10,7 @@ from typing import Any
 import pytest
 
 from dgr_runner.sandbox.guards import Refused
+from dgr_runner.witness.cases import varied
 
 OPTIONS = (
     *("--assert=plain", "--capture=no", "--tb=no", "--quiet", "--exitfirst", "--noconftest"),
@@ -19,8 +20,10 @@ OPTIONS = (
 
 
 class _Plugin:
-    def __init__(self, module: ModuleType) -> None:
+    def __init__(self, module: ModuleType, test: str, cases: int | None) -> None:
         self._module = module
+        self._owner, _, self._function = test.rpartition("::")
+        self._cases = cases
         self.error: BaseException | None = None
         self.has_run = False
 
@@ -33,6 +36,14 @@ class _Plugin:
 
         return Module.from_parent(parent, path=module_path)
 
+    @pytest.hookimpl(trylast=True)
+    def pytest_collection_modifyitems(self, items: list[Any]) -> None:
+        """Some libraries give each set of parameters a method of its own, whose name starts with the test's."""
+        siblings = [item for item in items if getattr(item.cls, "__name__", "") == self._owner]
+        own = [item for item in siblings if item.name.partition("[")[0] == self._function]
+        own = own or [item for item in siblings if item.name.startswith(self._function)]
+        items[:] = varied(own, self._cases) if self._cases else own
+
     @pytest.hookimpl(hookwrapper=True)
     def pytest_runtest_makereport(self, call: Any) -> Any:
         report = (yield).get_result()
@@ -41,13 +52,16 @@ class _Plugin:
             self.error = call.excinfo.value
 
 
-def run_under_pytest(module: ModuleType, test: str, conftests: list[ModuleType]) -> None:
+def run_under_pytest(module: ModuleType, test: str, conftests: list[ModuleType], cases: int | None) -> None:
     os.environ.update(PYTEST_DISABLE_PLUGIN_AUTOLOAD="1", PYTEST_ADDOPTS="", PYTEST_PLUGINS="")
-    folder, plugin = tempfile.mkdtemp(), _Plugin(module)
+    folder, plugin = tempfile.mkdtemp(), _Plugin(module, test, cases)
     stand_in = os.path.join(folder, "test_witness.py")
     with open(stand_in, "w", encoding="utf-8"):
         places = [f"--rootdir={folder}", f"--basetemp={folder}/temporary", "-c", os.devnull]
-        pytest.main([*OPTIONS, *places, f"{stand_in}::{test}"], plugins=[plugin, *reversed(conftests)])
+        pytest.main(
+            [*OPTIONS, *places, "-o", f"python_functions={test.rpartition(':')[2]}", stand_in],
+            plugins=[plugin, *reversed(conftests)],
+        )
     if plugin.error:
         raise plugin.error
     if not plugin.has_run:

@@ -65,6 +65,7 @@ const edits = z
 const shape = z.object({ name: text, before: text.optional(), after: text.optional(), remark: text.optional() });
 
 const witness = z.object({
+  origin: z.enum(["tests", "search", "store"]).optional(),
   ...{ name, text: z.string().max(LIMITS.witnessCharacters), test: name.optional() },
   ...{ claim: text.optional(), writtenBy: name.optional(), before: text, after: text, patched: text.optional() },
   ground: z.object({ path: path.optional(), text }).optional(),

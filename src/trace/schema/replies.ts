@@ -162,10 +162,38 @@ export const outcome = z.object({
   replaced: z.array(z.string()).default([]),
 });
 
+/** A failure that no made-up value gets past. */
+export const stuck = z.object({
+  /** The project's innermost frame, if it has one. */
+  at: z.array(site),
+  /**
+   * No use of the definition passes; or this one is a `variation` of one that does; or it differs from that only in a
+   * choice that the code itself offers: a flag, a string that it compares with, a mode or a seed.
+   */
+  kind: z.enum(["every-use", "variation", "offered-choice"]),
+});
+
+/** A witness that the search wrote for the definition `name`. */
+export const proposal = symbol.extend({
+  text: z.string(),
+  test: z.string(),
+  /** The changed statements that it was written to get to. */
+  lines: z.array(site),
+  /** The functions and classes that it gives made-up values to. */
+  callees: z.array(z.string()).optional(),
+  /** For each made-up argument, the same witness with a bare `object()` in its place. */
+  controls: z.record(z.string(), z.string()).optional(),
+  stuck: stuck.optional(),
+});
+
+export const unsolved = symbol.extend({ reason: prose });
+export const solved = z.object({ proposals: z.array(proposal), unsolved: z.array(unsolved) });
+
 export const answer = z.object({
   /** The runs of each of the job's `executions`, and how they were confined. */
   outcomes: z.array(z.array(outcome)).optional(),
   confinement: confinement.optional(),
+  solved: solved.optional(),
   run: run.optional(),
   /** The runner is now ready for the job, which must start anew: it may have written to its folders. */
   again: z.boolean().optional(),

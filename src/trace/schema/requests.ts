@@ -40,7 +40,13 @@ export const value = z.looseObject({
 const recipes = z.record(z.string(), value);
 
 /** Python that uses the project's code. It runs as if it were saved at `path`: as a script, or its `test` if it names one. */
-export const witness = z.object({ path: z.string(), text: z.string(), test: z.string().optional() });
+export const witness = z.object({
+  path: z.string(),
+  text: z.string(),
+  test: z.string().optional(),
+  /** Of a test with parameters, only so many sets are run, chosen to differ. */
+  cases: z.int().optional(),
+});
 
 export const execution = z.object({
   witness,
@@ -52,6 +58,8 @@ export const execution = z.object({
   repeats: z.array(z.enum(["pass", "failure"])),
   /** Its replacements of functions and classes do nothing. */
   keepsOriginals: z.boolean().optional(),
+  /** It is left out once another was stopped, or two have failed alike. */
+  isSpare: z.boolean().optional(),
 });
 
 /** How models come to exist: by calling `name` in `path`, by running the test `test`, or else by running `path`. */
@@ -144,7 +152,6 @@ export const call = z.looseObject({
   before: z.array(turn).optional(),
   /** Each random draw of one number between 0 and 1 falls at this end. */
   draws: z.enum(["low", "high"]).optional(),
-  seed: z.int().optional(),
   /** Some of its arguments were made up, and not taken from the model's own inputs or results. */
   solved: z.boolean().optional(),
 });
@@ -156,6 +163,15 @@ export const further = z.object({
   called: z.array(z.string()),
   /** Base's `touched`: it knows what the change took away. */
   touched: z.array(z.string()),
+});
+
+/** Asks for witnesses that get to some lines. */
+export const solving = z.object({
+  lines: z.record(z.string(), z.array(z.int())),
+  /** Processor time for the search, apart from imports. */
+  seconds: z.number(),
+  /** One use that passes for each of these definitions, and no exploring. */
+  only: z.array(z.string()).optional(),
 });
 
 export const limits = z.object({
@@ -182,6 +198,9 @@ export const job = z.object({
   cache: z.string().nullable(),
   /** These run as plain Python, and nothing else does. */
   executions: z.array(execution).optional(),
+  solving: solving.optional(),
+  /** For either of those: the project's modules load past a library that is lacking, and a run that uses it is `lacking`. */
+  isLenient: z.boolean().optional(),
   device: z.string(),
   limits,
   build,

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, Callable
@@ -56,11 +55,6 @@ class PyTorchInvoker:
 
     def works_on_tensors(self, words: set[str]) -> bool:
         return bool(words & (LIBRARY_NAMES | TENSOR_WORDS))
-
-    def seed_with(self, seed: int) -> None:
-        torch.default_generator.manual_seed(seed)
-        if "numpy.random" in sys.modules:
-            sys.modules["numpy.random"].seed(seed)
 
     @contextmanager
     def keeping_tensors(self, model: Model) -> Iterator[None]:

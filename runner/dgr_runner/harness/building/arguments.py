@@ -48,7 +48,7 @@ class ArgumentSource:
             needed = parameter.default is parameter.empty
             values = [section[name]] if name in section else [] if needed and name in own else [LEFT_OUT]
             if needed or (parameter.default is None and name in vocabulary.CONFIG):
-                values += self._for(parameter, target, usages.get(name, Usage()))
+                values += self.values_for(parameter, target, usages.get(name, Usage()))
             elif self.thorough and len(self._open) == 1:
                 values += self._instead_of_default(parameter, target, usages.get(name, Usage()))
             found[name] = [value for index, value in enumerate(values) if value not in values[:index]]
@@ -65,11 +65,11 @@ class ArgumentSource:
         if isinstance(default, bool) or parameter.name in vocabulary.FILE:
             return []
         if default is None or (isinstance(default, (int, tuple, list, str)) and not default):
-            return self._for(parameter, owner, usage)[:4] if parameter.name not in ("device", "dtype") else []
+            return self.values_for(parameter, owner, usage)[:4] if parameter.name not in ("device", "dtype") else []
         # A size that the author chose gives way only where it has to suit sizes that we chose.
         return guesses(guess_by_name(parameter.name)["value"]) if isinstance(default, int) and required(owner) else []
 
-    def _for(self, parameter: inspect.Parameter, owner: object, usage: Usage) -> list[Value]:
+    def values_for(self, parameter: inspect.Parameter, owner: object, usage: Usage) -> list[Value]:
         name = parameter.name
         if usual := conventional(self._framework, name):
             return [*self._sites.values(owner, name)[:2], *usual] if usual[0].get("guessed") else usual

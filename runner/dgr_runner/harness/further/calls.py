@@ -26,7 +26,6 @@ from dgr_runner.recording.outcome import Outcome
 from dgr_runner.recording.recorder import Recorder
 
 MOST_OPTIONS = 6
-SEEDS = 6
 SHORT, LONG = 7, 16
 LONGEST = 2048
 ENTRIES = ("forward", "__call__")
@@ -224,9 +223,6 @@ class FurtherCalls:
         drawing = [each for each in concerned if each.draws_a_branch()]
         for draws in ("low", "high") if drawing else ():
             self._attempts.make(self._known.model, _varied(call, f"with {draws} draws", draws=draws, training=True))
-        for seed in range(1, SEEDS + 1):
-            if any(each.draws_otherwise() for each in drawing):
-                self._attempts.make(self._known.model, _varied(call, f"with seed {seed}", seed=seed, training=True))
 
     def _try_longer(self, call: Call, concerned: list[Definition]) -> None:
         """A length past the bound that a guard compares with."""

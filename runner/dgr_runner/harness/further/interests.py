@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from dgr_runner.loading.draws import called_name, is_draw, is_unit_draw
+from dgr_runner.loading.draws import called_name, is_draw
 from dgr_runner.loading.project import Project
 from dgr_runner.reading.syntax import words_in
 
@@ -74,10 +74,6 @@ class Definition:
             for word in words_in(node.targets[0])
         }
         return any(_draws(test) or words_in(test) & (drawn - {"self"}) for test in self.tests)
-
-    def draws_otherwise(self) -> bool:
-        """Whether one of its draws cannot be forced."""
-        return any(isinstance(node, ast.Call) and is_draw(node) and not is_unit_draw(node) for node in self.nodes)
 
     def counts(self) -> set[str]:
         """The names that say how often a loop turns."""

@@ -5,14 +5,12 @@ from __future__ import annotations
 import functools
 import inspect
 import os
-import random
 import sys
 import tempfile
 from typing import Any
 
 from dgr_runner.framework import Adapter, Invoker
 from dgr_runner.harness.further.state import put_back
-from dgr_runner.harness.further.time_limit import TooLong, within
 from dgr_runner.harness.scripts.hooks import Finished, Hooks
 from dgr_runner.loading.absent import Absent, Interrupted
 from dgr_runner.opaque import Function, Model
@@ -21,6 +19,8 @@ from dgr_runner.reading.signatures import keywords_name, parameters_of, required
 from dgr_runner.recipes.values import realise
 from dgr_runner.recording.outcome import Outcome
 from dgr_runner.recording.recorder import Recorder
+from dgr_runner.time_limit import TooLong, within
+from dgr_runner.witness.executor import seed_with
 
 
 class NoSuchCall(BaseException):
@@ -55,8 +55,7 @@ class Invoking:
         recorder.classes = outcome.classes
         recorder.take_steps()
         self._adapter.seed()
-        random.seed(call.get("seed", 0))
-        self._invoker.seed_with(call.get("seed", 0))
+        seed_with(0)
         self._hooks.draws.forced = call.get("draws")
         try:
             tensors, rest = self._invoker.keeping_tensors(model), put_back(model, self._adapter, recorder.project)

@@ -16,8 +16,8 @@ from dgr_runner.harness.scripts.testing import MOST_CASES
 from dgr_runner.loading.absent import Absent
 from dgr_runner.recording.recorder import Recorder
 from dgr_runner.sandbox.guards import Refused
+from dgr_runner.witness.cases import parameters_in, varied
 
-MOST_CASES_CONSIDERED = 500
 OPTIONS = (
     *("--assert=plain", "--capture=no", "--tb=no", "--quiet"),  # the runner's importer rewrites the project's code
     *("-o", "addopts=", "-o", "required_plugins="),  # they name plugins that are not loaded
@@ -86,12 +86,12 @@ class _Plugin:
     @pytest.hookimpl(trylast=True)
     def pytest_collection_modifyitems(self, items: list[Any]) -> None:
         self.found |= bool(items)
-        items[:] = _varied([item for item in items[:MOST_CASES_CONSIDERED] if not _is_excused(item)])
+        items[:] = varied([item for item in items if not _is_excused(item)], MOST_CASES)
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_setup(self, item: Any) -> None:
         self._adapter.seed()
-        defined = {"request", *item._fixtureinfo.name2fixturedefs, *_parameters(item)}
+        defined = {"request", *item._fixtureinfo.name2fixturedefs, *parameters_in(item)}
         for name in set(item.fixturenames) - defined:  # a plugin's
             item.funcargs[name] = Absent(Refused(f"it needs the fixture `{name}`"))
 
@@ -111,21 +111,6 @@ class _Plugin:
         return pytest.TestReport(item.nodeid, item.location, {}, "failed", "", call.when)
 
 
-def _parameters(item: Any) -> dict[str, object]:
-    return dict(item.callspec.params) if hasattr(item, "callspec") else {}
-
-
 def _is_excused(item: Any) -> bool:
-    expects_error = any(isinstance(value, type(pytest.raises(Exception))) for value in _parameters(item).values())
+    expects_error = any(isinstance(value, type(pytest.raises(Exception))) for value in parameters_in(item).values())
     return expects_error or any(item.get_closest_marker(name) for name in ("xfail", "skip"))
-
-
-def _varied(items: list[Any]) -> list[Any]:
-    """A few cases, each with the most values that those before it lack: the first of a product differ in one only."""
-    left = {item: {(name, id(value)) for name, value in _parameters(item).items()} for item in items}
-    chosen: list[Any] = []
-    while left and len(chosen) < MOST_CASES:
-        chosen.append(max(left, key=lambda item: len(left[item])))
-        seen = left.pop(chosen[-1])
-        left = {item: values - seen for item, values in left.items()}
-    return [item for item in items if item in chosen]

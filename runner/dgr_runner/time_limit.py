@@ -7,13 +7,22 @@ import sys
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from types import FrameType
+
+# A call that waits takes no processor time.
+WAITING_FACTOR = 5
 
 
 class TooLong(KeyboardInterrupt):
     """Ends a call that has used its time. Neither the project's handlers nor ours catch this kind."""
 
 
-def _stop(*_: object) -> None:
+def _stop(_: int, frame: FrameType | None) -> None:
+    """Waits for a library's import to end: one that was cut short would fail for every later call."""
+    while frame:
+        if frame.f_code.co_name == "<module>" and frame.f_code.co_filename.startswith((sys.prefix, sys.base_prefix)):
+            return
+        frame = frame.f_back
     raise TooLong
 
 
@@ -27,7 +36,9 @@ def within(seconds: float) -> Iterator[None]:
             undo.callback(timer.cancel)
             timer.start()
         else:
-            undo.callback(signal.signal, signal.SIGPROF, signal.signal(signal.SIGPROF, _stop))
-            undo.callback(signal.setitimer, signal.ITIMER_PROF, 0)
-            signal.setitimer(signal.ITIMER_PROF, seconds, seconds)
+            clocks = ((signal.ITIMER_PROF, signal.SIGPROF, 1), (signal.ITIMER_REAL, signal.SIGALRM, WAITING_FACTOR))
+            for clock, number, factor in clocks:
+                undo.callback(signal.signal, number, signal.signal(number, _stop))
+                undo.callback(signal.setitimer, clock, 0)
+                signal.setitimer(clock, seconds * factor, seconds * factor)
         yield

@@ -1,0 +1,140 @@
+"""The first uses of a definition: how such a thing is called, with the likeliest arguments."""
+
+from __future__ import annotations
+
+import ast
+import contextlib
+import inspect
+from dataclasses import replace
+from types import ModuleType
+from typing import Any
+
+from dgr_runner.loading.absent import refuse_absent
+from dgr_runner.loading.draws import called_name
+from dgr_runner.loading.project import Project
+from dgr_runner.reading.signatures import gathers, parameters_of
+from dgr_runner.reading.usage import definition_of
+from dgr_runner.solving.candidates import Candidates
+from dgr_runner.solving.sites import Site
+from dgr_runner.solving.units import Unit, attributes_set_in
+from dgr_runner.solving.use import HOLE, Code, Use, parameter_named
+from dgr_runner.solving.writing import Writer
+
+MOST_DRAFTS = 3
+ENTRIES = ("forward", "call", "__call__")
+# A framework calls these on the way to an entry.
+SET_UP = ("__init__", "__post_init__", "__new__", "setup", "build")
+
+
+def _derives_from(cls: type, *names: str) -> bool:
+    return any(f"{base.__module__}.{base.__name__}" in names for base in cls.__mro__)
+
+
+def is_model(cls: type) -> bool:
+    """Building one shows little until it is called."""
+    return _derives_from(cls, "flax.linen.module.Module") or any(hasattr(cls, name) for name in ENTRIES[:2])
+
+
+def _command_line(unit: Unit) -> list[Code]:
+    """A value for each option that the function declares and cannot do without."""
+    words: list[str] = []
+    for call in [node for node in ast.walk(unit.node) if isinstance(node, ast.Call)]:
+        flag = getattr(call.args[0], "value", None) if called_name(call) == "add_argument" and call.args else None
+        settings = {each.arg: each.value for each in call.keywords}
+        is_required = getattr(settings.get("required"), "value", False) is True
+        if isinstance(flag, str) and (is_required or not flag.startswith("-")):
+            choices = [getattr(each, "value", 1) for each in getattr(settings.get("choices"), "elts", [])]
+            words += [flag] * flag.startswith("-") + [str([*choices, 1][0])]
+    return [Code(f"sys.argv[1:] = {words!r}")] if words else []
+
+
+class Drafts:
+    def __init__(self, project: Project, candidates: Candidates, writer: Writer) -> None:
+        self._project = project
+        self._candidates = candidates
+        self._writer = writer
+
+    def of(self, unit: Unit, module: ModuleType) -> list[Use]:
+        name = unit.node.name
+        target = getattr(module, unit.owner.name if unit.owner else name, None)
+        spelled = self._writer.imported(module.__name__, unit.owner.name if unit.owner else name)
+        refuse_absent(target)
+        if not unit.owner:
+            uses = self._calls(spelled, target, parameters_of(target), self._candidates.sites.of(name))
+            return [use.with_steps(0, *_command_line(unit)) for use in uses]
+        if not isinstance(target, type):
+            return []
+        if _derives_from(target, "torch.autograd.function.Function"):
+            return self._differentiated(spelled, target)
+        sites = self._candidates.sites.of("" if name in (*ENTRIES, *SET_UP) else name, target.__name__)
+        if isinstance(inspect.getattr_static(target, name, None), (staticmethod, classmethod)):
+            method = getattr(target, name)
+            return self._calls(f"{spelled}.{name}", method, parameters_of(method), sites)
+        receivers = self._candidates.instances(target)[:MOST_DRAFTS]
+        holder = Code(
+            f"it = {HOLE}", leading=("self",), parameters={"self": parameter_named("self", target)}, owner=target
+        )
+        built = [replace(holder, arguments={"self": receiver}) for receiver in receivers]
+        if name in SET_UP and not is_model(target):
+            return [Use((each,)) for each in built]
+        steps = [self.method(target, name, site) for site in [*sites[:2], None]]
+        return [Use((each, step)) for each in built for step in steps]
+
+    def method(self, cls: type, name: str, site: Site | None = None) -> Code:
+        """A call of it on `it`."""
+        is_entry = name in (*ENTRIES, *SET_UP) and any("__call__" in vars(base) for base in cls.__mro__)
+        name = next(each for each in ENTRIES if hasattr(cls, each)) if is_entry else name
+        if name.startswith("__") and not name.endswith("__"):
+            name = f"_{cls.__name__}{name}"
+        function = inspect.getattr_static(cls, name, None)
+        if not callable(function):  # a property of some kind
+            return Code(f"result = it.{name}")
+        parameters = dict(list(parameters_of(function).items())[1:])
+        if not parameters and gathers(function) and is_entry:
+            parameters = {"x": parameter_named("x").replace(kind=inspect.Parameter.POSITIONAL_ONLY)}
+        callee = "it" if is_entry else f"it.{name}"
+        if _derives_from(cls, "flax.linen.module.Module"):
+            callee = f"functools.partial(it.init_with_output, key, method={name!r})"
+        return self._call(callee, function, parameters, site)
+
+    def preparations(self, cls: type, words: set[str]) -> list[Code]:
+        """Calls of the methods that set an attribute of one of those names."""
+        found = []
+        for name in dict.fromkeys(name for base in cls.__mro__ if self._project.symbol(base) for name in vars(base)):
+            function = inspect.getattr_static(cls, name)
+            definition = definition_of(function, self._project) if inspect.isfunction(function) else None
+            if definition and name not in SET_UP[:3] and attributes_set_in(definition[0]) & words:
+                found.append(self.method(cls, name))
+        return found
+
+    def of_result(self, result: object) -> list[Code]:
+        """Calls of the project's functions that a call returned."""
+        parts = enumerate(result) if isinstance(result, tuple) else [(None, result)]
+        found = []
+        for index, part in parts:
+            with contextlib.suppress(ValueError):  # a wrapper that wraps itself
+                code = getattr(inspect.unwrap(part), "__code__", None) if callable(part) else None
+                if code and self._project.relative(code.co_filename):
+                    found.append(self._call("result" + f"[{index}]" * (index is not None), part, parameters_of(part)))
+        return found
+
+    def _calls(
+        self, callee: str, target: Any, parameters: dict[str, inspect.Parameter], sites: list[Site]
+    ) -> list[Use]:
+        return [Use((self._call(callee, target, parameters, site),)) for site in [*sites[: MOST_DRAFTS - 1], None]]
+
+    def _call(
+        self, callee: str, target: Any, parameters: dict[str, inspect.Parameter], site: Site | None = None
+    ) -> Code:
+        text = f"{callee}({HOLE})"
+        if inspect.isgeneratorfunction(inspect.unwrap(target)):
+            text = f"list(itertools.islice({text}, 3))" if not hasattr(target, "__wrapped__") else text
+        return self._candidates.call(f"result = {text}", target, parameters, site)
+
+    def _differentiated(self, spelled: str, cls: Any) -> list[Use]:
+        parameters = dict(list(parameters_of(cls.forward).items())[1:])
+        call = self._call(f"{spelled}.apply", cls.forward, parameters)
+        for name in call.leading[:1]:
+            given = Code(f"{HOLE}.requires_grad_()", {name: call.arguments[name]}, (name,), parameters, cls.forward)
+            call = call.with_argument((name,), replace(given, parameters={name: parameters[name]}))
+        return [Use((call, Code("result.sum().backward()")))]

@@ -1,0 +1,142 @@
+"""Varies the choices of a use that passes, by their kind, towards the changed lines that it did not get to."""
+
+from __future__ import annotations
+
+import inspect
+import itertools
+import math
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+from dgr_runner.names import vocabulary
+from dgr_runner.solving.attempts import Attempt
+from dgr_runner.solving.drafts import Drafts
+from dgr_runner.solving.guards import Guards
+from dgr_runner.solving.mending import EQUAL_SIZES, Mending
+from dgr_runner.solving.use import SIZES, Code, Slot, Use, literal
+from dgr_runner.solving.writing import value_of
+
+MOST_SLOTS = 10
+MOST_PAIRS = 12
+SEEDS = 64
+SEEDERS = {"random": "random.seed(seed)", "numpy": "np.random.seed(seed)", "torch": "torch.manual_seed(seed)"}
+ABOUT_SIZES = {"shape", "size", "len", "dim", "ndim", "numel"}
+
+
+@dataclass
+class Variation:
+    use: Use
+    is_offered: bool = False  # nothing in it is made up that was not in the use before
+    is_decisive: bool = False  # it is worth a run even when every changed line has run
+
+
+def _offered(value: object) -> Code:
+    return replace(literal(value), is_offered=True)
+
+
+class Explorer:
+    def __init__(self, mending: Mending, drafts: Drafts) -> None:
+        self._mending = mending
+        self._drafts = drafts
+
+    def variations(self, attempt: Attempt, guards: Guards) -> Iterator[Variation]:
+        use, words = attempt.use, guards.words
+        for seed in range(1, SEEDS) if guards.has_draw else ():
+            yield Variation(_seeded(use, seed), is_offered=True)
+        slots = sorted(
+            (s for s in use.slots() if s.name in words and s.name != "self"), key=lambda s: words.index(s.name)
+        )
+        values = [(slot, self._values(slot, guards)) for slot in slots[:MOST_SLOTS]]
+        for rank in range(max((len(each) for _, each in values), default=0)):
+            for slot, each in values:
+                yield from (
+                    Variation(use.with_value(slot, value), value.is_offered, value.is_offered)
+                    for value in each[rank : rank + 1]
+                )
+            if rank == 0:
+                yield from self._in_other_states(attempt, guards)
+        if not values:
+            yield from self._in_other_states(attempt, guards)
+        firsts = [(slot, each[0]) for slot, each in values if each]
+        for (a, first), (b, second) in itertools.islice(itertools.combinations(firsts, 2), MOST_PAIRS):
+            if a.path != b.path[: len(a.path)] and b.path != a.path[: len(b.path)]:
+                yield Variation(use.with_value(a, first).with_value(b, second))
+        if ABOUT_SIZES.intersection(words):
+            for sizes in ({"batch": 1}, {"length": 257, "side": 65}, {"length": 1}, {"batch": 129}):
+                yield Variation(use.with_sizes(**sizes))
+
+    def _in_other_states(self, attempt: Attempt, guards: Guards) -> Iterator[Variation]:
+        use, receiver = attempt.use, attempt.variables.get("it")
+        last = len(use.steps) - 1
+        yield from (
+            Variation(use.with_steps(last + 1, step))
+            for step in self._drafts.of_result(attempt.variables.get("result"))
+        )
+        if receiver is None or not last:
+            return
+        if "training" in guards.words and hasattr(receiver, "eval"):
+            yield Variation(use.with_steps(last, Code("it.eval()")), is_offered=True, is_decisive=True)
+        for step in self._drafts.preparations(type(receiver), set(guards.words))[:4]:
+            is_same = step.text == use.steps[last].text
+            yield Variation(use.with_steps(last, use.steps[last] if is_same else step))
+        if guards.words:
+            yield Variation(use.with_steps(last, *[use.steps[last]] * 2))
+
+    def _values(self, slot: Slot, guards: Guards) -> list[Code]:
+        if slot.value and slot.value.is_offered:
+            return []
+        value: Any = value_of(slot.value) if slot.value else slot.parameter.default
+        constants = [each for each in dict.fromkeys(guards.constants.get(slot.name, [])) if each is not value]
+        strings = [each for each in constants if isinstance(each, str) and each != value]
+        numbers = [each for each in constants if type(each) in (int, float)]
+        if isinstance(value, bool):
+            return [_offered(not value)]
+        if isinstance(value, str):
+            return [*map(_offered, strings), literal(None)]
+        if isinstance(value, (int, float)):
+            is_share = isinstance(value, float) or slot.name in vocabulary.SHARE
+            near = [each + step for each in numbers for step in ((0.1, 0) if is_share else (1, 0, -1))]  # type: ignore[operator]
+            others = [0.1 if is_share else 2] if not value else [type(value)(0), 2 * value + 1, type(value)(1)]
+            return [literal(each) for each in dict.fromkeys([*near, *others]) if each != value and math.isfinite(each)]
+        made_up = self._mending.values_for(slot)
+        if "isinstance" in guards.words:  # one of each kind
+            made_up = list(
+                {(each.array and each.array.library) or each.text[0]: each for each in made_up[::-1]}.values()
+            )
+        is_absent = value is None or value is inspect.Parameter.empty
+        return [
+            *map(literal, [*strings, *numbers]),
+            *([] if is_absent else [literal(None)]),
+            *made_up[: 3 if is_absent else 6],
+        ]
+
+    def laws(self, attempt: Attempt) -> Iterator[Variation]:
+        """What should hold of any use, and does not of this one."""
+        use, end = attempt.use, len(attempt.use.steps)
+        if use.sizes == {**use.sizes, **EQUAL_SIZES}:
+            # Sizes that happen to be equal hide an axis that stands in the wrong place.
+            yield Variation(replace(use.with_sizes(batch=SIZES["batch"], length=5), keeps_sizes=True), is_decisive=True)
+        result, model = attempt.variables.get("result"), attempt.variables.get("model")
+        parts = {f"result[{at}]": part for at, part in enumerate(result if isinstance(result, tuple) else ())}
+        for name, value in {"result": result, **parts, "model.weight": getattr(model, "weight", None)}.items():
+            if _is_not_finite(value):
+                # Minus infinity is how a mask is applied.
+                law = Code(f"assert ({name} < float('inf')).all(), 'the result is not finite'")
+                yield Variation(use.with_steps(end, law), is_decisive=True)
+                return
+
+
+def _seeded(use: Use, seed: int) -> Use:
+    seeding = [Code(text) for library, text in SEEDERS.items() if library in sys.modules]
+    seeded = use if "seed" in use.sizes else use.with_steps(len(use.steps) - 1, *seeding)
+    return seeded.with_sizes(seed=seed)
+
+
+def _is_not_finite(value: Any) -> bool:
+    is_floats = "float" in str(getattr(value, "dtype", "")) and hasattr(value, "all")
+    try:
+        return is_floats and not (value < math.inf).all()
+    except (RuntimeError, TypeError):  # a sparse one, or one with no values
+        return False

@@ -1,0 +1,124 @@
+"""Finds uses of one file's definitions that get to their lines, and the failures that no value mends."""
+
+from __future__ import annotations
+
+from types import ModuleType
+from typing import Literal
+
+from dgr_runner.harness.searching.suspects import Suspects
+from dgr_runner.loading.project import Project
+from dgr_runner.protocol import Job
+from dgr_runner.solving.attempts import Attempt, Attempts, Place
+from dgr_runner.solving.candidates import ANY_INPUT, Candidates
+from dgr_runner.solving.drafts import Drafts
+from dgr_runner.solving.excuses import is_excused
+from dgr_runner.solving.explorer import Explorer, Variation
+from dgr_runner.solving.guards import guards_of
+from dgr_runner.solving.mending import Mending
+from dgr_runner.solving.proposals import Proposals
+from dgr_runner.solving.search import search
+from dgr_runner.solving.units import Unit
+from dgr_runner.solving.use import ANY_OBJECT, Code, Use
+from dgr_runner.solving.writing import Writer
+
+PATIENCE = 80
+PATIENCE_WITH_A_VARIATION = 24
+MOST_EXPLORED = 6
+
+
+class Solver:
+    def __init__(self, job: Job, project: Project, proposals: Proposals, path: str, module: ModuleType) -> None:
+        self.writer = Writer(project, path)
+        self._job = job
+        self._project = project
+        self._proposals = proposals
+        self._module = module
+        self._candidates = Candidates(project, path, job["build"]["framework"], self.writer)
+        self._drafts = Drafts(project, self._candidates, self.writer)
+        self._mending = Mending(project, self._candidates, self._drafts)
+
+    def propose_import(self, path: str, lines: set[int]) -> None:
+        name = self._module.__name__
+        written = self.writer.write(Use((Code(self.writer.imported(name)),)), f"import {name}")
+        self._proposals.add_import(path, written, lines)
+
+    def solve(self, unit: Unit, attempts: Attempts) -> None:
+        self._candidates.intake = ANY_INPUT
+        starts: list[Attempt] = []
+        for use in self._drafts.of(unit, self._module):
+            if not any(each.passed for each in starts) and (attempts.has_time or not starts):
+                starts += filter(None, [attempts.make(use)])
+        found = search(starts, attempts, self._mending, PATIENCE) if starts else None
+        if not found or not found.best.passed:
+            if unit.lines:
+                self._proposals.give_up(unit.path, unit.name, found.best.error if found else "it cannot be built")
+            if found and found.is_exhaustive:
+                self._propose_failure(unit, found.best, "every-use")
+        elif "only" in self._job["solving"]:
+            self._proposals.add_for_trial(unit, found.best, self.writer)
+        else:
+            self._proposals.add_use(unit, found.best, is_first=True)
+            self._explore(unit, found.best, attempts)
+
+    def _open_lines(self, unit: Unit) -> set[int]:
+        return set(filter(unit.holds, self._proposals.open_lines(unit.path)))
+
+    def _explore(self, unit: Unit, first: Attempt, attempts: Attempts) -> None:
+        """A use that gets to new lines is varied in its turn, which leads through nested conditions."""
+        explorer, frontier, seen = Explorer(self._mending, self._drafts), [first], set(first.lines)
+        for attempt in frontier:
+            lines = self._open_lines(unit) | set(unit.lines if attempt is first else ())
+            guards = guards_of(unit, lines, is_switched=attempt is first)
+            for variation in [*explorer.laws(attempt), *(explorer.variations(attempt, guards) if lines else ())]:
+                if not attempts.has_time or not (variation.is_decisive or self._open_lines(unit)):
+                    continue
+                passed = self._try(unit, attempt, variation, attempts, seen)
+                if passed and any(path == unit.path for path, _ in passed.lines - seen):
+                    seen |= passed.lines
+                    frontier += [passed] * (len(frontier) < MOST_EXPLORED)
+
+    def _try(
+        self, unit: Unit, parent: Attempt, variation: Variation, attempts: Attempts, seen: set[Place]
+    ) -> Attempt | None:
+        """The attempt that passes with this variation, if one was found."""
+        attempt = attempts.make(variation.use)
+        if not attempt:
+            return None
+        is_new = any(path == unit.path and unit.holds(line) for path, line in attempt.lines - seen)
+        if attempt.passed or not (is_new or variation.is_decisive or variation.is_offered):
+            best = attempt
+        else:
+            found = search([attempt], attempts, self._mending, PATIENCE_WITH_A_VARIATION)
+            best = found.best
+            if best.passed and variation.is_offered and _but_for_shapes(best) == _but_for_shapes(attempt):
+                # An input of another shape is no excuse if base took this one.
+                self._propose_failure(unit, attempt, "variation")
+            elif not best.passed and found.is_exhaustive and best.progress > attempt.progress:
+                self._propose_failure(unit, best, "variation")
+            elif not best.passed and found.is_exhaustive:
+                is_fair = variation.is_offered and not self._hangs_on_idle_value(parent, attempt, attempts)
+                self._propose_failure(unit, attempt, "offered-choice" if is_fair else "variation")
+        if best.passed:
+            self._proposals.add_use(unit, best)
+        return best if best.passed else None
+
+    def _hangs_on_idle_value(self, passed: Attempt, failed: Attempt, attempts: Attempts) -> bool:
+        """A value that made no difference without the choice was never shown to be a fair one."""
+        words = Suspects(self._project).of(failed.error)
+        slots = [slot for slot in passed.use.made_up_slots() if slot.name in words]
+        controls = (attempts.make(passed.use.with_value(slot, ANY_OBJECT)) for slot in slots)
+        return any(not control or control.passed for control in controls)
+
+    def _propose_failure(
+        self, unit: Unit, attempt: Attempt, kind: Literal["every-use", "variation", "offered-choice"]
+    ) -> None:
+        ran_change = any(line in self._job["watch"].get(path, ()) for path, line in attempt.lines)
+        if attempt.error and ran_change and not is_excused(attempt, self._project, self._candidates.sources):
+            at = self._project.frames(attempt.error.__traceback__)[-1:]
+            self._proposals.add_for_trial(unit, attempt, self.writer, {"at": at, "kind": kind})
+
+
+def _but_for_shapes(attempt: Attempt) -> list[object]:
+    use = attempt.use
+    values = [(slot.path, slot.value) for slot in use.slots() if slot.value]
+    return [len(use.steps), *((path, value.array.dtype if value.array else value.text) for path, value in values)]

@@ -1,0 +1,61 @@
+/** Sets up the executor for a change. */
+import type { Change } from "../change/change.ts";
+import type { Interpreter } from "../environment/interpreter.ts";
+import type { StageResult } from "../finding/report.ts";
+import { WitnessStore } from "../propose/store.ts";
+import { FRAMEWORKS, type Framework, frameworksIn } from "../select/frameworks.ts";
+import { outlineOf } from "../select/outline.ts";
+import { Deadline } from "../support/deadline.ts";
+import { Tracer } from "../trace/tracer.ts";
+import type { Bench } from "../witness/bench.ts";
+import { Executor } from "../witness/executor.ts";
+import { WITNESS_PATH } from "../witness/suspicion.ts";
+import type { ReviewOptions } from "./options.ts";
+
+const SECONDS_FOR_A_MODELS_WITNESS = 20;
+const MOST_FILES = 20;
+
+export type BenchOptions = ReviewOptions & {
+  interpreter: Interpreter;
+  /** One that an earlier stage has open. */
+  tracer?: Tracer;
+};
+
+/** None in the Action, where a change must leave nothing behind for the next. */
+export const storeOf = ({ workTree, confine }: ReviewOptions): WitnessStore | undefined =>
+  workTree && !confine ? new WitnessStore(workTree) : undefined;
+
+export async function frameworkOf({ files, head }: Change, texts: readonly string[], { packages }: Interpreter) {
+  const paths = files.map(({ path }) => path).filter((path) => path.endsWith(".py"));
+  const sources = [...texts, ...(await Promise.all(paths.slice(0, MOST_FILES).map((path) => head.text(path))))];
+  const outlines = await Promise.all(sources.map((text) => outlineOf(WITNESS_PATH, text ?? "")));
+  const used = new Set(outlines.flatMap(frameworksIn));
+  return FRAMEWORKS.find((each: Framework) => used.has(each) && each.packages.some((name) => packages.has(name)));
+}
+
+/** `isUntrusted` is for witnesses that a language model wrote. `texts` are those that are known beforehand. */
+export async function onBench(
+  facts: Pick<Bench, "change" | "changes">,
+  options: BenchOptions,
+  { isUntrusted = false, isLenient = false, texts = [] as readonly string[] },
+  work: (bench: Bench) => Promise<StageResult>,
+): Promise<StageResult> {
+  const { interpreter, settings, soundRuns = [], deadline = new Deadline() } = options;
+  const framework = await frameworkOf(facts.change, texts, interpreter);
+  let confinement: StageResult["confinement"];
+  const open = isUntrusted ? undefined : options.tracer;
+  const tracer =
+    open ??
+    new Tracer(facts.change, framework ? [framework] : [], {
+      ...{ ...options, limits: settings.limits, isUntrusted, expectSame: false, onHeadRun: undefined },
+      onConfined: (means) => (confinement = means),
+    });
+  try {
+    const seconds = isUntrusted ? SECONDS_FOR_A_MODELS_WITNESS : settings.limits.seconds;
+    const executor = new Executor(tracer, framework, deadline, seconds, isLenient);
+    const result = await work({ ...facts, executor, installed: interpreter.packages, soundRuns });
+    return { ...result, confinement: result.confinement ?? confinement };
+  } finally {
+    if (!open) await tracer.close();
+  }
+}

@@ -1,0 +1,151 @@
+/** Changed code that no model runs gets witnesses from a search. */
+import { readdirSync } from "node:fs";
+import { expect, test } from "vitest";
+import type { Report } from "../../src/finding/report.ts";
+import { check, dgrHook, run } from "../support/command.ts";
+import { edited } from "../support/models.ts";
+import { testPython } from "../support/python.ts";
+import { TestRepository } from "../support/repository.ts";
+import { BUFFER, lineOf, OPTIMIZER, SCORES, withLookAhead } from "./project.ts";
+
+const BASE = { "optim.py": OPTIMIZER, "lib/replay.py": BUFFER, "scores.py": SCORES };
+const alarms = ({ findings }: Report): string[] =>
+  findings
+    .flatMap(({ severity, cause }) => (severity === "note" ? [] : `${severity} ${cause.path}:${cause.line}`))
+    .sort();
+
+test("an optimizer, a buffer and their branches run, and the witnesses can be kept as tests", async () => {
+  const repository = TestRepository.create(BASE, {
+    "optim.py": withLookAhead("update = p.grad + 0.9 * update")
+      .replace(".mul_(0.9).add_(p.grad)", ".lerp_(p.grad, 0.1)")
+      .replace('update + group["decay"] * p', 'update.add(p, alpha=group["decay"])'),
+    "lib/replay.py": edited(BUFFER, [".mean(0)", ".median(0).values"]),
+    "scores.py": edited(SCORES, ["x.max(-1).values", "x.amax(-1)"]),
+  });
+  const { report, status } = await check(repository.root);
+  expect([status, report.findings, report.lines]).toEqual([0, [], { changed: 7, ran: 7, notRun: [] }]);
+
+  const keep = (subject: string) => dgrHook(repository.root, ["keep", subject, "--python", testPython]);
+  const [kept, absent] = await Promise.all([keep("lib/replay.py:Replay"), keep("optim.py:Adam")]);
+  expect([absent.status, absent.stderr]).toEqual([2, expect.stringMatching(/no witness .* optim\.py:Momentum\.step/)]);
+  expect([kept.status, readdirSync(repository.path("tests"))]).toEqual([
+    0,
+    [expect.stringMatching(/^test_replay_middle_/)],
+  ]);
+  const { stdout } = await run(repository.root, [testPython, "-m", "pytest", "-q", "-p", "no:cacheprovider"]);
+  expect(stdout).toContain("1 passed");
+});
+
+test.each([
+  ["as written", (text: string) => text],
+  ["renamed", (text: string) => text.replace(/\b(ahead|rows?|middle|spread|Replay|Momentum|speed|x)\b/g, "$1_q")],
+])("a new option's branch, a broken state and a result that is no longer finite are found, %s", async (_, renamed) => {
+  const head = {
+    "optim.py": withLookAhead("update = p.grad + 0.9 * update.sum(5)"),
+    "lib/replay.py": edited(BUFFER, ["np.stack(self.rows)", "np.stack(self.rows, 7)"]),
+    "scores.py": edited(SCORES, [".abs().sqrt()", ".sqrt()"]),
+  };
+  const all = (files: object) => Object.fromEntries(Object.entries(files).map(([path, text]) => [path, renamed(text)]));
+  const repository = TestRepository.create(all(BASE), all(head));
+  const { report } = await check(repository.root, ["--repro"]);
+  expect(alarms(report)).toEqual([
+    `error lib/replay.py:${lineOf(BUFFER, "np.stack")}`,
+    `error optim.py:${lineOf(head["optim.py"], "sum(5)")}`,
+    `warning scores.py:${lineOf(SCORES, "sqrt")}`,
+  ]);
+  expect(report.findings.map(({ witness }) => witness?.origin)).toEqual(["search", "search", "search"]);
+  expect(repository.read("dgr-repro.py")).toContain(report.findings[0]?.witness?.text);
+});
+
+test("values that were made up are not held against a change that asks for others", async () => {
+  const source = (body: string[]) => `import torch
+from absent_library import smooth
+
+
+class Steps(dict):
+    def idle(self, x, schedule):
+        ${body[0]}
+
+    def called(self, x):
+        ${body[1]}
+
+    def caller(self, x):
+        ${body[2]}
+
+    def refuses(self, x):
+        ${body[3]}
+
+    def prepared(self, x):
+        ${body[4]}
+
+    def lacks(self, x):
+        ${body[5]}
+
+    def fine(self, x):
+        ${body[6]}
+
+
+def prepare(steps):
+    steps.table = torch.ones(1)
+`;
+  const plain = "return x + 1";
+  const head = [
+    "return x + divmod(*schedule.decode('utf-16').split('|'))",
+    "return x.view(17, 19, 23)",
+    "return self.called(x.new_zeros(17 * 19 * 23))",
+    "assert x.sum() < -1e9; return x",
+    "return x + self.table",
+    "return smooth(x)",
+    "return x + 2",
+  ];
+  const base = [plain, plain, "return self.called(x)", plain, plain, plain, plain];
+  const { report } = await check(
+    TestRepository.create({ "steps.py": source(base) }, { "steps.py": source(head) }).root,
+  );
+  expect(report.findings).toEqual([]);
+  const unrun = report.lines?.notRun.flatMap(({ lines }) => lines);
+  expect(unrun).toContain(lineOf(source(head), "smooth(x)"));
+  expect(unrun).not.toContain(lineOf(source(head), "x + 2"));
+});
+
+test.each(["np.random.randint(10) == 0", "random.uniform(0, 1) > 0.95", "random.choice(range(15)) == 11"])(
+  "a broken branch behind %s is found, and no patch is offered that breaks the usual way",
+  async (draw) => {
+    const base = `import random
+
+import numpy as np
+from torch import nn
+
+
+class Net(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.fc = nn.Linear(8, 4)
+
+    def forward(self, x):
+        return self.fc(x)
+`;
+    const head = edited(base, ["        return", `        if ${draw}:\n            x = x[:, :5]\n        return`]);
+    const { report } = await check(TestRepository.create({ "net.py": base }, { "net.py": head }).root);
+    expect(alarms(report)).toEqual(["error net.py:14"]);
+    expect(JSON.stringify(report.findings[0]?.fix ?? "")).not.toContain("Linear(5, 4)");
+  },
+);
+
+test("a JAX function and the function that it returns are run", async () => {
+  const source = (rate: string) => `import jax
+import jax.numpy as jnp
+
+
+def scaled(factor: float):
+    def apply(x):
+        return jax.vmap(lambda row: ${rate})(x)
+
+    return apply
+`;
+  const repository = TestRepository.create(
+    { "ops.py": source("row * factor") },
+    { "ops.py": source("jnp.tanh(row) * factor") },
+  );
+  expect((await check(repository.root)).report.lines).toEqual({ changed: 1, ran: 1, notRun: [] });
+});
