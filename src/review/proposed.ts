@@ -27,6 +27,7 @@ import { withTrials } from "./witness-results.ts";
 /** Of `limits.seconds`. A test that trains a model is left to the traced runs, which shorten it. */
 const SHARE_FOR_ONE = 1 / 12;
 const MOST_FAILED_TESTS = 3;
+const MAIN_CALL = ["__init__", "setup", "build", "forward", "call", "__call__"];
 
 /** Each is run once, on head. Only the `lines` count of what it gets to. */
 async function firstRuns({ executor }: Bench, all: readonly { suspicion: Suspicion; lines: readonly Site[] }[]) {
@@ -52,6 +53,13 @@ function isHeldAgainst({ changes }: Bench, trial: Trial): boolean {
   return isAlarm(verdictOf(trial)) && (passes(trial.base) || !!changes.at(trial.head.frames.at(-1)));
 }
 
+/** The traced runs know more of how a model is used. If they held nothing against its main call, neither does this. */
+function wasJudged({ path, name, stuck }: Proposal, { models = [] }: StageResult): boolean {
+  const [owner, method = ""] = name.split(".");
+  const isMainCall = stuck?.kind === "every-use" && MAIN_CALL.includes(method);
+  return isMainCall && models.some((model) => model.path === path && model.name === owner);
+}
+
 /** `gather` hears of trials as they end, so that the deadline loses only the rest. */
 async function runTests(bench: Bench, wanted: readonly Wanted[], gather: (trials: Trial[]) => void): Promise<void> {
   const failed: Suspicion[] = [];
@@ -72,7 +80,12 @@ async function runTests(bench: Bench, wanted: readonly Wanted[], gather: (trials
 }
 
 /** Returns why some definitions got no use. */
-async function runSolved(bench: Bench, wanted: readonly Wanted[], gather: (trials: Trial[]) => void) {
+async function runSolved(
+  bench: Bench,
+  wanted: readonly Wanted[],
+  known: StageResult,
+  gather: (trials: Trial[]) => void,
+) {
   const { proposals, unsolved } = await solveFor(
     bench,
     wanted.filter(({ path }) => !isTestFile(path)),
@@ -83,7 +96,10 @@ async function runSolved(bench: Bench, wanted: readonly Wanted[], gather: (trial
       bench,
       uses.map((each) => ({ suspicion: suspicionOf(bench, each), lines: each.lines })),
     ).then((trials) => gather(trials.filter(({ head }) => passes(head)))),
-    failuresAmong(bench, proposals),
+    failuresAmong(
+      bench,
+      proposals.filter((each) => !wasJudged(each, known)),
+    ),
   ]);
   const grounded = failures.filter((each) => suspicionOf(bench, each).ground);
   const trials = await tryAll(
@@ -109,7 +125,7 @@ async function propose(
   const [byTests, bySearch]: [Trial[], Trial[]] = [[], []];
   const [tested, unsolved] = await Promise.all([
     inTime(runTests(bench, wanted, (more) => byTests.push(...more)).then(() => true)),
-    inTime(runSolved(bench, wanted, (more) => bySearch.push(...more))),
+    inTime(runSolved(bench, wanted, known, (more) => bySearch.push(...more))),
   ]);
   await store?.add(bySearch, bench.change.head);
   const trials = [...byTests, ...bySearch];

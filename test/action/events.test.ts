@@ -28,7 +28,7 @@ test("a shallow merge commit is reviewed at the pull request's own lines, with p
 
 test("the step fails when too few of the changed lines ran", async () => {
   const github = await startGitHub({ "a.py": GOOD });
-  const pull = github.openPull({ "seed.py": "import torch\n\nSEED = 1\n" });
+  const pull = github.openPull({ "seed.py": "import argparse, torch\n\nargparse.ArgumentParser().parse_args()\n" });
   const { status, log, summary } = await Job.forPull(github, pull).step({ "min-lines-run": "50" });
   expect(status, log).toBe(1);
   expect(log).toContain("::error::dgr-hook: not checked: it cannot be shown that 50%25 of the changed lines ran");

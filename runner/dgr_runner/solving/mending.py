@@ -8,7 +8,7 @@ import traceback
 from collections.abc import Iterator
 from dataclasses import replace
 
-from dgr_runner.errors.common import COMMON
+from dgr_runner.errors.common import COMMON, PRECISIONS
 from dgr_runner.errors.table import Sign
 from dgr_runner.harness.searching.suspects import Suspects
 from dgr_runner.loading.project import Project
@@ -28,6 +28,7 @@ MOST_VALUES = 16
 UNSUSPECTED = 3.0
 LARGEST_SIZE = 4096
 LARGEST_COUNT = 4
+NAMED_TYPES = {**PRECISIONS, "complex64": "complex"}
 EQUAL_SIZES = dict.fromkeys(SIZES, 8)
 
 
@@ -59,6 +60,7 @@ class Mending:
         yield from self._for_what_is_lacking(attempt, slots, words)
         yield from () if use.keeps_sizes else _other_sizes(attempt)
         yield from self._for_all_arrays(attempt, slots)
+        yield from _in_other_precisions(attempt, slots)
         is_open = [slot for slot in slots if slot.value or (slot.name in words and slot.parameter.default is None)]
         for slot in is_open[:MOST_SLOTS]:
             for rank, value in enumerate(self.values_for(slot)[:MOST_VALUES]):
@@ -168,6 +170,20 @@ def _other_sizes(attempt: Attempt) -> Iterator[Move]:
         yield from ((1 + rank / 2, use.with_sizes(**{name: other})) for rank, other in enumerate(others))
     yield 3, use.with_sizes(**EQUAL_SIZES)
     yield 3.5, use.with_sizes(side=224, length=128)
+
+
+def _in_other_precisions(attempt: Attempt, slots: list[Slot]) -> Iterator[Move]:
+    """The project may convert a whole model, or its inputs, to one that the error names."""
+    arrays = [(slot, slot.value.array) for slot in slots if slot.value and slot.value.array]
+    for dtype in [name for name, words in NAMED_TYPES.items() if re.search(words, str(attempt.error), re.IGNORECASE)]:
+        use = attempt.use
+        for slot, array in arrays:
+            use = use.with_value(slot, code_of(replace(array, dtype=dtype))) if array.dtype == "float32" else use
+        yield 0.5, use
+        if hasattr(attempt.variables.get("it"), "double"):
+            yield from (
+                (0.5, each.with_steps(attempt.step, Code(f"it.to(torch.{dtype})"))) for each in (use, attempt.use)
+            )
 
 
 def _smaller(use: Use, slots: list[Slot]) -> Use:
