@@ -10,6 +10,8 @@ import type { Trial } from "../witness/trial.ts";
 import { isAlarm, verdictOf } from "../witness/verdicts.ts";
 import { definitionsAt } from "./definitions.ts";
 
+const BY_A_MODEL = "model-";
+
 const stored = z.object({
   /** Those whose changed lines it ran. */
   definitions: z.array(z.string()),
@@ -31,8 +33,13 @@ export class WitnessStore {
   }
 
   /** The newest first. */
-  all(): Stored[] {
-    return this.files.names(this.repository).flatMap((name) => this.files.read(name, stored) ?? []);
+  all(prefix = ""): Stored[] {
+    return this.files.names(this.repository + prefix).flatMap((name) => this.files.read(name, stored) ?? []);
+  }
+
+  /** Every check asks for these, so their files' names tell them from the search's. */
+  writtenByModels(): Stored[] {
+    return this.all(BY_A_MODEL);
   }
 
   /** Those that pass, and those behind an alarm, which pass once it is mended. */
@@ -44,7 +51,8 @@ export class WitnessStore {
       const { text, test } = witness;
       const definitions = await definitionsAt(index, trial.head.reached);
       const entry = { definitions, text, test, writtenBy, claim, quote: trial.quote };
-      if (definitions.length > 0) entries.set(this.repository + digestOf([text, test]).slice(0, 32), entry);
+      if (definitions.length > 0)
+        entries.set(this.repository + (writtenBy ? BY_A_MODEL : "") + digestOf([text, test]).slice(0, 32), entry);
     }
     if (entries.size > 0) await this.files.write(entries);
   }

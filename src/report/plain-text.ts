@@ -36,12 +36,13 @@ export function usageText({ requests, remembered, tokens, estimated }: LlmUse): 
 }
 
 /** The claim is its author's, and only the runs are ours. */
-export function witnessLines({ name, writtenBy, claim, ground, before, after, patched }: WitnessRecord): string[] {
+export function witnessLines(witness: WitnessRecord): string[] {
+  const { name, writtenBy, origin, claim, ground, before, after, patched } = witness;
   return [
     ...(claim
       ? [`${writtenBy ? `${writtenBy}, a language model,` : "its author"} claims: ${claim.slice(0, LONGEST_CLAIM)}`]
       : []),
-    `before this change, the witness ${writtenBy ? "" : `${name} `}${before}`,
+    `before this change, the witness ${writtenBy || origin === "search" ? "" : `${name} `}${before}`,
     `with it, the witness ${after}`,
     ...(patched ? [`with the patch, it ${patched}`] : []),
     ...(ground

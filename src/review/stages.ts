@@ -100,8 +100,7 @@ function obstacleToWitnesses({ everything }: Change, { trace, interpreter }: Rev
 /** Most users have no such witnesses, and wait for nothing here. */
 async function withWhatModelsWrote(change: Change, options: BenchOptions, known: StageResult): Promise<StageResult> {
   if (!change.files.some(({ path }) => path.endsWith(".py"))) return known;
-  const stored = (await import("./bench.ts")).storeOf(options)?.all();
-  const written = stored?.filter(({ writtenBy }) => writtenBy) ?? [];
+  const written = (await import("./bench.ts")).storeOf(options)?.writtenByModels() ?? [];
   return written.length > 0 ? (await import("./stored.ts")).withStored(change, options, known, written) : known;
 }
 

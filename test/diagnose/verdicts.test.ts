@@ -148,7 +148,7 @@ const ROWS_OF_THE_TABLE: Record<string, [string | undefined, string, ...string[]
   ],
   loss_is_misread: [WITH_OPTIONS, edited(WITH_OPTIONS, ["item()", "itme()"]), "error runtime-error", "Net failed"],
   model_lacks_its_wrapper: [WITH_OPTIONS, edited(WITH_OPTIONS, ["[0].last", "[0].module.last"]), "Net passed"],
-  flag_is_refused: [GATED, edited(GATED, ["x = x + 1", "raise ValueError('no noise')"]), "Net passed"],
+  flag_is_refused: [GATED, edited(GATED, ["x = x + 1", "why = 'no noise'; raise ValueError(why)"]), "Net passed"],
   flag_is_refused_after_a_check_of_sizes: [
     BOUNDED,
     edited(BOUNDED, ["self.noisy = noisy", "assert not noisy, 'no noise'\n        self.noisy = noisy"]),

@@ -108,6 +108,24 @@ def prepare(steps):
   expect(unrun).not.toContain(lineOf(source(head), "x + 2"));
 });
 
+test("a new flag is not blamed for values that only passed by luck", async () => {
+  const swap = `import torch
+
+
+class Swap(torch.nn.Module):
+    def __init__(self, *axes, packed=False):
+        super().__init__()
+        self.axes, self.packed = axes, packed
+
+    def forward(self, x):
+        if self.packed:
+            return x.transpose(*self.axes).contiguous()
+        return x.transpose(*self.axes)
+`;
+  const { report } = await check(TestRepository.create({ "swap.py": "import torch\n" }, { "swap.py": swap }).root);
+  expect(report.findings).toEqual([]);
+});
+
 test.each(["np.random.randint(10) == 0", "random.uniform(0, 1) > 0.95", "random.choice(range(15)) == 11"])(
   "a broken branch behind %s is found, and no patch is offered that breaks the usual way",
   async (draw) => {

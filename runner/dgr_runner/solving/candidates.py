@@ -265,7 +265,7 @@ class Candidates:
             return []
         array = code.array
         other: Library = self._usual if array.library == "numpy" else "numpy"
-        arrays = [replace(array, library=other)]
+        arrays = [replace(array, library=other, is_foreign=not array.is_foreign)]
         arrays += [replace(array, dtype=dtype) for dtype in ("int64", "float32", "bool") if not array.fill]
         arrays += [replace(array, shape=shape) for shape in (array.shape[1:], (*array.shape, "1")) if not array.fill]
         return [*(code_of(each) for each in arrays if each != array and each.shape), holding(f"[{HOLE}]", code, code)]

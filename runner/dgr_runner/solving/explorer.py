@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 import inspect
 import itertools
 import math
@@ -10,11 +11,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
+from dgr_runner.loading.draws import called_name
 from dgr_runner.names import vocabulary
 from dgr_runner.solving.attempts import Attempt
 from dgr_runner.solving.drafts import Drafts
 from dgr_runner.solving.guards import Guards
 from dgr_runner.solving.mending import EQUAL_SIZES, Mending
+from dgr_runner.solving.units import Unit
 from dgr_runner.solving.use import SIZES, Code, Slot, Use, literal
 from dgr_runner.solving.writing import value_of
 
@@ -22,6 +25,8 @@ MOST_SLOTS = 10
 MOST_PAIRS = 12
 SEEDS = 64
 SEEDERS = {"random": "random.seed(seed)", "numpy": "np.random.seed(seed)", "torch": "torch.manual_seed(seed)"}
+# What they make holds whatever was in memory, until weights are loaded.
+UNINITIALISED = {"empty", "empty_like", "new_empty", "Tensor", "FloatTensor"}
 ABOUT_SIZES = {"shape", "size", "len", "dim", "ndim", "numel"}
 
 
@@ -112,12 +117,15 @@ class Explorer:
             *made_up[: 3 if is_absent else 6],
         ]
 
-    def laws(self, attempt: Attempt) -> Iterator[Variation]:
+    def laws(self, attempt: Attempt, unit: Unit) -> Iterator[Variation]:
         """What should hold of any use, and does not of this one."""
         use, end = attempt.use, len(attempt.use.steps)
         if use.sizes == {**use.sizes, **EQUAL_SIZES}:
             # Sizes that happen to be equal hide an axis that stands in the wrong place.
             yield Variation(replace(use.with_sizes(batch=SIZES["batch"], length=5), keeps_sizes=True), is_decisive=True)
+        calls = (node for node in ast.walk(unit.owner or unit.node) if isinstance(node, ast.Call))
+        if any(called_name(call) in UNINITIALISED for call in calls):
+            return
         result, model = attempt.variables.get("result"), attempt.variables.get("model")
         parts = {f"result[{at}]": part for at, part in enumerate(result if isinstance(result, tuple) else ())}
         for name, value in {"result": result, **parts, "model.weight": getattr(model, "weight", None)}.items():

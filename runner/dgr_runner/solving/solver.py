@@ -18,12 +18,13 @@ from dgr_runner.solving.mending import Mending
 from dgr_runner.solving.proposals import Proposals
 from dgr_runner.solving.search import search
 from dgr_runner.solving.units import Unit
-from dgr_runner.solving.use import ANY_OBJECT, Code, Use
+from dgr_runner.solving.use import ANY_OBJECT, Code, Path, Use
 from dgr_runner.solving.writing import Writer
 
 PATIENCE = 80
 PATIENCE_WITH_A_VARIATION = 24
 MOST_EXPLORED = 6
+Kinds = set[tuple[Path, str]]
 
 
 class Solver:
@@ -36,6 +37,7 @@ class Solver:
         self._candidates = Candidates(project, path, job["build"]["framework"], self.writer)
         self._drafts = Drafts(project, self._candidates, self.writer)
         self._mending = Mending(project, self._candidates, self._drafts)
+        self._likeliest: list[Kinds] = []  # of the definition in hand, as first drafted
 
     def propose_import(self, path: str, lines: set[int]) -> None:
         name = self._module.__name__
@@ -48,6 +50,7 @@ class Solver:
         for use in self._drafts.of(unit, self._module):
             if not any(each.passed for each in starts) and (attempts.has_time or not starts):
                 starts += filter(None, [attempts.make(use)])
+        self._likeliest = [_kinds(each) for each in starts]
         found = search(starts, attempts, self._mending, PATIENCE) if starts else None
         if not found or not found.best.passed:
             if unit.lines:
@@ -55,7 +58,8 @@ class Solver:
             if found and found.is_exhaustive:
                 self._propose_failure(unit, found.best, "every-use")
         elif "only" in self._job["solving"]:
-            self._proposals.add_for_trial(unit, found.best, self.writer)
+            if _has_usual_arrays(found.best):
+                self._proposals.add_for_trial(unit, found.best, self.writer)
         else:
             self._proposals.add_use(unit, found.best, is_first=True)
             self._explore(unit, found.best, attempts)
@@ -69,7 +73,7 @@ class Solver:
         for attempt in frontier:
             lines = self._open_lines(unit) | set(unit.lines if attempt is first else ())
             guards = guards_of(unit, lines, is_switched=attempt is first)
-            for variation in [*explorer.laws(attempt), *(explorer.variations(attempt, guards) if lines else ())]:
+            for variation in [*explorer.laws(attempt, unit), *(explorer.variations(attempt, guards) if lines else ())]:
                 if not attempts.has_time or not (variation.is_decisive or self._open_lines(unit)):
                     continue
                 passed = self._try(unit, attempt, variation, attempts, seen)
@@ -90,13 +94,22 @@ class Solver:
         else:
             found = search([attempt], attempts, self._mending, PATIENCE_WITH_A_VARIATION)
             best = found.best
-            if best.passed and variation.is_offered and _but_for_shapes(best) == _but_for_shapes(attempt):
+            if (
+                best.passed
+                and variation.is_offered
+                and _kinds(best) == _kinds(attempt)
+                and len(best.use.steps) == len(attempt.use.steps)
+            ):
                 # An input of another shape is no excuse if base took this one.
                 self._propose_failure(unit, attempt, "variation")
             elif not best.passed and found.is_exhaustive and best.progress > attempt.progress:
                 self._propose_failure(unit, best, "variation")
             elif not best.passed and found.is_exhaustive:
-                is_fair = variation.is_offered and not self._hangs_on_idle_value(parent, attempt, attempts)
+                # Values that the search had to stumble on may pass by luck, and new code has no base to vouch for them.
+                is_likely = any(_kinds(attempt) <= kinds for kinds in self._likeliest)
+                is_fair = (
+                    variation.is_offered and is_likely and not self._hangs_on_idle_value(parent, attempt, attempts)
+                )
                 self._propose_failure(unit, attempt, "offered-choice" if is_fair else "variation")
         if best.passed:
             self._proposals.add_use(unit, best)
@@ -113,12 +126,23 @@ class Solver:
         self, unit: Unit, attempt: Attempt, kind: Literal["every-use", "variation", "offered-choice"]
     ) -> None:
         ran_change = any(line in self._job["watch"].get(path, ()) for path, line in attempt.lines)
-        if attempt.error and ran_change and not is_excused(attempt, self._project, self._candidates.sources):
+        is_fair = kind == "every-use" or _has_usual_arrays(attempt)
+        if (
+            attempt.error
+            and ran_change
+            and is_fair
+            and not is_excused(attempt, self._project, self._candidates.sources)
+        ):
             at = self._project.frames(attempt.error.__traceback__)[-1:]
             self._proposals.add_for_trial(unit, attempt, self.writer, {"at": at, "kind": kind})
 
 
-def _but_for_shapes(attempt: Attempt) -> list[object]:
-    use = attempt.use
-    values = [(slot.path, slot.value) for slot in use.slots() if slot.value]
-    return [len(use.steps), *((path, value.array.dtype if value.array else value.text) for path, value in values)]
+def _kinds(attempt: Attempt) -> Kinds:
+    """Its made-up values, apart from the shapes of arrays."""
+    values = [(slot.path, slot.value) for slot in attempt.use.made_up_slots() if slot.value]
+    return {(path, f"{it.array.library} {it.array.dtype}" if it.array else it.text) for path, it in values}
+
+
+def _has_usual_arrays(attempt: Attempt) -> bool:
+    """Code for tensors may happen to take NumPy's arrays, and owes them nothing."""
+    return not any(slot.value.array.is_foreign for slot in attempt.use.slots() if slot.value and slot.value.array)

@@ -24,6 +24,7 @@ class Array:
     dtype: str = "float32"
     high: str = "2"
     fill: str = ""
+    is_foreign: bool = field(default=False, compare=False)  # nothing in the code asked for its library
 
 
 @dataclass(frozen=True)
