@@ -131,8 +131,7 @@ async function propose(
   const trials = [...byTests, ...bySearch];
   const result = withTrials(known, trials, await findingsOf(bench, trials, known.findings));
   const open = new Set(linesNotRun(result).map(({ path }) => path));
-  const reasons =
-    result.lines?.ran || known.models?.length ? [] : (unsolved ?? []).filter(({ path }) => open.has(path));
+  const reasons = result.lines?.ran ? [] : (unsolved ?? []).filter(({ path }) => open.has(path));
   const skipped = reasons.map(({ path, name, reason }) => ({
     check: name === path ? path : `${name} in ${path}`,
     reason,

@@ -108,7 +108,7 @@ def prepare(steps):
   expect(unrun).not.toContain(lineOf(source(head), "x + 2"));
 });
 
-test("a new flag is not blamed for values that only passed by luck", async () => {
+test("a new flag is not blamed for values that only passed by luck, or for the argument that goes with it", async () => {
   const swap = `import torch
 
 
@@ -121,6 +121,18 @@ class Swap(torch.nn.Module):
         if self.packed:
             return x.transpose(*self.axes).contiguous()
         return x.transpose(*self.axes)
+
+
+def weights_of(model, only_named=False, names=None):
+    if only_named:
+        return [dict(model.named_parameters())[name] for name in names]
+    return list(model.parameters())
+
+
+def widths(x, in_groups=False, groups=()):
+    if in_groups:
+        return x.unflatten(-1, (groups[6], -1)).shape
+    return x.shape
 `;
   const { report } = await check(TestRepository.create({ "swap.py": "import torch\n" }, { "swap.py": swap }).root);
   expect(report.findings).toEqual([]);

@@ -138,8 +138,8 @@ class Candidates:
         is_plain = any(kind in PLAIN_TYPES for kind in types) or usage.called
         if is_typed_array or (not is_plain and not is_foreign and (bool(attributes) or not is_setting)):
             rest = [*arrays[:6], *fields, *settings[:2], *arrays[6:], *fitting]
-            if name in vocabulary.WEIGHTS or not (is_typed_array or attributes) or "key" in [c.text for c in asked]:
-                return [*self._passed(owner, name), *asked, *objects, *rest]
+            if not is_typed_array or name in vocabulary.WEIGHTS or name in vocabulary.RANDOM_KEY:
+                return [*self._passed(owner, name), *objects, *asked, *rest]
             return [*self._passed(owner, name), *rest[:3], *asked, *objects, *rest[3:]]
         if is_foreign or usage.keys:
             configs = settings[:3] if name in vocabulary.CONFIG else []

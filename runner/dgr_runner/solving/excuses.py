@@ -25,6 +25,9 @@ def is_excused(attempt: Attempt, project: Project, sources: Sources) -> bool:
         for path in sources.mentioning(name):
             ran = {line for at, line in attempt.lines if at == path}
             for node in (each for each in project.nodes(path) if isinstance(each, ast.FunctionDef)):
+                # A subclass's constructor may add an attribute. One that is there and empty is not for it to fill.
+                if node.name == "__init__" and not isinstance(error, AttributeError):
+                    continue
                 if ran.isdisjoint(range(node.lineno, (node.end_lineno or 0) + 1)) and name in attributes_set_in(node):
                     return True
         return False

@@ -7,7 +7,7 @@ import itertools
 from dataclasses import dataclass
 
 from dgr_runner.loading.absent import what_is_lacking
-from dgr_runner.solving.attempts import Attempt, Attempts
+from dgr_runner.solving.attempts import Attempt, Attempts, Place
 from dgr_runner.solving.mending import Mending
 from dgr_runner.solving.use import Use
 
@@ -22,8 +22,10 @@ class Found:
     is_exhaustive: bool = False
 
 
-def search(starts: list[Attempt], attempts: Attempts, mending: Mending, patience: int) -> Found:
-    """Gives up after `patience` attempts in a row that get no further."""
+def search(
+    starts: list[Attempt], attempts: Attempts, mending: Mending, patience: int, through: Place | None = None
+) -> Found:
+    """Gives up after `patience` attempts in a row that get no further. With `through`, that line must be run."""
     order = itertools.count()
     queue: list[tuple[tuple[int, ...], float, int, Use]] = []
     failures: dict[tuple[int, ...], set[str]] = {}
@@ -45,6 +47,7 @@ def search(starts: list[Attempt], attempts: Attempts, mending: Mending, patience
         _, cost, _, use = heapq.heappop(queue)
         if not (made := attempts.make(use)):
             continue
+        made.has_entered &= through is None or through in made.lines
         in_vain += 4 if best.error and what_is_lacking(best.error) else 1
         if made.passed or made.progress > best.progress:
             best, in_vain = made, 0

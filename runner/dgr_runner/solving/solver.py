@@ -24,6 +24,7 @@ from dgr_runner.solving.writing import Writer
 PATIENCE = 80
 PATIENCE_WITH_A_VARIATION = 24
 MOST_EXPLORED = 6
+EMPTY = ("None", "()", "[]", "{}", "''", "0", "-1")
 Kinds = set[tuple[Path, str]]
 
 
@@ -92,7 +93,10 @@ class Solver:
         if attempt.passed or not (is_new or variation.is_decisive or variation.is_offered):
             best = attempt
         else:
-            found = search([attempt], attempts, self._mending, PATIENCE_WITH_A_VARIATION)
+            # Values that go around a changed line that failed do not show that it can work.
+            sites = self._project.frames(attempt.error.__traceback__)[-1:] if attempt.error else []
+            changed = [(s["path"], s["line"]) for s in sites if s["line"] in self._job["watch"].get(s["path"], ())]
+            found = search([attempt], attempts, self._mending, PATIENCE_WITH_A_VARIATION, *changed)
             best = found.best
             if (
                 best.passed
@@ -108,16 +112,19 @@ class Solver:
                 # Values that the search had to stumble on may pass by luck, and new code has no base to vouch for them.
                 is_likely = any(_kinds(attempt) <= kinds for kinds in self._likeliest)
                 is_fair = (
-                    variation.is_offered and is_likely and not self._hangs_on_idle_value(parent, attempt, attempts)
+                    variation.is_offered and is_likely and not self._needs_another_value(parent, attempt, attempts)
                 )
                 self._propose_failure(unit, attempt, "offered-choice" if is_fair else "variation")
         if best.passed:
             self._proposals.add_use(unit, best)
         return best if best.passed else None
 
-    def _hangs_on_idle_value(self, passed: Attempt, failed: Attempt, attempts: Attempts) -> bool:
-        """A value that made no difference without the choice was never shown to be a fair one."""
+    def _needs_another_value(self, passed: Attempt, failed: Attempt, attempts: Attempts) -> bool:
+        """A choice may need an argument that was left empty, or one that made no difference without it."""
         words = Suspects(self._project).of(failed.error)
+        defaults = [slot.parameter.default for slot in failed.use.slots() if not slot.value and slot.name in words]
+        if "None" in str(failed.error) or any(repr(default) in EMPTY for default in defaults):
+            return True
         slots = [slot for slot in passed.use.made_up_slots() if slot.name in words]
         controls = (attempts.make(passed.use.with_value(slot, ANY_OBJECT)) for slot in slots)
         return any(not control or control.passed for control in controls)
