@@ -52,7 +52,7 @@ test("one private process serves many reviews, each with its own variables, unti
   expect(await residents.become(1)).toEqual(first);
 
   // A review that loses it goes on by itself.
-  const slow = change(net("8 + 0 * sum(range(10**7))"));
+  const slow = change(net("8 + 0 * sum(range(4 * 10**7))"));
   const verdict = statusIn(slow, residents.env);
   await residents.become(2);
   expect((await dgrHook(repository.root, ["daemon", "stop"], residents.env)).stdout).toContain("Stopped");

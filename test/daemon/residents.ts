@@ -29,7 +29,7 @@ export class Residents {
   }
 
   async become(count: number): Promise<number[]> {
-    await expect.poll(() => this.processes().length, { timeout: 90_000, interval: 200 }).toBe(count);
+    await expect.poll(() => this.processes().length, { timeout: 90_000, interval: 50 }).toBe(count);
     return this.processes();
   }
 }
