@@ -1,4 +1,4 @@
-"""The shape of what is recorded. src/api/database/facts.ts describes each field."""
+"""The shape of what is recorded. src/values/database/facts.ts describes each field."""
 
 from __future__ import annotations
 

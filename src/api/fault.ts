@@ -1,8 +1,8 @@
 import type { apiRules } from "../finding/rules/api.ts";
 import type { PlainNode } from "../python/plain-tree.ts";
 import type { Splice } from "../source/edits.ts";
-import type { History } from "./database/api.ts";
-import type { Place } from "./values/value.ts";
+import type { History } from "../values/database/api.ts";
+import type { Place } from "../values/value.ts";
 
 /** Splices of the faulty file, or of the one that `path` names. */
 export type Patch = (Splice & { path?: string })[];

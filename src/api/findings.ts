@@ -2,9 +2,9 @@ import type { FileChange } from "../change/change.ts";
 import { type Edit, type Finding, type Location, SEVERITIES } from "../finding/finding.ts";
 import { lineInBase } from "../source/hunks.ts";
 import { addTo } from "../support/collections.ts";
+import type { Place } from "../values/value.ts";
 import { lineOf } from "./introduced.ts";
 import type { Verdict } from "./judge.ts";
-import type { Place } from "./values/value.ts";
 
 const LONGEST_CAUSE = 4;
 const REPEATS_TO_MERGE = 3;

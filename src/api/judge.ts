@@ -1,12 +1,12 @@
 import type { Severity } from "../finding/finding.ts";
 import type { SourceFile } from "../python/source-file.ts";
+import { Api } from "../values/database/api.ts";
+import type { Database } from "../values/database/library.ts";
+import { Evaluator } from "../values/evaluator.ts";
+import type { Project } from "../values/project.ts";
 import { checkFile, identityOf } from "./checks/file.ts";
-import { Api } from "./database/api.ts";
-import type { Database } from "./database/library.ts";
 import type { Fault } from "./fault.ts";
-import type { Project } from "./project.ts";
 import { type Target, targetOf, type Versions } from "./targets.ts";
-import { Evaluator } from "./values/evaluator.ts";
 
 /** A fault, weighed against the versions that the project uses. */
 export interface Verdict {

@@ -1,9 +1,9 @@
 import MiniSearch from "minisearch";
-import { Api } from "./database/api.ts";
-import type { Entry } from "./database/facts.ts";
-import { Database, libraryOf } from "./database/library.ts";
-import { allMigrations, type Migration, migrationsFor } from "./database/migrations.ts";
-import { describeSignatures } from "./signatures.ts";
+import { Api } from "../values/database/api.ts";
+import type { Entry } from "../values/database/facts.ts";
+import { Database, libraryOf } from "../values/database/library.ts";
+import { allMigrations, type Migration, migrationsFor } from "../values/database/migrations.ts";
+import { describeSignatures } from "../values/signatures.ts";
 import { targetOf } from "./targets.ts";
 
 const SHORT_NAMES: Record<string, string> = {

@@ -7,7 +7,7 @@ import type { PlainNode } from "../python/plain-tree.ts";
 import { isInstalledPath } from "../source/file-kinds.ts";
 import { hunksAround } from "../source/hunks.ts";
 import { holdsWordOf } from "../support/text-search.ts";
-import type { Project } from "./project.ts";
+import type { Project } from "../values/project.ts";
 import { pinOf } from "./targets.ts";
 
 const MOST_DEPENDENTS = 30;

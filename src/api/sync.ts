@@ -4,7 +4,7 @@ import { execa } from "execa";
 import type { Interpreter } from "../environment/interpreter.ts";
 import { UserError } from "../support/errors.ts";
 import { cacheFolder, packageRoot } from "../support/locations.ts";
-import { Database, syncedFolder } from "./database/library.ts";
+import { Database, syncedFolder } from "../values/database/library.ts";
 import { lookUp, withoutLocalPart } from "./targets.ts";
 
 const LONGEST_MILLISECONDS = 15 * 60 * 1000;

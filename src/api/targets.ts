@@ -1,7 +1,7 @@
 import { satisfies } from "@renovatebot/pep440";
 import type { Pin, Pins } from "../environment/pins.ts";
 import { compareVersions, isPrerelease, versionNumbers } from "../environment/pins-version.ts";
-import type { Database } from "./database/library.ts";
+import type { Database } from "../values/database/library.ts";
 
 /** The releases of one library against which code is judged. */
 export interface Target {

@@ -1,11 +1,12 @@
 /** Which of the project's functions a call runs. */
-import { ancestry } from "../api/values/classes.ts";
-import type { Evaluator } from "../api/values/evaluator.ts";
-import { type Place, type ProjectInstance, TORCH_MODULE, type Value } from "../api/values/value.ts";
+
 import { bindingsOf, decoratorNames } from "../python/names.ts";
 import type { PlainNode } from "../python/plain-tree.ts";
 import { scopeOf } from "../python/scopes.ts";
 import { fileOf } from "../python/source-file.ts";
+import { ancestry } from "../values/classes.ts";
+import type { Evaluator } from "../values/evaluator.ts";
+import { type Place, type ProjectInstance, TORCH_MODULE, type Value } from "../values/value.ts";
 import { nameOf } from "./earlier.ts";
 import { mayBeLibrary } from "./exports.ts";
 import type { Fault } from "./fault.ts";

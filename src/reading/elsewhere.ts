@@ -1,11 +1,12 @@
 /** Searches the rest of the project for what would put a member right: a subclass, or a store from outside. */
-import { ancestry } from "../api/values/classes.ts";
-import type { Evaluator } from "../api/values/evaluator.ts";
-import type { Place } from "../api/values/value.ts";
+
 import { argumentsOf, calledName } from "../python/call-arguments.ts";
 import { literalOf } from "../python/constants.ts";
 import type { PlainNode } from "../python/plain-tree.ts";
 import type { SourceFile } from "../python/source-file.ts";
+import { ancestry } from "../values/classes.ts";
+import type { Evaluator } from "../values/evaluator.ts";
+import type { Place } from "../values/value.ts";
 import { nameOf } from "./earlier.ts";
 import type { Fault } from "./fault.ts";
 import { mayHave, membersOf, prefixOf, projectAncestry, registeredName } from "./members.ts";

@@ -1,12 +1,13 @@
 /** Which names a module has, its star imports included. */
-import type { Evaluator } from "../api/values/evaluator.ts";
-import { importedModule } from "../api/values/modules.ts";
+
 import type { Tree } from "../change/tree.ts";
 import { resolveModule } from "../python/module-paths.ts";
 import { bindingsOf } from "../python/names.ts";
 import type { PlainNode } from "../python/plain-tree.ts";
 import type { SourceFile } from "../python/source-file.ts";
 import { isNotebookPath } from "../source/file-kinds.ts";
+import type { Evaluator } from "../values/evaluator.ts";
+import { importedModule } from "../values/modules.ts";
 
 /** `doubt` says why a name may be there all the same. */
 export type Presence = "present" | "absent" | { doubt: string };

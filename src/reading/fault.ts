@@ -1,10 +1,10 @@
-import type { Evaluator } from "../api/values/evaluator.ts";
-import type { ProjectInstance } from "../api/values/value.ts";
 import type { Severity } from "../finding/finding.ts";
 import type { readingRules } from "../finding/rules/reading.ts";
 import type { FileSplice } from "../python/edits.ts";
 import type { PlainNode } from "../python/plain-tree.ts";
 import type { SourceFile } from "../python/source-file.ts";
+import type { Evaluator } from "../values/evaluator.ts";
+import type { ProjectInstance } from "../values/value.ts";
 import type { Gone } from "./gone.ts";
 
 /** What a check may ask about one side of a change. */

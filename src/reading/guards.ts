@@ -1,7 +1,7 @@
-import { isGuarded } from "../api/guards.ts";
 import type { PlainNode } from "../python/plain-tree.ts";
 import { fileOf } from "../python/source-file.ts";
 import { remembering } from "../support/collections.ts";
+import { isGuarded } from "../values/guards.ts";
 
 const SILENCED =
   /#\s*(noqa(?!:)|noqa:.*\bF(82\d|841|40[15])|type:\s*ignore|pylint:\s*disable=.*(undefined|no-member))/i;

@@ -1,13 +1,14 @@
 /** Which attributes the project's classes give their instances. */
-import { libraryOf } from "../api/database/library.ts";
-import { ancestry } from "../api/values/classes.ts";
-import type { Evaluator } from "../api/values/evaluator.ts";
-import type { Place } from "../api/values/value.ts";
+
 import { argumentsOf, calledName } from "../python/call-arguments.ts";
 import { literalOf } from "../python/constants.ts";
 import { decoratorNames, usesOf } from "../python/names.ts";
 import type { PlainNode } from "../python/plain-tree.ts";
 import { fileOf } from "../python/source-file.ts";
+import { ancestry } from "../values/classes.ts";
+import { libraryOf } from "../values/database/library.ts";
+import type { Evaluator } from "../values/evaluator.ts";
+import type { Place } from "../values/value.ts";
 
 export interface Members {
   /** Each name with the first place that sets it. */

@@ -1,6 +1,5 @@
 /** Which files a change can break, and which of them are deep-learning code. */
 import { posix } from "node:path";
-import type { Project } from "../api/project.ts";
 import { resolveModule } from "../python/module-paths.ts";
 import { joinedName } from "../python/names.ts";
 import type { PlainNode } from "../python/plain-tree.ts";
@@ -9,6 +8,7 @@ import { FRAMEWORKS } from "../select/frameworks.ts";
 import { isInstalledPath } from "../source/file-kinds.ts";
 import { holdsWordOf } from "../support/text-search.ts";
 import { flatMapInTurns } from "../support/turns.ts";
+import type { Project } from "../values/project.ts";
 import { writtenParameters } from "./checks/calls.ts";
 import { nameOf } from "./earlier.ts";
 import { membersOf } from "./members.ts";

@@ -1,8 +1,9 @@
 /** Whether an expression is a tuple, and how long. */
-import type { Evaluator } from "../api/values/evaluator.ts";
+
 import { bindingsOf } from "../python/names.ts";
 import type { PlainNode } from "../python/plain-tree.ts";
 import { fileOf } from "../python/source-file.ts";
+import type { Evaluator } from "../values/evaluator.ts";
 import { type Callee, calleeAt } from "./callees.ts";
 import { nameOf } from "./earlier.ts";
 

@@ -1,7 +1,7 @@
-import type { Api } from "../api/database/api.ts";
-import type { Project } from "../api/project.ts";
-import { Evaluator } from "../api/values/evaluator.ts";
 import type { SourceFile } from "../python/source-file.ts";
+import type { Api } from "../values/database/api.ts";
+import { Evaluator } from "../values/evaluator.ts";
+import type { Project } from "../values/project.ts";
 import { checkFile } from "./checks/file.ts";
 import type { Fault, Reader } from "./fault.ts";
 import { Gone } from "./gone.ts";

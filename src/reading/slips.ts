@@ -1,4 +1,4 @@
-import { type Nearest, nearest } from "../api/repair/nearest.ts";
+import { type Nearest, nearest } from "../support/nearest.ts";
 
 /** What a name was meant to be. A longer word, as `scaler` is beside `scale`, names another thing; a plural may not. */
 export function slipOf(name: string, candidates: readonly string[]): Nearest {

@@ -12,7 +12,7 @@ import { buildOf, compare } from "../trace/compare.ts";
 import { keyOf } from "../trace/coverage.ts";
 import { passed, type Run, type Step, type Trace } from "../trace/protocol.ts";
 import { Tracer, type TracerOptions } from "../trace/tracer.ts";
-import { resultsOf } from "./models-results.ts";
+import { resultsOf } from "./models/results.ts";
 
 const MOST_RUNS = 12;
 

@@ -58,7 +58,7 @@ async function runStages(change: Change, options: ReviewOptions): Promise<StageR
   });
   // This one has findings to put into words after the deadline, and so cuts off its own parts.
   const models = await runStage("models", options, async () => {
-    const { checkModels } = await import("./models.ts");
+    const { checkModels } = await import("./models/stage.ts");
     return checkModels(readable, options, findingsOf([syntax, apis, reading]));
   });
   return [syntax, apis, reading, models];

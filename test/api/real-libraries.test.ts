@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import { execa } from "execa";
 import { expect, test } from "vitest";
-import { allMigrations } from "../../src/api/database/migrations.ts";
 import { packageRoot } from "../../src/support/locations.ts";
+import { allMigrations } from "../../src/values/database/migrations.ts";
 import { testPython } from "../support/python.ts";
 import { temporaryFolder } from "../support/repository.ts";
 import { CONFLICTS } from "./conflicts.ts";

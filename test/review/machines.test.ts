@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test } from "vitest";
-import { unusedGpu } from "../../src/review/models-results.ts";
+import { unusedGpu } from "../../src/review/models/results.ts";
 import { runnerEnvironment } from "../../src/trace/runner-process.ts";
 import { run } from "../../src/trace/schema/replies.ts";
 import { edited, net, patchIn, reviewOf } from "../support/models.ts";

@@ -1,14 +1,14 @@
 import { argumentsOf, type CallArguments } from "../../python/call-arguments.ts";
 import { after, replace } from "../../python/edits.ts";
-import type { Entry } from "../database/facts.ts";
-import { libraryOf } from "../database/library.ts";
-import { migrationsFor } from "../database/migrations.ts";
+import { nearest } from "../../support/nearest.ts";
+import type { Entry } from "../../values/database/facts.ts";
+import { libraryOf } from "../../values/database/library.ts";
+import { migrationsFor } from "../../values/database/migrations.ts";
+import type { Evaluator } from "../../values/evaluator.ts";
+import { fits } from "../../values/signatures.ts";
+import { isArray, type LibraryScope, type Place, TENSOR, type Value } from "../../values/value.ts";
 import { type Fault, type Patch, patchedByProject } from "../fault.ts";
 import { adviceOf, rewriteCall } from "../repair/migrate.ts";
-import { nearest } from "../repair/nearest.ts";
-import { fits } from "../signatures.ts";
-import type { Evaluator } from "../values/evaluator.ts";
-import { isArray, type LibraryScope, type Place, TENSOR, type Value } from "../values/value.ts";
 
 const STATELESS_LAYER =
   /^torch\.nn\.(\w*(LU\d?|Loss)|(Log)?(Sigmoid|Softmax)|Tanh|Mish|Softplus|Hardswish|Flatten|Dropout(\dd)?)$/;

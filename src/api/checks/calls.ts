@@ -1,16 +1,16 @@
 import { argumentsOf, calleeOf } from "../../python/call-arguments.ts";
-import type { Api } from "../database/api.ts";
-import type { Entry } from "../database/facts.ts";
-import { libraryOf } from "../database/library.ts";
-import { migrationsFor, synonyms } from "../database/migrations.ts";
+import { didYouMean, nearest } from "../../support/nearest.ts";
+import type { Api } from "../../values/database/api.ts";
+import type { Entry } from "../../values/database/facts.ts";
+import { libraryOf } from "../../values/database/library.ts";
+import { migrationsFor, synonyms } from "../../values/database/migrations.ts";
+import type { Evaluator } from "../../values/evaluator.ts";
+import { calledFunction } from "../../values/library-values.ts";
+import { describeSignatures, fits, type Match, matchCall, mismatches } from "../../values/signatures.ts";
+import { isArrayScope, type LibraryFunction, type Place } from "../../values/value.ts";
 import { definedByProject, describeHistory, type Fault, patchedByProject } from "../fault.ts";
 import { freeKeywords, keywordPatches, type Misfit, placementPatches } from "../repair/arguments.ts";
 import { adviceOf, isAbout } from "../repair/migrate.ts";
-import { didYouMean, nearest } from "../repair/nearest.ts";
-import { describeSignatures, fits, type Match, matchCall, mismatches } from "../signatures.ts";
-import type { Evaluator } from "../values/evaluator.ts";
-import { calledFunction } from "../values/library-values.ts";
-import { isArrayScope, type LibraryFunction, type Place } from "../values/value.ts";
 
 /** A call of a library's function, laid against the overload that comes nearest. */
 export interface LibraryCall extends Place {

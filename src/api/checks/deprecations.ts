@@ -1,8 +1,8 @@
-import type { Api } from "../database/api.ts";
-import type { Entry } from "../database/facts.ts";
-import { libraryOf } from "../database/library.ts";
+import type { Api } from "../../values/database/api.ts";
+import type { Entry } from "../../values/database/facts.ts";
+import { libraryOf } from "../../values/database/library.ts";
+import type { Place } from "../../values/value.ts";
 import type { Fault } from "../fault.ts";
-import type { Place } from "../values/value.ts";
 
 export function deprecation(api: Api, place: Place, name: string, entry: Entry): Fault[] {
   const isBuilt = entry.kind === "class" && entry.to && place.node.parent?.field === "function";

@@ -1,9 +1,9 @@
 import type { PlainNode } from "../../python/plain-tree.ts";
 import type { SourceFile } from "../../python/source-file.ts";
 import { flatMapInTurns } from "../../support/turns.ts";
+import type { Evaluator } from "../../values/evaluator.ts";
+import { isGuarded } from "../../values/guards.ts";
 import type { Fault } from "../fault.ts";
-import { isGuarded } from "../guards.ts";
-import type { Evaluator } from "../values/evaluator.ts";
 import { checkCallable, checkEntered, checkSubscript } from "./callability.ts";
 import { checkArguments, libraryCall } from "./calls.ts";
 import { checkConstraints } from "./constraints/check.ts";

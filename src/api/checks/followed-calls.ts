@@ -1,9 +1,9 @@
 import type { PlainNode } from "../../python/plain-tree.ts";
 import { scopeOf } from "../../python/scopes.ts";
+import { Evaluator } from "../../values/evaluator.ts";
+import { passedArguments } from "../../values/functions.ts";
+import type { Place, Value } from "../../values/value.ts";
 import type { Fault } from "../fault.ts";
-import { Evaluator } from "../values/evaluator.ts";
-import { passedArguments } from "../values/functions.ts";
-import type { Place, Value } from "../values/value.ts";
 import { libraryCall } from "./calls.ts";
 import { checkConstraints } from "./constraints/check.ts";
 import { checkOptions } from "./options.ts";

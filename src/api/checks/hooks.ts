@@ -2,12 +2,12 @@ import { compareVersions } from "../../environment/pins-version.ts";
 import { after, before, indentOf, replace } from "../../python/edits.ts";
 import type { PlainNode } from "../../python/plain-tree.ts";
 import { referencesTo } from "../../python/source-file.ts";
-import { libraryOf } from "../database/library.ts";
+import { ancestry, libraryBases } from "../../values/classes.ts";
+import { libraryOf } from "../../values/database/library.ts";
+import type { Evaluator } from "../../values/evaluator.ts";
+import { parametersOf } from "../../values/signatures.ts";
+import { type Place, TORCH_MODULE } from "../../values/value.ts";
 import type { Fault, Patch } from "../fault.ts";
-import { parametersOf } from "../signatures.ts";
-import { ancestry, libraryBases } from "../values/classes.ts";
-import type { Evaluator } from "../values/evaluator.ts";
-import { type Place, TORCH_MODULE } from "../values/value.ts";
 import { hookMisfit, LIGHTNING_HOOK } from "./lightning-hooks.ts";
 
 /** Methods that a library calls with more arguments than it used to, in the order in which it added them. */

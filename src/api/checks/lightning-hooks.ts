@@ -2,8 +2,8 @@ import { after, removeItem } from "../../python/edits.ts";
 import { decoratorNames } from "../../python/names.ts";
 import type { PlainNode } from "../../python/plain-tree.ts";
 import { referencesTo, type SourceFile } from "../../python/source-file.ts";
+import type { Parameters } from "../../values/signatures.ts";
 import type { Patch } from "../fault.ts";
-import type { Parameters } from "../signatures.ts";
 
 /** The methods that Lightning 2 calls with just the arguments that it declares. */
 export const LIGHTNING_HOOK = /^(on_\w+|setup|teardown|optimizer_(step|zero_grad)|lr_scheduler_step)$/;

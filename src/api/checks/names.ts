@@ -1,15 +1,15 @@
 import { callOf } from "../../python/call-arguments.ts";
 import type { PlainNode } from "../../python/plain-tree.ts";
 import type { SourceFile } from "../../python/source-file.ts";
-import { libraryOf } from "../database/library.ts";
-import { migrationsFor } from "../database/migrations.ts";
+import { didYouMean, nearest } from "../../support/nearest.ts";
+import { libraryBases, mayDefine } from "../../values/classes.ts";
+import { libraryOf } from "../../values/database/library.ts";
+import { migrationsFor } from "../../values/database/migrations.ts";
+import type { Evaluator } from "../../values/evaluator.ts";
+import { type Instance, isArrayScope, type LibraryScope, type Place, type Value } from "../../values/value.ts";
 import { definedByProject, describeHistory, type Fault, type Patch, patchedByProject } from "../fault.ts";
 import { adviceOf } from "../repair/migrate.ts";
 import { attributePatches, elsewhere, type Missing, memberOfMissing, suggestions } from "../repair/names.ts";
-import { didYouMean, nearest } from "../repair/nearest.ts";
-import { libraryBases, mayDefine } from "../values/classes.ts";
-import type { Evaluator } from "../values/evaluator.ts";
-import { type Instance, isArrayScope, type LibraryScope, type Place, type Value } from "../values/value.ts";
 import { deprecation } from "./deprecations.ts";
 
 type Owner = LibraryScope | Instance;

@@ -1,13 +1,12 @@
 import { argumentsOf } from "../../python/call-arguments.ts";
 import { pythonLiteral } from "../../python/constants.ts";
 import type { PlainNode } from "../../python/plain-tree.ts";
-import { migrationsFor, synonyms } from "../database/migrations.ts";
+import { didYouMean, nearest } from "../../support/nearest.ts";
+import { migrationsFor, synonyms } from "../../values/database/migrations.ts";
+import type { Evaluator } from "../../values/evaluator.ts";
 import { describeHistory, type Excuse, type Fault, type Patch, reassigned } from "../fault.ts";
 import { rewriteKeyword } from "../repair/migrate.ts";
-import { didYouMean, nearest } from "../repair/nearest.ts";
 import { rewriteConstant } from "../repair/writing.ts";
-
-import type { Evaluator } from "../values/evaluator.ts";
 import { faultOfCall, type LibraryCall, listed } from "./calls.ts";
 
 // Keras looks a string up among the project's registered objects too.

@@ -1,13 +1,13 @@
 import { argumentsOf, type Keyword } from "../../python/call-arguments.ts";
 import { after, appendItem, before, removeItem } from "../../python/edits.ts";
 import type { PlainNode } from "../../python/plain-tree.ts";
-import type { Entry } from "../database/facts.ts";
-import { type Migration, synonyms } from "../database/migrations.ts";
+import { nearest, spelledOut } from "../../support/nearest.ts";
+import type { Entry } from "../../values/database/facts.ts";
+import { type Migration, synonyms } from "../../values/database/migrations.ts";
+import { type Match, matchCall, mismatches, type Parameter } from "../../values/signatures.ts";
+import type { Place } from "../../values/value.ts";
 import type { Patch } from "../fault.ts";
-import { type Match, matchCall, mismatches, type Parameter } from "../signatures.ts";
-import type { Place } from "../values/value.ts";
 import { isAbout, renameKeyword, rewriteCall, rewriteKeyword } from "./migrate.ts";
-import { nearest, spelledOut } from "./nearest.ts";
 
 /** A call that does not fit its function. */
 export interface Misfit {

@@ -1,7 +1,7 @@
 import type { Tree } from "../../change/tree.ts";
 import { hunksBetween, splitLines } from "../../source/hunks.ts";
+import type { Place } from "../../values/value.ts";
 import type { BaseValue, BaseValues } from "../fault.ts";
-import type { Place } from "../values/value.ts";
 
 const NUMBER = /(?<![\w.])\d[\d_]*(?:\.\d*)?(?:e[-+]?\d+)?/g;
 

@@ -4,10 +4,10 @@ import { possibleNames } from "../../python/names.ts";
 import type { PlainNode } from "../../python/plain-tree.ts";
 import { scopeOf } from "../../python/scopes.ts";
 import { referencesTo } from "../../python/source-file.ts";
-import type { Migration } from "../database/migrations.ts";
+import type { Migration } from "../../values/database/migrations.ts";
+import { matchSignature, mismatches } from "../../values/signatures.ts";
+import type { Place } from "../../values/value.ts";
 import type { Patch } from "../fault.ts";
-import { matchSignature, mismatches } from "../signatures.ts";
-import type { Place } from "../values/value.ts";
 import { write } from "./writing.ts";
 
 type Parts = Map<string, PlainNode | string>;

@@ -3,12 +3,12 @@ import { after, indentOf, removeItem, replace } from "../../python/edits.ts";
 import type { PlainNode } from "../../python/plain-tree.ts";
 import type { Binding } from "../../python/scopes.ts";
 import { referencesTo, type SourceFile } from "../../python/source-file.ts";
-import type { Api } from "../database/api.ts";
-import { type Migration, migrationsFor } from "../database/migrations.ts";
+import { nearest } from "../../support/nearest.ts";
+import type { Api } from "../../values/database/api.ts";
+import { type Migration, migrationsFor } from "../../values/database/migrations.ts";
+import { isArrayScope, type Place } from "../../values/value.ts";
 import type { Patch } from "../fault.ts";
-import { isArrayScope, type Place } from "../values/value.ts";
 import { rewriteAttribute, rewriteCall } from "./migrate.ts";
-import { nearest } from "./nearest.ts";
 import { write } from "./writing.ts";
 
 const LIGHTNING_HOMES = ["callbacks", "loggers", "strategies", "profilers", "plugins", "utilities"];

@@ -1,7 +1,7 @@
 import { type FileSplice, replace } from "../../python/edits.ts";
 import { LIBRARY_NAMES, spelling } from "../../python/spelling.ts";
+import type { Place, Value } from "../../values/value.ts";
 import type { Patch } from "../fault.ts";
-import type { Place, Value } from "../values/value.ts";
 
 /** Gives another value to a constant that comes from one literal, wherever that stands. */
 export function rewriteConstant(known: Value | undefined, value: string | number | undefined): Patch[] {

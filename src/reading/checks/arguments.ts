@@ -1,9 +1,10 @@
 /** Arguments that fit their function, and do not get where they were meant to. */
-import { matchSignature } from "../../api/signatures.ts";
+
 import { argumentsOf } from "../../python/call-arguments.ts";
 import { replace } from "../../python/edits.ts";
 import type { PlainNode } from "../../python/plain-tree.ts";
 import type { SourceFile } from "../../python/source-file.ts";
+import { matchSignature } from "../../values/signatures.ts";
 import { calleeAt } from "../callees.ts";
 import { titleOf } from "../earlier.ts";
 import type { Fault, Reader } from "../fault.ts";

@@ -1,9 +1,9 @@
-import { didYouMean } from "../../api/repair/nearest.ts";
 import { calledName } from "../../python/call-arguments.ts";
 import { literalOf } from "../../python/constants.ts";
 import { type FileSplice, replace, statementAfter } from "../../python/edits.ts";
 import type { PlainNode } from "../../python/plain-tree.ts";
 import type { SourceFile } from "../../python/source-file.ts";
+import { didYouMean } from "../../support/nearest.ts";
 import { isOnlyAnnotated, sourcesOf } from "../callees.ts";
 import { counterpart, nameOf, renamedTo } from "../earlier.ts";
 import type { Fault, Reader } from "../fault.ts";

@@ -1,12 +1,12 @@
-import { didYouMean } from "../../api/repair/nearest.ts";
-import { type Match, matchSignature, mismatches } from "../../api/signatures.ts";
-import { ancestry } from "../../api/values/classes.ts";
-import type { Evaluator } from "../../api/values/evaluator.ts";
 import { argumentsOf } from "../../python/call-arguments.ts";
 import { replace } from "../../python/edits.ts";
 import { decoratorNames, decoratorsOn } from "../../python/names.ts";
 import type { PlainNode } from "../../python/plain-tree.ts";
 import { fileOf, type SourceFile } from "../../python/source-file.ts";
+import { didYouMean } from "../../support/nearest.ts";
+import { ancestry } from "../../values/classes.ts";
+import type { Evaluator } from "../../values/evaluator.ts";
+import { type Match, matchSignature, mismatches } from "../../values/signatures.ts";
 import { type Callee, calleeAt, isPlainClass, sourcesOf } from "../callees.ts";
 import { counterpart, freshNames, renamedTo, titleOf } from "../earlier.ts";
 import type { Fault, Reader } from "../fault.ts";

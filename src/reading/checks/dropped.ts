@@ -1,6 +1,5 @@
 /** Results that are computed and go nowhere. */
 
-import { isArray } from "../../api/values/value.ts";
 import { argumentsOf, calledName, receiverOf } from "../../python/call-arguments.ts";
 import { before } from "../../python/edits.ts";
 import { bindingsOf, isNamed, isRead } from "../../python/names.ts";
@@ -9,6 +8,7 @@ import { scopeOf } from "../../python/scopes.ts";
 import { referencesTo, type SourceFile } from "../../python/source-file.ts";
 import { suggests } from "../../python/vocabulary.ts";
 import { remembering } from "../../support/collections.ts";
+import { isArray } from "../../values/value.ts";
 import { counterpart, nameOf, titleOf } from "../earlier.ts";
 import type { Fault, Reader } from "../fault.ts";
 

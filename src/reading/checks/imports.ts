@@ -1,13 +1,13 @@
 /** Names that a file takes from another of the project's files. */
 import { posix } from "node:path";
-import { didYouMean } from "../../api/repair/nearest.ts";
-import { libraryRoot } from "../../api/values/modules.ts";
 import { replace } from "../../python/edits.ts";
 import { resolveModule } from "../../python/module-paths.ts";
 import { joinedName, usesOf } from "../../python/names.ts";
 import type { PlainNode } from "../../python/plain-tree.ts";
 import type { Binding } from "../../python/scopes.ts";
 import type { SourceFile } from "../../python/source-file.ts";
+import { didYouMean } from "../../support/nearest.ts";
+import { libraryRoot } from "../../values/modules.ts";
 import { freshNames, renamedTo } from "../earlier.ts";
 import { moduleFile, presenceIn, starredFiles } from "../exports.ts";
 import type { Fault, Reader } from "../fault.ts";

@@ -1,4 +1,3 @@
-import { didYouMean } from "../../api/repair/nearest.ts";
 import { type FileSplice, replace } from "../../python/edits.ts";
 import { isRead } from "../../python/names.ts";
 import type { PlainNode } from "../../python/plain-tree.ts";
@@ -6,6 +5,7 @@ import { type Binding, scopeOf } from "../../python/scopes.ts";
 import type { SourceFile } from "../../python/source-file.ts";
 import { isNotebookPath } from "../../source/file-kinds.ts";
 import { remembering } from "../../support/collections.ts";
+import { didYouMean } from "../../support/nearest.ts";
 import { isPredefined } from "../builtins.ts";
 import { counterpart, freshNames, renamedTo } from "../earlier.ts";
 import { presenceIn, starredFiles } from "../exports.ts";

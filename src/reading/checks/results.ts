@@ -1,11 +1,12 @@
 /** Uses of a result that do not fit what the project's function returns. */
-import { isArray, TENSOR } from "../../api/values/value.ts";
+
 import { calledName } from "../../python/call-arguments.ts";
 import { type FileSplice, replace } from "../../python/edits.ts";
 import { bindingsOf, usesOf } from "../../python/names.ts";
 import type { PlainNode } from "../../python/plain-tree.ts";
 import { scopeOf } from "../../python/scopes.ts";
 import { fileOf, type SourceFile } from "../../python/source-file.ts";
+import { isArray, TENSOR } from "../../values/value.ts";
 import { type Callee, sourcesOf } from "../callees.ts";
 import { counterpart, titleOf } from "../earlier.ts";
 import type { Fault, Reader } from "../fault.ts";

@@ -3,8 +3,8 @@ import type { Constant } from "../../../python/constants.ts";
 import { after, before, removeItem } from "../../../python/edits.ts";
 import type { PlainNode } from "../../../python/plain-tree.ts";
 import type { SourceFile } from "../../../python/source-file.ts";
+import type { Value } from "../../../values/value.ts";
 import type { BaseValues, Patch } from "../../fault.ts";
-import type { Value } from "../../values/value.ts";
 
 /** What a rule can ask about one call. Parameters are named as in the library's signature. */
 export interface Inspection {

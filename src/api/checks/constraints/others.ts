@@ -1,9 +1,9 @@
 import { appendItem, replace } from "../../../python/edits.ts";
 import { spelling } from "../../../python/spelling.ts";
+import { isArray } from "../../../values/value.ts";
 import { gathered } from "../../repair/arguments.ts";
 import { renameKeyword } from "../../repair/migrate.ts";
 import { rewriteConstant, write } from "../../repair/writing.ts";
-import { isArray } from "../../values/value.ts";
 import { divisible } from "./divisibility.ts";
 import { type Constraint, dropping, hasKeyword, type Inspection, isList, unpacked } from "./inspection.ts";
 

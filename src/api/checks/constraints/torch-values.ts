@@ -1,9 +1,9 @@
 import { appendItem, replace } from "../../../python/edits.ts";
 import type { PlainNode } from "../../../python/plain-tree.ts";
+import { nearest } from "../../../support/nearest.ts";
+import { isArray } from "../../../values/value.ts";
 import { renameKeyword } from "../../repair/migrate.ts";
-import { nearest } from "../../repair/nearest.ts";
 import { rewriteConstant, write } from "../../repair/writing.ts";
-import { isArray } from "../../values/value.ts";
 import { type Constraint, hasKeyword, type Inspection, unpacked, wrapped } from "./inspection.ts";
 
 const TENSOR_TYPES: Record<string, string> = {

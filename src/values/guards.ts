@@ -1,7 +1,7 @@
 import type { PlainNode } from "../python/plain-tree.ts";
 import { referencesTo, type SourceFile } from "../python/source-file.ts";
 import { remembering } from "../support/collections.ts";
-import { decoratorsOf } from "./values/functions.ts";
+import { decoratorsOf } from "./functions.ts";
 
 const LIBRARY = "(torch|pt|tv|torchvision|np|numpy|tf|tensorflow|keras|jax|flax|pl|lightning|transformers)";
 const GUARD = new RegExp(

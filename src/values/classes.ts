@@ -1,5 +1,5 @@
-import { argumentsOf } from "../../python/call-arguments.ts";
-import type { PlainNode } from "../../python/plain-tree.ts";
+import { argumentsOf } from "../python/call-arguments.ts";
+import type { PlainNode } from "../python/plain-tree.ts";
 import type { Evaluator } from "./evaluator.ts";
 import { decoratorsOf } from "./functions.ts";
 import { libraryMember } from "./library-values.ts";

@@ -1,5 +1,5 @@
-import type { Report, SkippedCheck } from "../finding/report.ts";
-import { mayRunUnconfined } from "../trace/runner-process.ts";
+import type { Report, SkippedCheck } from "../../finding/report.ts";
+import { mayRunUnconfined } from "../../trace/runner-process.ts";
 
 const NO_SCRIPTS =
   "nothing confines code on this system, so only imports and definitions ran. On Linux, install bubblewrap; " +

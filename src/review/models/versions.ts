@@ -1,8 +1,8 @@
-import type { Change } from "../change/change.ts";
-import type { Interpreter } from "../environment/interpreter.ts";
-import { outsideRange, SUPPORTED, type Versioned } from "../environment/supported-versions.ts";
-import type { SkippedCheck } from "../finding/report.ts";
-import type { Target } from "../select/plan.ts";
+import type { Change } from "../../change/change.ts";
+import type { Interpreter } from "../../environment/interpreter.ts";
+import { outsideRange, SUPPORTED, type Versioned } from "../../environment/supported-versions.ts";
+import type { SkippedCheck } from "../../finding/report.ts";
+import type { Target } from "../../select/plan.ts";
 
 /** Speaks only of what these targets use: an environment often holds an old library that the project never imports. */
 export async function unsupportedVersions(

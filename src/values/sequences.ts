@@ -1,6 +1,6 @@
-import { argumentsOf } from "../../python/call-arguments.ts";
-import type { PlainNode } from "../../python/plain-tree.ts";
-import type { SourceFile } from "../../python/source-file.ts";
+import { argumentsOf } from "../python/call-arguments.ts";
+import type { PlainNode } from "../python/plain-tree.ts";
+import type { SourceFile } from "../python/source-file.ts";
 import type { Evaluator } from "./evaluator.ts";
 import { calledFunction } from "./library-values.ts";
 import { agreed, isArray, NDARRAY, TENSOR, type Value } from "./value.ts";

@@ -1,6 +1,6 @@
-import type { CallArguments } from "../../python/call-arguments.ts";
-import type { Api } from "../database/api.ts";
-import { matchCall } from "../signatures.ts";
+import type { CallArguments } from "../python/call-arguments.ts";
+import type { Api } from "./database/api.ts";
+import { matchCall } from "./signatures.ts";
 import {
   type Instance,
   isArrayScope,

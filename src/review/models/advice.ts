@@ -1,10 +1,10 @@
 /** What a user can write so that a skipped model runs. */
-import type { ModelClass } from "../select/plan.ts";
-import { isNotebookPath } from "../source/file-kinds.ts";
-import type { Comparison } from "../trace/compare.ts";
-import { keyOf } from "../trace/coverage.ts";
-import type { Run, Value } from "../trace/protocol.ts";
-import { starterFor } from "./models-starter.ts";
+import type { ModelClass } from "../../select/plan.ts";
+import { isNotebookPath } from "../../source/file-kinds.ts";
+import type { Comparison } from "../../trace/compare.ts";
+import { keyOf } from "../../trace/coverage.ts";
+import type { Run, Value } from "../../trace/protocol.ts";
+import { starterFor } from "./starter.ts";
 
 const HARNESS = "checks/harness.py";
 

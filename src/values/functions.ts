@@ -1,10 +1,10 @@
-import { argumentsOf, callOf } from "../../python/call-arguments.ts";
-import { decoratorNames } from "../../python/names.ts";
-import type { PlainNode } from "../../python/plain-tree.ts";
-import { type Binding, scopeOf } from "../../python/scopes.ts";
-import { referencesTo, type SourceFile } from "../../python/source-file.ts";
-import { matchSignature } from "../signatures.ts";
+import { argumentsOf, callOf } from "../python/call-arguments.ts";
+import { decoratorNames } from "../python/names.ts";
+import type { PlainNode } from "../python/plain-tree.ts";
+import { type Binding, scopeOf } from "../python/scopes.ts";
+import { referencesTo, type SourceFile } from "../python/source-file.ts";
 import type { Evaluator } from "./evaluator.ts";
+import { matchSignature } from "./signatures.ts";
 import { agreed, inexact, isArray, type Place, TENSOR, type Value } from "./value.ts";
 
 export function decoratorsOf(definition: PlainNode): string {

@@ -1,17 +1,17 @@
 /** Counts the changed lines that ran, and says why each of the others did not. */
-import type { Change } from "../change/change.ts";
-import type { ChangedLines } from "../diagnose/changed-lines.ts";
-import { codeFiles } from "../diagnose/code-files.ts";
-import type { Judgement } from "../diagnose/problem.ts";
-import { type LineCount, lineCount, type WhyNotRun } from "../finding/lines.ts";
-import { isNamed } from "../python/names.ts";
-import type { PlainNode } from "../python/plain-tree.ts";
-import { executedStatementOf } from "../python/statements.ts";
-import type { Target } from "../select/plan.ts";
-import { isPythonPath } from "../source/file-kinds.ts";
-import { groupBy } from "../support/collections.ts";
-import { placeKey } from "../trace/coverage.ts";
-import { passed, type Site, type Trace } from "../trace/protocol.ts";
+import type { Change } from "../../change/change.ts";
+import type { ChangedLines } from "../../diagnose/changed-lines.ts";
+import { codeFiles } from "../../diagnose/code-files.ts";
+import type { Judgement } from "../../diagnose/problem.ts";
+import { type LineCount, lineCount, type WhyNotRun } from "../../finding/lines.ts";
+import { isNamed } from "../../python/names.ts";
+import type { PlainNode } from "../../python/plain-tree.ts";
+import { executedStatementOf } from "../../python/statements.ts";
+import type { Target } from "../../select/plan.ts";
+import { isPythonPath } from "../../source/file-kinds.ts";
+import { groupBy } from "../../support/collections.ts";
+import { placeKey } from "../../trace/coverage.ts";
+import { passed, type Site, type Trace } from "../../trace/protocol.ts";
 
 /** What the runs of head came to. Without it, nothing was traced. */
 export interface Traced {

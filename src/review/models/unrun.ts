@@ -1,8 +1,8 @@
 /** Runs that came to nothing, and that no model's result accounts for. */
-import type { Judgement } from "../diagnose/problem.ts";
-import { type ModelResult, ranNothing, type SkippedCheck, type StageResult } from "../finding/report.ts";
-import { type Comparison, newStumble } from "../trace/compare.ts";
-import type { Run, Skip } from "../trace/protocol.ts";
+import type { Judgement } from "../../diagnose/problem.ts";
+import { type ModelResult, ranNothing, type SkippedCheck, type StageResult } from "../../finding/report.ts";
+import { type Comparison, newStumble } from "../../trace/compare.ts";
+import type { Run, Skip } from "../../trace/protocol.ts";
 
 const skipOf = (run: Run | undefined): Skip | undefined => run?.traces[0]?.skipped;
 const wasEnded = (run: Run): boolean => ["stopped", "busy"].includes(skipOf(run)?.kind ?? "");

@@ -1,11 +1,11 @@
-import type { Tree } from "../../change/tree.ts";
-import { argumentsOf } from "../../python/call-arguments.ts";
-import { calculate, literalOf, operatorOf } from "../../python/constants.ts";
-import type { PlainNode } from "../../python/plain-tree.ts";
-import { type Binding, scopeOf } from "../../python/scopes.ts";
-import type { SourceFile } from "../../python/source-file.ts";
-import type { Api } from "../database/api.ts";
+import type { Tree } from "../change/tree.ts";
+import { argumentsOf } from "../python/call-arguments.ts";
+import { calculate, literalOf, operatorOf } from "../python/constants.ts";
+import type { PlainNode } from "../python/plain-tree.ts";
+import { type Binding, scopeOf } from "../python/scopes.ts";
+import type { SourceFile } from "../python/source-file.ts";
 import { constructed, projectMember } from "./classes.ts";
+import type { Api } from "./database/api.ts";
 import { parameterValue, returnValue } from "./functions.ts";
 import { calledFunction, libraryMember, resultOf } from "./library-values.ts";
 import { importedModule, moduleMember, starImported } from "./modules.ts";

@@ -1,7 +1,7 @@
-import type { Tree } from "../../change/tree.ts";
-import { resolveModule } from "../../python/module-paths.ts";
-import { isBuiltin } from "../../python/names.ts";
-import type { SourceFile } from "../../python/source-file.ts";
+import type { Tree } from "../change/tree.ts";
+import { resolveModule } from "../python/module-paths.ts";
+import { isBuiltin } from "../python/names.ts";
+import type { SourceFile } from "../python/source-file.ts";
 import type { Evaluator } from "./evaluator.ts";
 import { agreed, type Value } from "./value.ts";
 

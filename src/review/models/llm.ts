@@ -1,11 +1,11 @@
-import type { Case, Problem } from "../diagnose/problem.ts";
-import type { Finding } from "../finding/finding.ts";
-import type { Bystanders } from "../repair/bystanders.ts";
-import type { LlmSearch } from "../repair/llm/search.ts";
-import { Verifier } from "../repair/verify.ts";
-import { Deadline } from "../support/deadline.ts";
-import { Tracer } from "../trace/tracer.ts";
-import type { ReviewOptions } from "./options.ts";
+import type { Case, Problem } from "../../diagnose/problem.ts";
+import type { Finding } from "../../finding/finding.ts";
+import type { Bystanders } from "../../repair/bystanders.ts";
+import type { LlmSearch } from "../../repair/llm/search.ts";
+import { Verifier } from "../../repair/verify.ts";
+import { Deadline } from "../../support/deadline.ts";
+import { Tracer } from "../../trace/tracer.ts";
+import type { ReviewOptions } from "../options.ts";
 
 const LLM_SECONDS = 180;
 const searches = new WeakMap<Case, LlmSearch>();
@@ -20,7 +20,7 @@ export async function withLlmPatch(
   // A review asks for this patch along with its suspicions.
   if (!client || client.setting.review || !interpreter) return finding;
   onProgress?.(`asking ${client.name} for a patch`);
-  const { LlmSearch } = await import("../repair/llm/search.ts");
+  const { LlmSearch } = await import("../../repair/llm/search.ts");
   const search =
     searches.get(facts) ?? new LlmSearch(facts, { client, seconds: LLM_SECONDS, installed: interpreter.packages });
   searches.set(facts, search);

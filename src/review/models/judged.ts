@@ -1,11 +1,11 @@
-import type { Case, Judgement } from "../diagnose/problem.ts";
-import { judge } from "../diagnose/verdicts/judge.ts";
-import type { Target } from "../select/plan.ts";
-import { type Deadline, inTime } from "../support/deadline.ts";
-import type { Comparison } from "../trace/compare.ts";
-import { Schedule } from "../trace/schedule.ts";
-import type { Tracer } from "../trace/tracer.ts";
-import type { ReviewOptions } from "./options.ts";
+import type { Case, Judgement } from "../../diagnose/problem.ts";
+import { judge } from "../../diagnose/verdicts/judge.ts";
+import type { Target } from "../../select/plan.ts";
+import { type Deadline, inTime } from "../../support/deadline.ts";
+import type { Comparison } from "../../trace/compare.ts";
+import { Schedule } from "../../trace/schedule.ts";
+import type { Tracer } from "../../trace/tracer.ts";
+import type { ReviewOptions } from "../options.ts";
 
 /** Of the time that is left once an error is known. The rest is for its cause and its patch. */
 const SHARE_FOR_MORE_RUNS = 1 / 3;

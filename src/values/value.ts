@@ -1,7 +1,7 @@
-import type { Constant } from "../../python/constants.ts";
-import type { PlainNode } from "../../python/plain-tree.ts";
-import type { SourceFile } from "../../python/source-file.ts";
-import type { Entry } from "../database/facts.ts";
+import type { Constant } from "../python/constants.ts";
+import type { PlainNode } from "../python/plain-tree.ts";
+import type { SourceFile } from "../python/source-file.ts";
+import type { Entry } from "./database/facts.ts";
 
 export interface Place {
   file: SourceFile;

@@ -1,17 +1,17 @@
 import { tmpdir } from "node:os";
-import type { Change } from "../change/change.ts";
-import { ChangedLines } from "../diagnose/changed-lines.ts";
-import { lacksFramework } from "../environment/install-advice.ts";
-import type { Finding } from "../finding/finding.ts";
-import { type ModelResult, type StageResult, TRACING } from "../finding/report.ts";
-import { type Plan, planFor, type Target } from "../select/plan.ts";
-import { isDiskFull } from "../support/disk.ts";
-import type { Tracer } from "../trace/tracer.ts";
+import type { Change } from "../../change/change.ts";
+import { ChangedLines } from "../../diagnose/changed-lines.ts";
+import { lacksFramework } from "../../environment/install-advice.ts";
+import type { Finding } from "../../finding/finding.ts";
+import { type ModelResult, type StageResult, TRACING } from "../../finding/report.ts";
+import { type Plan, planFor, type Target } from "../../select/plan.ts";
+import { isDiskFull } from "../../support/disk.ts";
+import type { Tracer } from "../../trace/tracer.ts";
+import type { ReviewOptions } from "../options.ts";
+import { Confinements } from "./confined.ts";
 import { linesRun } from "./lines-run.ts";
-import { Confinements } from "./models-confined.ts";
-import { withReason } from "./models-unrun.ts";
-import { unsupportedVersions } from "./models-versions.ts";
-import type { ReviewOptions } from "./options.ts";
+import { withReason } from "./unrun.ts";
+import { unsupportedVersions } from "./versions.ts";
 
 /** Why a framework's models cannot be run, and how to enable it. */
 function obstacle({ framework }: Target, { interpreter, trace }: ReviewOptions): string | undefined {
@@ -63,10 +63,10 @@ export async function checkModels(
   const further = async (result: StageResult, tracer?: Tracer): Promise<StageResult> =>
     isStopped
       ? result
-      : (await import("./proposed.ts")).withProposed(change, { ...options, interpreter, tracer }, result);
+      : (await import("../proposed.ts")).withProposed(change, { ...options, interpreter, tracer }, result);
   if (targets.length === 0) return withReason(await further(await untraced()));
 
-  const { traceModels } = await import("./models-traced.ts");
+  const { traceModels } = await import("./traced.ts");
   const confinements = new Confinements();
   let traced: StageResult;
   try {

@@ -1,15 +1,15 @@
-import { Suspects } from "../diagnose/cause.ts";
-import { describe } from "../diagnose/describe.ts";
-import type { Case, Judgement } from "../diagnose/problem.ts";
-import { nameOf, type Problem } from "../diagnose/problem.ts";
-import type { Finding, Fix, Location } from "../finding/finding.ts";
-import { Bystanders } from "../repair/bystanders.ts";
-import { type Repair, RuleSearch } from "../repair/search.ts";
-import { Verifier } from "../repair/verify.ts";
-import { inTime } from "../support/deadline.ts";
-import { traceOf } from "../trace/protocol.ts";
-import { withLlmPatch } from "./models-llm.ts";
-import type { ReviewOptions } from "./options.ts";
+import { Suspects } from "../../diagnose/cause.ts";
+import { describe } from "../../diagnose/describe.ts";
+import type { Case, Judgement } from "../../diagnose/problem.ts";
+import { nameOf, type Problem } from "../../diagnose/problem.ts";
+import type { Finding, Fix, Location } from "../../finding/finding.ts";
+import { Bystanders } from "../../repair/bystanders.ts";
+import { type Repair, RuleSearch } from "../../repair/search.ts";
+import { Verifier } from "../../repair/verify.ts";
+import { inTime } from "../../support/deadline.ts";
+import { traceOf } from "../../trace/protocol.ts";
+import type { ReviewOptions } from "../options.ts";
+import { withLlmPatch } from "./llm.ts";
 
 const REPAIR_SECONDS = 120;
 const MOST_REPAIRS = 10;
