@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
-from typing import Any, Callable, Protocol, runtime_checkable
+from typing import Any, Callable, Protocol
 
 from dgr_runner.errors.table import Messages
 from dgr_runner.loading.libraries import Libraries
@@ -69,29 +68,3 @@ class Adapter(Protocol):
     def axes(self, tensor: Tensor) -> tuple[Origin, ...]: ...
 
     def digest(self, tensors: list[Tensor]) -> list[float]: ...
-
-
-class Invoker(Protocol):
-    """What further calls need from a framework. `model` is nothing for a function that takes none."""
-
-    def parts(self, model: Model) -> dict[str, Model]:
-        """The model, as "", and each layer in it, by its path."""
-
-    def works_on_tensors(self, words: set[str]) -> bool:
-        """Whether code with these names in it does."""
-
-    def keeping_tensors(self, model: Model) -> AbstractContextManager[None]:
-        """Afterwards, its weights have the shapes and its buffers the values that they had."""
-
-    def behaviour_of(self, model: Model, make: Callable[[], Any]) -> Probed:
-        """What `make` computes, for comparing with the other side of the change."""
-
-    def invoke(self, model: Model, function: Function, args: Args, kwargs: Kwargs, training: bool) -> Any:
-        """With the backward pass that a trainer would add."""
-
-
-@runtime_checkable
-class CallsFurther(Protocol):
-    """An adapter that can make further calls."""
-
-    invoker: Invoker

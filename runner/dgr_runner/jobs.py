@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import os
 import warnings
 from typing import Callable
@@ -24,6 +25,7 @@ from dgr_runner.loading.importer import Importer
 from dgr_runner.loading.libraries import Libraries
 from dgr_runner.loading.progress_bars import ProgressBarStandIn
 from dgr_runner.loading.project import Project
+from dgr_runner.observing.values import ValueObserver
 from dgr_runner.protocol import Answer, Job, Run
 from dgr_runner.recording.recorder import Recorder
 from dgr_runner.sandbox import native_files
@@ -64,7 +66,8 @@ def _in_plain_python(job: Job, before_import: Callable[[str], None]) -> Answer:
         return {"stopped": UNCONFINED}
     if "solving" in job:
         return {"solved": solve(job, importer), "confinement": confinement}
-    return {"outcomes": Executor(job, importer, sandbox).run(), "confinement": confinement}
+    executor = Executor(job, importer, sandbox, functools.partial(ValueObserver, project))
+    return {"outcomes": executor.run(), "confinement": confinement}
 
 
 def _fit_torch_to_sandbox(torch: object) -> None:

@@ -10,7 +10,8 @@ from typing import Any, Literal, TypedDict, Union
 VERSION = 2
 
 Fill = Literal["padded", "padding", "lengths", "causal", "boxes", "grid"]
-Variation = Literal["eval-mode", "one-sample", "optional-input", "choice", "second-call", "admitted-size"]
+Variation = Literal["eval-mode", "one-sample"]
+ValuesMode = Literal["plain", "training", "double"]
 PlainHintKind = Literal[
     "made-in-call",
     "no-eval",
@@ -146,9 +147,6 @@ class Value(TypedDict, total=False):
     guessed: bool
     tuple: bool
     shallow: bool
-    subject: bool
-    scratch: bool
-    returned: list[int]
 
 
 class BuildExample(TypedDict):
@@ -184,10 +182,6 @@ class Build(_Build, total=False):
     options: dict[str, Any]
     overrides: dict[str, Any]
     decisive: bool
-    edge: bool
-    madeUp: bool
-    writtenOut: int
-    plain: bool
     shrink: bool
     fullBatches: bool
     strict: bool
@@ -206,24 +200,11 @@ class DeclaredSize(TypedDict):
     axes: list[tuple[str, int]]
 
 
-class _Callee(TypedDict):
+class Captured(TypedDict):
     path: str
     name: str
-
-
-class Callee(_Callee, total=False):
-    part: str
-
-
-class Turn(TypedDict):
-    callee: Callee
-    inputs: dict[str, Value]
-
-
-class Further(TypedDict):
-    covered: list[Site]
-    called: list[str]
-    touched: list[str]
+    arguments: dict[str, Value]
+    isStated: bool
 
 
 class _Call(TypedDict):
@@ -241,10 +222,6 @@ class Call(_Call, total=False):
     variation: Variation
     isSizeHinted: bool
     declared: list[DeclaredSize]
-    callee: Callee
-    before: list[Turn]
-    draws: Literal["low", "high"]
-    solved: bool
 
 
 class _Limits(TypedDict):
@@ -276,6 +253,7 @@ class _Execution(TypedDict):
 
 class Execution(_Execution, total=False):
     keepsOriginals: bool
+    values: ValuesMode
     isSpare: bool
 
 
@@ -285,6 +263,8 @@ class _Solving(TypedDict):
 
 
 class Solving(_Solving, total=False):
+    captured: list[Captured]
+    touched: list[str]
     only: list[str]
 
 
@@ -311,7 +291,6 @@ class Job(_Job, total=False):
     executions: list[Execution]
     solving: Solving
     isLenient: bool
-    further: Further
 
 
 class Request(TypedDict, total=False):
@@ -644,6 +623,16 @@ class Probed(TypedDict, total=False):
     behaviour: Behaviour
 
 
+class Values(TypedDict):
+    inputs: dict[str, Print]
+    outputs: dict[str, Print]
+    state: dict[str, Print]
+    gradients: dict[str, Print]
+    hasDrawn: bool
+    isCoarse: bool
+    ran: list[Site]
+
+
 class Span(TypedDict):
     path: str
     line: int
@@ -742,7 +731,6 @@ class _Trace(TypedDict):
 class Trace(_Trace, total=False):
     subject: str
     variation: Variation
-    callee: Callee
     className: str
     model: Symbol
     stated: bool
@@ -780,7 +768,7 @@ class Run(_Run, total=False):
     classes: list[Symbol]
     reached: list[Site]
     unreached: list[Unreached]
-    touched: list[str]
+    captured: list[Captured]
     options: dict[str, bool]
     variants: list[Build]
     shrunk: dict[str, list[int]]
@@ -807,11 +795,12 @@ class Outcome(_Outcome, total=False):
     ranChange: bool
     lookedAtSource: bool
     replaced: list[str]
+    values: Values
 
 
 class Stuck(TypedDict):
     at: list[Site]
-    kind: Literal["every-use", "variation", "offered-choice"]
+    kind: Literal["every-use", "variation", "offered-choice", "stated"]
 
 
 class _Proposal(TypedDict):
@@ -823,6 +812,7 @@ class _Proposal(TypedDict):
 
 
 class Proposal(_Proposal, total=False):
+    changed: list[Site]
     callees: list[str]
     controls: dict[str, str]
     stuck: Stuck

@@ -71,13 +71,7 @@ function messageOf({ rule, severity, comparison, head, base, observation }: Prob
       return `\`${model}\` now returns ${outputsText(head)} for a batch of one, without the batch axis`;
     return `\`${model}\` now returns ${head.outputs[0]?.shape[0]} rows for a batch of ${head.inputs[0]?.shape[0]}`;
   }
-  const isMethod = head.callee && !head.callee.name.endsWith(".forward") && !head.failure?.step?.layer;
-  const message = failureMessage(
-    (isMethod && head.callee?.name) || model,
-    head,
-    mismatchOf(head),
-    !!base && !base.failure,
-  );
+  const message = failureMessage(model, head, mismatchOf(head), !!base && !base.failure);
   return severity === "note" ? `${message} (as it did before this change)` : message;
 }
 
@@ -160,7 +154,6 @@ export async function describe(problem: Problem, cause: Location, change: Change
       ? [`the law \`${observation.law}\` held before this change`]
       : []),
     ...(isOneSample(head) ? ["seen only with a batch of one, whose axis a bare `squeeze()` removes"] : []),
-    ...(head.callee ? [`seen in a call of ${head.key}`] : []),
     ...settings.map(([name, value]) => `seen with \`${name}\` set to ${JSON.stringify(value)}`),
   ];
   const raised = head.failure?.frames.at(-1) ?? (rule === "batch-axis-lost" ? mismatch?.actual.site : undefined);

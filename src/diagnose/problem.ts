@@ -35,8 +35,7 @@ export interface Judgement {
 }
 
 /** The name that a user knows the model by: the factory's or the class's. */
-export function nameOf({ target }: Comparison, { model, subject, className, callee }: Trace): string {
-  if (target.kind === "functions") return callee?.name ?? target.path;
+export function nameOf({ target }: Comparison, { model, subject, className }: Trace): string {
   const isBuiltByName = target.kind !== "script" && target.kind !== "test";
   return isBuiltByName ? target.name : (model?.name ?? ((subject && className) || target.path));
 }

@@ -104,3 +104,8 @@ export function ranNothing({ lines, models, skipped }: Report): boolean {
 export function isPartial(report: Report): boolean {
   return ranNothing(report) || report.skipped.length > 0 || report.models.some(({ status }) => status === "skipped");
 }
+
+export const skipping = (known: StageResult, ...skipped: SkippedCheck[]): StageResult => ({
+  ...known,
+  skipped: [...(known.skipped ?? []), ...skipped],
+});

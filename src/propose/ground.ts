@@ -2,8 +2,10 @@
 import type { ChangedLine, ChangedLines } from "../diagnose/changed-lines.ts";
 import type { Proposal } from "../trace/protocol.ts";
 import type { Bench } from "../witness/bench.ts";
+import { Crash } from "../witness/crash.ts";
 import { repeating } from "../witness/executor.ts";
 import { WITNESS_PATH } from "../witness/suspicion.ts";
+import type { Trial } from "../witness/trial.ts";
 
 const escaped = (name: string): string => name.replace(/\W/g, "\\$&");
 
@@ -36,4 +38,10 @@ export async function readsIdleValue(
     repeating(read.map(([, text]) => ({ path: WITNESS_PATH, text, test }))),
   );
   return results.some(({ status }) => status === "passed");
+}
+
+/** Whether a layer is given a width that the code itself made, so that no argument of ours has a part in it. */
+export async function isAtOddsWithItself(bench: Bench, trial: Trial): Promise<boolean> {
+  const isAboutSizes = trial.head.type === "RuntimeError" && /\d/.test(trial.head.message);
+  return isAboutSizes && !!(await Crash.of(bench, trial))?.isOwnMismatch;
 }

@@ -1,60 +1,91 @@
 /** The witnesses that the runner's search writes. */
-import { linesOf } from "../select/affected.ts";
-import { reversed } from "../source/hunks.ts";
+
+import { isTestFile } from "../source/file-kinds.ts";
 import { groupBy } from "../support/collections.ts";
 import { debug } from "../support/debug.ts";
-import type { Proposal, Site, Solved } from "../trace/protocol.ts";
+import { keyOf } from "../trace/coverage.ts";
+import type { Captured, Proposal, Site, Solved } from "../trace/protocol.ts";
 import type { Bench } from "../witness/bench.ts";
 import { type Suspicion, WITNESS_PATH } from "../witness/suspicion.ts";
 import { asksForOtherValues } from "./ground.ts";
 
 const MOST_FILES = 12;
 const MOST_FAILURES = 8;
+const MOST_USES_OF_BASE = 3;
 /** Of `limits.seconds`. */
 const SHARE_FOR_THE_SEARCH = 1 / 15;
 
-export function suspicionOf({ changes }: Bench, { name, text, test, stuck, callees = [] }: Proposal): Suspicion {
-  const isOffered = stuck?.kind === "offered-choice";
+/** Head itself takes the same values without an offered choice, and a stated call has none of ours. */
+const isFair = ({ stuck }: Proposal): boolean => stuck?.kind === "offered-choice" || stuck?.kind === "stated";
+
+export function suspicionOf({ changes }: Bench, proposal: Proposal): Suspicion {
+  const { path, name, text, test, stuck, callees = [] } = proposal;
   return {
     name: `a use of ${name}`,
     witness: { path: WITNESS_PATH, text, test },
     origin: "search",
-    // With an offered choice, head itself takes the same values without it.
-    ground: isOffered || !asksForOtherValues(changes, callees) ? "offered" : undefined,
-    noValueHelps: isOffered && stuck.at.some((site) => changes.at(site)),
+    owner: { path, name: name.split(".")[0] ?? name },
+    ground: isFair(proposal) || !asksForOtherValues(changes, callees) ? "offered" : undefined,
+    noValueHelps: isFair(proposal) && !!stuck?.at.some((site) => changes.at(site)),
   };
 }
 
-export async function solveFor({ executor }: Bench, wanted: readonly Site[]): Promise<Solved> {
-  const files = [...groupBy(wanted, ({ path }) => path)].slice(0, MOST_FILES);
-  if (files.length === 0) return { proposals: [], unsolved: [] };
-  const lines = Object.fromEntries(files.map(([path, own]) => [path, own.map(({ line }) => line)]));
-  const solved = await executor.solve("head", { lines, seconds: executor.seconds * SHARE_FOR_THE_SEARCH });
+/** What the search is to go by. */
+export interface Task {
+  /** The files to look at, the most wanted first. */
+  paths: string[];
+  lines: readonly Site[];
+  toCompare: readonly Site[];
+  captured: Captured[];
+  touched: string[];
+}
+
+export async function solveFor({ executor }: Bench, task: Task): Promise<Solved> {
+  const paths = task.paths.filter((path) => !isTestFile(path)).slice(0, MOST_FILES);
+  if (paths.length === 0) return { proposals: [], unsolved: [] };
+  const wanted = groupBy([...task.lines, ...task.toCompare], ({ path }) => path);
+  const lines = Object.fromEntries(paths.map((path) => [path, wanted.get(path)?.map(({ line }) => line) ?? []]));
+  // The first run that called a definition is the best evidence.
+  const captured = [...groupBy(task.captured, keyOf).values()].flatMap((calls) => calls.slice(0, 1));
+  const seconds = executor.seconds * SHARE_FOR_THE_SEARCH;
+  const solved = await executor.solve("head", { lines, captured, touched: task.touched, seconds });
   for (const { name, text, stuck } of solved.proposals) debug(`${name}, stuck: ${JSON.stringify(stuck)}\n${text}`);
   for (const { name, reason } of solved.unsolved) debug(`no use of ${name}: ${reason}`);
   return solved;
 }
 
+/** One that `isUnfounded` has values that passed on neither side. */
+export type Failure = Proposal & { isUnfounded?: boolean };
+
 /**
- * The failures worth a trial. Where no use at all passes on head, one is looked for on base: head's own search could
- * not see what lies past the failing line.
+ * The failures worth a trial. Head's search cannot see what lies past a failing line, so where it made values up,
+ * base's uses of the same definition are tried as well.
  */
-export async function failuresAmong(bench: Bench, proposals: readonly Proposal[]): Promise<Proposal[]> {
-  const isNew = (path: string): boolean => !bench.change.base.has(path);
-  const failures = proposals
-    .filter(({ stuck, path }) => stuck && (stuck.kind === "offered-choice" || !isNew(path)))
-    .slice(0, MOST_FAILURES);
-  const unsolved = failures.filter(({ stuck }) => stuck?.kind === "every-use");
-  const files = bench.change.files.filter(({ path, basePath }) => basePath === path);
-  const edited = files.filter(({ path }) => unsolved.some((each) => each.path === path));
-  const lines = Object.fromEntries(edited.map(({ path, hunks }) => [path, linesOf(reversed(hunks))]));
-  const { executor } = bench;
-  const only = unsolved.map(({ name }) => name);
-  const seconds = executor.seconds * SHARE_FOR_THE_SEARCH;
-  const before = edited.length > 0 ? (await executor.solve("base", { lines, seconds, only })).proposals : [];
-  return failures.flatMap((failure) => {
-    if (failure.stuck?.kind !== "every-use") return [failure];
-    const use = before.find(({ path, name, stuck }) => path === failure.path && name === failure.name && !stuck);
-    return use ? [{ ...use, stuck: failure.stuck }] : [];
+export async function failuresAmong(
+  { change, changes, executor }: Bench,
+  proposals: readonly Proposal[],
+  { captured, touched }: Task,
+): Promise<Failure[]> {
+  const failures = proposals.filter(({ stuck }) => stuck).slice(0, MOST_FAILURES);
+  const old = failures.filter((each) => !isFair(each) && change.base.has(each.path));
+  const lines = Object.fromEntries(old.map(({ path }) => [path, []]));
+  const solving = {
+    lines,
+    captured,
+    touched,
+    only: old.map(({ name }) => name),
+    seconds: executor.seconds * SHARE_FOR_THE_SEARCH,
+  };
+  const before = old.length > 0 ? (await executor.solve("base", solving)).proposals : [];
+  return failures.flatMap((failure): Failure[] => {
+    const { stuck } = failure;
+    const uses = before.filter(
+      (use) => keyOf(use) === keyOf(failure) && use.controls && !use.stuck && !isFair(failure),
+    );
+    const others = uses.slice(0, MOST_USES_OF_BASE).map((use) => ({ ...use, stuck }));
+    if (stuck?.kind !== "every-use") return [failure, ...others.filter(({ text }) => text !== failure.text)];
+    return uses.length === 0 && stuck.at.some((site) => changes.at(site))
+      ? [{ ...failure, isUnfounded: true }]
+      : others;
   });
 }

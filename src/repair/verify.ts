@@ -72,10 +72,8 @@ function describeRuns(runs: readonly Run[]): string {
     batches.length > 1
       ? `batch sizes ${batches.slice(0, -1).join(", ")} and ${batches.at(-1)}`
       : `batch size ${batches[0]}`;
-  const callees = new Set(traces.flatMap(({ callee }) => callee?.name ?? []));
   const parts = [
-    ...(runs.some(({ build }) => !build.plain) ? [passesIn(runs)] : []),
-    ...(callees.size > 0 ? [`calls of ${[...callees].slice(0, 3).join(" and ")}`] : []),
+    passesIn(runs),
     ...(batches.length > 0 ? [sizes] : []),
     ...new Set(scripts.map(({ build }) => `a run of ${build.path}`)),
     [...new Set(runs.map(({ device }) => device))].join(" and "),

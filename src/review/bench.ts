@@ -15,47 +15,42 @@ import type { ReviewOptions } from "./options.ts";
 const SECONDS_FOR_A_MODELS_WITNESS = 20;
 const MOST_FILES = 20;
 
-export type BenchOptions = ReviewOptions & {
-  interpreter: Interpreter;
-  /** One that an earlier stage has open. */
-  tracer?: Tracer;
-};
+export type BenchOptions = ReviewOptions & { interpreter: Interpreter };
 
 /** None in the Action, where a change must leave nothing behind for the next. */
 export const storeOf = ({ workTree, confine }: ReviewOptions): WitnessStore | undefined =>
   workTree && !confine ? new WitnessStore(workTree) : undefined;
 
-export async function frameworkOf({ files, head }: Change, texts: readonly string[], { packages }: Interpreter) {
+/** Those that the changed files and the `texts` import. */
+export async function frameworksOf({ files, head }: Change, texts: readonly string[]): Promise<Framework[]> {
   const paths = files.map(({ path }) => path).filter((path) => path.endsWith(".py"));
   const sources = [...texts, ...(await Promise.all(paths.slice(0, MOST_FILES).map((path) => head.text(path))))];
   const outlines = await Promise.all(sources.map((text) => outlineOf(WITNESS_PATH, text ?? "")));
   const used = new Set(outlines.flatMap(frameworksIn));
-  return FRAMEWORKS.find((each: Framework) => used.has(each) && each.packages.some((name) => packages.has(name)));
+  return FRAMEWORKS.filter((each) => used.has(each));
 }
 
 /** `isUntrusted` is for witnesses that a language model wrote. `texts` are those that are known beforehand. */
 export async function onBench(
   facts: Pick<Bench, "change" | "changes">,
   options: BenchOptions,
-  { isUntrusted = false, isLenient = false, texts = [] as readonly string[] },
+  { isUntrusted = false, texts = [] as readonly string[] },
   work: (bench: Bench) => Promise<StageResult>,
 ): Promise<StageResult> {
   const { interpreter, settings, soundRuns = [], deadline = new Deadline() } = options;
-  const framework = await frameworkOf(facts.change, texts, interpreter);
+  const isInstalled = ({ packages }: Framework): boolean => packages.some((name) => interpreter.packages.has(name));
+  const framework = (await frameworksOf(facts.change, texts)).find(isInstalled);
   let confinement: StageResult["confinement"];
-  const open = isUntrusted ? undefined : options.tracer;
-  const tracer =
-    open ??
-    new Tracer(facts.change, framework ? [framework] : [], {
-      ...{ ...options, limits: settings.limits, isUntrusted, expectSame: false, onHeadRun: undefined },
-      onConfined: (means) => (confinement = means),
-    });
+  const tracer = new Tracer(facts.change, framework ? [framework] : [], {
+    ...{ ...options, limits: settings.limits, isUntrusted, expectSame: false, onHeadRun: undefined },
+    onConfined: (means) => (confinement = means),
+  });
   try {
     const seconds = isUntrusted ? SECONDS_FOR_A_MODELS_WITNESS : settings.limits.seconds;
-    const executor = new Executor(tracer, framework, deadline, seconds, isLenient);
+    const executor = new Executor(tracer, framework, deadline, seconds);
     const result = await work({ ...facts, executor, installed: interpreter.packages, soundRuns });
     return { ...result, confinement: result.confinement ?? confinement };
   } finally {
-    if (!open) await tracer.close();
+    await tracer.close();
   }
 }

@@ -94,7 +94,7 @@ function isTheSame({ head: { failure } }: Problem, { type, frames }: Raised, fil
 }
 
 export function canBeReproduced({ head, rule, observation }: Problem): boolean {
-  return observation ? !!observation.varied : !head.callee && (!!head.failure || rule === "batch-axis-lost");
+  return observation ? !!observation.varied : !!head.failure || rule === "batch-axis-lost";
 }
 
 export async function reproduce(

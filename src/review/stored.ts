@@ -1,7 +1,7 @@
 /** Runs what a language model once wrote for the definitions that a change edits, and asks no model. */
 import type { Change } from "../change/change.ts";
 import { ChangedLines } from "../diagnose/changed-lines.ts";
-import { OUT_OF_TIME, type StageResult } from "../finding/report.ts";
+import { OUT_OF_TIME, type StageResult, skipping } from "../finding/report.ts";
 import { definitionsAt } from "../propose/definitions.ts";
 import { asksForOtherValues } from "../propose/ground.ts";
 import type { Stored } from "../propose/store.ts";
@@ -56,7 +56,5 @@ export async function withStored(
   stored: readonly Stored[],
 ): Promise<StageResult> {
   const cutOff = { check: "stored witnesses", reason: OUT_OF_TIME };
-  return (
-    (await inTime(replay(change, options, known, stored))) ?? { ...known, skipped: [...(known.skipped ?? []), cutOff] }
-  );
+  return (await inTime(replay(change, options, known, stored))) ?? skipping(known, cutOff);
 }

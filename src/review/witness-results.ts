@@ -1,7 +1,7 @@
 /** Adds what witnesses showed to what the other stages found. */
 import { type Finding, SEVERITIES } from "../finding/finding.ts";
 import { type LineCount, lineCount } from "../finding/lines.ts";
-import type { StageResult, WitnessResult } from "../finding/report.ts";
+import type { ModelResult, StageResult, WitnessResult } from "../finding/report.ts";
 import type { Site } from "../trace/protocol.ts";
 import { isAt, type Shown } from "../witness/findings.ts";
 import type { Trial } from "../witness/trial.ts";
@@ -65,6 +65,9 @@ export function withTrials(
 ): StageResult {
   const judged = trials.filter((trial) => trial.head.status === "passed" || isAlarm(verdictOf(trial)));
   const reached = judged.flatMap(({ head }) => head.reached);
+  const crashes = judged.filter(({ head }) => head.status === "raised");
+  const isBroken = ({ path, name }: ModelResult): boolean =>
+    crashes.some(({ suspicion: { owner } }) => owner?.path === path && owner.name === name);
   const dropped = takenBack.map(
     ({ suspicion: { name, writtenBy } }): WitnessResult => ({
       name,
@@ -84,6 +87,7 @@ export function withTrials(
   return {
     ...known,
     findings: withFindings(known.findings ?? [], findings),
+    models: known.models?.map((model) => (isBroken(model) ? { ...model, status: "failed", reason: undefined } : model)),
     lines: known.lines && withLines(known.lines, reached),
     unreached: known.unreached?.filter((place) => !reached.some((site) => isAt(place, site))),
     skipped: [...(known.skipped ?? []), ...skipped],

@@ -2,7 +2,7 @@
 import type { Change } from "../change/change.ts";
 import { scopeOf } from "../config/scope.ts";
 import { ChangedLines } from "../diagnose/changed-lines.ts";
-import { MODELS_REVIEW, OUT_OF_TIME, type StageResult } from "../finding/report.ts";
+import { MODELS_REVIEW, OUT_OF_TIME, type StageResult, skipping } from "../finding/report.ts";
 import type { LlmClient } from "../llm/client.ts";
 import { isNotebookPath } from "../source/file-kinds.ts";
 import { inTime } from "../support/deadline.ts";
@@ -15,11 +15,6 @@ import { findingsOf } from "../witness/findings.ts";
 import { tryAll } from "../witness/trial.ts";
 import { type BenchOptions, onBench, storeOf } from "./bench.ts";
 import { withTrials } from "./witness-results.ts";
-
-const skipping = (known: StageResult, ...skipped: NonNullable<StageResult["skipped"]>): StageResult => ({
-  ...known,
-  skipped: [...(known.skipped ?? []), ...skipped],
-});
 
 async function withReview(
   facts: Pick<Bench, "change" | "changes">,

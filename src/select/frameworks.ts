@@ -24,8 +24,6 @@ export interface Framework {
   hasHolders?: boolean;
   /** The last name of a call or a decorator that runs a model, where that model may be a plain function. */
   drives?: RegExp;
-  /** Calls that compute with tensors. Set where the runner can call a function that has no model. */
-  computes?: { functions: RegExp; methods: RegExp };
   /** The module to import ahead of the first job. */
   preload?: string;
   /** Slow imports that its projects often make, for warming the resident process. */
@@ -59,11 +57,6 @@ export const FRAMEWORKS: readonly Framework[] = [
     imports: ["torch", "torchvision", "lightning", "pytorch_lightning", "timm", "transformers"],
     base: /\.(Module|LightningModule|Sequential|Module(List|Dict)|\w*PreTrainedModel)$|(^|\.)nn\.\w+$/,
     assembly: /\.Sequential$|^(torchvision|timm)\.models\.(\w+\.)?[a-z]\w*$|\.create_model$/,
-    computes: {
-      functions:
-        /^torch\.(?!(save|load|device|manual_seed|set_\w+)$)(nn\.functional\.|nn\.utils\.rnn\.|linalg\.|fft\.)?[a-z]\w*$/,
-      methods: /^(unsqueeze|permute|masked_fill|softmax|contiguous|clamp|topk|chunk)$/,
-    },
     preload: "torch",
     companions: [
       "torch._dynamo",

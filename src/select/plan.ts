@@ -17,7 +17,6 @@ import { needsArguments, Roles, testsIn } from "./roles.ts";
 
 const MOST_SCRIPTS = 4;
 const MOST_TESTS = 6;
-const MOST_FUNCTION_FILES = 6;
 
 export interface ModelClass {
   path: string;
@@ -26,7 +25,7 @@ export interface ModelClass {
 
 /** One way to get models running. */
 export interface Target {
-  kind: "configured" | "script" | "test" | "factory" | "class" | "functions";
+  kind: "configured" | "script" | "test" | "factory" | "class";
   framework: Framework;
   path: string;
   name: string;
@@ -38,8 +37,6 @@ export interface Target {
   needsArguments: boolean;
   /** The affected model classes that it can get to. */
   reaches: ModelClass[];
-  /** Of `functions`, which stands for a file's changed functions and plain classes: their first and last lines. */
-  spans?: [number, number][];
   /** Of a script that is an example in the README at `path`. It `reaches` all the models that it names. */
   example?: { line: number; text: string };
 }
@@ -81,7 +78,6 @@ async function choose(change: Change, configured: readonly ModelSetting[]): Prom
   const changedPaths = widened.files.map(({ path }) => path);
   const files = new Map(change.files.map((file) => [file.path, file]));
   const targets: Target[] = [];
-  const functionFiles = new Map<string, Target>();
 
   async function add(definition: Definition, kind: Target["kind"], framework: Framework, name = definition.name) {
     const { path } = definition;
@@ -97,12 +93,11 @@ async function choose(change: Change, configured: readonly ModelSetting[]): Prom
     const target: Target = {
       ...{ framework, path, name, setting, reaches },
       kind: setting ? "configured" : kind,
-      basePath: existed || kind === "functions" ? oldPath : undefined,
+      basePath: existed ? oldPath : undefined,
       changed: changed.has(definition),
       needsArguments: kind === "factory" && needsArguments(definition),
     };
     targets.push(target);
-    return target;
   }
 
   async function addEntries(definition: Definition): Promise<void> {
@@ -129,12 +124,6 @@ async function choose(change: Change, configured: readonly ModelSetting[]): Prom
     const framework = model ?? factory;
     if (framework) await add(definition, model ? "class" : "factory", framework);
     else await addEntries(definition);
-    const library = !framework && !change.everything && changed.has(definition) && (await roles.tensorCode(definition));
-    if (!library) continue;
-    const file = functionFiles.get(definition.path) ?? (await add(definition, "functions", library));
-    functionFiles.set(definition.path, file);
-    file.spans ??= [];
-    file.spans.push([definition.nodes[0].line, definition.nodes[0].endLine]);
   }
   const isRegistered = [...uses.keys()].some(({ nodes }) =>
     decoratorsOn(bare(nodes[0])).some(({ text }) => /regist/i.test(text)),
@@ -157,13 +146,7 @@ async function choose(change: Change, configured: readonly ModelSetting[]): Prom
   const factories = ofKind("factory").sort((a, b) => Number(a.needsArguments) - Number(b.needsArguments));
   // A class that holds others comes before them, since running it runs them.
   const classes = ofKind("class").sort((a, b) => b.reaches.length - a.reaches.length);
-  const chosen = [
-    ...ofKind("configured"),
-    ...entries,
-    ...factories,
-    ...classes,
-    ...best("functions", MOST_FUNCTION_FILES),
-  ];
+  const chosen = [...ofKind("configured"), ...entries, ...factories, ...classes];
   for (const { path, line, text, framework, models, isAboutChange } of await examplesFor(change, index, roles, uses)) {
     const reaches = models.map(({ path, name }) => ({ path, name }));
     const script = { kind: "script", framework, path, basePath: path, name: `line ${line}` } as const;

@@ -100,23 +100,6 @@ export class Roles {
     return undefined;
   }
 
-  /** The framework of a function or a plain class that takes something and computes with tensors. */
-  async tensorCode(definition: Definition): Promise<Framework | undefined> {
-    const { kind, path, nodes } = definition;
-    const node = bare(nodes[0]);
-    const isCallable =
-      kind === "function"
-        ? needsArguments(definition)
-        : kind === "class" && !node.child("superclasses")?.children.length;
-    if (!isCallable || isTestFile(path) || isNotebookPath(path) || trains(node)) return undefined;
-    const callees = node.find("call").flatMap((call) => call.child("function") ?? []);
-    return (await this.frameworksOf(path)).find(({ computes }) =>
-      callees.some(
-        (callee) => computes && (isNamed(callee, computes.functions) || computes.methods.test(lastName(callee))),
-      ),
-    );
-  }
-
   /** Whether a file's top level does something, rather than only define. */
   async runsWhenExecuted({ path, nodes }: Definition): Promise<boolean> {
     if (/(^|\/)(setup|conftest|__init__)\.py$/.test(path)) return false;

@@ -1,17 +1,6 @@
 import type { ModelSetting } from "../config/settings.ts";
 import type { Target } from "../select/plan.ts";
-import {
-  BUILD_KEY,
-  type Build,
-  type Call,
-  isFurther,
-  isOneSample,
-  passed,
-  type Run,
-  type Site,
-  type Trace,
-  traceOf,
-} from "./protocol.ts";
+import { BUILD_KEY, type Build, type Call, isOneSample, passed, type Run, type Trace, traceOf } from "./protocol.ts";
 import type { Runs } from "./tracer.ts";
 
 /** One way to build and call models, run on both sides of the change. */
@@ -36,7 +25,6 @@ export function resizingIn({ base }: Comparison, trace: Trace): { old: number; n
 export function buildOf({ kind, framework, path, name, setting, example }: Target): Build {
   const build = { framework: framework.name, path };
   if (kind === "script") return example ? { ...build, example } : build;
-  if (kind === "functions") return { ...build, name, plain: true };
   if (kind === "test") return { ...build, test: name };
   if (setting?.harness) return { ...build, name, harness: setting.harness, stated: true };
   const args = Object.entries(setting?.args ?? {}).map(([key, value]) => [key, { value }]);
@@ -70,49 +58,22 @@ function provenCalls(run: Run): Call[] {
   return run.calls.filter(({ subject = "" }) => passed(traceOf(run, subject)));
 }
 
-/** What the runs so far have done. Without it, no further calls are looked for. */
-export interface Progress {
-  covered: Site[];
-  called: string[];
-}
-
-/** Base is asked only about the further calls that fail, and after the same calls as head was. */
-async function withWitnesses(tracer: Runs, { target, base, head }: Comparison): Promise<Run | undefined> {
-  const failed = head.calls.filter((call) => isFurther(call) && traceOf(head, call.key)?.failure);
-  const isPlain = target.kind === "functions" && !!target.basePath;
-  if (!(failed.length > 0 && base) && !(isPlain && head.traces.some(({ failure }) => failure))) return base;
-  const calls = [...head.calls.filter((call) => !isFurther(call)), ...failed];
-  const more = await tracer.run("base", { build: base?.build ?? inBase(target, head.build), calls });
-  return base ? { ...base, traces: [...base.traces, ...more.traces.filter(isFurther)] } : more;
-}
-
 /** Head gets the arguments and inputs that worked on base: searching afresh would find ones that hide the fault. */
-export async function compare(
-  tracer: Runs,
-  target: Target,
-  build: Build,
-  probe = true,
-  progress?: Progress,
-): Promise<Comparison> {
+export async function compare(tracer: Runs, target: Target, build: Build, probe = true): Promise<Comparison> {
   const stated = statedCalls(target.setting);
   const options = { search: true, probe };
-  let base =
-    target.basePath && !build.plain
-      ? await tracer.run("base", { ...options, build: inBase(target, build), calls: stated })
-      : undefined;
+  let base = target.basePath
+    ? await tracer.run("base", { ...options, build: inBase(target, build), calls: stated })
+    : undefined;
   const proven = base ? provenCalls(base) : [];
   const known =
     base && proven.length > 0 && passed(traceOf(base, BUILD_KEY)) ? { ...base.build, path: build.path } : build;
-  const further = progress && { ...progress, touched: base?.touched ?? [] };
   const brief = !!base && proven.length === 0 && base.calls.some(({ inputs }) => inputs);
   const request = { ...options, brief, build: known, calls: proven.length > 0 ? proven : stated };
-  let head = await tracer.run("head", { ...request, further });
-  // A further call is our own idea, and must not be what takes the model past a limit.
-  const isStopped = (run?: Run): boolean => run?.traces[0]?.skipped?.kind === "stopped";
-  if (further && isStopped(head) && base && !isStopped(base)) head = await tracer.run("head", request);
+  const head = await tracer.run("head", request);
 
   const isInDoubt = (call: Call): boolean => !!traceOf(head, call.key)?.failure || isOneSample(call);
-  const untried = head.calls.filter((call) => !isFurther(call) && isInDoubt(call) && !traceOf(base, call.key));
+  const untried = head.calls.filter((call) => isInDoubt(call) && !traceOf(base, call.key));
   if (base && proven.length > 0 && untried.length > 0) {
     const more = await tracer.run("base", { build: base.build, calls: untried });
     // A call that lost an input on the way is another call.
@@ -120,6 +81,5 @@ export async function compare(
     const same = more.calls.filter((call) => names(call) === names(untried.find(({ key }) => key === call.key)));
     base = { ...base, traces: [...base.traces, ...same.flatMap(({ key }) => traceOf(more, key) ?? [])] };
   }
-  const comparison = { target, build, base, head, isUnprobed: !probe };
-  return { ...comparison, base: await withWitnesses(tracer, comparison) };
+  return { target, build, base, head, isUnprobed: !probe };
 }

@@ -1,6 +1,6 @@
 import type { Target } from "../select/plan.ts";
 import { buildOf, type Comparison, resizingIn } from "./compare.ts";
-import { hasOpenLines, keyOf, unreachedIn } from "./coverage.ts";
+import { keyOf, unreachedIn } from "./coverage.ts";
 import { BUILD_KEY, type Build, namesConfigFile, passed } from "./protocol.ts";
 import type { Variant } from "./variants.ts";
 
@@ -11,14 +11,12 @@ const FACTORIES_ONCE_BROKEN = 2;
 const MOST_CHANGED_FACTORIES = 16;
 const ATTEMPTS_AT_A_CLASS = 3;
 const MOST_VARIANTS = 12;
-const MOST_EDGES = 3;
 const MOST_PARTS = 3;
 
 export interface Job {
   target: Target;
   build: Build;
   probe: boolean;
-  further: boolean;
   isOnlyProbed: boolean;
 }
 
@@ -31,7 +29,7 @@ export class Needs {
   private attempts = new Map<string, number>();
   private builds = new Set<string>();
   private probed = new Set<string>();
-  private tally = { isBroken: false, edges: 0, factories: 0, variants: 0, parts: 0, jobsInRound: 0 };
+  private tally = { isBroken: false, factories: 0, variants: 0, parts: 0, jobsInRound: 0 };
 
   constructor(
     private readonly everything: boolean,
@@ -63,7 +61,6 @@ export class Needs {
 
   private isNeeded(target: Target): boolean {
     if (target.kind === "class") return !this.settled.has(keyOf(target)) || this.wantsRealValues(target);
-    if (target.kind === "functions") return hasOpenLines(target, this.comparisons);
     if (target.example) return this.addsSomething(target);
     if (target.kind !== "factory") return true;
     const open = target.reaches.map(keyOf).filter((key) => !this.settled.has(key));
@@ -108,7 +105,6 @@ export class Needs {
     const choosesModel = typeof Object.values(build.options ?? {})[0] === "string" && isFedAnew;
     const isWanted =
       !!build.decisive || ((namesFile || choosesModel) && !build.overrides) || unreachedIn(this.comparisons).length > 0;
-    if (build.edge && this.tally.edges++ >= MOST_EDGES) return false;
     this.tally.variants += Number(isWanted);
     for (const purpose of isWanted ? purposes : []) this.builds.add(purpose);
     return isWanted;
@@ -125,21 +121,18 @@ export class Needs {
       target.reaches.length > 0 &&
       target.reaches.every((each) => this.probed.has(keyOf(each)));
     const isOnlyProbed = target.kind === "class" && !build.overrides && this.hasRun(target);
-    const probe = !isRepeat && !build.edge && !build.plain;
-    const further = !isOnlyProbed && !build.edge && !build.madeUp && !this.everything;
-    return { target, build, probe, further, isOnlyProbed };
+    return { target, build, probe: !isRepeat, isOnlyProbed };
   }
 
   /** Without a comparison, the deadline cut the job off. */
-  record({ target, build, isOnlyProbed }: Job, comparison: Comparison | undefined): void {
+  record({ target, isOnlyProbed }: Job, comparison: Comparison | undefined): void {
     if (!comparison) return void this.late.push(target);
     this.comparisons.push(isOnlyProbed ? { ...comparison, isOnlyProbed } : comparison);
     if (isOnlyProbed) return;
     const { base, head } = comparison;
     for (const ran of head.classes) this.settled.add(keyOf(ran));
     // The blocks of a model that has just broken are checked with its repair, where their arguments are known.
-    const broke = head.traces.some(({ key, failure, stated, callee }) => {
-      if (callee || build.edge || build.madeUp) return false;
+    const broke = head.traces.some(({ key, failure, stated }) => {
       const wasFine = passed(base?.traces.find((each) => each.key === key));
       return failure && failure.phase !== "caller" && (wasFine || (stated && key === BUILD_KEY));
     });

@@ -17,8 +17,9 @@ import {
   type tensor,
   type trace,
   type unreached,
+  type values,
 } from "./schema/replies.ts";
-import type { build, call, execution, job, value, witness } from "./schema/requests.ts";
+import type { build, call, captured, execution, job, value, valuesMode, witness } from "./schema/requests.ts";
 
 export const PROTOCOL_VERSION = 2;
 
@@ -41,6 +42,9 @@ export type Run = z.infer<typeof run>;
 export type Witness = z.infer<typeof witness>;
 export type Execution = z.infer<typeof execution>;
 export type Outcome = z.infer<typeof outcome>;
+export type Values = z.infer<typeof values>;
+export type ValuesMode = z.infer<typeof valuesMode>;
+export type Captured = z.infer<typeof captured>;
 export type Proposal = z.infer<typeof proposal>;
 export type Solved = z.infer<typeof solved>;
 export type Solving = NonNullable<Job["solving"]>;
@@ -50,9 +54,6 @@ export const BUILD_KEY = "build";
 
 /** Whether a call is the one that a model gets for its bare `squeeze()`. */
 export const isOneSample = ({ variation }: Call | Trace): boolean => variation === "one-sample";
-
-/** Whether it is a further call: of another method or a function, or of `forward` in another state. */
-export const isFurther = ({ callee }: Call | Trace): boolean => callee !== undefined;
 
 /** Never throws. A reply that makes no sense becomes a fault of the job that it names, if it names one. */
 export function parseReply(line: string): Reply | undefined {

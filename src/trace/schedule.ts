@@ -1,7 +1,7 @@
 import type { Target } from "../select/plan.ts";
 import { type Deadline, inTime } from "../support/deadline.ts";
-import { buildOf, type Comparison, type Progress } from "./compare.ts";
-import { keyOf, NO_PROGRESS, progressIn } from "./coverage.ts";
+import { buildOf, type Comparison } from "./compare.ts";
+import { keyOf } from "./coverage.ts";
 import { HeadStart } from "./head-start.ts";
 import { type Job, Needs } from "./needs.ts";
 import { compareSmallFirst } from "./small-first.ts";
@@ -43,7 +43,7 @@ export class Schedule {
     const hasChangedClass = targets.some(({ kind, changed }) => kind === "class" && changed);
     this.needs = new Needs(options.everything, hasChangedClass);
     this.headStart = new HeadStart(options.deadline, (target, deadline) =>
-      this.compare({ target, build: buildOf(target), probe: true }, NO_PROGRESS, deadline),
+      this.compare({ target, build: buildOf(target), probe: true }, deadline),
     );
   }
 
@@ -67,16 +67,14 @@ export class Schedule {
     return { comparisons, late: needs.late };
   }
 
-  /** Each job is told of the rounds before, and of nothing in its own. */
   private async round(choices: readonly Choice[]): Promise<void> {
     if (choices.length === 0) return;
     const { needs, headStart } = this;
-    const progress = progressIn(needs.comparisons);
     const started = new Map<string, Started>();
     const freeCores = (): number => this.tracer.parallelism - Number(!!headStart.running);
     const start = (at: number, job: Job): Started => {
-      const key = `${at} ${job.probe} ${job.further}`;
-      const run = started.get(key) ?? this.start(job, progress);
+      const key = `${at} ${job.probe}`;
+      const run = started.get(key) ?? this.start(job);
       started.set(key, run);
       return run;
     };
@@ -115,28 +113,23 @@ export class Schedule {
     endAllBut([]);
   }
 
-  private start(job: Job, progress: Progress): Started {
+  private start(job: Job): Started {
     const deadline = this.options.deadline.copy();
-    // Lines that ran with a size as it was written out have yet to run with another.
-    const told = job.build.writtenOut ? NO_PROGRESS : progress;
     const isAsPlanned = JSON.stringify(job.build) === JSON.stringify(buildOf(job.target));
-    const result =
-      (isAsPlanned && this.headStart.resultOf(job.target, deadline)) ||
-      this.compare(job, job.further ? told : undefined, deadline);
+    const result = (isAsPlanned && this.headStart.resultOf(job.target, deadline)) || this.compare(job, deadline);
     const run: Started = { deadline, result };
     // An error is thrown where the result is awaited.
     result.then((comparison) => Object.assign(run, { ended: { comparison } })).catch(() => {});
     return run;
   }
 
-  /** Nothing if the deadline cut it off. Without `progress`, no further calls are looked for. */
+  /** Nothing if the deadline cut it off. */
   private async compare(
     { target, build, probe }: Pick<Job, "target" | "build" | "probe">,
-    progress: Progress | undefined,
     deadline: Deadline,
   ): Promise<Comparison | undefined> {
     this.options.onProgress?.(`tracing ${target.kind === "script" ? target.path : target.name}`);
-    const comparison = await inTime(compareSmallFirst(this.tracer.until(deadline), target, build, probe, progress));
+    const comparison = await inTime(compareSmallFirst(this.tracer.until(deadline), target, build, probe));
     if (comparison) this.options.onCompared(comparison);
     return comparison;
   }
@@ -144,7 +137,7 @@ export class Schedule {
 
 /** What one wave ran decides whether the next is needed. */
 function wavesOf(targets: readonly Target[]): Target[][] {
-  const isEntry = ({ kind, example }: Target): boolean => !example && !["factory", "class", "functions"].includes(kind);
+  const isEntry = ({ kind, example }: Target): boolean => !example && !["factory", "class"].includes(kind);
   const isReady = (target: Target): boolean => target.kind === "factory" && !target.needsArguments;
   const classes = targets.filter(({ kind }) => kind === "class");
   const held = new Set(classes.flatMap((other) => other.reaches.map(keyOf).filter((key) => key !== keyOf(other))));
@@ -155,7 +148,6 @@ function wavesOf(targets: readonly Target[]): Target[][] {
     classes.filter((target) => !isHeld(target)),
     classes.filter(isHeld),
     targets.filter(({ example }) => example),
-    targets.filter(({ kind }) => kind === "functions"),
   ];
 }
 

@@ -1,16 +1,14 @@
 /** A large model runs shrunken. Whatever then goes wrong is run again at its real sizes, which alone can blame the change. */
 import type { Target } from "../select/plan.ts";
-import { type Comparison, compare, type Progress } from "./compare.ts";
-import { type Build, isFurther, isShrunk, passed, type Run, type Trace, traceOf } from "./protocol.ts";
+import { type Comparison, compare } from "./compare.ts";
+import { type Build, isShrunk, passed, type Run, type Trace, traceOf } from "./protocol.ts";
 import type { Runs } from "./tracer.ts";
 
 const sizesOf = ({ shrunk }: Run): string => JSON.stringify(Object.entries(shrunk).sort());
 
 function doubtsIn({ base, head }: Comparison): Trace[] {
   const isOld = (trace: Trace): boolean =>
-    (isFurther(trace) || trace.failure?.phase === "caller" || !!trace.skipped) &&
-    !!base &&
-    !passed(traceOf(base, trace.key));
+    (trace.failure?.phase === "caller" || !!trace.skipped) && !!base && !passed(traceOf(base, trace.key));
   return head.traces.filter((trace) => !passed(trace) && !isOld(trace));
 }
 
@@ -25,15 +23,9 @@ async function isConfirmed(runs: Runs, { head }: Comparison, doubts: readonly Tr
   return doubts.every(({ key, failure }) => traceOf(real, key)?.failure?.signature === failure?.signature);
 }
 
-export async function compareSmallFirst(
-  runs: Runs,
-  target: Target,
-  build: Build,
-  probe: boolean,
-  progress?: Progress,
-): Promise<Comparison> {
-  const shrink = build.shrink ?? (build.framework === "pytorch" && !build.stated && !build.plain);
-  const small = await compare(runs, target, shrink ? { ...build, shrink } : build, probe, progress);
+export async function compareSmallFirst(runs: Runs, target: Target, build: Build, probe: boolean): Promise<Comparison> {
+  const shrink = build.shrink ?? (build.framework === "pytorch" && !build.stated);
+  const small = await compare(runs, target, shrink ? { ...build, shrink } : build, probe);
   const { base, head } = small;
   if (!isShrunk(head) && !isShrunk(base)) return small;
   const doubts = doubtsIn(small);
@@ -43,5 +35,5 @@ export async function compareSmallFirst(
   // If the small sizes kept it from running, the first guesses will do.
   const brief = head.classes.length + (base?.classes.length ?? 0) === 0;
   const real: Runs = { run: (tree, request) => runs.run(tree, { ...request, brief: brief || request.brief }) };
-  return compare(real, target, { ...build, shrink: false }, probe, progress);
+  return compare(real, target, { ...build, shrink: false }, probe);
 }

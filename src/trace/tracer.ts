@@ -55,8 +55,6 @@ export interface Request {
   explain?: boolean;
   /** Look for faults that raise nothing. */
   probe?: boolean;
-  /** Look for further calls. */
-  further?: Job["further"];
 }
 
 export interface Runs {
@@ -190,10 +188,10 @@ export class Tracer implements Runs {
       const device = isUntrusted ? "cpu" : this.options.device;
       const searchShare = request.brief ? BRIEF_SEARCH : this.searchShare;
       const limits = { ...this.options.limits, searchShare, realShare: expectSame ? REAL_SHARE_TO_COMPARE : 1 };
-      const { build, calls = [], search = false, explain = false, probe = false, further } = request;
+      const { build, calls = [], search = false, explain = false, probe = false } = request;
       const watch = typeof tree === "string" ? this.watch[tree] : {};
       const { related } = this;
-      const job = { workTree, device, limits, watch, related, build, calls, search, explain, probe, further, ...more };
+      const job = { workTree, device, limits, watch, related, build, calls, search, explain, probe, ...more };
       let [started, answer]: [number, Answer] = [0, { again: true }];
       while (answer.again) {
         await this.client.cancellations(cutoff);

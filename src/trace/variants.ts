@@ -2,7 +2,7 @@
 import type { Target } from "../select/plan.ts";
 import type { Comparison } from "./compare.ts";
 import { keyOf } from "./coverage.ts";
-import { type Build, isFurther, passed, type Run } from "./protocol.ts";
+import { type Build, passed, type Run } from "./protocol.ts";
 
 export interface Variant {
   target: Target;
@@ -15,7 +15,6 @@ export interface Variant {
 
 const inputsOf = ({ traces }: Run): string =>
   traces
-    .filter((trace) => !isFurther(trace))
     .map(({ inputs }) => inputs[0]?.shape.slice(1))
     .findLast(Boolean)
     ?.join() ?? "";

@@ -2,6 +2,7 @@
 import { Suspects } from "../diagnose/cause.ts";
 import { describe } from "../diagnose/describe.ts";
 import type { Case, Problem } from "../diagnose/problem.ts";
+import { dependsOn, mismatchOf, sidesOf } from "../diagnose/sizes.ts";
 import type { Finding } from "../finding/finding.ts";
 import { Bystanders } from "../repair/bystanders.ts";
 import { RuleSearch } from "../repair/search.ts";
@@ -62,6 +63,14 @@ export class Crash {
   /** Where the origins of the sizes point. */
   get hint(): Site {
     return new Suspects(this.facts, this.problem).cause();
+  }
+
+  /** Whether both of the sizes that a layer found unequal were written in the project. */
+  get isOwnMismatch(): boolean {
+    const { head } = this.problem;
+    const mismatch = mismatchOf(head);
+    const isOurs = sidesOf(mismatch).some((size) => dependsOn(size, "input", "unknown", "guess"));
+    return mismatch?.relation === "equal" && !!head.failure?.step?.leaf && !isOurs;
   }
 
   async describe(cause: Finding["cause"]): Promise<Finding> {

@@ -24,6 +24,8 @@ export interface Suspicion {
   /** The language model that wrote it. Without this or an `origin`, the user vouches for its use and its assertion. */
   writtenBy?: string;
   origin?: WitnessRecord["origin"];
+  /** The class or the function that it is a use of. */
+  owner?: { path: string; name: string };
   /** What its proposer knows of it. */
   ground?: Evidence["ground"];
   noValueHelps?: boolean;

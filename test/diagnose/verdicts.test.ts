@@ -2,7 +2,6 @@ import { beforeAll, describe, expect, it, vi } from "vitest";
 import { VERDICTS } from "../../src/diagnose/verdicts/table.ts";
 import type { Report } from "../../src/finding/report.ts";
 import { calledWith, edited, net, reviewOf, verdictsIn } from "../support/models.ts";
-import { FURTHER_ROWS, FURTHER_TWINS } from "./further-programs.ts";
 
 const CNN = net(
   `self.conv = nn.Conv2d(3, 4, 3, padding=1)
@@ -68,6 +67,35 @@ const CROPS = (side: number) => `CROP_SIZE = ${side}\n${CNN}${calledWith('torch.
 const SIZED = net("self.head = nn.Linear(6, width)", "return self.head(x)", { parameters: "width" });
 const POOLED = net("self.conv = nn.Conv2d(3, 4, 3)", "return self.conv(x).mean(dim=(2, 3))");
 const TURNED = net("self.a = nn.Conv1d(64, 64, 1)\nself.b = nn.Linear(64, 5)", "return self.b(self.a(x.mT).mT)");
+const NET = net("self.a = nn.Linear(8, 16)\nself.b = nn.Linear(16, 4)", "return self.b(self.a(x))");
+const HEADS = (mask: string): string =>
+  net("self.a = nn.Linear(8, 32)", `h = self.a(x).view(len(x), 4, 8)\nreturn h * ${mask}`, { inputs: "x, gate" }) +
+  calledWith("torch.rand(1, 8), torch.rand(1, 8)");
+const MIXED = edited(
+  NET,
+  ["(self)", "(self, centre=False)"],
+  ["self.a = ", "self.centre = centre\n        self.a = "],
+  ["return", "if self.centre:\n            x = x - x.mean(0)\n        return"],
+);
+
+const RANKED = `${net("self.a = Scale(3)", "return self.a(x.view(len(x), 2, 4))")}
+
+class Scale(nn.Module):
+    def __init__(self, rank):
+        super().__init__()
+        assert rank == 3
+        self.gain = nn.Parameter(torch.ones(2, 1))
+
+    def forward(self, x):
+        return x * self.gain
+`;
+
+const HELPED = edited(
+  NET,
+  ["(nn.Module)", "(Module)"],
+  ["import torch\n", "import torch\nfrom absent_helpers import Module\n"],
+);
+
 const TOUCH: [string, string] = [".relu()", ".tanh()"];
 
 /** Each row of the verdict table: the file before and after, and what must be said of it. */
@@ -172,7 +200,32 @@ const ROWS_OF_THE_TABLE: Record<string, [string | undefined, string, ...string[]
   wants_larger_images: [POOLED, edited(POOLED, ["self.conv(x)", "F.max_pool2d(self.conv(x), 90)"]), "Net passed"],
   loses_a_transpose: [TURNED, edited(TURNED, [".mT).mT", ".mT)"]), "error shape-mismatch", "Net failed"],
   ignores_a_missing_package: [MLP, `import absent_logger\n${edited(MLP, TOUCH)}`, "Net passed"],
-  ...FURTHER_ROWS,
+  inner_number_is_no_option: [
+    RANKED + calledWith("torch.rand(4, 8)"),
+    edited(
+      RANKED + calledWith("torch.rand(4, 8)"),
+      ["assert rank == 3", "if rank == 1:\n            rank = 2"],
+      ["ones(2, 1)", "ones([2, 1][: rank - 1])"],
+    ),
+    "Net passed",
+    "Scale passed",
+  ],
+  mask_lacks_an_axis: [undefined, HEADS("gate"), "warning shape-mismatch", "Net failed"],
+  count_follows_the_batch: [
+    undefined,
+    net("self.a = nn.Linear(8, 8)", "return self.a(x) * torch.rand(count, 8)", { inputs: "x, count" }) +
+      calledWith("torch.rand(1, 8), 4"),
+    "Net passed",
+  ],
+  mask_has_its_axis: [undefined, HEADS("gate[:, None]"), "Net passed"],
+  new_option_breaks_a_law: [NET, MIXED, "Net passed"],
+  always_raises: [
+    NET,
+    edited(NET, ["return", 'raise ValueError("z")\n        return']),
+    "error runtime-error",
+    "Net failed",
+  ],
+  base_class_is_absent: [HELPED, edited(HELPED, ["(8, 16)", "(8, 32)"]), "error shape-mismatch", "Net failed"],
 };
 
 /** For each named row, a change that it decides and a like one that it must leave to others. */
@@ -196,7 +249,8 @@ const TWINS: Record<string, [string, string]> = {
   "needs-other-free-sizes": ["wants_larger_images", "stale_head"],
   "refuses-our-input": ["new_check_refuses_our_input", "new_check_refuses_the_stated_input"],
   broke: ["stale_head", "widened_with_its_head"],
-  ...FURTHER_TWINS,
+  "works-for-one-sample": ["mask_lacks_an_axis", "mask_has_its_axis"],
+  "always-raises": ["always_raises", "new_check_refuses_our_input"],
 };
 
 describe("the verdict table", () => {

@@ -102,7 +102,7 @@ def prepare(steps):
   const { report } = await check(
     TestRepository.create({ "steps.py": source(base) }, { "steps.py": source(head) }).root,
   );
-  expect(report.findings).toEqual([]);
+  expect(alarms(report)).toEqual([]);
   const unrun = report.lines?.notRun.flatMap(({ lines }) => lines);
   expect(unrun).toContain(lineOf(source(head), "smooth(x)"));
   expect(unrun).not.toContain(lineOf(source(head), "x + 2"));

@@ -7,7 +7,7 @@ import re
 from collections import Counter
 from typing import Any
 
-from dgr_runner.framework import Adapter, CallsFurther
+from dgr_runner.framework import Adapter
 from dgr_runner.harness import variants
 from dgr_runner.harness.building.construction import construct
 from dgr_runner.harness.building.overrides import Overrides
@@ -15,26 +15,20 @@ from dgr_runner.harness.building.user_function import from_user_function
 from dgr_runner.harness.calling.caller import Caller, one_sample, other_batch
 from dgr_runner.harness.calling.image_sides import image_sides
 from dgr_runner.harness.coverage import Coverage
-from dgr_runner.harness.further.attempts import Attempts
-from dgr_runner.harness.further.calls import FurtherCalls
-from dgr_runner.harness.further.interests import Interests
-from dgr_runner.harness.further.invoking import Invoking
 from dgr_runner.harness.made_up_data import inputs_for, rehearse_again
 from dgr_runner.harness.scripts.command_line import CommandLine
 from dgr_runner.harness.scripts.hooks import Hooks
 from dgr_runner.harness.scripts.rehearsal import rehearse
-from dgr_runner.harness.searching.search import search_seconds
 from dgr_runner.harness.traces import as_trace
 from dgr_runner.harness.watched_witness import watch_witness
 from dgr_runner.loading.absent import what_is_lacking
 from dgr_runner.loading.definitions_only import UNCONFINED
 from dgr_runner.opaque import Model
 from dgr_runner.protocol import Build, Call, Probed, Run, Trace
-from dgr_runner.reading.syntax import words_in
 from dgr_runner.reading.training import trains
 from dgr_runner.recipes.guesses import BATCH
 from dgr_runner.recipes.values import is_guessed
-from dgr_runner.recording.outcome import NO_MODEL, Outcome, class_of, lacking
+from dgr_runner.recording.outcome import Outcome, class_of, lacking
 from dgr_runner.recording.recorder import Recorder
 
 MOST_SUBJECTS = 6
@@ -54,7 +48,6 @@ class Exploration:
         self._command_line = command_line
         self._caller = Caller(recorder, adapter, lambda: image_sides(self._project, self._job["related"]))
         self._coverage = Coverage(recorder, hooks)
-        self._interests = Interests(self._project, self._coverage.watched)
         self._made: list[tuple[Call, Outcome]] = []
         recorder.make_up_inputs = lambda model: inputs_for(self._caller, self._job, model)
         recorder.rehearse_again = lambda: rehearse_again(recorder, adapter, hooks)
@@ -71,8 +64,6 @@ class Exploration:
             if built.skipped:  # the model may pass by other means, which would hide this
                 probed = {"unfinished": [{"probe": "the harness", "reason": built.skipped["reason"], "raised": False}]}
             self._call_all(self._recorder.models if built.passed else [])
-        elif build.get("plain"):
-            built, stated = self._load(build["path"]), False
         elif "name" in build:
             build, built = construct(build, self._recorder, self._adapter, self._call_all)
             stated = not any(map(is_guessed, build["args"].values())) if "args" in build else True
@@ -92,76 +83,27 @@ class Exploration:
         stated = stated and not build.get("overrides") and "example" not in build
         if self._job["search"]:
             self._try_one_sample()
-            self._try_optional_inputs()
+        # The probes call it in ways of their own.
+        built.entries, self._recorder.entries = self._recorder.entries, {}
         classes = self._recorder.classes.union(*(outcome.classes for _, outcome in self._made))
         traces = [self._build_trace(built, stated, probed), *(self._call_trace(*made, stated) for made in self._made)]
-        device = self._adapter.device  # a further call that goes to `meta` takes nothing from those before it
-        further = self._further_calls(built)
-        traces += [self._further_trace(*made, stated) for made in further]
+        outcomes = [*(outcome for _, outcome in self._made), built] if self._job["search"] else []
         return {
             "build": build,
-            "calls": [call for call, _ in [*self._made, *further]],
+            "calls": [call for call, _ in self._made],
             "traces": traces,
             "classes": list(filter(None, map(self._project.symbol, classes))),
             "reached": [{"path": path, "line": line} for path, line in sorted(self._hooks.reached)],
             "unreached": self._coverage.explained(traces) + self._hooks.unread_keys(),
-            "variants": self._variants(build, self._conditions())
-            if self._job["search"] and not build.get("plain")
-            else [],
-            "touched": sorted(self._interests.touched()),
+            "variants": self._variants(build, self._conditions()) if self._job["search"] else [],
+            "captured": self._overrides.capturing.calls(outcomes, stated) if self._job["watch"] else [],
             "options": {name: not value for name, value in self._overrides.settings.items()},
-            "device": device,
+            "device": self._adapter.device,
             "gpuFault": self._recorder.gpu_fault,
             "differentiated": self._recorder.differentiated,
             "shrunk": self._overrides.shrunk,
             "shrunkBatches": self._recorder.shrunk_batches,
         }
-
-    def _load(self, path: str) -> Outcome:
-        try:
-            self._recorder.importer.load(path)
-        except (Exception, SystemExit) as error:
-            return Outcome(phase="load").failed_with(error)
-        return Outcome()
-
-    def _further_calls(self, built: Outcome) -> list[tuple[Call, Outcome]]:
-        adapter, recorder = self._adapter, self._recorder
-        if not isinstance(adapter, CallsFurther) or (built.error and built.phase != "caller"):
-            return []
-        if recorder.importer.restrict:  # any method or function may be the one that saves
-            return []
-        subjects = self._subjects(recorder.models)
-        invoking = Invoking(recorder, adapter, adapter.invoker, self._hooks)
-        if "further" not in self._job:
-            # With time to spare: a call that was cut short here would look like one that a patch broke.
-            seconds = self._job["limits"]["seconds"] / 5
-            known = [call for call in self._job["calls"] if "callee" in call]
-            return [(call, invoking.make(subjects.get(call["subject"]), call, seconds)) for call in known]
-        attempts = Attempts(recorder, invoking, self._coverage, self._interests, adapter.messages)
-        chooser = FurtherCalls(recorder, adapter, adapter.invoker, self._coverage, self._interests, attempts)
-        for subject, model in subjects.items():
-            main = next((made for made in self._made if made[0]["key"] == subject), None)
-            if not main:
-                chooser.of_model(subject, model, {}, Outcome(skipped=NO_MODEL))
-            elif main[1].passed or (type(model) in recorder.classes and built.passed):
-                chooser.of_model(subject, model, self._caller.inputs_of(model, main[0]), main[1])
-        if self._job["build"].get("plain"):
-            chooser.without_model()
-        return attempts.kept
-
-    def _further_trace(self, call: Call, outcome: Outcome, stated: bool) -> Trace:
-        trace = self._call_trace(call, outcome, False)
-        trace["callee"] = call["callee"]
-        trace["stated"] = stated and not call["inputs"] and call["callee"].get("part") == ""
-        if self._records_behaviour and outcome.passed and isinstance(self._adapter, CallsFurther):
-            invoking = Invoking(self._recorder, self._adapter, self._adapter.invoker, self._hooks)
-            trace["probed"] = invoking.behaviour(outcome.model, call, search_seconds(self._job["limits"]))
-        return trace
-
-    @property
-    def _records_behaviour(self) -> bool:
-        build = self._job["build"]
-        return "compared" in build or ("further" in self._job and (self._job["probe"] or "plain" in build))
 
     def _subjects(self, models: list[Model]) -> dict[str, Any]:
         """Models by a name that is the same on base and head: the class's, numbered from the second on."""
@@ -201,22 +143,6 @@ class Exploration:
             if is_main and outcome.passed and leading == [[BATCH]] * 2 and any(map(SQUEEZES_ALL.search, lines)):
                 self._made.append(self._caller.replay(subjects[call["subject"]], one_sample(call)))
 
-    def _try_optional_inputs(self) -> None:
-        words = {
-            w
-            for test in variants.conditions_around(self._project, self._coverage.unreached_here())
-            for w in words_in(test)
-        }
-        subjects = self._subjects(self._recorder.models)
-        for call, outcome in list(self._made) if words else ():
-            if outcome.passed and call["key"] == call["subject"]:
-                reached = len(self._hooks.reached)
-                for made in self._caller.with_optional_inputs(subjects[call["subject"]], call, words):
-                    is_new = all(made[0]["key"] != other["key"] for other, _ in self._made)
-                    if is_new and len(self._hooks.reached) > reached:
-                        self._made.append(made)
-                    reached = len(self._hooks.reached)
-
     def _conditions(self) -> list[ast.expr]:
         """Those that still stand between the run and watched lines."""
         sites = self._coverage.unreached_here()
@@ -231,12 +157,8 @@ class Exploration:
         flags = variants.variants_of(build, conditions, settings, written, self._command_line)
         read = variants.with_flags_read(self._project, build, self._job["watch"], settings)
         flags = [flag for flag in flags if self._coverage.unreached_here() and {**flag, "decisive": True} not in read]
-        edges = variants.with_other_counts(build, self._interests.changed_counts(), settings)
-        edges += variants.with_sizes_written_out(build, self._interests.changed_numbers(), settings)
         deeper = variants.with_every_layer(build, conditions, self._overrides.shrunk)
-        sites = self._coverage.unreached_here()
-        numbers = variants.with_a_number(self._project, build, sites, conditions, settings)
-        return variants.with_other_configs(build, self._command_line) + read + edges + numbers + flags + deeper
+        return variants.with_other_configs(build, self._command_line) + read + flags + deeper
 
     def _build_trace(self, outcome: Outcome, stated: bool, probed: Probed) -> Trace:
         build = self._job["build"]

@@ -16,8 +16,6 @@ from dgr_runner.reading.syntax import words_in
 
 MOST_VARIANTS = 8
 MOST_FLAGS_READ = 2
-SMALL_NUMBER = 2
-SMALLEST_TELLING_SIZE = 8  # smaller numbers are mostly axes, kernels and strides
 SETS_NO_SIZE = ("bias", "pretrained", "inplace")
 
 
@@ -100,28 +98,6 @@ def variants_of(
     return [variant for index, variant in enumerate(found) if variant not in found[:index]][:MOST_VARIANTS]
 
 
-def with_a_number(
-    project: Project, build: Build, sites: list[Site], tests: list[ast.expr], settings: dict[str, Any]
-) -> list[Build]:
-    """`None` often turns a feature off, and any small number turns it on."""
-    nodes = [node for path in {site["path"] for site in sites} for node in project.nodes(path)]
-    numbers = {name for node in nodes for name in _used_as_numbers(node)}
-    guarding = dict.fromkeys(word for test in tests for word in sorted(words_in(test)))
-    names = [name for name in guarding if name in numbers and settings.get(name, 0) is None]
-    given = build.get("overrides", {})
-    return [{**build, "overrides": {**given, name: SMALL_NUMBER}, "madeUp": True} for name in names[:MOST_FLAGS_READ]]
-
-
-def _used_as_numbers(node: ast.AST) -> list[str]:
-    if isinstance(node, ast.arg):
-        return [node.arg] if node.annotation and words_in(node.annotation) & {"int", "float"} else []
-    if isinstance(node, ast.Compare) and isinstance(node.ops[0], (ast.Lt, ast.LtE, ast.Gt, ast.GtE)):
-        operands = [node.left, *node.comparators]
-    else:
-        operands = [node.left, node.right] if isinstance(node, ast.BinOp) else []
-    return [getattr(operand, "attr", "") or getattr(operand, "id", "") for operand in operands]
-
-
 def with_flags_read(
     project: Project, build: Build, watch: dict[str, list[int]], settings: dict[str, Any]
 ) -> list[Build]:
@@ -149,35 +125,6 @@ def with_flags_read(
             name for name in read & switches if isinstance(settings.get(name), bool) and name not in SETS_NO_SIZE
         )
     return [{**build, "overrides": {name: not settings[name]}, "decisive": True} for name in flags[:MOST_FLAGS_READ]]
-
-
-def with_other_counts(build: Build, names: list[str], settings: dict[str, Any]) -> list[Build]:
-    """An odd count for an even one, and the reverse. Widths are left alone: they are meant to divide."""
-    if build.get("overrides") or build.get("options"):
-        return []
-    counts = [n for n in names if isinstance(settings.get(n), int) and settings[n] > 1]
-    counts = [n for n in counts if n not in vocabulary.SIZE and n not in vocabulary.HEADS]
-    return [
-        {
-            **build,
-            "overrides": {name: int(settings[name]) + (-1 if settings[name] > 2 else 1)},
-            "decisive": True,
-            "edge": True,
-        }
-        for name in counts[:1]
-    ]
-
-
-def with_sizes_written_out(build: Build, numbers: set[int], settings: dict[str, Any]) -> list[Build]:
-    """A changed line may write a size out as the number that it has by default. Twice that size shows it."""
-    if build.get("overrides") or build.get("options"):
-        return []
-    sizes = {name: int(value) for name, value in settings.items() if isinstance(value, int) and value in numbers}
-    telling = [name for name in sizes if sizes[name] >= SMALLEST_TELLING_SIZE and name not in vocabulary.INPUT_SIDE]
-    return [
-        {**build, "overrides": {name: 2 * sizes[name]}, "decisive": True, "writtenOut": sizes[name]}
-        for name in telling[:MOST_FLAGS_READ]
-    ]
 
 
 def with_every_layer(build: Build, tests: list[ast.expr], shrunk: dict[str, list[int]]) -> list[Build]:

@@ -6,7 +6,6 @@ from dgr_runner.framework import Adapter
 from dgr_runner.protocol import Witness
 from dgr_runner.recording.outcome import Outcome
 from dgr_runner.recording.recorder import Recorder, blame
-from dgr_runner.witness.replacing import Replacements
 from dgr_runner.witness.running import run_witness
 
 
@@ -27,7 +26,7 @@ def _is_about_tensors(error: BaseException, adapter: Adapter) -> bool:
 def _attempt(witness: Witness, recorder: Recorder) -> Outcome:
     error = None
     try:
-        run_witness(witness, recorder.importer, Replacements())
+        run_witness(witness, recorder.importer)
     except (Exception, SystemExit) as raised:
         error = raised
     outcome = Outcome(steps=recorder.take_steps())

@@ -15,7 +15,7 @@ from types import CodeType, ModuleType
 from typing import Any, Callable
 
 from dgr_runner import patches
-from dgr_runner.loading import draws, functions, rewrite
+from dgr_runner.loading import functions, rewrite
 from dgr_runner.loading.bytecode import BytecodeCache
 from dgr_runner.loading.checkouts import checkouts_of
 from dgr_runner.loading.generated import built_elsewhere
@@ -35,9 +35,7 @@ class Importer:
         self._before_import = before_import
         self.work_tree = os.path.realpath(job["workTree"]) + os.sep if job["workTree"] else None
         self._checkouts = checkouts_of(job["workTree"])
-        self._cache = BytecodeCache(
-            job["cache"] or job["scratch"], [rewrite.__file__, draws.__file__, source_marks.__file__]
-        )
+        self._cache = BytecodeCache(job["cache"] or job["scratch"], [rewrite.__file__, source_marks.__file__])
         self._entry = None if "name" in job["build"] else job["build"]["path"]
 
     def watch_functions(self, wrap: Callable[[Any], Any]) -> None:
@@ -117,7 +115,6 @@ class Importer:
             tree = ast.parse(source, filename)
             if self.restrict:
                 self.restrict(tree)
-            draws.mark_draws(tree, source)  # while its bounds are still plain numbers
             if explain:
                 source_marks.mark_sizes(tree, path)
             if self._wraps_functions:

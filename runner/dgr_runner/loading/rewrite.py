@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 
 DEEPEST_GUARD = 4  # Python allows 20 nested blocks
@@ -63,13 +62,12 @@ def watched_statements(tree: ast.Module, lines: frozenset[int]) -> list[ast.stmt
 
 def mark_lines(tree: ast.Module, path: str, lines: frozenset[int]) -> None:
     watched = set(watched_statements(tree, lines))
-    starts = sorted(statement.lineno for statement in watched)
-    for node in (statement for block in blocks(tree) for statement in block) if watched else ():
-        if isinstance(node, FUNCTIONS) and bisect_left(starts, node.lineno) < bisect_right(
-            starts, node.end_lineno or 0
-        ):
-            start = int(is_docstring(node.body[0]))
-            node.body[start:start] = statements_at(f"__dgr__.entered.add(({path!r}, {node.lineno}))", node.body[0])
+    classes = [node for node in tree.body if isinstance(node, ast.ClassDef)]
+    owners = {**dict.fromkeys(tree.body, ""), **{node: f"{cls.name}." for cls in classes for node in cls.body}}
+    for node in (statement for block in blocks(tree) for statement in block) if lines else ():
+        if isinstance(node, FUNCTIONS) and (node in owners or any(each in watched for each in ast.walk(node))):
+            start, name = int(is_docstring(node.body[0])), owners[node] + node.name if node in owners else ""
+            node.body[start:start] = statements_at(f"__dgr__.enter({path!r}, {node.lineno}, {name!r})", node.body[0])
     for block in blocks(tree) if watched else ():
         marked: list[ast.stmt] = []
         for statement in block:

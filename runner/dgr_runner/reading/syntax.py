@@ -12,3 +12,7 @@ def words_in(node: ast.AST) -> set[str]:
         for inner in ast.walk(node)
     )
     return {word for word in found if isinstance(word, str)}
+
+
+def called_name(call: ast.Call) -> str:
+    return getattr(call.func, "id", None) or getattr(call.func, "attr", None) or ""

@@ -14,7 +14,7 @@ from dgr_runner.opaque import Inputs, Model
 from dgr_runner.protocol import Behaviour, Phase, Skip, Step, TraceStumble
 from dgr_runner.provenance.checks import led_to
 from dgr_runner.provenance.sizes import Disagreement, recent_checks
-from dgr_runner.recording.recorder import blame
+from dgr_runner.recording.recorder import Entries, blame
 
 
 @dataclass
@@ -29,6 +29,7 @@ class Outcome:
     skipped: Skip | None = None
     wanted_more: bool = False  # it may have failed for lack of an argument that its signature calls optional
     classes: set[type] = field(default_factory=set)  # those that were called without failing
+    entries: Entries = field(default_factory=dict)
     trains: bool = False  # of a script, as are the next two
     stumble: TraceStumble | None = None
     training: Behaviour | None = None

@@ -14,6 +14,8 @@ from dgr_runner.provenance.sizes import Disagreement
 from dgr_runner.recording.reached import Reached
 
 MOST_STEPS = 3000
+# The arguments of the first call of each function in the changed files, by its path and its qualified name.
+Entries = dict[tuple[str, str], dict[str, Any]]
 
 
 @dataclass
@@ -71,9 +73,8 @@ class Recorder:
     made_up_error: BaseException | None = None
     make_up_inputs: Callable[[Model], Inputs | None] = field(default=lambda model: None)
     rehearse_again: Callable[[], BaseException | None] = field(default=lambda: None)
-    # What an adapter does to the arguments of a further call, and what it recorded of a script's training steps.
-    prepare_inputs: Callable[[Inputs], Inputs] = field(default=lambda inputs: inputs)
-    training: Behaviour | None = None
+    training: Behaviour | None = None  # what an adapter recorded of a script's training steps
+    entries: Entries = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         self.reached = Reached(lambda: bool(self.building) or self._is_in_factory())

@@ -9,6 +9,7 @@ from types import FrameType
 from typing import Any
 
 from dgr_runner.loading.project import Project
+from dgr_runner.recording.reached import Place
 from dgr_runner.solving.units import Unit
 from dgr_runner.solving.use import Use
 from dgr_runner.solving.writing import Writer, Written
@@ -17,7 +18,6 @@ from dgr_runner.witness.executor import seed_with
 from dgr_runner.witness.lenience import without_stand_ins
 from dgr_runner.witness.running import FILENAME
 
-Place = tuple[str, int]
 SECONDS_FOR_ONE = 1.5
 IMPORTED_A_LIBRARY = 10  # modules
 
@@ -58,6 +58,10 @@ class Attempts:
     @property
     def has_time(self) -> bool:
         return self.spent < self._seconds
+
+    @property
+    def count(self) -> int:
+        return len(self._tried)
 
     def make(self, use: Use) -> Attempt | None:
         """Nothing for one that was tried before."""

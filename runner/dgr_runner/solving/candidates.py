@@ -17,12 +17,13 @@ from dgr_runner.harness.calling.inputs import InputSource
 from dgr_runner.harness.calling.shape_notes import shape_notes
 from dgr_runner.loading.project import Project
 from dgr_runner.names import vocabulary
-from dgr_runner.protocol import Value
+from dgr_runner.protocol import Captured, Value
 from dgr_runner.reading.signatures import alternatives, annotation_text, inherited_parameters, parameters_of
 from dgr_runner.reading.syntax import words_in
 from dgr_runner.reading.usage import Usage, definition_of, usage_of_field, usages_in
 from dgr_runner.recipes.guesses import BY_NAME, WIDTH
 from dgr_runner.solving.arrays import code_of, library_of
+from dgr_runner.solving.captured import CapturedCalls, Seen
 from dgr_runner.solving.recipes import Recipes, bag
 from dgr_runner.solving.sites import CallSites, Site
 from dgr_runner.solving.sources import Sources
@@ -57,22 +58,31 @@ ARRAY_CLASSES = {"torch": "Tensor", "numpy": "ndarray", "jax": "Array"}
 
 
 class Candidates:
-    def __init__(self, project: Project, path: str, framework: str, writer: Writer) -> None:
+    def __init__(self, project: Project, path: str, framework: str, writer: Writer, captured: list[Captured]) -> None:
         self.intake = ANY_INPUT  # that of the object whose method is called, once it has been built
         self._project = project
         self._writer = writer
         self.sources = Sources(project, path)
         self.sites = CallSites(project, self.sources, writer)
         self._usual: Library = "torch" if framework == "pytorch" else "jax" if framework == "jax" else "numpy"
+        self.captured = CapturedCalls(captured, writer, self._usual)
+        self.neighbour: Seen = {}  # the arguments of a call that the same object got
         self._framework = framework
         self._path = path
         self._constructing: dict[str, ArgumentSource] = {}
         self._known: dict[object, list[Code]] = {}
         self._open: list[object] = []
 
-    def call(self, text: str, target: Any, parameters: dict[str, inspect.Parameter], site: Site | None = None) -> Code:
+    def call(
+        self, text: str, target: Any, parameters: dict[str, inspect.Parameter], site: Site | Seen | None = None
+    ) -> Code:
         """With the arguments that the site gives, and the first candidate for each other one that it needs."""
-        given = self.sites.arguments(site, list(parameters)) if site else {}
+        if isinstance(site, dict):
+            given = {name: code for name, code in site.items() if name in parameters}
+            given = {name: code for name, code in given.items() if code.text != repr(parameters[name].default)}
+        else:
+            given = self.sites.arguments(site, list(parameters)) if site else {}
+            given.update({name: literal(2) for name in given if self._counts_turns(target, name)})
         needed = [each for each in parameters.values() if each.default is each.empty]
         self._open.append(target)
         try:
@@ -104,15 +114,51 @@ class Candidates:
             )
             family += [each for each in below if self._project.symbol(each) and each not in family]
         made = [codes for codes in map(self.constructions, family[: 2 * MOST_CLASSES]) if codes][:MOST_CLASSES]
-        return [codes[rank] for rank in range(3) for codes in made if rank < len(codes)]
+        seen = [call["self"] for call in self.captured.on(cls)[:1]]
+        return [*seen, *(codes[rank] for rank in range(3) for codes in made if rank < len(codes))]
 
     def of(self, owner: Any, parameter: inspect.Parameter, is_field: bool = False, wanted: str = "") -> list[Code]:
         """Never empty. `wanted` is an attribute that a run has asked the argument for."""
-        key = (id(owner), parameter.name, is_field, wanted, repr(self.intake.layouts), len(self._open) > DEEPEST)
+        key = (
+            id(owner),
+            parameter.name,
+            is_field,
+            wanted,
+            repr(self.intake.layouts),
+            bool(self.neighbour),
+            len(self._open) > DEEPEST,
+        )
         if key not in self._known:
-            found = self._find(owner, parameter, is_field, wanted)
+            found = [
+                *([] if is_field else self._seen(owner, parameter)),
+                *self._find(owner, parameter, is_field, wanted),
+            ]
             self._known[key] = [code for index, code in enumerate(found) if code not in found[:index]]
         return self._known[key]
+
+    def _counts_turns(self, function: Any, name: str) -> bool:
+        """A script may ask for hundreds, and two show as much."""
+        return not isinstance(function, type) and self._usage(function, name, is_field=False).counts
+
+    def _seen(self, owner: Any, parameter: inspect.Parameter) -> list[Code]:
+        """The model that a traced run built, or what that run gave to another method of the same object."""
+        name = parameter.name
+        if isinstance(owner, type) or name == "self":
+            return []
+        if self._counts_turns(owner, name):
+            return [literal(2)]
+        if name in vocabulary.MODEL:
+            return [call["self"] for call in self.captured.outermost()[:1] if "self" in call]
+        given = {other: code for other, code in self.neighbour.items() if other != "self"}
+        first = [code for code in list(given.values())[:1] if code.array]
+        if name in given:
+            return [given[name]]
+        if name in vocabulary.BATCH_OF_DATA and first and first[0].array:
+            shape = first[0].array.shape
+            labels = [replace(first[0].array, shape=axes, dtype="int64", high="2") for axes in (shape[:1], shape[:2])]
+            return [holding(f"[{HOLE}]", first[0], each) for each in [*map(code_of, labels), first[0]]]
+        is_first = [each for each in parameters_of(owner) if each != "self"][:1] == [name]
+        return first if is_first and not _names_a_setting(name) else []
 
     def _find(self, owner: Any, parameter: inspect.Parameter, is_field: bool, wanted: str) -> list[Code]:
         name, annotation = parameter.name, annotation_text(parameter)

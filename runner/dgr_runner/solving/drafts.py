@@ -10,11 +10,12 @@ from types import ModuleType
 from typing import Any
 
 from dgr_runner.loading.absent import refuse_absent
-from dgr_runner.loading.draws import called_name
 from dgr_runner.loading.project import Project
 from dgr_runner.reading.signatures import gathers, parameters_of
+from dgr_runner.reading.syntax import called_name
 from dgr_runner.reading.usage import definition_of
 from dgr_runner.solving.candidates import Candidates
+from dgr_runner.solving.captured import Seen
 from dgr_runner.solving.sites import Site
 from dgr_runner.solving.units import Unit, attributes_set_in
 from dgr_runner.solving.use import HOLE, Code, Use, parameter_named
@@ -24,6 +25,7 @@ MOST_DRAFTS = 3
 ENTRIES = ("forward", "call", "__call__")
 # A framework calls these on the way to an entry.
 SET_UP = ("__init__", "__post_init__", "__new__", "setup", "build")
+AS_LIGHTNING_WOULD = Code("if it.automatic_optimization and torch.is_tensor(result): result.backward()")
 
 
 def _derives_from(cls: type, *names: str) -> bool:
@@ -59,8 +61,10 @@ class Drafts:
         target = getattr(module, unit.owner.name if unit.owner else name, None)
         spelled = self._writer.imported(module.__name__, unit.owner.name if unit.owner else name)
         refuse_absent(target)
+        seen = self._candidates.captured.of(unit.path, unit.name)
         if not unit.owner:
-            uses = self._calls(spelled, target, parameters_of(target), self._candidates.sites.of(name))
+            self._candidates.neighbour = next(iter(self._candidates.captured.outermost()), {})
+            uses = self._calls(spelled, target, parameters_of(target), [*seen, *self._candidates.sites.of(name)])
             return [use.with_steps(0, *_command_line(unit)) for use in uses]
         if not isinstance(target, type):
             return []
@@ -69,7 +73,9 @@ class Drafts:
         sites = self._candidates.sites.of("" if name in (*ENTRIES, *SET_UP) else name, target.__name__)
         if isinstance(inspect.getattr_static(target, name, None), (staticmethod, classmethod)):
             method = getattr(target, name)
-            return self._calls(f"{spelled}.{name}", method, parameters_of(method), sites)
+            return self._calls(f"{spelled}.{name}", method, parameters_of(method), [*seen, *sites])
+        neighbours = self._candidates.captured.on(target)
+        self._candidates.neighbour = next(iter(neighbours), {})
         receivers = self._candidates.instances(target)[:MOST_DRAFTS]
         holder = Code(
             f"it = {HOLE}", leading=("self",), parameters={"self": parameter_named("self", target)}, owner=target
@@ -78,9 +84,13 @@ class Drafts:
         if name in SET_UP and not is_model(target):
             return [Use((each,)) for each in built]
         steps = [self.method(target, name, site) for site in [*sites[:2], None]]
-        return [Use((each, step)) for each in built for step in steps]
+        calls = [call for call in (neighbours[:2] if name in SET_UP else seen) if "self" in call]
+        as_seen = [Use((replace(holder, arguments={"self": c["self"]}), self.method(target, name, c))) for c in calls]
+        uses = [*as_seen, *(Use((each, step)) for each in built for step in steps)]
+        is_step = name == "training_step" and hasattr(target, "automatic_optimization")
+        return [use.with_steps(2, AS_LIGHTNING_WOULD) for use in uses] if is_step else uses
 
-    def method(self, cls: type, name: str, site: Site | None = None) -> Code:
+    def method(self, cls: type, name: str, site: Site | Seen | None = None) -> Code:
         """A call of it on `it`."""
         is_entry = name in (*ENTRIES, *SET_UP) and any("__call__" in vars(base) for base in cls.__mro__)
         name = next(each for each in ENTRIES if hasattr(cls, each)) if is_entry else name
@@ -119,12 +129,12 @@ class Drafts:
         return found
 
     def _calls(
-        self, callee: str, target: Any, parameters: dict[str, inspect.Parameter], sites: list[Site]
+        self, callee: str, target: Any, parameters: dict[str, inspect.Parameter], sites: list[Site | Seen]
     ) -> list[Use]:
         return [Use((self._call(callee, target, parameters, site),)) for site in [*sites[: MOST_DRAFTS - 1], None]]
 
     def _call(
-        self, callee: str, target: Any, parameters: dict[str, inspect.Parameter], site: Site | None = None
+        self, callee: str, target: Any, parameters: dict[str, inspect.Parameter], site: Site | Seen | None = None
     ) -> Code:
         text = f"{callee}({HOLE})"
         if inspect.isgeneratorfunction(inspect.unwrap(target)):

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import ast
 
-from dgr_runner.harness.further.state import is_unprepared
 from dgr_runner.loading.absent import what_is_lacking
 from dgr_runner.loading.project import Project
 from dgr_runner.loading.unset_globals import unset_global
 from dgr_runner.solving.attempts import Attempt
 from dgr_runner.solving.sources import Sources
 from dgr_runner.solving.units import attributes_set_in
+from dgr_runner.solving.unprepared import is_unprepared
 from dgr_runner.time_limit import TooLong
 from dgr_runner.witness.failures import refusal_at
 

@@ -8,21 +8,22 @@ import itertools
 import math
 import sys
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
-from dgr_runner.loading.draws import called_name
 from dgr_runner.names import vocabulary
+from dgr_runner.reading.syntax import called_name
 from dgr_runner.solving.attempts import Attempt
 from dgr_runner.solving.drafts import Drafts
 from dgr_runner.solving.guards import Guards
 from dgr_runner.solving.mending import EQUAL_SIZES, Mending
 from dgr_runner.solving.units import Unit
-from dgr_runner.solving.use import SIZES, Code, Slot, Use, literal
+from dgr_runner.solving.use import SIZES, Code, Slot, Use, Variation, literal
 from dgr_runner.solving.writing import value_of
 
 MOST_SLOTS = 10
 MOST_PAIRS = 12
+MOST_PARTS = 3
 SEEDS = 64
 SEEDERS = {"random": "random.seed(seed)", "numpy": "np.random.seed(seed)", "torch": "torch.manual_seed(seed)"}
 # What they make holds whatever was in memory, until weights are loaded.
@@ -30,15 +31,8 @@ UNINITIALISED = {"empty", "empty_like", "new_empty", "Tensor", "FloatTensor"}
 ABOUT_SIZES = {"shape", "size", "len", "dim", "ndim", "numel"}
 
 
-@dataclass
-class Variation:
-    use: Use
-    is_offered: bool = False  # nothing in it is made up that was not in the use before
-    is_decisive: bool = False  # it is worth a run even when every changed line has run
-
-
 def _offered(value: object) -> Code:
-    return replace(literal(value), is_offered=True)
+    return replace(literal(value), is_offered=True, is_kept=True)
 
 
 class Explorer:
@@ -50,6 +44,7 @@ class Explorer:
         use, words = attempt.use, guards.words
         for seed in range(1, SEEDS) if guards.has_draw else ():
             yield Variation(_seeded(use, seed), is_offered=True)
+        yield from _fed_back(attempt, guards)
         slots = sorted(
             (s for s in use.slots() if s.name in words and s.name != "self"), key=lambda s: words.index(s.name)
         )
@@ -112,6 +107,8 @@ class Explorer:
             )
         is_absent = value is None or value is inspect.Parameter.empty
         return [
+            # `None` often turns a feature off, and any small number turns it on.
+            *[replace(literal(2), is_kept=True)] * (is_absent and slot.name in guards.numbers),
             *map(literal, [*strings, *numbers]),
             *([] if is_absent else [literal(None)]),
             *made_up[: 3 if is_absent else 6],
@@ -134,6 +131,17 @@ class Explorer:
                 law = Code(f"assert ({name} < float('inf')).all(), 'the result is not finite'")
                 yield Variation(use.with_steps(end, law), is_decisive=True)
                 return
+
+
+def _fed_back(attempt: Attempt, guards: Guards) -> Iterator[Variation]:
+    """The call again, with a part of its own result for an argument that was empty: it may be a state."""
+    use, result = attempt.use, attempt.variables.get("result")
+    last = len(use.steps) - 1
+    count = len(result) if isinstance(result, tuple) else 0
+    parts = [f"result[{at}]" for at in range(count - 1, 0, -1)][:MOST_PARTS] + ["result[1:]"] * (count > 2)
+    empty = [s for s in use.slots() if s.step == last and not s.value and s.parameter.default is None]
+    for slot, part in itertools.product([s for s in empty if s.name in guards.words and not s.path[1:]], parts):
+        yield Variation(use.with_steps(last + 1, use.steps[last].with_argument(slot.path, Code(part))))
 
 
 def _seeded(use: Use, seed: int) -> Use:

@@ -6,12 +6,17 @@ import ast
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from dgr_runner.loading.draws import is_draw
 from dgr_runner.loading.rewrite import blocks
-from dgr_runner.reading.syntax import words_in
+from dgr_runner.reading.syntax import called_name, words_in
 from dgr_runner.solving.units import Unit
 
 HOPS = 3
+DRAWS = {
+    *("random", "rand", "randn", "random_sample", "ranf", "uniform", "uniform_", "bernoulli", "binomial"),
+    *("randint", "randrange", "integers", "getrandbits", "choice", "choices"),
+}
+# They take a count of an axis's entries.
+SELECTING = {"topk", "top_k", "kthvalue", "narrow", "multinomial", "unfold"}
 LEAVING = (ast.Return, ast.Continue, ast.Break)
 
 
@@ -19,6 +24,7 @@ LEAVING = (ast.Return, ast.Continue, ast.Break)
 class Guards:
     words: list[str] = field(default_factory=list)  # the nearest first
     constants: dict[str, list[object]] = field(default_factory=dict)  # that each of those is compared with
+    numbers: set[str] = field(default_factory=set)  # the names that are ordered, or that count something
     has_draw: bool = False
 
 
@@ -62,7 +68,9 @@ def guards_of(unit: Unit, lines: set[int], is_switched: bool) -> Guards:
     tests += [node.test for node in within if is_switched]
     nodes = behind(tests, HOPS)
     guards = Guards(list(dict.fromkeys(word for node in nodes for word in sorted(words_in(node)))))
-    guards.has_draw = any(isinstance(n, ast.Call) and is_draw(n) for node in behind(tests, 1) for n in ast.walk(node))
+    guards.has_draw = any(
+        isinstance(n, ast.Call) and called_name(n) in DRAWS for node in behind(tests, 1) for n in ast.walk(node)
+    )
     for comparison in (each for node in nodes for each in ast.walk(node) if isinstance(each, ast.Compare)):
         sides = [comparison.left, *comparison.comparators]
         items = [item for side in sides for item in getattr(side, "elts", [side])]
@@ -70,7 +78,17 @@ def guards_of(unit: Unit, lines: set[int], is_switched: bool) -> Guards:
         compared = _aliases([item for item in items if not isinstance(item, ast.Constant)], assignments)
         for word in sorted(compared):
             guards.constants.setdefault(word, []).extend(constants)
+    guards.numbers = _aliases([each for node in ast.walk(unit.node) for each in _as_numbers(node)], assignments)
     return guards
+
+
+def _as_numbers(node: ast.AST) -> list[ast.expr]:
+    operands: list[ast.expr] = []
+    if isinstance(node, ast.Compare) and isinstance(node.ops[0], (ast.Lt, ast.LtE, ast.Gt, ast.GtE)):
+        operands = [node.left, *node.comparators]
+    elif isinstance(node, ast.Call) and called_name(node) in {*SELECTING, "range", "min", "max"}:
+        operands = node.args[-1:] if called_name(node) in SELECTING else node.args
+    return [each for each in operands if isinstance(each, (ast.Name, ast.Attribute))]
 
 
 def _aliases(nodes: list[ast.expr], assignments: list[tuple[set[str], list[ast.expr]]]) -> set[str]:

@@ -3,55 +3,89 @@
 from __future__ import annotations
 
 import importlib
+import sys
 import traceback
+from dataclasses import replace
 from types import ModuleType
 
 from dgr_runner.loading.absent import root_cause, what_is_lacking
 from dgr_runner.loading.importer import Importer
-from dgr_runner.protocol import Job, Solved
+from dgr_runner.loading.project import Project
+from dgr_runner.protocol import Job, Solved, Solving
 from dgr_runner.solving.attempts import Attempts
 from dgr_runner.solving.drafts import ENTRIES, SET_UP
+from dgr_runner.solving.edges import has_choices
 from dgr_runner.solving.proposals import Proposals
 from dgr_runner.solving.solver import Solver
 from dgr_runner.solving.sources import runs_when_imported
-from dgr_runner.solving.units import Unit, units_in
+from dgr_runner.solving.units import Unit, all_units, lines_reading, units_in
 from dgr_runner.time_limit import TooLong, within
 
 SECONDS_TO_IMPORT = 10
 # Most definitions need far less than their share of the time, so each may take that of several.
 SHARES = 3
+SHARES_ONCE_RUN = 2
 
 
 def solve(job: Job, importer: Importer) -> Solved:
     project, wanted = importer.project, job["solving"]
-    proposals = Proposals(project, wanted["lines"])
-    files = {path: units_in(project, path, lines) for path, lines in wanted["lines"].items()}
-    if "only" in wanted:
-        files = {path: [unit for unit in units if unit.name in wanted["only"]] for path, units in files.items()}
-    seconds, left = wanted["seconds"], sum(map(len, files.values()))
-    for path, units in files.items():
-        module = _load(path, importer)
-        if isinstance(module, str):
-            proposals.give_up(path, path, module)
-            left -= len(units)
-            continue
-        solver = Solver(job, project, proposals, path, module)
-        loose = {line for line in proposals.open_lines(path) if not any(unit.holds(line) for unit in units)}
-        if loose and "only" not in wanted:
+    touched = set(wanted.get("touched", []))
+    watch = {path: [*job["watch"].get(path, []), *lines_reading(project, path, touched)] for path in wanted["lines"]}
+    proposals = Proposals(project, wanted["lines"], watch)
+    units = _units_for(wanted, project, watch)
+    solvers: dict[str, Solver | None] = {}
+
+    def solver_for(path: str) -> Solver | None:
+        if path not in solvers:
+            module = _load(path, importer)
+            solvers[path] = None if isinstance(module, str) else Solver(job, project, proposals, path, module)
+            if isinstance(module, str):
+                proposals.give_up(path, path, module)
+        return solvers[path]
+
+    for path in wanted["lines"] if "only" not in wanted else ():
+        own = [unit for unit in units if unit.path == path]
+        loose = {line for line in proposals.open_lines(path) if not any(unit.holds(line) for unit in own)}
+        if loose and (solver := solver_for(path)):
             solver.propose_import(path, loose)
-        for unit in units:
-            share = seconds / min(left, SHARES) / (1 if unit.lines else 2)
-            left -= 1
-            if seconds <= 0 or proposals.has_covered(unit) or _is_given_up(unit, proposals):
-                continue
-            attempts = Attempts(project, solver.writer, unit, share)
-            try:
-                solver.solve(unit, attempts)
-            except Exception as error:  # the project's objects may raise at any question that we ask of them
-                traceback.print_exc()
-                proposals.give_up(path, unit.name, root_cause(error))
-            seconds -= attempts.spent
+    seconds = wanted["seconds"]
+    for index, unit in enumerate(units):
+        is_covered = "only" not in wanted and proposals.has_covered(unit)
+        if seconds <= 0 or is_covered or _is_given_up(unit, proposals):
+            continue
+        if not (solver := solver_for(unit.path)):
+            continue
+        has_run = (unit.path, unit.name) in _ran(wanted) and not ("only" in wanted or proposals.is_open(unit))
+        share = (
+            seconds
+            / min(len(units) - index, SHARES)
+            / (SHARES_ONCE_RUN if has_run else 1)
+        )
+        attempts = Attempts(project, solver.writer, unit, share)
+        try:
+            solver.solve(unit, attempts)
+        except Exception as error:  # the project's objects may raise at any question that we ask of them
+            traceback.print_exc()
+            proposals.give_up(unit.path, unit.name, root_cause(error))
+        seconds -= attempts.spent
+        print(f"{unit.name}: {attempts.count} uses tried in {attempts.spent:.2f} s", file=sys.stderr)
     return proposals.solved
+
+
+def _ran(wanted: Solving) -> set[tuple[str, str]]:
+    return {(call["path"], call["name"]) for call in wanted.get("captured", [])}
+
+
+def _units_for(wanted: Solving, project: Project, watch: dict[str, list[int]]) -> list[Unit]:
+    """Those with lines that have yet to run go first. The others need a use only if something in them can vary."""
+    ran = _ran(wanted)
+    if "only" in wanted:
+        named = (unit for path in watch for unit in all_units(project, path) if unit.name in wanted["only"])
+        return [replace(unit, lines=frozenset(filter(unit.holds, watch[unit.path]))) for unit in named]
+    units = units_in(project, watch, ran)
+    is_wanted = {unit: any(map(unit.holds, wanted["lines"][unit.path])) for unit in units}
+    units = [unit for unit in units if is_wanted[unit] or (unit.path, unit.name) not in ran or has_choices(unit)]
+    return sorted(units, key=lambda unit: (not is_wanted[unit], (unit.path, unit.name) in ran))
 
 
 def _is_given_up(unit: Unit, proposals: Proposals) -> bool:

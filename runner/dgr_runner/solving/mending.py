@@ -52,7 +52,7 @@ class Mending:
     def moves(self, attempt: Attempt) -> Iterator[Move]:
         use, words = attempt.use, self._suspects.of(attempt.error)
         self._look_at_receiver(attempt)
-        slots = [s for s in use.slots() if s.step <= attempt.step and not (s.value and s.value.is_offered)]
+        slots = [s for s in use.slots() if s.step <= attempt.step and not (s.value and s.value.is_kept)]
         delays = {slot.path: _delay(slot, words, attempt.step) for slot in slots}
         slots.sort(key=lambda slot: delays[slot.path])
         if isinstance(attempt.error, TooLong):

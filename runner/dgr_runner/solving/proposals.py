@@ -8,7 +8,8 @@ from dgr_runner.loading.absent import what_is_lacking
 from dgr_runner.loading.project import Project
 from dgr_runner.loading.rewrite import own_lines, watched_statements
 from dgr_runner.protocol import Proposal, Site, Solved, Stuck
-from dgr_runner.solving.attempts import Attempt, Place
+from dgr_runner.recording.reached import Place, as_sites
+from dgr_runner.solving.attempts import Attempt
 from dgr_runner.solving.drafts import SET_UP, is_model
 from dgr_runner.solving.units import Unit
 from dgr_runner.solving.use import ANY_OBJECT
@@ -19,24 +20,45 @@ LONGEST_REASON = 200
 MOST_CONTROLS = 12
 
 
+def _statements(project: Project, lines: dict[str, list[int]]) -> dict[Place, int]:
+    """Each line of the statements on those lines, with its statement's first."""
+    return {
+        (path, line): statement.lineno
+        for path in lines
+        for statement in watched_statements(project.syntax(path), frozenset(lines[path]))
+        for line in own_lines(statement)
+    }
+
+
+def _take(statements: dict[Place, int], places: set[Place]) -> list[Site]:
+    """Removes those that hold one of the places, and returns them."""
+    firsts = {(path, statements[path, line]) for path, line in places if (path, line) in statements}
+    for place in [place for place, first in statements.items() if (place[0], first) in firsts]:
+        del statements[place]
+    return as_sites(firsts)
+
+
 class Proposals:
-    def __init__(self, project: Project, wanted: dict[str, list[int]]) -> None:
+    def __init__(self, project: Project, wanted: dict[str, list[int]], watch: dict[str, list[int]]) -> None:
         self.solved: Solved = {"proposals": [], "unsolved": []}
         self._project = project
-        # Each line of a statement that has yet to run, with that statement's first.
-        self._open = {
-            (path, line): statement.lineno
-            for path, lines in wanted.items()
-            for statement in watched_statements(project.syntax(path), frozenset(lines))
-            for line in own_lines(statement)
-        }
-        self._closed: set[Place] = set()
+        self._open = _statements(project, wanted)  # that nothing has run
+        self._unused = _statements(project, watch)  # that no use has
+        self._used: set[Place] = set()
 
     def open_lines(self, path: str) -> set[int]:
         return {line for at, line in self._open if at == path}
 
+    def unused_lines(self, unit: Unit) -> set[int]:
+        return {line for at, line in self._unused if at == unit.path and unit.holds(line)}
+
+    def is_open(self, unit: Unit) -> bool:
+        return any(map(unit.holds, self.open_lines(unit.path)))
+
     def has_covered(self, unit: Unit) -> bool:
-        return bool(unit.lines) and all((unit.path, line) in self._closed for line in unit.lines)
+        """Whether the uses of its callers ran all of its changed lines."""
+        holds_any = any(path == unit.path and unit.holds(line) for path, line in self._used)
+        return holds_any and not self.unused_lines(unit)
 
     def has_given_up(self, name: str) -> bool:
         return any(each["name"] == name for each in self.solved["unsolved"])
@@ -50,16 +72,22 @@ class Proposals:
         self.solved["unsolved"].append({"path": path, "name": name, "reason": reason[:LONGEST_REASON]})
 
     def add_import(self, path: str, written: Written, lines: set[int]) -> None:
-        closed = self._close({(path, line) for line in lines})
+        closed = _take(self._open, {(path, line) for line in lines})
         proposal: Proposal = {"path": path, "name": path, "text": written.text, "test": written.test, "lines": closed}
         self.solved["proposals"].append(proposal)
 
-    def add_use(self, unit: Unit, attempt: Attempt, is_first: bool = False) -> None:
-        """One that gets to no new line is left out, unless it is the first of a changed definition."""
-        lines = self._close(attempt.lines - _only_built(unit, attempt))
-        if lines or (is_first and unit.lines):
-            about = {"path": unit.path, "name": unit.name, "text": attempt.written.text, "test": attempt.written.test}
-            self.solved["proposals"].append({**about, "lines": lines})  # type: ignore[typeddict-item]
+    def add_use(self, unit: Unit, attempt: Attempt, is_first: bool = False) -> bool:
+        """One that gets to no changed line that the others missed is left out, unless it is its definition's first."""
+        places = attempt.lines - _only_built(unit, attempt)
+        lines, changed = _take(self._open, places), _take(self._unused, places)
+        self._used |= {(site["path"], site["line"]) for site in changed}
+        is_new = bool(lines or changed or is_first)
+        if is_new:
+            text, test = attempt.written.text, attempt.written.test
+            self.solved["proposals"].append(
+                {"path": unit.path, "name": unit.name, "text": text, "test": test, "lines": lines, "changed": changed}
+            )
+        return is_new
 
     def add_for_trial(self, unit: Unit, attempt: Attempt, writer: Writer, stuck: Stuck | None = None) -> None:
         """With all that it takes to tell whether its made-up values are fair."""
@@ -79,12 +107,6 @@ class Proposals:
             "controls": controls,
         }
         self.solved["proposals"].append({**proposal, "stuck": stuck} if stuck else proposal)
-
-    def _close(self, places: set[Place]) -> list[Site]:
-        firsts = {(path, self._open[path, line]) for path, line in places if (path, line) in self._open}
-        self._open = {place: first for place, first in self._open.items() if (place[0], first) not in firsts}
-        self._closed |= firsts
-        return [{"path": path, "line": line} for path, line in sorted(firsts)]
 
 
 def _only_built(unit: Unit, attempt: Attempt) -> set[Place]:

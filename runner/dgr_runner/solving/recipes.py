@@ -37,6 +37,8 @@ class Recipes:
     def code(self, recipe: Value) -> Code:
         if "shape" in recipe:
             shape = tuple(_axis(size, index) for index, size in enumerate(recipe["shape"]))
+            if len(shape) == 2 and recipe.get("dtype", "float32") == "float32" and "fill" not in recipe:
+                shape = (shape[0], str(recipe["shape"][1]) if shape[1] == "length" else shape[1])  # rows have a width
             high = "length" if recipe.get("high") == SIZES["length"] else str(recipe.get("high", 2))
             return code_of(Array(self._library, shape, recipe.get("dtype", "float32"), high, recipe.get("fill", "")))
         if "items" in recipe:

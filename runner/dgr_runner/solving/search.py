@@ -7,7 +7,8 @@ import itertools
 from dataclasses import dataclass
 
 from dgr_runner.loading.absent import what_is_lacking
-from dgr_runner.solving.attempts import Attempt, Attempts, Place
+from dgr_runner.recording.reached import Place
+from dgr_runner.solving.attempts import Attempt, Attempts
 from dgr_runner.solving.mending import Mending
 from dgr_runner.solving.use import Use
 

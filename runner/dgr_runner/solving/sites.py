@@ -9,9 +9,9 @@ import importlib.util
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from dgr_runner.loading.draws import called_name
 from dgr_runner.loading.project import Project
 from dgr_runner.loading.rewrite import DEFINITIONS, FUNCTIONS
+from dgr_runner.reading.syntax import called_name
 from dgr_runner.solving.sources import README, Sources, runs_when_imported
 from dgr_runner.solving.use import Code
 from dgr_runner.solving.writing import Writer

@@ -2,23 +2,26 @@
 
 from __future__ import annotations
 
+import itertools
 from types import ModuleType
 from typing import Literal
 
 from dgr_runner.harness.searching.suspects import Suspects
 from dgr_runner.loading.project import Project
 from dgr_runner.protocol import Job
-from dgr_runner.solving.attempts import Attempt, Attempts, Place
+from dgr_runner.recording.reached import Place
+from dgr_runner.solving.attempts import Attempt, Attempts
 from dgr_runner.solving.candidates import ANY_INPUT, Candidates
 from dgr_runner.solving.drafts import Drafts
+from dgr_runner.solving.edges import at_edges
 from dgr_runner.solving.excuses import is_excused
-from dgr_runner.solving.explorer import Explorer, Variation
+from dgr_runner.solving.explorer import Explorer
 from dgr_runner.solving.guards import guards_of
 from dgr_runner.solving.mending import Mending
 from dgr_runner.solving.proposals import Proposals
 from dgr_runner.solving.search import search
 from dgr_runner.solving.units import Unit
-from dgr_runner.solving.use import ANY_OBJECT, Code, Path, Use
+from dgr_runner.solving.use import ANY_OBJECT, Code, Path, Use, Variation
 from dgr_runner.solving.writing import Writer
 
 PATIENCE = 80
@@ -35,7 +38,9 @@ class Solver:
         self._project = project
         self._proposals = proposals
         self._module = module
-        self._candidates = Candidates(project, path, job["build"]["framework"], self.writer)
+        self._candidates = Candidates(
+            project, path, job["build"]["framework"], self.writer, job["solving"].get("captured", [])
+        )
         self._drafts = Drafts(project, self._candidates, self.writer)
         self._mending = Mending(project, self._candidates, self._drafts)
         self._likeliest: list[Kinds] = []  # of the definition in hand, as first drafted
@@ -54,28 +59,36 @@ class Solver:
         self._likeliest = [_kinds(each) for each in starts]
         found = search(starts, attempts, self._mending, PATIENCE) if starts else None
         if not found or not found.best.passed:
-            if unit.lines:
+            if self._proposals.is_open(unit):
                 self._proposals.give_up(unit.path, unit.name, found.best.error if found else "it cannot be built")
             if found and found.is_exhaustive:
-                self._propose_failure(unit, found.best, "every-use")
-        elif "only" in self._job["solving"]:
-            if _has_usual_arrays(found.best):
-                self._proposals.add_for_trial(unit, found.best, self.writer)
+                is_stated = self._is_stated(unit, starts[0]) and found.best.progress == starts[0].progress
+                self._propose_failure(unit, *((starts[0], "stated") if is_stated else (found.best, "every-use")))
         else:
-            self._proposals.add_use(unit, found.best, is_first=True)
+            self._hand_on(unit, found.best, is_first=True)
             self._explore(unit, found.best, attempts)
 
-    def _open_lines(self, unit: Unit) -> set[int]:
-        return set(filter(unit.holds, self._proposals.open_lines(unit.path)))
+    def _hand_on(self, unit: Unit, attempt: Attempt, is_first: bool = False) -> None:
+        is_new = self._proposals.add_use(unit, attempt, is_first)
+        if is_new and "only" in self._job["solving"] and _has_usual_arrays(attempt):
+            self._proposals.add_for_trial(unit, attempt, self.writer)
+
+    def _is_stated(self, unit: Unit, attempt: Attempt) -> bool:
+        """Whether the project calls this method, on an object that it built so, and nothing in the use is made up."""
+        is_seen = any(slot.name == "self" and slot.value and slot.value.is_seen for slot in attempt.use.slots())
+        return is_seen and not attempt.use.made_up_slots() and bool(self._candidates.sites.of(unit.node.name))
 
     def _explore(self, unit: Unit, first: Attempt, attempts: Attempts) -> None:
         """A use that gets to new lines is varied in its turn, which leads through nested conditions."""
         explorer, frontier, seen = Explorer(self._mending, self._drafts), [first], set(first.lines)
         for attempt in frontier:
-            lines = self._open_lines(unit) | set(unit.lines if attempt is first else ())
+            lines = self._proposals.unused_lines(unit) | set(unit.lines if attempt is first else ())
             guards = guards_of(unit, lines, is_switched=attempt is first)
-            for variation in [*explorer.laws(attempt, unit), *(explorer.variations(attempt, guards) if lines else ())]:
-                if not attempts.has_time or not (variation.is_decisive or self._open_lines(unit)):
+            towards = explorer.variations(attempt, guards) if lines else ()
+            for variation in itertools.chain(explorer.laws(attempt, unit), at_edges(attempt, unit), towards):
+                if not attempts.has_time:
+                    return
+                if not (variation.is_decisive or self._proposals.unused_lines(unit)):
                     continue
                 passed = self._try(unit, attempt, variation, attempts, seen)
                 if passed and any(path == unit.path for path, _ in passed.lines - seen):
@@ -116,7 +129,7 @@ class Solver:
                 )
                 self._propose_failure(unit, attempt, "offered-choice" if is_fair else "variation")
         if best.passed:
-            self._proposals.add_use(unit, best)
+            self._hand_on(unit, best)
         return best if best.passed else None
 
     def _needs_another_value(self, passed: Attempt, failed: Attempt, attempts: Attempts) -> bool:
@@ -130,7 +143,7 @@ class Solver:
         return any(not control or control.passed for control in controls)
 
     def _propose_failure(
-        self, unit: Unit, attempt: Attempt, kind: Literal["every-use", "variation", "offered-choice"]
+        self, unit: Unit, attempt: Attempt, kind: Literal["every-use", "variation", "offered-choice", "stated"]
     ) -> None:
         ran_change = any(line in self._job["watch"].get(path, ()) for path, line in attempt.lines)
         is_fair = kind == "every-use" or _has_usual_arrays(attempt)

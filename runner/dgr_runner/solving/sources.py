@@ -8,10 +8,9 @@ import os
 import posixpath
 import re
 
-from dgr_runner.loading.draws import called_name
 from dgr_runner.loading.project import CONFIG_SUFFIXES, Project
 from dgr_runner.loading.rewrite import DEFINITIONS
-from dgr_runner.reading.syntax import words_in
+from dgr_runner.reading.syntax import called_name, words_in
 
 MOST_FILES_READ = 1500
 MOST_USERS = 8

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
 
 from dgr_runner.loading.project import Project
 from dgr_runner.reading.syntax import words_in
 
-MOST_DEPENDENTS = 3
+MOST_DEPENDENTS = 4
 
 
 @dataclass(frozen=True)
@@ -50,23 +50,46 @@ def _definitions(
             yield from _definitions(node.body, node)
 
 
-def units_in(project: Project, path: str, lines: list[int]) -> list[Unit]:
-    """Callers go before what they call, since they give it its real arguments. Those that only depend come last."""
-    everything = [Unit(path, owner, node) for owner, node in _definitions(project.syntax(path).body)]
-    words = {unit: words_in(unit.node) for unit in everything}
-    changed = {unit: held for unit in everything if (held := frozenset(filter(unit.holds, lines)))}
-    statements = (
-        node for unit, held in changed.items() for node in ast.walk(unit.node) if getattr(node, "lineno", 0) in held
+def all_units(project: Project, path: str) -> list[Unit]:
+    return [Unit(path, owner, node) for owner, node in _definitions(project.syntax(path).body)]
+
+
+def lines_reading(project: Project, path: str, attributes: set[str]) -> list[int]:
+    """A line that reads what the change sets is as good as changed."""
+    nodes = (node for unit in all_units(project, path) if unit.node.name != "__init__" for node in ast.walk(unit.node))
+    read = (node for node in nodes if isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Load))
+    return [node.lineno for node in read if node.attr in attributes]
+
+
+def _reads(unit: Unit) -> set[str]:
+    """To call `self` or a parameter is to use a `forward`."""
+    callees = {getattr(node.func, "id", "") for node in ast.walk(unit.node) if isinstance(node, ast.Call)}
+    is_caller = any(argument.arg in callees for argument in unit.node.args.args)
+    return (words_in(unit.node) - {unit.node.name}) | ({"forward"} if is_caller else set())
+
+
+def units_in(project: Project, watch: dict[str, list[int]], ran: set[tuple[str, str]]) -> list[Unit]:
+    """The definitions that hold watched lines, and some that use them and are not among those that `ran`.
+
+    Callers go before what they call, since they give it its real arguments. Those that only depend come last.
+    """
+    everything = [unit for path in watch for unit in all_units(project, path)]
+    reads = {unit: _reads(unit) for unit in everything}
+    changed = {unit: held for unit in everything if (held := frozenset(filter(unit.holds, watch[unit.path])))}
+
+    def is_called(unit: Unit, others: Iterable[Unit]) -> bool:
+        name = unit.node.name
+        return name == "__init__" or any(name in reads[each] for each in others if each.path == unit.path)
+
+    direct = {unit.node.name for unit in changed} - {"__init__"}
+    used = set(direct)
+    while more := {unit.node.name for unit in everything if reads[unit] & used} - used - {"__init__"}:
+        used |= more
+    idle = [unit for unit in everything if unit not in changed and (unit.path, unit.name) not in ran]
+    dependents = [unit for unit in idle if reads[unit] & used and unit.node.name not in ("__init__", "main")]
+    owners = {unit.owner for unit in changed}
+    ranked = sorted(
+        dependents, key=lambda unit: (not reads[unit] & direct, unit.owner not in owners, is_called(unit, dependents))
     )
-    touched = {word for node in statements if isinstance(node, ast.Assign) for word in attributes_set_in(node)}
-    touched |= {unit.node.name for unit in changed} - {"__init__"}
-    dependents = [unit for unit in everything if unit not in changed and words[unit] & touched]
-    dependents.sort(key=lambda unit: not any(unit.owner is each.owner for each in changed))
-
-    def is_called(unit: Unit) -> bool:
-        return unit.node.name == "__init__" or any(
-            unit.node.name in words[each] for each in changed if each is not unit
-        )
-
-    own = [Unit(path, unit.owner, unit.node, changed[unit]) for unit in sorted(changed, key=is_called)]
-    return own + dependents[:MOST_DEPENDENTS]
+    own = sorted(changed, key=lambda unit: is_called(unit, changed))
+    return [*(replace(unit, lines=changed[unit]) for unit in own), *ranked[:MOST_DEPENDENTS]]

@@ -39,6 +39,8 @@ class Code:
     array: Array | None = None
     is_bag: bool = False  # a dictionary or a configuration, which takes any field
     is_offered: bool = field(default=False, compare=False)  # the code itself names this value as an option
+    is_kept: bool = field(default=False, compare=False)  # it is what the use is about, so the search leaves it alone
+    is_seen: bool = field(default=False, compare=False)  # the project itself passed it, in a traced run
 
     def with_argument(self, path: Path, value: Code) -> Code:
         name = path[0]
@@ -102,7 +104,8 @@ class Use:
                     queue.append((index, (*path, name), holder.arguments[name]))
 
     def made_up_slots(self) -> list[Slot]:
-        return [slot for slot in self.slots() if slot.value and not slot.value.is_offered and slot.name != "self"]
+        slots = (slot for slot in self.slots() if slot.name != "self")
+        return [slot for slot in slots if slot.value and not (slot.value.is_offered or slot.value.is_seen)]
 
     def with_value(self, slot: Slot, value: Code) -> Use:
         steps = list(self.steps)
@@ -114,3 +117,10 @@ class Use:
 
     def with_sizes(self, **sizes: int) -> Use:
         return replace(self, sizes={**self.sizes, **sizes})
+
+
+@dataclass
+class Variation:
+    use: Use
+    is_offered: bool = False  # nothing in it is made up that was not in the use before
+    is_decisive: bool = False  # it is worth a run even when every changed line has run

@@ -12,17 +12,17 @@ import random
 import signal
 import sys
 import threading
-from typing import Callable
+from typing import Callable, Protocol
 
 from dgr_runner.loading.importer import Importer
-from dgr_runner.protocol import Execution, Job, Outcome
+from dgr_runner.protocol import Execution, Job, Outcome, Values, ValuesMode
 from dgr_runner.sandbox.sandbox import Sandbox
 from dgr_runner.witness.failures import failure_of
 from dgr_runner.witness.imports import leading_imports
 from dgr_runner.witness.lenience import LenientImporter
 from dgr_runner.witness.reach import Reach
 from dgr_runner.witness.replacing import Replacements
-from dgr_runner.witness.running import run_witness
+from dgr_runner.witness.running import Observer, run_witness
 
 FEWEST_RUNS, MOST_RUNS = 2, 8
 # Processor time for more than the fewest runs. A witness that sets no seed is likelier to hang on chance.
@@ -33,15 +33,23 @@ ENDS = {"pass": PASSED, "failure": FAILED}
 Waiting = list[tuple[int, list[str]]]  # an execution's index, and the modules that it has yet to import
 
 
+class ObservesValues(Observer, Protocol):
+    def result(self) -> Values: ...
+
+
+ObserverFor = Callable[[ValuesMode], ObservesValues]
+
+
 class TreeChanged(Exception):
     """A witness wrote to the tree, so the rest must wait for a clean copy."""
 
 
 class Executor:
-    def __init__(self, job: Job, importer: Importer, sandbox: Sandbox) -> None:
+    def __init__(self, job: Job, importer: Importer, sandbox: Sandbox, observer_for: ObserverFor) -> None:
         self._executions = job["executions"]
         self._importer = importer
         self._sandbox = sandbox
+        self._observer_for = observer_for
         self._can_fork = sys.platform == "linux" and not _has_threads()
         self._reach = Reach(importer.project, job["watch"])
         self._log = io.FileIO(os.path.join(job["scratch"], "outcomes"), "a+")
@@ -121,7 +129,10 @@ class Executor:
         seed_with(seed)
         outcome: Outcome = {"status": "passed"}
         try:
-            run_witness(execution["witness"], self._importer, replacements)
+            observer = self._observer_for(execution["values"]) if "values" in execution else None
+            run_witness(execution["witness"], self._importer, [replacements, *filter(None, [observer])])
+            if observer:
+                outcome["values"] = observer.result()
         except BaseException as error:
             sys.settrace(None)
             outcome = failure_of(error, execution["witness"], self._importer, reach)

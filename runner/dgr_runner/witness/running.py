@@ -7,28 +7,35 @@ import contextlib
 import inspect
 import re
 import sys
+from collections.abc import Sequence
 from types import FunctionType, ModuleType
+from typing import Protocol
 
 from dgr_runner.loading.importer import Importer
 from dgr_runner.protocol import Witness
 from dgr_runner.witness.lenience import LenientImporter, without_stand_ins
-from dgr_runner.witness.replacing import Replacements
 
 # Outside the project, so that a witness's own frames are never taken for the project's.
 FILENAME = "<witness>"
 USES_PYTEST = re.compile(r"^\s*(@|def (setup|teardown)_|pytestmark\b)", re.MULTILINE)
 
 
-def run_witness(witness: Witness, importer: Importer, replacements: Replacements) -> None:
+class Observer(Protocol):
+    def watch(self, tree: ast.Module, module: ModuleType) -> ast.Module:
+        """May add to the witness's code, before that runs in the module."""
+
+
+def run_witness(witness: Witness, importer: Importer, observers: Sequence[Observer] = ()) -> None:
     """Raises what the witness raises."""
     test = witness.get("test")
     module = ModuleType("dgr_witness" if test else "__main__")
     module.__file__ = importer.project.absolute(witness["path"])
     module.__package__ = importer.project.module_name(witness["path"])[1].rpartition(".")[0] if test else None
     sys.modules[module.__name__], sys.argv = module, [module.__file__]
-    code = compile(
-        replacements.watch(ast.parse(witness["text"], FILENAME), module), FILENAME, "exec", dont_inherit=True
-    )
+    tree = ast.parse(witness["text"], FILENAME)
+    for observer in observers:
+        tree = observer.watch(tree, module)
+    code = compile(tree, FILENAME, "exec", dont_inherit=True)
     try:
         exec(code, vars(module))
     except SystemExit as stop:

@@ -9,7 +9,8 @@ import type { Site } from "../../trace/protocol.ts";
 import type { Case } from "../problem.ts";
 import { type Edit, isDefinition, isImport } from "./edits.ts";
 import { type InUse, inUse, isConstructor, membersOf, namesIn } from "./in-use.ts";
-import type { Compared } from "./outcome.ts";
+import type { Compared, ComparedUse } from "./outcome.ts";
+import { ownerOfUse } from "./uses.ts";
 
 const keysOf = (sites: readonly Site[]): Set<string> => new Set(sites.map(placeKey));
 const targetOf = (statement: PlainNode): PlainNode | undefined => statement.children[0]?.child("left");
@@ -33,8 +34,13 @@ const readByMethods = remembering(
 );
 
 /** The edits that were in none of the runs that were compared. */
-export async function leftOut(edits: readonly Edit[], all: readonly Compared[], { change }: Case): Promise<Edit[]> {
-  const evidence = all.flatMap(({ shown }) => shown ?? []);
+export async function leftOut(
+  edits: readonly Edit[],
+  all: readonly Compared[],
+  uses: readonly ComparedUse[],
+  { change }: Case,
+): Promise<Edit[]> {
+  const evidence = [...all, ...uses].flatMap(({ shown }) => shown ?? []);
   const [ran, ranBefore] = [keysOf(evidence.flatMap(({ head }) => head)), keysOf(evidence.flatMap(({ base }) => base))];
   const trained = keysOf(evidence.flatMap(({ script, head }) => (script ? head : [])));
   const operations = keysOf(evidence.flatMap(({ sites }) => sites));
@@ -48,7 +54,7 @@ export async function leftOut(edits: readonly Edit[], all: readonly Compared[], 
   );
   let known: Promise<InUse> | undefined;
   const use = (): Promise<InUse> => {
-    known ??= inUse(change.head, all, [...new Set(edits.flatMap(({ node, path }) => (node ? [path] : [])))]);
+    known ??= inUse(change.head, all, evidence, [...new Set(edits.flatMap(({ node, path }) => (node ? [path] : [])))]);
     return known;
   };
 
@@ -93,6 +99,10 @@ const linesIn = remembering(({ head, target }: Comparison) => ({
 const entriesOf = (model: Compared, all: readonly Compared[]): Compared[] =>
   all.filter(({ name, path }) => name === model.name && path === model.path);
 
+/** Those of its methods, under the name of its class or of the factory that built it. */
+export const usesOf = (model: Compared, uses: readonly ComparedUse[]): ComparedUse[] =>
+  uses.filter((use) => [model, model.trace.model ?? model].map(keyOf).includes(ownerOfUse(use)));
+
 /** Tells whether an edit lies in the model, in a part of it, in what its runs went through, or in a script that trains it. */
 export function ownedBy(
   model: Compared,
@@ -100,8 +110,6 @@ export function ownedBy(
   comparisons: readonly Comparison[],
 ): (edit: Edit) => boolean {
   const ownerOf = ({ path, owner = "" }: Edit): string => keyOf({ path, name: owner });
-  if (model.comparison.target.kind === "functions")
-    return (edit) => ownerOf(edit) === keyOf({ ...model, name: model.name.split(".")[0] ?? "" });
   const trainers = comparisons.filter(
     ({ target, head }) =>
       target.kind === "script" &&
@@ -119,9 +127,14 @@ export function ownedBy(
 }
 
 /** A model that seems the same, with what that rests on. `own` holds its edits that were left out. */
-export function inPart(model: Compared, all: readonly Compared[], own: readonly Edit[]): Compared {
+export function inPart(
+  model: Compared,
+  all: readonly Compared[],
+  uses: readonly ComparedUse[],
+  own: readonly Edit[],
+): Compared {
   if (model.status !== "same") return model;
-  const entries = entriesOf(model, all);
+  const entries = [...entriesOf(model, all), ...usesOf(model, uses)];
   const evidence = entries.flatMap(({ shown }) => shown ?? []);
   if (own.length > 0) {
     const what = [...new Set(evidence.map((each) => each.what))].slice(0, 4).join(", ");

@@ -10,7 +10,7 @@ import type { Compared } from "./outcome.ts";
 /** A new option that is off, and that the part of the change where the difference starts reads. */
 function optionAtFault(compared: Compared, changes: ChangedLines): string | undefined {
   const { base, head, build } = compared.comparison;
-  const site = compared.status === "differs" && !build.overrides && !compared.trace.callee ? compared.site : undefined;
+  const site = compared.status === "differs" && !build.overrides ? compared.site : undefined;
   const here = changes.at(site) ?? changes.removed.find(({ path, line }) => path === site?.path && line === site.line);
   const words = changes.lines.flatMap(({ hunk, text }) => (hunk === here?.hunk ? (text.match(/\w+/g) ?? []) : []));
   // One that was renamed is not new.

@@ -4,7 +4,7 @@ import { type PlainNode, parsePlain } from "../../python/plain-tree.ts";
 import { bare } from "../../select/outline.ts";
 import { groupBy } from "../../support/collections.ts";
 import { isDefinition, nameOfDefinition } from "./edits.ts";
-import type { Compared } from "./outcome.ts";
+import type { Compared, Shown } from "./outcome.ts";
 
 export const namesIn = (node: PlainNode | undefined): string[] =>
   node?.find("identifier").map(({ text }) => text) ?? [];
@@ -21,11 +21,15 @@ export interface InUse {
 }
 
 /** `paths` are the files in which names are followed to the helpers and constants that they stand for. */
-export async function inUse(tree: Tree, compared: readonly Compared[], paths: readonly string[]): Promise<InUse> {
-  const evidence = compared.flatMap(({ shown }) => shown ?? []);
+export async function inUse(
+  tree: Tree,
+  compared: readonly Compared[],
+  evidence: readonly Shown[],
+  paths: readonly string[],
+): Promise<InUse> {
   const runs = compared.flatMap(({ shown, comparison }) => (shown ? [comparison] : []));
   const sites = groupBy(
-    evidence.flatMap(({ head, sites }) => [...head, ...sites]),
+    evidence.flatMap(({ head, sites, calls = [] }) => [...head, ...sites, ...calls]),
     ({ path }) => path,
   );
   const built = groupBy(

@@ -1,6 +1,6 @@
 /** What two recordings of one call say. */
 import type { Comparison } from "../../trace/compare.ts";
-import type { Site, Trace } from "../../trace/protocol.ts";
+import type { Site, Trace, Witness } from "../../trace/protocol.ts";
 import type { Behaviour, Pass } from "../../trace/schema/observations.ts";
 import { type Case, nameOf } from "../problem.ts";
 import { type Difference, differenceBetween, pairedPasses, unlikeConstants } from "./difference.ts";
@@ -22,11 +22,24 @@ export interface Shown {
   base: Site[];
   /** Where head's operations were made, changed or not. */
   sites: Site[];
+  /** Of a use: a line in each function that it ran. */
+  calls?: Site[];
   /** The script whose own training steps these were. */
   script?: string;
 }
 
-export type Compared = Outcome & { name: string; path: string; comparison: Comparison; trace: Trace; shown?: Shown };
+export type Compared = Outcome & {
+  name: string;
+  path: string;
+  comparison: Comparison;
+  trace: Trace;
+  shown?: Shown;
+  /** It differs only in a use of one of its methods. */
+  isByUse?: boolean;
+};
+
+/** A function or a method, by its qualified name. */
+export type ComparedUse = Outcome & { name: string; path: string; witness: Witness; shown?: Shown };
 
 export const TOO_LARGE = "it is too large to run with real values here";
 const GUESSED_LAYOUT = "its weights were split or fused, and the layout that we guessed gives other results";
@@ -59,8 +72,8 @@ export function shownBy(what: string, before: Behaviour, after: Behaviour): Show
   };
 }
 
-function summaryOf({ kind, name, gap, head }: Difference, { callee }: Trace): string {
-  const mode = callee ? "" : head.training ? " in training mode" : " in eval mode";
+function summaryOf({ kind, name, gap, head }: Difference): string {
+  const mode = head.training ? " in training mode" : " in eval mode";
   const by = `by ${percentOf(gap)}`;
   return {
     shapes: "its outputs differ from base's in number or shape",
@@ -73,7 +86,6 @@ function summaryOf({ kind, name, gap, head }: Difference, { callee }: Trace): st
 
 export async function outcomeOf(
   facts: Case,
-  trace: Trace,
   before: Behaviour,
   after: Behaviour,
   matching: Matching,
@@ -87,7 +99,7 @@ export async function outcomeOf(
   const modes = pairedPasses(before, after).map(({ head }) => head);
   if (modes.length === 0) return unknown("it runs in other modes");
   const difference = differenceBetween(before, after, sourceIn(matching));
-  const start = !difference && !trace.callee && matching.kind === "by-name" && otherStart(before, after);
+  const start = !difference && matching.kind === "by-name" && otherStart(before, after);
   if (start) {
     const [from, to] = [start.from, start.to].map((value) => Number(value.toPrecision(4)));
     const mention = new RegExp(`\\b${start.name.split(".").at(-1)?.replace(/\W/g, "")}\\b`);
@@ -108,5 +120,5 @@ export async function outcomeOf(
   if (before.draws !== after.draws && (unlikeConstants(before, after).length > 0 || (isRenamed && hadOthers)))
     return unknown("it holds constants that may have been drawn at random, in another order");
   const site = await firstLine(difference, facts.change, facts.changes, reached);
-  return { status: "differs", summary: summaryOf(difference, trace), site };
+  return { status: "differs", summary: summaryOf(difference), site };
 }

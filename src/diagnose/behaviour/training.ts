@@ -1,7 +1,7 @@
 /** Compares a script's own first training steps: the loss, its gradients and the optimizer's updates. */
 import { inTime } from "../../support/deadline.ts";
 import type { Comparison } from "../../trace/compare.ts";
-import { type Build, isFurther, type Run, type Trace } from "../../trace/protocol.ts";
+import type { Build, Run, Trace } from "../../trace/protocol.ts";
 import type { Behaviour, Pass, Print } from "../../trace/schema/observations.ts";
 import type { Case } from "../problem.ts";
 import { type Difference, differenceBetween } from "./difference.ts";
@@ -48,7 +48,7 @@ export async function comparedTraining(facts: Case, comparison: Comparison): Pro
   const [built] = head.traces as [Trace];
   if (target.kind !== "script" || !base?.traces[0]?.trains || !built.trains) return [];
   // Batches that must be made up are solved from these.
-  const calls = head.calls.filter((call) => !isFurther(call) && call.key === call.subject && call.inputs);
+  const calls = head.calls.filter((call) => call.key === call.subject && call.inputs);
   const record = async (side: "base" | "head", { build }: Run, how: Partial<Build> = {}) => {
     const request = { build: { ...build, compared: {}, training: "plain" as const, ...how }, calls };
     return (await inTime(facts.tracer.run(side, request)))?.traces[0]?.training;

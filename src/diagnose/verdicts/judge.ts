@@ -1,6 +1,6 @@
 import { debug } from "../../support/debug.ts";
 import type { Comparison } from "../../trace/compare.ts";
-import { BUILD_KEY, isFurther, passed, type Run, type Trace, traceOf } from "../../trace/protocol.ts";
+import { BUILD_KEY, passed, type Run, type Trace, traceOf } from "../../trace/protocol.ts";
 import { factIn } from "../../trace/schema/facts.ts";
 import type { Case, Judgement, Problem } from "../problem.ts";
 import { failsTheSameWay, losesBatch } from "../traces.ts";
@@ -11,9 +11,7 @@ import { VERDICTS } from "./table.ts";
 async function verdictOn(seen: Seen): Promise<Problem | Judgement | undefined> {
   const { comparison, head, base, mismatch } = seen;
   const isAboutShapes = mismatch || (head.failure?.step && factIn(head.failure, "about-shapes"));
-  for (const row of VERDICTS[
-    isFurther(head) ? "further" : head.skipped ? "skipped" : head.failure ? "failed" : "passed"
-  ]) {
+  for (const row of VERDICTS[head.skipped ? "skipped" : head.failure ? "failed" : "passed"]) {
     const fits = await row.fits(seen);
     if (!fits) continue;
     debug(`verdict on ${comparison.target.path}, ${head.key}: ${row.name}`);
@@ -37,7 +35,7 @@ export async function judge(facts: Case, comparison: Comparison): Promise<Judgem
 
   const problems: Problem[] = [];
   const decided = new Set<string>();
-  for (const trace of comparison.isOnlyProbed ? [] : traces.filter((each) => !isFurther(each))) {
+  for (const trace of comparison.isOnlyProbed ? [] : traces) {
     const { key, subject = BUILD_KEY, failure } = trace;
     if (decided.has(subject)) continue;
     const old = traceOf(comparison.base, key);
@@ -48,17 +46,6 @@ export async function judge(facts: Case, comparison: Comparison): Promise<Judgem
     if (verdict) problems.push(verdict);
     if (verdict?.severity === "error" && subject === BUILD_KEY) break;
     if (verdict || (key === subject && !passed(trace))) decided.add(subject);
-  }
-  const isBroken = problems.some(({ severity }) => severity === "error");
-  const failedCallees = new Set<string | undefined>();
-  for (const trace of isBroken ? [] : traces.filter((each) => isFurther(each) && each.failure)) {
-    if (traceOf(comparison.base, trace.key)?.failure || failedCallees.has(trace.callee?.name)) continue;
-    // A failure that a second run does not repeat came from what our search had left behind.
-    const again = await explain(trace);
-    const verdict = again !== trace && (await verdictOn(await seenIn(facts, comparison, again)));
-    if (!verdict || "problems" in verdict) continue;
-    problems.push(verdict);
-    failedCallees.add(trace.callee?.name);
   }
   const errors = problems.filter(({ severity }) => severity === "error");
   const changes = facts.change.everything ? undefined : facts.changes;

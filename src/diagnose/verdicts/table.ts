@@ -1,21 +1,11 @@
 /** What is concluded from one trace of head: the first row that fits holds. docs/decisions.md is made from this. */
 import type { Severity } from "../../finding/finding.ts";
 import type { RuleName } from "../../finding/rules.ts";
-import { newStumble, setsNewOption } from "../../trace/compare.ts";
+import { newStumble } from "../../trace/compare.ts";
 import { isOneSample, passed } from "../../trace/protocol.ts";
 import { factIn } from "../../trace/schema/facts.ts";
 import type { Judgement } from "../problem.ts";
 import { outputsText } from "../traces.ts";
-import {
-  callersChanged,
-  failsInNewCode,
-  failsWithinItsBound,
-  followsFromChoice,
-  hasSizeWrittenOut,
-  noValueHelps,
-  projectMakesCall,
-  refusesOurCall,
-} from "./evidence.ts";
 import {
   blamesCaller,
   broadcastsOneSample,
@@ -55,7 +45,7 @@ const LACKS_AN_ATTRIBUTE: VerdictRow = {
   fits: withoutTolerance,
 };
 
-export const VERDICTS: Record<"skipped" | "passed" | "failed" | "further", VerdictRow[]> = {
+export const VERDICTS: Record<"skipped" | "passed" | "failed", VerdictRow[]> = {
   skipped: [
     {
       name: "no-longer-runs",
@@ -111,16 +101,6 @@ export const VERDICTS: Record<"skipped" | "passed" | "failed" | "further", Verdi
       when: "An example of the README fails in its own lines, or is refused: the change may mean to be used otherwise.",
       fits: ({ head: { failure }, comparison: { target }, isRefusal }) =>
         !!target.example && (isRefusal || failure?.frames.at(-1)?.path === target.path),
-    },
-    {
-      name: "edge-has-no-evidence",
-      when: "We chose an odd count, and base is absent or fails with it too.",
-      fits: ({ comparison, base }) => !!comparison.build.edge && !passed(base),
-    },
-    {
-      name: "number-is-made-up",
-      when: "We gave a number to an option that was `None`, and base has no such option or fails with it too.",
-      fits: ({ comparison, base }) => !!comparison.build.madeUp && (setsNewOption(comparison) || !passed(base)),
     },
     {
       name: "failed-before",
@@ -203,50 +183,6 @@ export const VERDICTS: Record<"skipped" | "passed" | "failed" | "further", Verdi
       when: "Base passes the same call. A stale `Linear(4096, 10)` is not excused because smaller images would fit it.",
       severity: "error",
       fits: () => true,
-    },
-  ],
-  further: [
-    {
-      name: "refuses-our-call",
-      when: "The author's `assert` or `raise` refuses our arguments, a size that we made up does not fit, or an option that we set wants another input with it.",
-      fits: refusesOurCall,
-    },
-    {
-      name: "callers-changed",
-      when: "We made its arguments up, and the change edited a call of it too, or the parameters of a plain function.",
-      fits: callersChanged,
-    },
-    { name: "call-broke", when: "Base passes the same call.", severity: "error", fits: ({ base }) => passed(base) },
-    {
-      name: "no-value-helps",
-      when: "A changed line uses an undefined name, or gives a layer a width that the code itself made.",
-      severity: "error",
-      fits: (seen) => failsInNewCode(seen) && noValueHelps(seen),
-    },
-    {
-      name: "offered-choice",
-      when: "The call passes as it is, and fails in a changed line with a flag or a choice that the change offers.",
-      severity: "error",
-      fits: (seen) => failsInNewCode(seen) && followsFromChoice(seen),
-    },
-    {
-      name: "admitted-size",
-      when: "The author's `assert` admits an axis one shorter than its bound, and a changed line then fails over that one.",
-      severity: "error",
-      blamesFailingLine: true,
-      fits: (seen) => failsInNewCode(seen) && failsWithinItsBound(seen),
-    },
-    {
-      name: "size-written-out",
-      when: "`forward` passes with a size doubled, and a changed line that writes the old value out does not.",
-      severity: "warning",
-      fits: (seen) => failsInNewCode(seen) && hasSizeWrittenOut(seen),
-    },
-    {
-      name: "project-makes-call",
-      when: "The repository builds the model so and calls this method, which takes nothing and fails in a changed line.",
-      severity: "error",
-      fits: (seen) => failsInNewCode(seen) && projectMakesCall(seen),
     },
   ],
 };

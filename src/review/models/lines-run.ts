@@ -33,18 +33,17 @@ function buildsLayer(statement: PlainNode): boolean {
 type Place = Site & { statement?: PlainNode };
 
 /** Tells whether a run that started a line came to a verdict on it: it passed, or its failure was held against the code. */
-function verdictsOf({ comparison: { head, target }, problems }: Judgement): (place: Place) => boolean {
+function verdictsOf({ comparison: { head }, problems }: Judgement): (place: Place) => boolean {
   if (problems.some(({ head: trace }) => trace.failure)) {
     const started = new Set(head.reached.map(placeKey));
     return (place) => started.has(placeKey(place));
   }
   const [built, ...calls] = head.traces as [Trace, ...Trace[]];
-  const ranAlone = calls.length === 0 && passed(built) && (built.steps.length > 0 || target.kind === "functions");
+  const ranAlone = calls.length === 0 && passed(built) && built.steps.length > 0;
   const hasVerdict = ranAlone || calls.some(passed);
   const undecided = head.traces.filter((trace) => !passed(trace));
   const raised = [
     ...head.unreached.filter(({ why }) => why === "unjudged"),
-    // One that raised in a further call has been left out by the runner, unless another call got past it.
     ...undecided.flatMap(({ failure, key, subject = key }) => (key === subject && failure?.frames.at(-1)) || []),
   ];
   const uncalled = undecided.flatMap(({ key, subject, model }) =>

@@ -33,8 +33,6 @@ function reasonFor(
 
 function resultsIn({ comparison, problems }: Judgement, interpreter: Interpreter): ModelResult[] {
   const { target, head } = comparison;
-  // Functions are no models: their lines count as run or not.
-  if (target.kind === "functions" || (comparison.build.edge && problems.length === 0)) return [];
   const isEntry = target.kind === "script" || target.kind === "test";
   const mains = head.traces.filter(({ key }) => head.calls.some((call) => call.key === key && call.subject === key));
   const [built] = head.traces as [Trace];

@@ -6,7 +6,7 @@ import type { Finding } from "../../finding/finding.ts";
 import { type ModelResult, type StageResult, TRACING } from "../../finding/report.ts";
 import { type Plan, planFor, type Target } from "../../select/plan.ts";
 import { isDiskFull } from "../../support/disk.ts";
-import type { Tracer } from "../../trace/tracer.ts";
+import { frameworksOf } from "../bench.ts";
 import type { ReviewOptions } from "../options.ts";
 import { Confinements } from "./confined.ts";
 import { linesRun } from "./lines-run.ts";
@@ -14,7 +14,7 @@ import { withReason } from "./unrun.ts";
 import { unsupportedVersions } from "./versions.ts";
 
 /** Why a framework's models cannot be run, and how to enable it. */
-function obstacle({ framework }: Target, { interpreter, trace }: ReviewOptions): string | undefined {
+function obstacle({ framework }: Pick<Target, "framework">, { interpreter, trace }: ReviewOptions): string | undefined {
   if (!trace) return "tracing is turned off";
   const needed = framework.packages[0];
   if (!interpreter) return `no Python was found; pass --python PATH, or activate an environment that has ${needed}`;
@@ -58,13 +58,13 @@ export async function checkModels(
   });
   const { interpreter } = options;
   if (!interpreter || !options.trace) return withReason(await untraced());
-  // The commit is stopped already, and its author waits.
-  const isStopped = known.some(({ severity }) => severity === "error");
-  const further = async (result: StageResult, tracer?: Tracer): Promise<StageResult> =>
-    isStopped
-      ? result
-      : (await import("../proposed.ts")).withProposed(change, { ...options, interpreter, tracer }, result);
-  if (targets.length === 0) return withReason(await further(await untraced()));
+  const frameworks = targets.length > 0 || change.everything ? [] : await frameworksOf(change, []);
+  const usable = frameworks.filter((framework) => !obstacle({ framework }, options));
+  if (targets.length + usable.length === 0) {
+    const [reason] = share.length > 0 ? [] : frameworks.map((framework) => obstacle({ framework }, options));
+    if (reason) skipped.push({ check: "tracing", reason });
+    return withReason(await untraced());
+  }
 
   const { traceModels } = await import("./traced.ts");
   const confinements = new Confinements();
@@ -75,7 +75,7 @@ export async function checkModels(
       { ...plan, targets },
       { ...options, interpreter, onConfined: confinements.note },
       known,
-      further,
+      [...new Set([...usable.slice(0, 1), ...targets.map(({ framework }) => framework)])],
     );
   } catch (error) {
     if (!isDiskFull(error)) throw error;

@@ -1,21 +1,26 @@
 import type { Change } from "../../change/change.ts";
 import { scopeOf } from "../../config/scope.ts";
-import { compareBehaviour } from "../../diagnose/behaviour/compare.ts";
+import { type Behaviours, behavioursOf, compareModels } from "../../diagnose/behaviour/compare.ts";
 import { behaviourFindings, uncompared } from "../../diagnose/behaviour/findings.ts";
+import type { ComparedUse } from "../../diagnose/behaviour/outcome.ts";
+import { findingsOfUses } from "../../diagnose/behaviour/uses.ts";
 import { ChangedLines } from "../../diagnose/changed-lines.ts";
 import { effectNotes } from "../../diagnose/effects.ts";
 import type { Interpreter } from "../../environment/interpreter.ts";
 import type { Finding, Location } from "../../finding/finding.ts";
 import { OUT_OF_TIME, type StageResult, wasCutShort } from "../../finding/report.ts";
+import type { Framework } from "../../select/frameworks.ts";
 import type { Plan } from "../../select/plan.ts";
 import { Deadline } from "../../support/deadline.ts";
 import { unreachedIn } from "../../trace/coverage.ts";
 import type { Site } from "../../trace/protocol.ts";
 import { Tracer } from "../../trace/tracer.ts";
+import { Executor } from "../../witness/executor.ts";
 import type { ReviewOptions } from "../options.ts";
 import { findingsFor } from "./findings.ts";
 import { judgeTargets } from "./judged.ts";
 import { linesRun } from "./lines-run.ts";
+import { withProposed } from "./proposed.ts";
 import { excusedOf, resultsOf, unfinishedProbes, unusedGpu, withBehaviour } from "./results.ts";
 import { failedRuns, stumbledRuns } from "./unrun.ts";
 
@@ -29,16 +34,44 @@ function joined(sites: readonly Site[]): Location[] {
   return runs;
 }
 
+function withBehaviours(
+  result: StageResult,
+  behaviours: Behaviours,
+  uses: readonly ComparedUse[],
+  changes: ChangedLines,
+  known: readonly Finding[],
+  expectSame: boolean,
+): StageResult {
+  const { findings = [], skipped = [], models = [] } = result;
+  // One that differs only in a use of a method is spoken for by that use.
+  const own = behaviours.compared.filter((each) => !each.isByUse);
+  const differences = behaviourFindings(own, changes, expectSame).filter(
+    ({ severity, cause }) =>
+      severity === "error" || findings.every((other) => other.severity === "note" || other.cause.path !== cause.path),
+  );
+  const alarms = [...known, ...findings, ...differences];
+  return {
+    ...result,
+    findings: [
+      ...findings,
+      ...differences,
+      ...effectNotes(own, changes, alarms),
+      ...findingsOfUses(uses, expectSame, alarms),
+    ],
+    skipped: [...skipped, ...uncompared(behaviours)],
+    models: withBehaviour(models, behaviours.compared),
+  };
+}
+
 export async function traceModels(
   change: Change,
   plan: Plan,
   options: ReviewOptions & { interpreter: Interpreter },
   known: readonly Finding[],
-  further: (result: StageResult, tracer: Tracer) => Promise<StageResult>,
+  frameworks: readonly Framework[],
 ): Promise<StageResult> {
   const inScope = scopeOf(options.settings);
   const targets = plan.targets.filter(({ path }) => inScope(path));
-  const frameworks = [...new Set(targets.map(({ framework }) => framework))];
   const tracer = new Tracer(change, frameworks, { ...options, limits: options.settings.limits });
   try {
     tracer.related = plan.related;
@@ -47,11 +80,10 @@ export async function traceModels(
     const { changes } = facts;
     const { judgements, late } = await judgeTargets(facts, tracer, targets, { ...options, deadline });
     const comparisons = judgements.map(({ comparison }) => comparison);
-    const [findings, behaviours] = await Promise.all([
+    const [findings, ofModels] = await Promise.all([
       findingsFor(facts, judgements, options, known),
-      compareBehaviour(facts, targets, comparisons, expectSame),
+      compareModels(facts, targets, comparisons, expectSame),
     ]);
-    const { compared } = behaviours;
     // What lies past a failure was not reached either, which is no news.
     const isBroken = judgements.some(({ problems }) => problems.some(({ severity }) => severity === "error"));
     const modelFiles = new Set(
@@ -60,11 +92,6 @@ export async function traceModels(
     const unreached = unreachedIn(judgements.map(({ comparison }) => comparison)).filter(({ path }) =>
       modelFiles.has(path),
     );
-    const differences = behaviourFindings(compared, changes, expectSame).filter(
-      ({ severity, cause }) =>
-        severity === "error" || findings.every((other) => other.severity === "note" || other.cause.path !== cause.path),
-    );
-    const alarms = [...findings, ...differences];
     const runs = judgements.map(({ comparison }) => comparison.head);
     const models = resultsOf(judgements, targets, late, options.interpreter);
     const isUntold = late.length > 0 && !wasCutShort({ models, skipped: [] });
@@ -72,22 +99,42 @@ export async function traceModels(
     const cutOff = [...(isUntold ? ["further runs"] : []), ...(lacksPatch ? ["the search for a patch"] : [])].map(
       (check) => ({ check, reason: OUT_OF_TIME }),
     );
-    const result = {
+    const traced = {
       lines: await linesRun(change, changes, targets, { judgements, isCutShort: late.length > 0 }),
-      findings: [...alarms, ...effectNotes(compared, changes, [...known, ...alarms])],
+      findings,
       skipped: [
         ...cutOff,
         ...failedRuns(comparisons, models),
         ...stumbledRuns(judgements),
         ...unusedGpu(runs),
         ...unfinishedProbes(comparisons),
-        ...uncompared(behaviours),
       ],
-      models: withBehaviour(models, compared),
+      models,
       excused: excusedOf(comparisons, change.everything ? undefined : changes),
       unreached: isBroken ? [] : joined(unreached),
     };
-    return await further(result, tracer);
+    // The commit is stopped already, and its author waits.
+    const isStopped = [...known, ...findings].some(({ severity }) => severity === "error");
+    const executor = new Executor(tracer, frameworks[0], deadline, options.settings.limits.seconds, true);
+    const bench = {
+      change,
+      changes,
+      executor,
+      installed: options.interpreter.packages,
+      soundRuns: options.soundRuns ?? [],
+    };
+    const isWanted = !change.everything && (options.shard?.index ?? 1) === 1 && (!isStopped || expectSame);
+    const { result, uses } = isWanted
+      ? await withProposed(bench, options, traced, ofModels)
+      : { result: traced, uses: [] };
+    return withBehaviours(
+      result,
+      await behavioursOf(facts, ofModels, uses, expectSame),
+      uses,
+      changes,
+      known,
+      expectSame,
+    );
   } finally {
     await tracer.close();
   }

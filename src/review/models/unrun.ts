@@ -7,14 +7,14 @@ import type { Run, Skip } from "../../trace/protocol.ts";
 const skipOf = (run: Run | undefined): Skip | undefined => run?.traces[0]?.skipped;
 const wasEnded = (run: Run): boolean => ["stopped", "busy"].includes(skipOf(run)?.kind ?? "");
 
-/** A script, a test or a file of functions is no model, so its run has no result of its own to carry the reason. */
+/** A script or a test is no model, so its run has no result of its own to carry the reason. */
 export function failedRuns(comparisons: readonly Comparison[], models: readonly ModelResult[]): SkippedCheck[] {
   // A variant of our own making may pass a limit where the project's own use does not.
   const finished = new Set(comparisons.filter(({ head }) => !wasEnded(head)).map(({ target }) => target));
   const checks = comparisons.flatMap(({ target, head, base }): SkippedCheck[] => {
-    const name = target.kind === "script" || target.kind === "functions" ? `the run of ${target.path}` : target.name;
+    const name = target.kind === "script" ? `the run of ${target.path}` : target.name;
     const [now, before] = [skipOf(head), skipOf(base)];
-    const isAllThereIs = models.length === 0 && now?.kind === "lacking" && target.kind !== "functions";
+    const isAllThereIs = models.length === 0 && now?.kind === "lacking";
     if (now && (now.kind === "our-fault" || !finished.has(target) || isAllThereIs))
       return [{ check: name, reason: now.reason }];
     return before?.kind === "our-fault" ? [{ check: `${name} before the change`, reason: before.reason }] : [];

@@ -3,8 +3,8 @@ import * as z from "zod";
 import { printableLines } from "../../support/printable.ts";
 import { prose, shape, site, whole } from "./basics.ts";
 import { fact } from "./facts.ts";
-import { behaviour, probed } from "./observations.ts";
-import { build, call, callee, variation } from "./requests.ts";
+import { behaviour, print, probed } from "./observations.ts";
+import { build, call, captured, variation } from "./requests.ts";
 
 /** Columns count from 0 in UTF-16 units, as JavaScript does. */
 export const span = site.extend({ column: z.int(), endLine: z.int(), endColumn: z.int() });
@@ -73,8 +73,6 @@ export const trace = z.object({
   /** The key of its model's main call. The construction has none. */
   subject: z.string().optional(),
   variation: variation.optional(),
-  /** That of a further call. */
-  callee: callee.optional(),
   /** The name of the model's class, which may be the framework's own. */
   className: z.string().optional(),
   model: symbol.optional(),
@@ -116,8 +114,7 @@ export const run = z.object({
   classes: z.array(symbol).default([]),
   reached: z.array(site).default([]),
   unreached: z.array(unreached).default([]),
-  /** The attributes that watched lines set, and the functions that hold such lines. */
-  touched: z.array(z.string()).default([]),
+  captured: z.array(captured).default([]),
   /** The constructor arguments and configuration fields that were seen, each with whether it was off. */
   options: z.record(z.string(), z.boolean()).optional(),
   variants: z.array(build).default([]),
@@ -132,6 +129,24 @@ export const run = z.object({
   differentiated: z.boolean().default(false),
   /** How the operating system confined the job. */
   confinement: confinement.optional(),
+});
+
+const prints = z.record(z.string(), print);
+
+/** What a use computed. */
+export const values = z.object({
+  /** Its made-up arrays, and the weights and buffers that its models started with. */
+  inputs: prints,
+  outputs: prints,
+  /** The weights and buffers that it altered. */
+  state: prints,
+  gradients: prints,
+  /** Whether the project drew random numbers in the call. */
+  hasDrawn: z.boolean(),
+  /** Its result is in part no number, or a model's choice, such as the likeliest tokens. */
+  isCoarse: z.boolean(),
+  /** A line in each of the project's functions that ran. */
+  ran: z.array(site),
 });
 
 /** One run of a witness. */
@@ -160,6 +175,7 @@ export const outcome = z.object({
   lookedAtSource: z.boolean().default(false),
   /** The functions and classes in whose place it put something else. */
   replaced: z.array(z.string()).default([]),
+  values: values.optional(),
 });
 
 /** A failure that no made-up value gets past. */
@@ -168,9 +184,10 @@ export const stuck = z.object({
   at: z.array(site),
   /**
    * No use of the definition passes; or this one is a `variation` of one that does; or it differs from that only in a
-   * choice that the code itself offers: a flag, a string that it compares with, a mode or a seed.
+   * choice that the code itself offers: a flag, a string that it compares with, a mode or a seed; or it is `stated`:
+   * the project makes this call, and nothing in it is made up.
    */
-  kind: z.enum(["every-use", "variation", "offered-choice"]),
+  kind: z.enum(["every-use", "variation", "offered-choice", "stated"]),
 });
 
 /** A witness that the search wrote for the definition `name`. */
@@ -179,6 +196,8 @@ export const proposal = symbol.extend({
   test: z.string(),
   /** The changed statements that it was written to get to. */
   lines: z.array(site),
+  /** Those that it was the first use to run, whether or not a traced run had. */
+  changed: z.array(site).optional(),
   /** The functions and classes that it gives made-up values to. */
   callees: z.array(z.string()).optional(),
   /** For each made-up argument, the same witness with a bare `object()` in its place. */

@@ -30,12 +30,6 @@ export const value = z.looseObject({
   tuple: z.boolean().optional(),
   /** Of a configuration made by `symbol`: keep only its first layers. */
   shallow: z.boolean().optional(),
-  /** The model itself. */
-  subject: z.boolean().optional(),
-  /** A path that may be written to. */
-  scratch: z.boolean().optional(),
-  /** What the turn before returned: all of it, one of its parts, or a tuple of several. */
-  returned: z.array(z.int()).optional(),
 });
 const recipes = z.record(z.string(), value);
 
@@ -48,6 +42,9 @@ export const witness = z.object({
   cases: z.int().optional(),
 });
 
+/** Models are in eval mode for `plain`. `training` adds the gradients, and `double` is that in double precision. */
+export const valuesMode = z.enum(["plain", "training", "double"]);
+
 export const execution = z.object({
   witness,
   /** That of its first run. */
@@ -58,6 +55,8 @@ export const execution = z.object({
   repeats: z.array(z.enum(["pass", "failure"])),
   /** Its replacements of functions and classes do nothing. */
   keepsOriginals: z.boolean().optional(),
+  /** Records what it computes. Only for a use that the search wrote. */
+  values: valuesMode.optional(),
   /** It is left out once another was stopped, or two have failed alike. */
   isSpare: z.boolean().optional(),
 });
@@ -83,14 +82,6 @@ export const build = z.looseObject({
   overrides: z.record(z.string(), z.unknown()).optional(),
   /** A variant worth running even when every changed line has run. */
   decisive: z.boolean().optional(),
-  /** Its overrides try a value at which such code breaks, and which the project may never use. */
-  edge: z.boolean().optional(),
-  /** Its overrides give a number of our making to an option that was `None`. */
-  madeUp: z.boolean().optional(),
-  /** Its overrides double a size whose value, this one, a changed line writes out. */
-  writtenOut: whole.optional(),
-  /** No model is built: `path` is only imported, for the functions and plain classes in it. */
-  plain: z.boolean().optional(),
   /** Make a large configuration small. */
   shrink: z.boolean().optional(),
   fullBatches: z.boolean().optional(),
@@ -109,18 +100,7 @@ export const build = z.looseObject({
 });
 
 /** How a call differs from its model's main one. */
-export const variation = z.enum([
-  "eval-mode",
-  "one-sample",
-  "optional-input",
-  "choice",
-  "second-call",
-  "admitted-size",
-]);
-
-/** A definition by its qualified name. With `part`, it is a method of that part of the model; "" is the whole. */
-export const callee = z.object({ path: z.string(), name: z.string(), part: z.string().optional() });
-export const turn = z.object({ callee, inputs: recipes });
+export const variation = z.enum(["eval-mode", "one-sample"]);
 
 /** A size that the project sets for its data, and the axes of inputs that follow it. */
 export const declaredSize = z.looseObject({
@@ -146,31 +126,28 @@ export const call = z.looseObject({
   /** The side of its images is one that the repository mentions. */
   isSizeHinted: z.boolean().optional(),
   declared: z.array(declaredSize).optional(),
-  /** Marks a further call, which comes after all others and leaves the model as it was. */
-  callee: callee.optional(),
-  /** Calls that lead up to it, on the same object. */
-  before: z.array(turn).optional(),
-  /** Each random draw of one number between 0 and 1 falls at this end. */
-  draws: z.enum(["low", "high"]).optional(),
-  /** Some of its arguments were made up, and not taken from the model's own inputs or results. */
-  solved: z.boolean().optional(),
 });
 
-/** What other runs have done, so that further calls go only where they are still needed. */
-export const further = z.object({
-  covered: z.array(site),
-  /** Definitions that have passed a further call, as `path:name`. */
-  called: z.array(z.string()),
-  /** Base's `touched`: it knows what the change took away. */
-  touched: z.array(z.string()),
+/** A call that a traced run made of the definition `name`. Its object is the argument `self`. */
+export const captured = z.object({
+  path: z.string(),
+  name: z.string(),
+  /** Those that can be described. */
+  arguments: recipes,
+  /** The project itself built its object so. */
+  isStated: z.boolean(),
 });
 
 /** Asks for witnesses that get to some lines. */
 export const solving = z.object({
+  /** For each file to look at. Its other changed lines, and what depends on them, come second. */
   lines: z.record(z.string(), z.array(z.int())),
+  captured: z.array(captured).optional(),
+  /** The attributes that the change sets, or no longer does. */
+  touched: z.array(z.string()).optional(),
   /** Processor time for the search, apart from imports. */
   seconds: z.number(),
-  /** One use that passes for each of these definitions, and no exploring. */
+  /** Only these definitions, whose uses are then for trial on the other side. */
   only: z.array(z.string()).optional(),
 });
 
@@ -207,8 +184,6 @@ export const job = z.object({
   calls: z.array(call).readonly(),
   /** Look for arguments and inputs that `build` and `calls` leave open. */
   search: z.boolean(),
-  /** Look for further calls. */
-  further: further.optional(),
   /** Look for faults that raise nothing. */
   probe: z.boolean(),
   /** Follow sizes back to the source text. */

@@ -18,7 +18,6 @@ from dgr_runner.adapters.pytorch.control_flow import run_control_flow_eagerly
 from dgr_runner.adapters.pytorch.devices import GpuPlacement
 from dgr_runner.adapters.pytorch.gpu_trial import choose_device
 from dgr_runner.adapters.pytorch.intake import intake_of
-from dgr_runner.adapters.pytorch.invoker import PyTorchInvoker
 from dgr_runner.adapters.pytorch.making import make_tensor
 from dgr_runner.adapters.pytorch.messages import PYTORCH
 from dgr_runner.adapters.pytorch.modules import ModuleWatcher
@@ -55,9 +54,6 @@ class PyTorchAdapter:
         self._modules = ModuleWatcher(recorder, self._placement)
         self._training = TrainingSteps(recorder, self._placement, self._modules)
         self._probes = Suite(recorder, self._training.audience, lambda: self._placement.abstract)
-        self.invoker = PyTorchInvoker(
-            recorder, self._modules, self._placement, self._suited_to, self.call, self._probes.behaviours.of_call
-        )
 
     @property
     def device(self) -> str:

@@ -6,6 +6,7 @@ import inspect
 from typing import Any
 
 from dgr_runner.framework import Adapter
+from dgr_runner.harness.building.capturing import Capturing
 from dgr_runner.loading.absent import Absent
 from dgr_runner.opaque import Args, Inputs, Kwargs
 from dgr_runner.reading.signatures import keywords_name, parameters_of, signature_of
@@ -27,6 +28,7 @@ class Overrides:
         self.settings: dict[str, Any] = {}  # every flag and option that was seen, with its value
         self._fixed: set[str] = set()  # numbers that a model hands to its part, and that fit only as they are
         self.shrunk: dict[str, list[int]] = {}  # the sizes that were made smaller, before and after
+        self.capturing = Capturing(recorder, adapter)
         self._recorder = recorder
         self._adapter = adapter
         self._wanted = {**dict.fromkeys(WEIGHT_FLAGS, False), **recorder.job["build"].get("overrides", {})}
@@ -59,7 +61,9 @@ class Overrides:
                 self._adjust_fields(value, depth, 2)
         if self._recorder.job["build"].get("shrink") and not self._recorder.inside_model:
             changed |= self._shrink(bound, keywords_name(cls.__init__))
-        return (bound.args, bound.kwargs) if changed else (args, kwargs)
+        args, kwargs = (bound.args, bound.kwargs) if changed else (args, kwargs)
+        self.capturing.note_construction(args, kwargs)
+        return args, kwargs
 
     def _shrink(self, bound: inspect.BoundArguments, keywords: str | None) -> bool:
         """Whether an argument itself changed. Configurations change in place, as the script may go on using them."""

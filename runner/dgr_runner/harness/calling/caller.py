@@ -62,7 +62,7 @@ class Caller:
                 "source": declared_sizes.source_of(bound) if bound else "solved",
                 "isSizeHinted": False,
             }
-        inputs, outcome = self._solve(model, known, [], training, call.get("batch"), call.get("stated", False))
+        inputs, outcome = self._solve(model, known, training, call.get("batch"), call.get("stated", False))
         return {**call, "inputs": inputs}, outcome
 
     def discover(self, model: Model, subject: str) -> Iterator[tuple[Call, Outcome]]:
@@ -74,11 +74,11 @@ class Caller:
             call: Call = {"key": subject, "subject": subject, "batch": BATCH, "source": f"from {place}", "varied": True}
             outcome = self._repeat(model, BATCH, True)
         else:
-            inputs, outcome = self._with_unequal_axes(model, *self._solve(model, {}, [], True))
+            inputs, outcome = self._with_unequal_axes(model, *self._solve(model, {}, True))
             call = self._solved(subject, inputs)
             # Training may take targets that we cannot make up.
             if outcome.error and {"training", "targets", "labels"}.intersection(self.suspects.of(outcome.error)):
-                inputs, evaluated = self._solve(model, {}, [], False)
+                inputs, evaluated = self._solve(model, {}, False)
                 if evaluated.passed:
                     call, outcome = {**call, "inputs": inputs, "training": False}, evaluated
             call, outcome = self._at_declared_sizes(model, call, outcome)
@@ -100,7 +100,7 @@ class Caller:
         batch, *sizes = value.get("shape") or [0]
         if outcome.passed and len(inputs) == 1 and len(sizes) == 2 and sizes[0] == sizes[1] > 8:
             for shape in ([batch, sizes[0] // 2, sizes[1]], [batch, sizes[0], sizes[1] // 2]):
-                unequal = self._solve(model, {name: {**value, "shape": shape}}, [], True, stated=True)
+                unequal = self._solve(model, {name: {**value, "shape": shape}}, True, stated=True)
                 if unequal[1].passed:
                     return unequal
         return inputs, outcome
@@ -127,31 +127,6 @@ class Caller:
         is_binding = bound[0]["kind"] == "side" and len(sides) == len(self._recorder.models) == 1
         return attempt if attempt[1].passed or is_binding else (call, outcome)
 
-    def with_optional_inputs(self, model: Model, call: Call, names: set[str]) -> Iterator[tuple[Call, Outcome]]:
-        """The call again with each optional input of those names, which the changed lines may be waiting for."""
-        needed = {parameter.name for parameter in self._needed(model)}
-        known = self.inputs_of(model, call)
-        optional = [p for p in self._parameters(model).values() if p.name not in needed and p.name not in known]
-        named = [parameter for parameter in optional if parameter.name in names]
-        for parameter in (named or [p for p in optional if p.default is None])[:4]:
-            if isinstance(parameter.default, bool):
-                flipped: Choice = {**known, parameter.name: {"value": not parameter.default}}
-                inputs, outcome = self._solve(model, flipped, [], True)
-            else:
-                inputs, outcome = self._solve(model, known, [parameter], True)
-            key, source = f"{call['key']} with {parameter.name}", f"{call.get('source')}, with `{parameter.name}`"
-            yield (
-                {
-                    "key": key,
-                    "subject": call["subject"],
-                    "inputs": inputs,
-                    "source": source,
-                    "varied": True,
-                    "variation": "optional-input",
-                },
-                outcome,
-            )
-
     def _parameters(self, model: Model) -> dict[str, inspect.Parameter]:
         """With the keys that it looks up in its `**kwargs`."""
         entry = self._adapter.entry_point(model)
@@ -170,7 +145,6 @@ class Caller:
         self,
         model: Model,
         known: Choice,
-        extra: list[inspect.Parameter],
         training: bool,
         batch: int | None = None,
         stated: bool = False,
@@ -183,7 +157,7 @@ class Caller:
         first = next(iter(known.values()), Value()).get("shape", [])
         if len(first) in (2, 3):
             source.length = first[1]
-        wanted = [p for p in needed if p.default is p.empty or not known] + extra
+        wanted = [p for p in needed if p.default is p.empty or not known]
         # A failure may name an optional input that the model cannot do without. A known call stays as it was.
         optional = [] if known else [p for p in self._parameters(model).values() if p.default is None]
         open_ones = {p.name: p for p in [*wanted, *optional] if p.name not in known}
@@ -240,29 +214,17 @@ class Caller:
         shape = self._adapter.describe(first)["shape"]
         return self._adapter.with_batch(values, shape[0] if shape else batch, batch)
 
-    def inputs_of(self, model: Model, call: Call) -> Choice:
-        return call.get("inputs") or self._recipes_of(model)
-
-    def _recipes_of(self, model: Model) -> Choice:
-        """Inputs like those that the script gave."""
-        capture = self._capture_of(model)
-        given = {**dict(zip(self._parameters(model), capture.args)), **capture.kwargs} if capture else {}
-        recipes: Choice = {}
-        for name, value in given.items():
-            if [tensor is value for tensor in self._adapter.tensors_in(value)] == [True]:
-                info = self._adapter.describe(value)
-                recipes[name] = {"shape": [BATCH, *info["shape"][1:]], "dtype": info["dtype"], "high": 2}
-        return recipes
-
     def _run(self, model: Model, args: Args, kwargs: Kwargs, training: bool) -> Outcome:
         outcome = Outcome(model, inputs=(args, kwargs))
         self._recorder.take_steps()
         before, self._recorder.classes = self._recorder.classes, outcome.classes
+        entries, self._recorder.entries = self._recorder.entries, outcome.entries
         try:
             outcome.outputs = self._adapter.call(model, args, kwargs, training)
         except (Exception, SystemExit) as error:
             outcome.failed_with(error)
-        self._recorder.classes = before  # an attempt counts only if it is the one that is kept
+        # An attempt counts only if it is the one that is kept.
+        self._recorder.classes, self._recorder.entries = before, entries
         outcome.progress = self._recorder.progress
         outcome.steps = self._recorder.take_steps()
         return outcome

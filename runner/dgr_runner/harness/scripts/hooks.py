@@ -17,7 +17,6 @@ from dgr_runner.errors.table import Sign
 from dgr_runner.framework import Adapter
 from dgr_runner.loading.absent import Absent, cause_of, root_cause, what_is_lacking
 from dgr_runner.loading.definitions_only import UNCONFINED
-from dgr_runner.loading.draws import Draws
 from dgr_runner.loading.generated import is_own_fault
 from dgr_runner.protocol import Site, Unreached
 from dgr_runner.provenance import source_marks
@@ -56,11 +55,10 @@ class Hooks:
 
     def __init__(self, recorder: Recorder, adapter: Adapter) -> None:
         self.reached: set[tuple[str, int]] = set()
-        self.entered: set[tuple[str, int]] = set()  # the functions that hold watched lines, by their first line
+        self.entered: set[tuple[str, int]] = set()  # the functions of watched files, by their first line
         self.config_lines: set[tuple[str, int]] = set()  # the watched ones that set a key of a composed configuration
         self.passed_on: tuple[type[BaseException], ...] = ()  # how a test tells pytest to skip it
         self.expecting = 0  # blocks of `pytest.raises` that are running
-        self.draws = Draws()
         self.stumbles: list[Stumble] = []
         self.carried_past: list[Site] = []  # where the errors that were tolerated were raised
         self.model_error: BaseException | None = None
@@ -72,6 +70,11 @@ class Hooks:
 
     def install(self) -> None:
         patches.replace(builtins, "__dgr__", self)
+
+    def enter(self, path: str, line: int, name: str) -> None:
+        self.entered.add((path, line))
+        if name and (path, name) not in self._recorder.entries:
+            self._recorder.entries[path, name] = dict(sys._getframe(1).f_locals)
 
     def unread_keys(self) -> list[Unreached]:
         return [{"path": path, "line": line} for path, line in sorted(self.config_lines - self.reached)]

@@ -60,7 +60,7 @@ class Suite:
             recorder.project, recorder.importer.loaded, recorder.job["related"], recorder.job["watch"]
         )
         self._budget = Budget(recorder.job["limits"]["seconds"] * SHARE_FOR_LAWS)
-        self.behaviours = Behaviours(recorder, self._source, audience, is_abstract)
+        self.behaviours = Behaviours(recorder, self._source)
         self._trained: dict[int, Any] = {}
         self._is_loss_unseen = False
         self.log = Log(self._source)

@@ -50,7 +50,6 @@ class Recording:
 
     def __init__(self, log: Log, model: Model, run: Run, reached: Reached) -> None:
         self.passes: list[Pass] = []
-        self.arguments: list[Tensor] = []  # of the latest run, where their gradients count too
         self._reached = reached
         self._log = log
         self._model = model if model is not None else torch.nn.Module()
@@ -132,7 +131,6 @@ class Recording:
         """Not of the plain sum, which a softmax or a normalisation leaves constant."""
         live = [output for output in outputs if output.requires_grad and not output.is_complex()]
         weights = {name: weight for name, weight in shared_parameters(self._model).items() if weight.requires_grad}
-        weights.update({f"argument {at + 1}": argument for at, argument in enumerate(self.arguments)})
         if not weights:
             return {}
         # A training step has made its own backward pass, after which its graph is gone.

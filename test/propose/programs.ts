@@ -1,5 +1,5 @@
-/** Changes whose fault, or lack of one, shows only in a further call. Each is a row for verdicts.test.ts. */
-import { calledWith, edited, net } from "../support/models.ts";
+/** Changes whose fault, or lack of one, no main call of a model shows: the file before and after, and what must be said of it. */
+import { edited, net } from "../support/models.ts";
 
 export type Row = [string | undefined, string, ...string[]];
 
@@ -76,24 +76,6 @@ def training_step(self, batch, batch_idx):
     return loss`,
 )}`;
 const ENTROPY = "F.cross_entropy(logits, y) - logits.softmax(1).log().sum(1)";
-const HELPED = edited(
-  NET,
-  ["(nn.Module)", "(Module)"],
-  ["import torch\n", "import torch\nfrom absent_helpers import Module\n"],
-);
-
-const POSITIONED = (table: string): string =>
-  net(
-    "self.most = most\nself.a = nn.Linear(8, 8)\nself.places = nn.Parameter(torch.zeros(most, 8))",
-    `assert x.shape[1] <= self.most\nreturn self.a(x) + ${table}`,
-    { parameters: "most=10" },
-  ) + calledWith("torch.rand(4, 10, 8)");
-const SPLIT = net("self.size = size\nself.a = nn.Linear(8, 2 * size)", "return self.a(x)", { parameters: "size=16" });
-const halves = (size: string): string =>
-  SPLIT + method(`def halves(self, x):\n    return self.a(x).split([${size}, ${size}], -1)`);
-const HEADS = (mask: string): string =>
-  net("self.a = nn.Linear(8, 32)", `h = self.a(x).view(len(x), 4, 8)\nreturn h * ${mask}`, { inputs: "x, gate" }) +
-  calledWith("torch.rand(1, 8), torch.rand(1, 8)");
 const SKIPPED = net(
   "self.a = nn.Conv2d(3, 3, 1)",
   `y = F.interpolate(F.max_pool2d(self.a(x), 2), scale_factor=2)
@@ -105,47 +87,8 @@ const limited = (line: string): string =>
     net("self.top = top\nself.a = nn.Linear(8, 6)", "x = self.a(x)\nBRANCH\nreturn x", { parameters: "top=None" }),
     ["BRANCH", `if self.top is not None and self.top < 99:\n            ${line}`],
   );
-const MIXED = edited(
-  NET,
-  ["(self)", "(self, centre=False)"],
-  ["self.a = ", "self.centre = centre\n        self.a = "],
-  ["return", "if self.centre:\n            x = x - x.mean(0)\n        return"],
-);
 
-const RANKED = `${net("self.a = Scale(3)", "return self.a(x.view(len(x), 2, 4))")}
-
-class Scale(nn.Module):
-    def __init__(self, rank):
-        super().__init__()
-        assert rank == 3
-        self.gain = nn.Parameter(torch.ones(2, 1))
-
-    def forward(self, x):
-        return x * self.gain
-`;
-
-export const FURTHER_ROWS: Record<string, Row> = {
-  inner_number_is_no_option: [
-    ...change(
-      RANKED + calledWith("torch.rand(4, 8)"),
-      ["assert rank == 3", "if rank == 1:\n            rank = 2"],
-      ["ones(2, 1)", "ones([2, 1][: rank - 1])"],
-    ),
-    "Net passed",
-    "Scale passed",
-  ],
-  table_is_not_cut: [undefined, POSITIONED("self.places"), ...MISMATCH],
-  table_is_cut: [undefined, POSITIONED("self.places[: x.shape[1]]"), ...PASSED],
-  size_is_written_out: [SPLIT, halves("16"), "warning shape-mismatch", "Net failed"],
-  size_is_read: [SPLIT, halves("self.size"), ...PASSED],
-  mask_lacks_an_axis: [undefined, HEADS("gate"), "warning shape-mismatch", "Net failed"],
-  count_follows_the_batch: [
-    undefined,
-    net("self.a = nn.Linear(8, 8)", "return self.a(x) * torch.rand(count, 8)", { inputs: "x, count" }) +
-      calledWith("torch.rand(1, 8), 4"),
-    "Net passed",
-  ],
-  mask_has_its_axis: [undefined, HEADS("gate[:, None]"), ...PASSED],
+export const PROGRAMS: Record<string, Row> = {
   pads_the_other_side: [...change(SKIPPED, ["x.shape[2] - y.shape[2]", "x.shape[3] - y.shape[3]"]), ...MISMATCH],
   pads_in_front: [...change(SKIPPED, ["0, x.shape[2] - y.shape[2]", "x.shape[2] - y.shape[2], 0"]), ...PASSED],
   number_turns_on_a_slip: [limited("x = x.topk(self.top)[0]"), limited("x = x.topk(self.top)[0] + x"), ...MISMATCH],
@@ -154,7 +97,6 @@ export const FURTHER_ROWS: Record<string, Row> = {
     limited("x = x.view(-1, self.top + 5)"),
     ...PASSED,
   ],
-  new_option_breaks_a_law: [NET, MIXED, ...PASSED],
   dependent_left_behind: [...change(FEATURES, ...WIDER), ...MISMATCH],
   dependent_moved_with_it: [...change(FEATURES, ...WIDER, ["(16, 2)", "(32, 2)"]), ...PASSED],
   resized_with_its_method: [...change(DECODED, ["(WIDTH, 2)", "(WIDTH + 24, 2)"]), ...PASSED],
@@ -190,12 +132,10 @@ export const FURTHER_ROWS: Record<string, Row> = {
   ],
   second_call_works: [...change(CACHED, [".mean(0)", ".sum(0)"]), ...PASSED],
   drawn_by_python: [...change(drawn("random.random()"), AUX), ...MISMATCH],
-  drawn_by_numpy: [...change(drawn("np.random.default_rng().random()"), AUX), ...MISMATCH],
-  drawn_by_numpy_s_own: [...change(drawn("np.random.rand()"), AUX), ...MISMATCH],
+  drawn_by_numpy: [...change(drawn("np.random.rand()"), AUX), ...MISMATCH],
   drawn_and_fine: [...change(drawn("torch.rand(1)"), ["16, 16)", "16, 16, bias=False)"]), ...PASSED],
   odd_count_breaks: [...change(PAIRED, ["self.count // 2 * 2", "self.count"]), ...RAISES],
   odd_count_in_new_code: [undefined, edited(PAIRED, ["self.count // 2 * 2", "self.count + 0"]), ...PASSED],
-  always_raises: [...change(NET, ["return", 'raise ValueError("z")\n        return']), ...RAISES],
   new_method_skips_a_layer: [NET, NET + method("def twice(self, x):\n    return self.b(self(x))"), ...MISMATCH],
   new_method_wants_other_data: [
     NET,
@@ -216,24 +156,9 @@ export const FURTHER_ROWS: Record<string, Row> = {
     EXPORTED("pass").replace("def export", "def other"),
     EXPORTED("return self.a.weight.sum(2)"),
     "error shape-mismatch",
-    "small failed",
+    "small passed",
+    "Net failed",
   ],
   loss_is_no_scalar: [...change(LIGHTNING, ["F.cross_entropy(logits, y)", ENTROPY]), ...RAISES],
   loss_is_a_scalar: [...change(LIGHTNING, ["F.cross_entropy(logits, y)", `${ENTROPY}.mean()`]), ...PASSED],
-  base_class_is_absent: [...change(HELPED, ["(8, 16)", "(8, 32)"]), ...MISMATCH],
-};
-
-export const FURTHER_TWINS: Record<string, [string, string]> = {
-  "edge-has-no-evidence": ["odd_count_in_new_code", "odd_count_breaks"],
-  "number-is-made-up": ["new_option_wants_another_number", "number_turns_on_a_slip"],
-  "admitted-size": ["table_is_not_cut", "table_is_cut"],
-  "size-written-out": ["size_is_written_out", "size_is_read"],
-  "works-for-one-sample": ["mask_lacks_an_axis", "mask_has_its_axis"],
-  "always-raises": ["always_raises", "new_check_refuses_our_input"],
-  "refuses-our-call": ["count_is_checked", "count_beyond_the_axis"],
-  "callers-changed": ["function_and_caller_move", "loss_function_breaks"],
-  "call-broke": ["dependent_left_behind", "dependent_moved_with_it"],
-  "no-value-helps": ["new_method_skips_a_layer", "new_method_wants_other_data"],
-  "offered-choice": ["new_choice_breaks", "new_choice_works"],
-  "project-makes-call": ["new_export_breaks", "new_method_wants_other_data"],
 };

@@ -1,1 +1,0 @@
-"""Calls beyond a model's main one: its other methods, free functions, plain classes, options and edges."""

@@ -1,0 +1,1 @@
+"""What the executor can watch in a witness, beside its lines."""

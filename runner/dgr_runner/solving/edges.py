@@ -1,0 +1,67 @@
+"""Variations of a use whose changed lines have all run, at the values where such lines break."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+from dataclasses import replace
+
+from dgr_runner.names import vocabulary
+from dgr_runner.reading.syntax import called_name, words_in
+from dgr_runner.solving.arrays import code_of
+from dgr_runner.solving.attempts import Attempt
+from dgr_runner.solving.guards import SELECTING
+from dgr_runner.solving.units import Unit, attributes_set_in
+from dgr_runner.solving.use import Code, Variation
+from dgr_runner.solving.writing import value_of
+
+FITTING = {"pad", "interpolate", "resize"}
+BEYOND_ANY_AXIS = 100_000
+
+
+def _changed_calls(unit: Unit, names: set[str]) -> list[ast.Call]:
+    calls = (node for node in ast.walk(unit.node) if isinstance(node, ast.Call) and called_name(node) in names)
+    return [call for call in calls if not unit.lines.isdisjoint(range(call.lineno, (call.end_lineno or 0) + 1))]
+
+
+def _counts(unit: Unit) -> set[str]:
+    """The names that say how often a changed loop turns. Widths are left out, since they are meant to divide."""
+    words = {word for call in _changed_calls(unit, {"range"}) for word in words_in(call)}
+    return {word for word in words if word not in vocabulary.SIZE and word not in vocabulary.HEADS}
+
+
+def _keeps_state(unit: Unit) -> bool:
+    return bool(unit.owner and unit.node.name != "__init__" and attributes_set_in(unit.node))
+
+
+def has_choices(unit: Unit) -> bool:
+    """Whether another use could make its changed lines do anything else."""
+    branches = any(isinstance(node, (ast.If, ast.IfExp)) for node in ast.walk(unit.node))
+    has_edges = _counts(unit) or _changed_calls(unit, SELECTING | FITTING) or _keeps_state(unit)
+    return bool(has_edges) or (branches and unit.node.name != "__init__")
+
+
+def at_edges(attempt: Attempt, unit: Unit) -> Iterator[Variation]:
+    use, last = attempt.use, len(attempt.use.steps) - 1
+    if not any(path == unit.path and line in unit.lines for path, line in attempt.lines):
+        return
+    if _keeps_state(unit) and last and use.steps[last] != use.steps[last - 1]:
+        yield Variation(use.with_steps(last, use.steps[last]), is_decisive=True)
+    counts = _counts(unit)
+    selecting = {word for call in _changed_calls(unit, SELECTING) for word in words_in(call)}
+    fits_sizes = _changed_calls(unit, FITTING) and words_in(unit.node) & {"size", "shape"}
+    for slot in use.slots():
+        value = value_of(slot.value) if slot.value else slot.parameter.default
+        array = slot.value and slot.value.array
+        if type(value) is int and value > 1 and slot.name in counts:
+            other = Code(str(value - 1 if value > 2 else 3))
+        elif type(value) is int and slot.name in selecting and slot.step == last:
+            other = Code(str(BEYOND_ANY_AXIS))
+        elif fits_sizes and array and len(array.shape) > 3 and array.shape[-2] == array.shape[-1]:
+            rows = use.sizes.get(array.shape[-2]) or int(array.shape[-2])
+            other = code_of(replace(array, shape=(*array.shape[:-2], str(rows + 1), array.shape[-1])))
+        else:
+            continue
+        if not use.keeps_sizes:
+            varied = use.with_value(slot, replace(other, is_kept=True))
+            yield Variation(replace(varied, keeps_sizes=True), is_decisive=True)

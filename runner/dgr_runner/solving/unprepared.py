@@ -1,0 +1,42 @@
+"""What a call may have been waiting for."""
+
+from __future__ import annotations
+
+import ast
+from typing import Callable
+
+from dgr_runner.loading.project import Project
+
+
+def is_unprepared(error: BaseException, project: Project, set_elsewhere: Callable[[str], bool]) -> bool:
+    """Whether a failing statement reads an attribute that is still empty, and that other code would have filled."""
+    traceback = error.__traceback__
+    while traceback:
+        frame, line = traceback.tb_frame, traceback.tb_lineno
+        path, holder = project.relative(frame.f_code.co_filename), frame.f_locals.get("self")
+        names = _read_from_self(project.syntax(path), line) if path and holder is not None else []
+        for name in names:
+            is_library_s = any(name in vars(cls) and not project.symbol(cls) for cls in type(holder).__mro__)
+            if (is_library_s or set_elsewhere(name)) and _is_empty(holder, name):
+                return True
+        traceback = traceback.tb_next
+    return False
+
+
+def _read_from_self(tree: ast.Module, line: int) -> list[str]:
+    """In the function that holds the line, up to that line: the value may have gone through a variable."""
+    return [
+        node.attr
+        for function in ast.walk(tree)
+        if isinstance(function, ast.FunctionDef) and function.lineno <= line <= (function.end_lineno or 0)
+        for node in ast.walk(function)
+        if isinstance(node, ast.Attribute) and getattr(node.value, "id", "") == "self" and node.lineno <= line
+    ]
+
+
+def _is_empty(holder: object, name: str) -> bool:
+    try:
+        value = getattr(holder, name)
+    except Exception:
+        return True
+    return value is None or (isinstance(value, (list, dict, tuple)) and not value)
