@@ -56,11 +56,7 @@ def solve(job: Job, importer: Importer) -> Solved:
         if not (solver := solver_for(unit.path)):
             continue
         has_run = (unit.path, unit.name) in _ran(wanted) and not ("only" in wanted or proposals.is_open(unit))
-        share = (
-            seconds
-            / min(len(units) - index, SHARES)
-            / (SHARES_ONCE_RUN if has_run else 1)
-        )
+        share = seconds / min(len(units) - index, SHARES) / (SHARES_ONCE_RUN if has_run else 1)
         attempts = Attempts(project, solver.writer, unit, share)
         try:
             solver.solve(unit, attempts)
