@@ -16,8 +16,8 @@ from dgr_runner.harness.scripts.command_line import CommandLine
 from dgr_runner.harness.scripts.hooks import Hooks
 from dgr_runner.harness.scripts.hydra_app import HydraApp
 from dgr_runner.harness.scripts.rehearsal import uses_pytest
-from dgr_runner.harness.scripts.testing import PytestStandIn
 from dgr_runner.harness.seeds import seed_generators
+from dgr_runner.loading.absent import Absent
 from dgr_runner.loading.breakpoints import watch_breakpoints
 from dgr_runner.loading.config_marks import ConfigMarks
 from dgr_runner.loading.definitions_only import UNCONFINED, keep_definitions_only
@@ -29,6 +29,7 @@ from dgr_runner.observing.values import ValueObserver
 from dgr_runner.protocol import Answer, Job, Run
 from dgr_runner.recording.recorder import Recorder
 from dgr_runner.sandbox import native_files
+from dgr_runner.sandbox.guards import Refused
 from dgr_runner.sandbox.sandbox import Sandbox
 from dgr_runner.solving.job import solve
 from dgr_runner.witness.executor import Executor
@@ -95,7 +96,7 @@ def prepare(job: Job, before_import: Callable[[str], None]) -> tuple[Importer, C
 
     libraries = Libraries(project)
     if not uses_pytest(job["build"]) and "witness" not in job["build"]:
-        libraries.replace("pytest", PytestStandIn())
+        libraries.replace("pytest", Absent(Refused("it needs pytest")))  # so that nothing waits for its import
     libraries.replace("tqdm", ProgressBarStandIn())
     watch_breakpoints(project, libraries)
     sandbox = Sandbox.of(job)

@@ -38,11 +38,6 @@ def sections(value: object) -> Any:
     return Section({key: sections(item) for key, item in value.items()}) if isinstance(value, dict) else value
 
 
-def plain(value: object) -> Any:
-    """With none of our own classes in it, for libraries that accept only the built-in ones."""
-    return json.loads(json.dumps(value, default=str))
-
-
 def merged(base: object, other: object) -> Any:
     if not (isinstance(base, dict) and isinstance(other, dict)):
         return other

@@ -53,6 +53,7 @@ class Mending:
         use, words = attempt.use, self._suspects.of(attempt.error)
         self._look_at_receiver(attempt)
         slots = [s for s in use.slots() if s.step <= attempt.step and not (s.value and s.value.is_kept)]
+        slots = [s for s in slots if not (attempt.has_entered and s.value and s.value.is_seen and s.value.arguments)]
         delays = {slot.path: _delay(slot, words, attempt.step) for slot in slots}
         slots.sort(key=lambda slot: delays[slot.path])
         if isinstance(attempt.error, TooLong):

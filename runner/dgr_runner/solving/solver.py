@@ -54,7 +54,11 @@ class Solver:
         self._candidates.intake = ANY_INPUT
         starts: list[Attempt] = []
         for use in self._drafts.of(unit, self._module):
-            if not any(each.passed for each in starts) and (attempts.has_time or not starts):
+            # An object that the project itself builds so needs no rival, which may be far larger.
+            rivals = [each.use.steps[0] for each in starts if each.has_entered and _has_seen_object(each.use)]
+            if any(each.passed for each in starts) or any(step != use.steps[0] for step in rivals):
+                continue
+            if attempts.has_time or not starts:
                 starts += filter(None, [attempts.make(use)])
         self._likeliest = [_kinds(each) for each in starts]
         found = search(starts, attempts, self._mending, PATIENCE) if starts else None
@@ -75,8 +79,8 @@ class Solver:
 
     def _is_stated(self, unit: Unit, attempt: Attempt) -> bool:
         """Whether the project calls this method, on an object that it built so, and nothing in the use is made up."""
-        is_seen = any(slot.name == "self" and slot.value and slot.value.is_seen for slot in attempt.use.slots())
-        return is_seen and not attempt.use.made_up_slots() and bool(self._candidates.sites.of(unit.node.name))
+        use = attempt.use
+        return _has_seen_object(use) and not use.made_up_slots() and bool(self._candidates.sites.of(unit.node.name))
 
     def _explore(self, unit: Unit, first: Attempt, attempts: Attempts) -> None:
         """A use that gets to new lines is varied in its turn, which leads through nested conditions."""
@@ -155,6 +159,10 @@ class Solver:
         ):
             at = self._project.frames(attempt.error.__traceback__)[-1:]
             self._proposals.add_for_trial(unit, attempt, self.writer, {"at": at, "kind": kind})
+
+
+def _has_seen_object(use: Use) -> bool:
+    return any(slot.name == "self" and slot.value and slot.value.is_seen for slot in use.slots())
 
 
 def _kinds(attempt: Attempt) -> Kinds:

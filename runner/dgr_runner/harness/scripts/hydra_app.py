@@ -14,10 +14,11 @@ from dgr_runner.harness.scripts.command_line import CommandLine
 from dgr_runner.harness.scripts.config_keys import ConfigKeys
 from dgr_runner.harness.scripts.hooks import Finished, Hooks
 from dgr_runner.harness.scripts.hydra_choices import WITHOUT_PLUGINS, Choices
-from dgr_runner.harness.scripts.hydra_stand_in import replace_hydra
+from dgr_runner.loading.absent import Absent
 from dgr_runner.loading.libraries import Libraries, file_of
 from dgr_runner.opaque import Library
 from dgr_runner.recording.recorder import Recorder, blame
+from dgr_runner.sandbox.guards import Refused
 
 Task = Callable[..., Any]
 
@@ -35,8 +36,8 @@ class HydraApp:
         # Hydra has had `version.py` since 1.2, and the parts that we use have been the same since.
         if found and os.path.exists(os.path.join(os.path.dirname(found), "version.py")):
             libraries.patch("hydra", functools.partial(self._patch, libraries=libraries))
-        else:
-            replace_hydra(libraries)
+        elif found:
+            libraries.replace("hydra", Absent(Refused("it needs Hydra 1.2 or newer")))
 
     def _patch(self, hydra: Library, libraries: Libraries) -> None:
         patches.replace(hydra, "main", self._main)

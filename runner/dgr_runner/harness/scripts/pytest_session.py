@@ -12,12 +12,12 @@ import pytest
 from dgr_runner import patches
 from dgr_runner.framework import Adapter
 from dgr_runner.harness.scripts.hooks import Finished, Hooks
-from dgr_runner.harness.scripts.testing import MOST_CASES
 from dgr_runner.loading.absent import Absent
 from dgr_runner.recording.recorder import Recorder
 from dgr_runner.sandbox.guards import Refused
 from dgr_runner.witness.cases import parameters_in, varied
 
+MOST_CASES = 6
 OPTIONS = (
     *("--assert=plain", "--capture=no", "--tb=no", "--quiet"),  # the runner's importer rewrites the project's code
     *("-o", "addopts=", "-o", "required_plugins="),  # they name plugins that are not loaded

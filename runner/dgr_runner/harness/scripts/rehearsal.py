@@ -5,17 +5,19 @@ from __future__ import annotations
 import contextlib
 import os
 import posixpath
+import unittest
 
 from dgr_runner.framework import Adapter
 from dgr_runner.harness.scripts.hooks import Finished, Hooks
 from dgr_runner.harness.scripts.stumbles import caller_error, first_stumble
-from dgr_runner.harness.scripts.testing import run_test
 from dgr_runner.harness.scripts.working_folder import working_folder
 from dgr_runner.loading.absent import what_is_lacking
 from dgr_runner.loading.libraries import file_of
 from dgr_runner.protocol import Build
+from dgr_runner.reading.signatures import required
 from dgr_runner.recording.outcome import NO_MODEL, Outcome, lacking
 from dgr_runner.recording.recorder import Recorder, blame
+from dgr_runner.sandbox.guards import Refused
 
 
 def rehearse(build: Build, recorder: Recorder, adapter: Adapter, hooks: Hooks) -> Outcome:
@@ -66,8 +68,13 @@ def _run_test(build: Build, recorder: Recorder, adapter: Adapter, hooks: Hooks) 
 
         if run_with_pytest(build["path"], build["test"], recorder, adapter, hooks):
             return
-    importer = recorder.importer
-    module = importer.load(build["path"])
-    conftests = [importer.load(path) for path in importer.project.conftests_of(build["path"])]
+    module = recorder.importer.load(build["path"])
+    owner, _, name = build["test"].rpartition(".")
+    test = getattr(module, owner or name)
     adapter.seed()
-    run_test(module, build["test"], conftests)
+    if owner and issubclass(test, unittest.TestCase):
+        unittest.TestSuite([test(name)]).debug()
+    elif owner or required(test):
+        raise Refused("it needs pytest, which is missing or cannot collect it")
+    else:
+        test()
