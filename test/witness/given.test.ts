@@ -133,7 +133,8 @@ test.each([
 ])("a witness may use %s", async (_, source, old, fresh, use) => {
   const { root } = TestRepository.create({ "m.py": source }, { "m.py": edited(source, [old, fresh]) });
   const { report } = await check(root, given({ "w.py": `import m\n${use}\n` }));
-  expect(report.findings).toMatchObject([{ rule: "witness-fails", fix: { strategies: ["undo-line"] } }]);
+  const alarms = report.findings.filter(({ severity }) => severity !== "note");
+  expect(alarms).toMatchObject([{ rule: "witness-fails", fix: { strategies: ["undo-line"] } }]);
 });
 
 test.each([

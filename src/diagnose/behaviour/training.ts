@@ -7,7 +7,7 @@ import type { Case } from "../problem.ts";
 import { type Difference, differenceBetween } from "./difference.ts";
 import { firstLine } from "./first-line.ts";
 import { type Compared, named, type Outcome, percentOf, shownBy } from "./outcome.ts";
-import { distance } from "./prints.ts";
+import { distance, isWithin } from "./prints.ts";
 import { matchWeights, sourceIn } from "./weights.ts";
 
 /** A wider gap that the script's own noise explains could hide anything. */
@@ -29,6 +29,14 @@ function withRounding(head: Behaviour, nudged: Behaviour): Behaviour {
     };
   });
   return { ...head, passes };
+}
+
+/** Two losses on other data may agree by chance. The largest gradients do not. */
+function hasOtherData(head: Behaviour, nudged: Behaviour): boolean {
+  const [own = {}, twins = {}] = [head.passes[0]?.gradients, nudged.passes[0]?.gradients];
+  const [largest] = Object.entries(own).sort(([, a], [, b]) => b.norm - a.norm);
+  const twin = largest && twins[largest[0]];
+  return !!twin && !isWithin(largest[1], twin, WIDEST_ROUNDING);
 }
 
 function summaryOf({ kind, name, gap }: Difference, script: string): string {
@@ -82,7 +90,7 @@ export async function comparedTraining(facts: Case, comparison: Comparison): Pro
   if (!nudged) return [];
   const difference = differenceBetween(before, withRounding(after, nudged), sourceIn(matching));
   const isSteady = (differenceBetween(after, nudged, (name) => name)?.gap ?? 0) < WIDEST_ROUNDING;
-  if (!isSteady) return [];
+  if (!isSteady || hasOtherData(after, nudged)) return [];
   if (!difference) return first.gap < WIDEST_ROUNDING ? same : [];
   const site = await firstLine(difference, facts.change, facts.changes, difference.head.lines);
   return entry({ status: "differs", summary: summaryOf(difference, target.path), site });
