@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 from dataclasses import dataclass
 
 
@@ -30,6 +31,32 @@ class Twin:
         return text.replace(*self.slip) if is_broken else text
 
 
+def renamed(source):
+    """With names that say nothing, for each argument, variable, attribute and method that the model may choose."""
+    tree = ast.parse(source)
+    nodes = list(ast.walk(tree))
+    names = {node.arg for node in nodes if isinstance(node, ast.arg)} - {"self"}
+    names |= {node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)}
+    fields = [
+        node for node in nodes if isinstance(node, ast.Attribute) and getattr(node.value, "id", "") in names | {"self"}
+    ]
+    methods = {node.name for node in tree.body[1].body} - {"__init__", "forward"}
+    members = {node.attr for node in fields if node.value.id == "self"} - {"training", "register_buffer"} | methods
+    new = {name: f"q{number}" for number, name in enumerate(sorted(names | members, reverse=True))}
+    for node in nodes:
+        if isinstance(node, ast.arg) and node.arg in names:
+            node.arg = new[node.arg]
+        elif isinstance(node, ast.Name) and node.id in names:
+            node.id = new[node.id]
+        elif node in fields and node.attr in (members if node.value.id == "self" else methods):
+            node.attr = new[node.attr]
+        elif isinstance(node, ast.FunctionDef) and node.name in methods:
+            node.name = new[node.name]
+        elif isinstance(node, ast.Constant) and node.value in members:
+            node.value = new[node.value]
+    return ast.unparse(tree)
+
+
 TOKENS = "torch.randint(1, 20, (3, 8))"
 IMAGES = "torch.randn(3, 2, 4, 4)"
 MASKED = "torch.randn(3, 8, 6), torch.arange(8) < torch.tensor([[8], [7], [6]])"
@@ -42,6 +69,16 @@ if cached:
 keys = self.seen if cached else h
 ago = torch.arange(keys.shape[1] - h.shape[1], keys.shape[1])[:, None] - torch.arange(keys.shape[1])
 return F.scaled_dot_product_attention(h, keys, keys, attn_mask=(ago >= 0) & (ago < self.window))"""
+OFFSET = """h = self.a(x) + self.table[start : start + x.shape[1]]
+if start == 0:
+    self.total = 0
+h = self.total + h.cumsum(1)
+self.total = h[:, -1:]
+return h"""
+PLACED = """h = self.a(x).cumsum(1)
+if cache is not None:
+    h = h + cache * (2 if positions is None else positions[..., None].sign())
+return h, h[:, -1:]"""
 TWO_PATHS = """h = self.a(x)
 if self.fused:
     return F.scaled_dot_product_attention(h, h, h)
@@ -87,6 +124,10 @@ TWINS = [
     Twin("cache-mismatch", "returned state", f"{LANGUAGE}\nself.c = nn.GRU(6, 6, batch_first=True)",
          "h, state = self.c(self.a(x), state)\nreturn self.b(h), state", ("self.b(h), state", "self.b(h), state / 2"),
          takes="x, state=None", inputs=TOKENS),
+    Twin("cache-mismatch", "offset", f"{LINEAR}\nself.table = nn.Parameter(torch.zeros(16, 6))", OFFSET,
+         ("[start : start + x", "[: x"), takes="x, start=0"),
+    Twin("cache-mismatch", "cache that needs its positions", LINEAR, PLACED, None,
+         takes="x, cache=None, positions=None"),
     Twin("cache-mismatch", "reader in both directions", "self.c = nn.GRU(6, 6, batch_first=True, bidirectional=True)",
          "return self.c(x, state)", None, takes="x, state=None"),
 
@@ -95,6 +136,9 @@ TWINS = [
     Twin("padding-leak", "optional mask", f"{LANGUAGE}\nself.c = nn.MultiheadAttention(6, 2, batch_first=True)",
          "h = self.a(x)\nreturn self.c(h, h, h, key_padding_mask=None if mask is None else ~mask)[0]",
          ("~mask", "mask"), takes="x, mask=None", inputs=TOKENS),
+    Twin("padding-leak", "lengths", LINEAR,
+         "h = self.a(x).cumsum(1)\nreturn h[:, -1] if lengths is None else h[torch.arange(len(x)), lengths - 1]",
+         ("lengths - 1", "lengths.max() - 1"), takes="x, labels=None, lengths=None"),
     Twin("padding-leak", "mask for the loss alone", LINEAR, "return self.a(x + x.mean(1, True)) * mask[..., None]",
          None, takes="x, mask", inputs=MASKED),
 

@@ -47,6 +47,11 @@ def tensors_in(value: object, depth: int = 4) -> list[Tensor]:
     return [tensor for item in value[:512] for tensor in tensors_in(item, depth - 1)]
 
 
+def has_values(tensor: object) -> bool:
+    is_dense = isinstance(tensor, torch.Tensor) and tensor.layout == torch.strided and not tensor.is_nested
+    return is_dense and not torch.nn.parameter.is_lazy(tensor) and not getattr(tensor, "is_meta", True)
+
+
 def map_tensors(value: object, change: Callable[[Any], Any]) -> Any:
     if isinstance(value, torch.Tensor):
         return change(value)

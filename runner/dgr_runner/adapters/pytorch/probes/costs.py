@@ -7,9 +7,10 @@ from typing import Any
 
 import torch
 
-from dgr_runner.adapters.pytorch.probes.trial import Trial
-from dgr_runner.adapters.pytorch.probes.watching import Log, Operation, Watcher
+from dgr_runner.adapters.pytorch.probes.subject import ModuleSubject
+from dgr_runner.adapters.pytorch.probes.watching import Operation, Watcher
 from dgr_runner.adapters.pytorch.tensors import shape_of
+from dgr_runner.laws.log import Log
 from dgr_runner.opaque import Model, Tensor
 from dgr_runner.protocol import Profile
 
@@ -51,15 +52,15 @@ class Costs(Watcher):
         }
 
 
-def peak_bytes(trial: Trial) -> int:
+def peak_bytes(subject: ModuleSubject) -> int:
     """On a GPU: the weights, and the most that a forward and a backward pass add to them."""
-    weights = [parameter for parameter in trial.model.parameters() if parameter.requires_grad]
+    weights = [parameter for parameter in subject.model.parameters() if parameter.requires_grad]
     torch.cuda.reset_peak_memory_stats()
     before = torch.cuda.memory_allocated()
-    sums = [output.sum().real for output in trial.run(True) if output.requires_grad]
+    sums = [output.sum().real for output in subject.run(True) if output.requires_grad]
     if sums and weights:
         torch.autograd.grad(sums, weights, allow_unused=True)
-    held = sum(parameter.numel() * parameter.element_size() for parameter in trial.model.parameters())
+    held = sum(parameter.numel() * parameter.element_size() for parameter in subject.model.parameters())
     return int(held + torch.cuda.max_memory_allocated() - before)
 
 

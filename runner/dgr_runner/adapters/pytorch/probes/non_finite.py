@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from dgr_runner.adapters.pytorch.probes import graph
-from dgr_runner.adapters.pytorch.probes.watching import Log, Operation, Watcher
+from dgr_runner.adapters.pytorch.probes.watching import Operation, Watcher
+from dgr_runner.laws.log import Log
 from dgr_runner.opaque import Args, Tensor
 from dgr_runner.protocol import Site
 

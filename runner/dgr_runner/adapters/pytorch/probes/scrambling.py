@@ -5,8 +5,9 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 
-from dgr_runner.adapters.pytorch.probes.watching import Log, Operation, Watcher
+from dgr_runner.adapters.pytorch.probes.watching import Operation, Watcher
 from dgr_runner.adapters.pytorch.tensors import shape_of
+from dgr_runner.laws.log import Log
 from dgr_runner.opaque import Tensor
 
 RESHAPES = {"view", "reshape", "view_as", "reshape_as"}

@@ -10,16 +10,16 @@ import torch
 
 from dgr_runner.adapters.array_files import MadeUpData
 from dgr_runner.adapters.pytorch.probes import graph
+from dgr_runner.adapters.pytorch.probes.averages import Averages
 from dgr_runner.adapters.pytorch.probes.behaviour.subjects import Behaviours
 from dgr_runner.adapters.pytorch.probes.behaviour.training import Training
+from dgr_runner.adapters.pytorch.probes.conditions import precision
 from dgr_runner.adapters.pytorch.probes.conditions.cpu_tensors import CpuTensors
 from dgr_runner.adapters.pytorch.probes.conditions.dropout import DropoutInEval
 from dgr_runner.adapters.pytorch.probes.conditions.modes import Modes
+from dgr_runner.adapters.pytorch.probes.conditions.precision import UnsafeUnderAutocast
 from dgr_runner.adapters.pytorch.probes.costs import Costs, peak_bytes
 from dgr_runner.adapters.pytorch.probes.full_precision import keep_gpu_exact
-from dgr_runner.adapters.pytorch.probes.laws import engine
-from dgr_runner.adapters.pytorch.probes.laws.averages import Averages
-from dgr_runner.adapters.pytorch.probes.laws.precision import UnsafeUnderAutocast
 from dgr_runner.adapters.pytorch.probes.losses.broadcasting import Broadcasting
 from dgr_runner.adapters.pytorch.probes.losses.loss_inputs import LossInputs
 from dgr_runner.adapters.pytorch.probes.losses.made_up_step import MadeUpStep
@@ -31,24 +31,34 @@ from dgr_runner.adapters.pytorch.probes.periods.collating import Collating
 from dgr_runner.adapters.pytorch.probes.periods.schedule import Schedules
 from dgr_runner.adapters.pytorch.probes.periods.trainer_hooks import check_trainer_hooks
 from dgr_runner.adapters.pytorch.probes.scrambling import Scrambling
-from dgr_runner.adapters.pytorch.probes.source import Source
-from dgr_runner.adapters.pytorch.probes.trial import Budget, Trial
-from dgr_runner.adapters.pytorch.probes.watching import Audience, Log, Watcher
+from dgr_runner.adapters.pytorch.probes.subject import ModuleSubject
+from dgr_runner.adapters.pytorch.probes.watching import Audience, Watcher
 from dgr_runner.adapters.pytorch.probes.weights.clearing import Clearing
 from dgr_runner.adapters.pytorch.probes.weights.cuts import Cuts
+from dgr_runner.adapters.pytorch.probes.weights.filling import check_initialisation
 from dgr_runner.adapters.pytorch.probes.weights.gradients import Uses, check_gradients
 from dgr_runner.adapters.pytorch.probes.weights.optimized import Optimized
 from dgr_runner.adapters.pytorch.probes.weights.registration import Makers, check_registration
+from dgr_runner.adapters.pytorch.probes.weights.stuck import check_start
 from dgr_runner.adapters.pytorch.state import State
 from dgr_runner.adapters.pytorch.tensors import untraced
+from dgr_runner.laws.budget import SHARE_FOR_LAWS, Budget
+from dgr_runner.laws.engine import try_laws
+from dgr_runner.laws.log import Log
+from dgr_runner.laws.trial import Trial
 from dgr_runner.opaque import Inputs, Model, Tensor
-from dgr_runner.protocol import Observation, Probed, Profile
+from dgr_runner.protocol import LawName, Observation, Probed, Profile
+from dgr_runner.reading.source import Source
 from dgr_runner.reading.training import runs_backward
 from dgr_runner.recording.recorder import Recorder
 
 # What these find does not depend on the data.
 ABOUT_THE_CODE = ("wrong-loss-input", "gradients-not-cleared", "clips-scaled-gradients", "schedule-mismatch")
-SHARE_FOR_LAWS = 1 / 60  # of a job's time limit, for those that need runs of their own
+WITH_OWN_WEIGHTS: list[tuple[LawName, Callable[[ModuleSubject], None]]] = [
+    ("round-trip", check_initialisation),
+    ("precision", precision.check),
+    ("matters", check_start),
+]
 
 
 class Suite:
@@ -136,25 +146,27 @@ class Suite:
     def _probe(
         self, model: Model, inputs: Inputs, own_step: Callable[[], None] | None, log: Log, probed: Probed
     ) -> None:
-        trial = Trial(model, inputs, self._audience, log, self._is_abstract, self._budget)
+        subject = ModuleSubject(model, inputs, self._audience, log, self._is_abstract)
+        trial = Trial(subject, log, self._budget)
         trial.is_stated = any(capture.model is model for capture in self._recorder.captures)
         trial.follows_base = bool(self._recorder.job["calls"])
         probes = self._recorder.job["probe"]
         if probes:
             with untraced(), _attempt(log, "training mode"):
-                probed["profile"] = self._in_training(trial)
-                trial.flops = probed["profile"]["flops"]
+                probed["profile"] = self._in_training(subject)
+                subject.flops = probed["profile"]["flops"]
             with _attempt(log, "the trainer's hooks"):
                 check_trainer_hooks(log, model)
         if probes and own_step:
             log.add(self._in_own_step(own_step))
         with untraced(), _attempt(log, "eval mode"):
             if probes:
-                self._with_own_weights(trial)
-            if not trial.is_abstract():
-                probed.update(self.behaviours.of_model(trial))
-            if probes and not trial.is_abstract():
-                engine.try_laws(engine.WITH_SHARED_WEIGHTS, trial)
+                self._with_own_weights(subject)
+            if not subject.is_abstract():
+                probed.update(self.behaviours.of_model(subject, trial))
+            if probes and not subject.is_abstract():
+                subject.watch_next([DropoutInEval(log, model), Averages(log)])
+                try_laws(trial)
 
     def _in_own_step(self, step: Callable[[], None]) -> Probed:
         self.watch_training()
@@ -164,45 +176,50 @@ class Suite:
             return self._conclude_training(error)
         return self._conclude_training(None)
 
-    def _in_training(self, trial: Trial) -> Profile:
-        log, model = trial.log, trial.model
+    def _in_training(self, subject: ModuleSubject) -> Profile:
+        log, model = subject.log, subject.model
         known = {id(p): p for other in [model, *self._recorder.models] for p in other.parameters()}
         costs, uses, makers, cuts, values = Costs(log), Uses(log), Makers(log), Cuts(log), NonFinite(log, False)
         watchers: list[Watcher] = [graph.NodeMarks(log), costs, uses, makers, cuts, values, CpuTensors(log, model)]
         with costs.keeping():
-            outputs = trial.run(True, [*watchers, Scrambling(log), LossInputs(log), Broadcasting(log)])
+            outputs = subject.run(True, [*watchers, Scrambling(log), LossInputs(log), Broadcasting(log)])
         profile = costs.profile(model)
         if self._is_loss_unseen and len(self._recorder.models) == 1:
             check_outputs_for_loss(log, outputs)
-        if not trial.is_abstract():
+        if not subject.is_abstract():
             with _attempt(log, "finite values"):
-                _check_values(trial, outputs, values)
+                _check_values(subject, outputs, values)
         if torch.cuda.is_initialized():
             with _attempt(log, "peak memory"):
-                profile["peakBytes"] = peak_bytes(trial)
+                profile["peakBytes"] = peak_bytes(subject)
         with _attempt(log, "registration"):
-            check_registration(trial, outputs, known, uses, makers)
+            check_registration(subject, outputs, known, uses, makers)
         with _attempt(log, "gradients"):
-            check_gradients(trial, outputs, uses, cuts, set(self._trained))
+            check_gradients(subject, outputs, uses, cuts, set(self._trained))
         return profile
 
-    def _with_own_weights(self, trial: Trial) -> None:
-        log = trial.log
-        engine.try_laws(engine.WITH_ANY_WEIGHTS, trial)
-        if not trial.is_abstract():
-            return engine.try_laws(engine.WITH_OWN_WEIGHTS, trial)
-        trial.run(False, [DropoutInEval(log, trial.model), Averages(log)])
+    def _with_own_weights(self, subject: ModuleSubject) -> None:
+        log = subject.log
+        restore = subject.save()
+        # The first needs no values, and so applies to a model of any size.
+        for law, check in WITH_OWN_WEIGHTS[: 1 if subject.is_abstract() else None]:
+            with log.trying(law):
+                check(subject)
+            restore()
+        if not subject.is_abstract():
+            return None
+        subject.run(False, [DropoutInEval(log, subject.model), Averages(log)])
         reason = "the model is too large to run with real values here"
         return log.unchecked("leaks, NaN and equality of outputs", reason)
 
 
-def _check_values(trial: Trial, outputs: list[Tensor], values: NonFinite) -> None:
+def _check_values(subject: ModuleSubject, outputs: list[Tensor], values: NonFinite) -> None:
     values.check_outputs(outputs)
-    if not any(is_spoilt(parameter.grad) for parameter in trial.model.parameters()):
-        return trial.log.sound("finite values")
+    if not any(is_spoilt(parameter.grad) for parameter in subject.model.parameters()):
+        return subject.log.sound("finite values")
     # The call before this one left them. Once more, now that the derivatives are watched.
     total = sum(output.sum() for output in outputs if output.requires_grad)
-    trial.model.zero_grad()
+    subject.model.zero_grad()
     torch.autograd.backward(total, retain_graph=True)
     return values.after_backward(total, None)
 

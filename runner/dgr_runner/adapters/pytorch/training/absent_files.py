@@ -10,9 +10,9 @@ from typing import Any
 import torch
 
 from dgr_runner import patches
-from dgr_runner.adapters.pytorch.probes.source import Source
 from dgr_runner.loading.absent import Absent
 from dgr_runner.loading.project import Project
+from dgr_runner.reading.source import Source
 
 
 def pass_on_absent_files(project: Project) -> None:

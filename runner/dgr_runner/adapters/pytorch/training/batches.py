@@ -10,7 +10,6 @@ from typing import Any
 
 from dgr_runner import patches
 from dgr_runner.adapters.pytorch.modules import ModuleWatcher
-from dgr_runner.adapters.pytorch.probes.source import Source
 from dgr_runner.adapters.pytorch.probes.watching import Audience
 from dgr_runner.adapters.pytorch.tensors import map_tensors, tensors_in, untraced
 from dgr_runner.adapters.pytorch.training.placeholder import (
@@ -25,6 +24,7 @@ from dgr_runner.loading.absent import Absent, Unavailable, cause_of, what_is_lac
 from dgr_runner.names import vocabulary
 from dgr_runner.opaque import Args, Function, Inputs, Kwargs, Model, Tensor
 from dgr_runner.reading.signatures import signature_of
+from dgr_runner.reading.source import Source
 from dgr_runner.recording.recorder import Recorder
 
 MOST_BATCHES = 16

@@ -16,11 +16,6 @@ WIDTH = 16_381
 DIGITS = 9
 
 
-def has_values(tensor: object) -> bool:
-    is_dense = isinstance(tensor, torch.Tensor) and tensor.layout == torch.strided and not tensor.is_nested
-    return is_dense and not torch.nn.parameter.is_lazy(tensor) and not getattr(tensor, "is_meta", True)
-
-
 def flat(tensor: Tensor) -> Tensor:
     """Masked scores count as one value, however they were written, and must not drown the others."""
     values = torch.view_as_real(tensor.detach().resolve_conj()) if tensor.is_complex() else tensor.detach()

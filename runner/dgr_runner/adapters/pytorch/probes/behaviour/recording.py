@@ -10,13 +10,14 @@ from typing import Callable
 
 import torch
 
-from dgr_runner.adapters.pytorch.probes.behaviour.prints import distance, has_values, print_of
+from dgr_runner.adapters.pytorch.probes.behaviour.prints import distance, print_of
 from dgr_runner.adapters.pytorch.probes.behaviour.shared_weights import noise, nudged, shared_parameters
 from dgr_runner.adapters.pytorch.probes.behaviour.steady import steady_dropout
 from dgr_runner.adapters.pytorch.probes.behaviour.values import Values
-from dgr_runner.adapters.pytorch.probes.watching import Log, Operation, Watcher
+from dgr_runner.adapters.pytorch.probes.watching import Operation, Watcher
 from dgr_runner.adapters.pytorch.state import State
-from dgr_runner.adapters.pytorch.tensors import shape_of
+from dgr_runner.adapters.pytorch.tensors import has_values, shape_of
+from dgr_runner.laws.log import Log
 from dgr_runner.opaque import Model, Tensor
 from dgr_runner.protocol import Behaviour, BehaviourWeight, Pass, PassOutput, Print
 from dgr_runner.recording.reached import Place, Reached, as_sites

@@ -6,28 +6,18 @@ They also wake layers that start at zero, behind which a broken law would hide.
 from __future__ import annotations
 
 import contextlib
-import functools
-import math
-import zlib
 from collections.abc import Iterator, Mapping, Sequence
 
 import torch
 
+from dgr_runner.adapters.pytorch.torch_arrays import TORCH
+from dgr_runner.laws import made_up
 from dgr_runner.opaque import Model, Tensor
 from dgr_runner.protocol import BuildCompared
 
-POOL = 65_537  # a prime, so that the rows of a matrix do not repeat
-
-
-@functools.cache
-def _pool() -> Tensor:
-    return torch.randn(POOL, generator=torch.Generator().manual_seed(0), dtype=torch.float32, device="cpu")
-
 
 def noise(name: str, shape: Sequence[int]) -> Tensor:
-    count, start = math.prod(shape), zlib.crc32(name.encode()) % POOL
-    pool = _pool() if start + count <= POOL else _pool().repeat(math.ceil((start + count) / POOL))
-    return pool[start : start + count].view(list(shape))
+    return made_up.noise(TORCH, name, shape)
 
 
 def shared_parameters(model: Model) -> dict[str, Tensor]:
@@ -46,23 +36,11 @@ def share_weights(model: Model, sources: Mapping[str, Sequence[BuildCompared]], 
     """`sources` has the weights that stand for others of base's."""
     with torch.no_grad():
         for own_name, parameter in shared_parameters(model).items():
-            name = prefix + own_name
-            rows = [_rows(each) for each in sources.get(name, ())]
-            parameter.copy_(torch.cat(rows).view(parameter.shape) if rows else _values(name, parameter.shape))
-
-
-def _rows(source: BuildCompared) -> Tensor:
-    return torch.atleast_1d(_values(source["name"], source["shape"]))[source["start"] : source["end"]]
-
-
-def _values(name: str, shape: Sequence[int]) -> Tensor:
-    if len(shape) > 1:
-        return noise(name, shape) / math.sqrt(math.prod(shape[1:]))
-    return 0.1 * noise(name, shape) + (0 if "bias" in name else 1)
+            parameter.copy_(made_up.weight(TORCH, prefix + own_name, parameter.shape, sources))
 
 
 def nudge(weight: Tensor) -> None:
-    weight.data = weight.data * (1 + 2 * torch.finfo(weight.dtype).eps * noise("nudge", weight.shape).to(weight))
+    weight.data = made_up.nudged(TORCH, weight.data)
 
 
 @contextlib.contextmanager

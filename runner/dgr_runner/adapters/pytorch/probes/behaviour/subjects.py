@@ -7,12 +7,13 @@ import contextlib
 from dgr_runner.adapters.pytorch.probes.behaviour.recording import Recording
 from dgr_runner.adapters.pytorch.probes.behaviour.shared_weights import calibrating, noise, share_weights
 from dgr_runner.adapters.pytorch.probes.behaviour.steady import steady_dropout
-from dgr_runner.adapters.pytorch.probes.source import Source
-from dgr_runner.adapters.pytorch.probes.trial import Trial
+from dgr_runner.adapters.pytorch.probes.subject import ModuleSubject
 from dgr_runner.adapters.pytorch.state import first_state
 from dgr_runner.adapters.pytorch.tensors import map_tensors, tensors_in
+from dgr_runner.laws.trial import Trial
 from dgr_runner.opaque import Tensor
 from dgr_runner.protocol import Probed
+from dgr_runner.reading.source import Source
 from dgr_runner.recording.recorder import Recorder
 
 MOST_FLOPS_TO_MEASURE_ROUNDING = 100_000_000
@@ -27,20 +28,23 @@ class Behaviours:
         self._is_wanted = "compared" in job["build"] or bool(job["watch"])
         self._source = source
 
-    def of_model(self, trial: Trial) -> Probed:
+    def of_model(self, subject: ModuleSubject, trial: Trial) -> Probed:
         """Leaves it with shared weights, as the laws need it."""
-        model, data = trial.model, trial.data() if trial.is_stated else []
+        model, data = subject.model, trial.data if trial.is_stated else []
         # A script's batch depends on all that was drawn before it.
-        inputs = map_tensors(trial.inputs, lambda t: _like(t) if any(t is each for each in data) else t)
+        inputs = map_tensors(subject.inputs, lambda t: _like(t) if any(t is each for each in data) else t)
         first_state(model).restore()
         share_weights(model, self._sources)
         with calibrating(model) as has_statistics, steady_dropout():
             if has_statistics:
-                trial.run(True, inputs=inputs)
+                subject.run(True, inputs=inputs)
         recording = Recording(
-            trial.log, model, lambda training, watchers: trial.run(training, watchers, inputs), self._recorder.reached
+            subject.log,
+            model,
+            lambda training, watchers: subject.run(training, watchers, inputs),
+            self._recorder.reached,
         )
-        measures_rounding = self._is_wanted and trial.flops <= MOST_FLOPS_TO_MEASURE_ROUNDING
+        measures_rounding = self._is_wanted and subject.flops <= MOST_FLOPS_TO_MEASURE_ROUNDING
         has_buffers = any(p._buffers for p in model.modules() if not type(p).__module__.startswith("torch."))
         with contextlib.suppress(Exception):  # some models cannot be trained on inputs of our making
             if self._is_wanted or has_buffers:

@@ -8,13 +8,14 @@ import torch
 
 from dgr_runner import patches
 from dgr_runner.adapters.pytorch.probes.behaviour.draws import EvenDraws
-from dgr_runner.adapters.pytorch.probes.behaviour.prints import has_values, print_of
+from dgr_runner.adapters.pytorch.probes.behaviour.prints import print_of
 from dgr_runner.adapters.pytorch.probes.behaviour.recording import FirstUses
 from dgr_runner.adapters.pytorch.probes.behaviour.shared_weights import nudge, share_weights, shared_parameters
 from dgr_runner.adapters.pytorch.probes.behaviour.steady import steady_dropout
 from dgr_runner.adapters.pytorch.probes.behaviour.values import Values
-from dgr_runner.adapters.pytorch.probes.watching import Audience, Log, Watcher
-from dgr_runner.adapters.pytorch.tensors import shape_of, untraced
+from dgr_runner.adapters.pytorch.probes.watching import Audience, Watcher
+from dgr_runner.adapters.pytorch.tensors import has_values, shape_of, untraced
+from dgr_runner.laws.log import Log
 from dgr_runner.opaque import Args, Kwargs, Model, Optimizer, Tensor
 from dgr_runner.protocol import Pass, PassOutput, Print, Site
 from dgr_runner.recording.reached import as_sites

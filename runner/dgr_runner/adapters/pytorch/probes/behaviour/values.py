@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import torch
 
-from dgr_runner.adapters.pytorch.probes.behaviour.prints import has_values, print_of
-from dgr_runner.adapters.pytorch.probes.watching import Log, Operation, Watcher
-from dgr_runner.adapters.pytorch.tensors import tensors_in
+from dgr_runner.adapters.pytorch.probes.behaviour.prints import print_of
+from dgr_runner.adapters.pytorch.probes.watching import Operation, Watcher
+from dgr_runner.adapters.pytorch.tensors import has_values, tensors_in
+from dgr_runner.laws.log import Log
 from dgr_runner.opaque import Model, Tensor
 from dgr_runner.protocol import Computed, PassPlace
 

@@ -13,11 +13,12 @@ from typing import Any
 
 import torch
 
-from dgr_runner.adapters.pytorch.probes.source import says
-from dgr_runner.adapters.pytorch.probes.watching import Log, Operation, Watcher
+from dgr_runner.adapters.pytorch.probes.watching import Operation, Watcher
 from dgr_runner.adapters.pytorch.tensors import tensors_in
+from dgr_runner.laws.log import Log
 from dgr_runner.opaque import Args, Kwargs, Model, Tensor
 from dgr_runner.protocol import Site
+from dgr_runner.reading.source import says
 
 USES_A_GPU = r"cuda|\bmps\b|\bdevice\b|accelerat|[lL]ightning|\bgpus?\b"
 # These take their other operand from any device.

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from dgr_runner.adapters.pytorch.probes.source import says
-from dgr_runner.adapters.pytorch.probes.watching import Log, Operation, Watcher
+from dgr_runner.adapters.pytorch.probes.watching import Operation, Watcher
+from dgr_runner.laws.log import Log
 from dgr_runner.opaque import Model
 from dgr_runner.protocol import PlainHintKind
+from dgr_runner.reading.source import says
 
 DRAWS = {"bernoulli", "rand", "rand_like", "uniform", "stochastic_depth"}
 NOISE = {"randn", "randn_like", "normal"}

@@ -9,10 +9,11 @@ from typing import Any
 import torch
 
 from dgr_runner.adapters.pytorch.probes.conditions.dropout import rate_of
-from dgr_runner.adapters.pytorch.probes.source import says
-from dgr_runner.adapters.pytorch.probes.watching import Log, Operation, Watcher
+from dgr_runner.adapters.pytorch.probes.watching import Operation, Watcher
+from dgr_runner.laws.log import Log
 from dgr_runner.opaque import Model, Tensor
 from dgr_runner.protocol import Site
+from dgr_runner.reading.source import says
 
 EVALUATING = r"eval|valid|test|predict|accuracy"
 TRAIN_CALL = r"\.train\("

@@ -7,10 +7,11 @@ import math
 import torch
 
 from dgr_runner.adapters.pytorch.probes import graph
-from dgr_runner.adapters.pytorch.probes.source import says
-from dgr_runner.adapters.pytorch.probes.watching import Log, Operation, Watcher
+from dgr_runner.adapters.pytorch.probes.watching import Operation, Watcher
 from dgr_runner.adapters.pytorch.tensors import shape_of
+from dgr_runner.laws.log import Log
 from dgr_runner.opaque import Tensor
+from dgr_runner.reading.source import says
 
 LOSSES = {"mse_loss", "l1_loss", "smooth_l1_loss", "huber_loss", "poisson_nll_loss", "margin_ranking_loss", "kl_div"}
 ARITHMETIC = {"sub", "rsub", "mul", "rmul", "div", "truediv", "add", "radd", "eq"}

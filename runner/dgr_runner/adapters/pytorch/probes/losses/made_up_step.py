@@ -9,9 +9,10 @@ from dgr_runner.adapters.array_files import MadeUpData
 from dgr_runner.adapters.pytorch.messages import PYTORCH
 from dgr_runner.adapters.pytorch.probes import graph
 from dgr_runner.adapters.pytorch.probes.losses.broadcasting import LOSSES
-from dgr_runner.adapters.pytorch.probes.watching import Log, Watcher
+from dgr_runner.adapters.pytorch.probes.watching import Watcher
 from dgr_runner.adapters.pytorch.training.placeholder import Placeholder
 from dgr_runner.errors.table import Sign
+from dgr_runner.laws.log import Log
 from dgr_runner.loading.absent import names_type, root_cause, what_is_lacking
 from dgr_runner.opaque import Tensor
 from dgr_runner.protocol import Site

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from dgr_runner.adapters.pytorch.probes import graph
-from dgr_runner.adapters.pytorch.probes.watching import Log
+from dgr_runner.laws.log import Log
 from dgr_runner.opaque import Tensor
 
 ANY_LOSS = re.compile(r"\b(?:nn|F|functional)\.(\w+Loss|\w+_loss|\w*cross_entropy\w*)\(")

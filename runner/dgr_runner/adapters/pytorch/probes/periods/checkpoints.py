@@ -8,7 +8,8 @@ import posixpath
 from collections.abc import Iterator, Mapping
 from typing import Any, Callable
 
-from dgr_runner.adapters.pytorch.probes.watching import Log, Watcher
+from dgr_runner.adapters.pytorch.probes.watching import Watcher
+from dgr_runner.laws.log import Log
 from dgr_runner.opaque import Args, Model
 from dgr_runner.protocol import Site
 

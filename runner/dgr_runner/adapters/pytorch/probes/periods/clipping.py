@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dgr_runner.adapters.pytorch.probes.watching import Log, Watcher
+from dgr_runner.adapters.pytorch.probes.watching import Watcher
+from dgr_runner.laws.log import Log
 from dgr_runner.opaque import Args
 from dgr_runner.protocol import Site
 

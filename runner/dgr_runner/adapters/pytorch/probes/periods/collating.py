@@ -11,11 +11,11 @@ from typing import Any
 import torch
 
 from dgr_runner.adapters.pytorch.probes.periods.loops import value_of
-from dgr_runner.adapters.pytorch.probes.source import Source
 from dgr_runner.adapters.pytorch.probes.watching import Watcher
 from dgr_runner.adapters.pytorch.tensors import tensors_in
 from dgr_runner.opaque import Function, Tensor
 from dgr_runner.protocol import Site
+from dgr_runner.reading.source import Source
 
 SHORT, LONG = 2, 12
 FIRST_TOKEN = 11

@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from types import FrameType
 from typing import Any
 
-from dgr_runner.adapters.pytorch.probes.source import Source
 from dgr_runner.adapters.pytorch.training.batches import BATCHES_IN_AN_EPOCH
 from dgr_runner.loading.absent import Absent
+from dgr_runner.reading.source import Source
 
 WRAPPERS = {"enumerate", "tqdm", "iter", "zip", "track"}
 PURE = {"len", "int", "min", "max"}

@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from dgr_runner.adapters.pytorch.probes.periods.loops import Loop, running_loops
-from dgr_runner.adapters.pytorch.probes.watching import Log, Watcher
+from dgr_runner.adapters.pytorch.probes.watching import Watcher
+from dgr_runner.laws.log import Log
 from dgr_runner.opaque import Args, Optimizer, Tensor
 from dgr_runner.protocol import Site
 

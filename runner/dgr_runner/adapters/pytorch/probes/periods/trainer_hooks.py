@@ -6,10 +6,10 @@ import ast
 import difflib
 import re
 
-from dgr_runner.adapters.pytorch.probes.source import Source
-from dgr_runner.adapters.pytorch.probes.watching import Log
+from dgr_runner.laws.log import Log
 from dgr_runner.opaque import Model
 from dgr_runner.protocol import Site
+from dgr_runner.reading.source import Source
 from dgr_runner.reading.syntax import words_in
 
 MONITOR = re.compile(r"""^[^#\n]*\bmonitor["']?\s*[=:]\s*["']([\w/. -]+)["']""", re.MULTILINE)

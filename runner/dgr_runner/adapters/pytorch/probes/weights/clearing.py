@@ -7,7 +7,8 @@ from typing import Any, Literal
 
 from dgr_runner.adapters.pytorch.probes import graph
 from dgr_runner.adapters.pytorch.probes.non_finite import is_spoilt
-from dgr_runner.adapters.pytorch.probes.watching import Log, Watcher
+from dgr_runner.adapters.pytorch.probes.watching import Watcher
+from dgr_runner.laws.log import Log
 from dgr_runner.opaque import Args, Optimizer, Tensor
 from dgr_runner.protocol import Site
 

@@ -8,7 +8,8 @@ from typing import Any
 import torch
 
 from dgr_runner.adapters.pytorch.probes import graph
-from dgr_runner.adapters.pytorch.probes.watching import Log, Operation, Watcher
+from dgr_runner.adapters.pytorch.probes.watching import Operation, Watcher
+from dgr_runner.laws.log import Log
 from dgr_runner.opaque import Tensor
 from dgr_runner.protocol import Site
 

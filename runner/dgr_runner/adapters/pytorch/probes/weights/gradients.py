@@ -8,14 +8,16 @@ from typing import Literal
 import torch
 
 from dgr_runner.adapters.pytorch.probes import graph
-from dgr_runner.adapters.pytorch.probes.source import says
-from dgr_runner.adapters.pytorch.probes.trial import Part, Trial, general, parts_of, site_of, widest_part
-from dgr_runner.adapters.pytorch.probes.watching import Log, Operation, Watcher, listed
+from dgr_runner.adapters.pytorch.probes.subject import ModuleSubject
+from dgr_runner.adapters.pytorch.probes.watching import Operation, Watcher
 from dgr_runner.adapters.pytorch.probes.weights.copies import is_a_copy
 from dgr_runner.adapters.pytorch.probes.weights.cuts import Cuts
+from dgr_runner.adapters.pytorch.probes.weights.parts import Part, parts_of, site_of, widest_part
 from dgr_runner.adapters.pytorch.tensors import tensors_in
+from dgr_runner.laws.log import Log, general, listed
 from dgr_runner.opaque import Model, Tensor
 from dgr_runner.protocol import Site
+from dgr_runner.reading.source import says
 
 SEEDS = (1, 2)
 MOST_NAMED = 64
@@ -37,9 +39,9 @@ class Uses(Watcher):
                     self.without_autograd.add(id(operand))
 
 
-def check_gradients(trial: Trial, outputs: list[Tensor], uses: Uses, cuts: Cuts, trained: set[int]) -> None:
+def check_gradients(subject: ModuleSubject, outputs: list[Tensor], uses: Uses, cuts: Cuts, trained: set[int]) -> None:
     """`trained` has the parameters that the project's own loss reached."""
-    model = trial.model
+    model = subject.model
     if not any(output.requires_grad for output in outputs) and not cuts.cuts:
         return
     left = {name: p for name, p in model.named_parameters() if p.requires_grad and p.grad is None}
@@ -48,11 +50,11 @@ def check_gradients(trial: Trial, outputs: list[Tensor], uses: Uses, cuts: Cuts,
     def is_forgotten(part: Part) -> bool:
         key = (type(part.owner), part.attribute)
         if key not in forgotten:
-            forgotten[key] = _is_forgotten(trial, part)
+            forgotten[key] = _is_forgotten(subject, part)
         return forgotten[key]
 
     for seed in (0, *SEEDS):  # layers may be skipped at random
-        reached = graph.leaves(*(trial.run(True, seed=seed) if seed else outputs), *_kept_by(model))
+        reached = graph.leaves(*(subject.run(True, seed=seed) if seed else outputs), *_kept_by(model))
         left = {name: p for name, p in left.items() if id(p) not in {*reached, *trained, *uses.without_autograd}}
         left = {
             name: p for name, p in left.items() if id(p) in uses.sites or any(map(is_forgotten, parts_of(model, name)))
@@ -68,15 +70,15 @@ def check_gradients(trial: Trial, outputs: list[Tensor], uses: Uses, cuts: Cuts,
     for name, (_, parameter) in reversed(parts.items()):
         by_cause.setdefault("used" if id(parameter) in uses.sites else name, []).append(name)
     for names in by_cause.values():
-        _report(trial, names, *parts[names[-1]], uses, cuts)
+        _report(subject, names, *parts[names[-1]], uses, cuts)
 
 
-def _report(trial: Trial, names: list[str], part: Part, parameter: Tensor, uses: Uses, cuts: Cuts) -> None:
+def _report(subject: ModuleSubject, names: list[str], part: Part, parameter: Tensor, uses: Uses, cuts: Cuts) -> None:
     cut = next((cut for cut in reversed(cuts.cuts) if id(parameter) in graph.leaves(cut.source)), None)
     excuse = None
     if cut and cut.op == "data" and cut.source is parameter:
         excuse = "the code works on its values by hand"
-    elif cut and is_a_copy(getattr(part.owner, part.attribute, None), list(trial.model.modules())):
+    elif cut and is_a_copy(getattr(part.owner, part.attribute, None), list(subject.model.modules())):
         excuse = "it is a copy of a part that is trained, and its result is cut off"
     used = uses.sites.get(id(parameter))
     kind: Literal["cut", "discarded", "unused"] = (
@@ -87,18 +89,18 @@ def _report(trial: Trial, names: list[str], part: Part, parameter: Tensor, uses:
         "discarded": "what it computes does not reach the output",
         "unused": "nothing calls it",
     }
-    trial.log.report(
+    subject.log.report(
         "no-gradient",
-        f"{trial.name} {names[-1]}",
-        f"no gradient reaches {listed(names)} of `{trial.name}`: {why[kind]}",
-        [cut.site if cut else None, used, site_of(part, trial.log.source)],
+        f"{subject.name} {names[-1]}",
+        f"no gradient reaches {listed(names)} of `{subject.name}`: {why[kind]}",
+        [cut.site if cut else None, used, site_of(part, subject.log.source)],
         alone=kind != "unused",
         hint={
             "kind": kind,
             "op": cut.op if cut else "",
             "site": cut.site if cut else used,
             "name": part.attribute,
-            "defined": site_of(part, trial.log.source),
+            "defined": site_of(part, subject.log.source),
         },
         excuse=excuse,
     )
@@ -110,15 +112,15 @@ def _kept_by(model: Model) -> list[Tensor]:
     return [tensor for value in values for tensor in tensors_in(value, 2) if tensor.grad_fn is not None]
 
 
-def _is_forgotten(trial: Trial, part: Part) -> bool:
+def _is_forgotten(subject: ModuleSubject, part: Part) -> bool:
     """Whether no code reads the attribute. One that is read on a path that we did not take is in order."""
-    source = trial.log.source
+    source = subject.log.source
     if not source.project.symbol(type(part.owner)) or part.attribute.isdigit():
         return False
     # A subclass of a library's model leaves the calling to that library.
     if not source.project.symbol(next(cls for cls in type(part.owner).__mro__ if "forward" in vars(cls))):
         return False
-    if says(r"getattr\(\s*self|children\(|_modules\b", source.of_classes(part.owner)):
+    if says(r"getattr\(\s*self|children\(|_modules\b", source.of_classes(part.owner.modules())):
         return False
     homes = {symbol["path"] for symbol in map(source.project.symbol, type(part.owner).__mro__) if symbol}
     for path in {*homes, *source.files()}:
@@ -127,14 +129,14 @@ def _is_forgotten(trial: Trial, part: Part) -> bool:
                 if (
                     isinstance(node, ast.Attribute)
                     and node.attr == part.attribute
-                    and _may_use(trial, part, node, path)
+                    and _may_use(subject, part, node, path)
                 ):
                     return False
     return True
 
 
-def _may_use(trial: Trial, part: Part, node: ast.Attribute, path: str) -> bool:
-    source = trial.log.source
+def _may_use(subject: ModuleSubject, part: Part, node: ast.Attribute, path: str) -> bool:
+    source = subject.log.source
     site: Site = {"path": path, "line": node.lineno}
     if isinstance(node.ctx, ast.Store) or says(r"init\.\w+_\(|\.(zero|fill|normal|uniform)_\(", source.statement(site)):
         return False

@@ -6,9 +6,10 @@ import re
 from typing import Any, Callable
 
 from dgr_runner.adapters.pytorch.probes import graph
-from dgr_runner.adapters.pytorch.probes.trial import general, site_of, widest_part
-from dgr_runner.adapters.pytorch.probes.watching import Log, Operation, Watcher, listed
+from dgr_runner.adapters.pytorch.probes.watching import Operation, Watcher
 from dgr_runner.adapters.pytorch.probes.weights.copies import is_filled
+from dgr_runner.adapters.pytorch.probes.weights.parts import site_of, widest_part
+from dgr_runner.laws.log import Log, general, listed
 from dgr_runner.opaque import Model, Optimizer, Tensor
 from dgr_runner.protocol import NotInOptimizerHintPart, Site
 

@@ -8,9 +8,10 @@ from typing import Any
 import torch
 
 from dgr_runner.adapters.pytorch.probes import graph
-from dgr_runner.adapters.pytorch.probes.trial import Trial
-from dgr_runner.adapters.pytorch.probes.watching import Log, Operation, Watcher
+from dgr_runner.adapters.pytorch.probes.subject import ModuleSubject
+from dgr_runner.adapters.pytorch.probes.watching import Operation, Watcher
 from dgr_runner.adapters.pytorch.probes.weights.gradients import Uses
+from dgr_runner.laws.log import Log
 from dgr_runner.opaque import Model, Tensor
 from dgr_runner.protocol import Site
 
@@ -30,33 +31,35 @@ class Makers(Watcher):
                 self.built.setdefault(id(operand), operation.built)
 
 
-def check_registration(trial: Trial, outputs: list[Tensor], known: dict[int, Any], uses: Uses, makers: Makers) -> None:
+def check_registration(
+    subject: ModuleSubject, outputs: list[Tensor], known: dict[int, Any], uses: Uses, makers: Makers
+) -> None:
     """`known` has the parameters of every model, as they were before the run that gave `outputs`."""
     strays = {key: leaf for key, leaf in graph.leaves(*outputs).items() if key not in known}
     if not strays:
         return
-    for owner, attribute, value in _plain_attributes(trial.model):
+    for owner, attribute, value in _plain_attributes(subject.model):
         held = [key for tensor in _weights_in(value) for key in _sources_of(tensor) if key in strays]
         if held:
-            _report_attribute(trial, owner, attribute, value)
+            _report_attribute(subject, owner, attribute, value)
             strays = {key: leaf for key, leaf in strays.items() if key not in held}
     strays = {key: leaf for key, leaf in strays.items() if isinstance(leaf, torch.nn.Parameter)}
-    again = graph.leaves(*trial.run(True)) if strays else {}
+    again = graph.leaves(*subject.run(True)) if strays else {}
     for key in strays.keys() - again.keys():
         made = makers.built.get(key) or uses.sites.get(key)
-        scope = trial.log.source.scope(made)
+        scope = subject.log.source.scope(made)
         if not scope.endswith("__init__"):
             message = f"`{scope}` makes new random weights in each call, so they are never trained"
-            trial.log.report(
+            subject.log.report(
                 "parameter-in-forward", scope, message, [made, uses.sites.get(key)], hint={"kind": "made-in-call"}
             )
 
 
-def _report_attribute(trial: Trial, owner: Model, attribute: str, value: Any) -> None:
+def _report_attribute(subject: ModuleSubject, owner: Model, attribute: str, value: Any) -> None:
     name = f"{type(owner).__name__}.{attribute}"
-    site = trial.log.source.assignment(owner, attribute)
+    site = subject.log.source.assignment(owner, attribute)
     if isinstance(value, torch.Tensor):
-        if not trial.log.source.scope(site).endswith("__init__"):
+        if not subject.log.source.scope(site).endswith("__init__"):
             return  # an activation that is kept for later
         holder, message = "Parameter", f"`{name}` is a plain tensor, not a parameter, {UNSEEN}"
     else:
@@ -66,7 +69,7 @@ def _report_attribute(trial: Trial, owner: Model, attribute: str, value: Any) ->
             return
         holder = ("Parameter" if of_tensors else "Module") + ("Dict" if isinstance(value, dict) else "List")
         message = f"`{name}` keeps its weights in a plain {type(value).__name__}, {UNSEEN}"
-    trial.log.report("unregistered-parameter", name, message, [site], hint={"kind": "unregistered", "holder": holder})
+    subject.log.report("unregistered-parameter", name, message, [site], hint={"kind": "unregistered", "holder": holder})
 
 
 def _plain_attributes(model: Model) -> Iterator[tuple[Any, str, Any]]:

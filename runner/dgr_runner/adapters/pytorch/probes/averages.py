@@ -7,10 +7,10 @@ from typing import Any
 
 import torch
 
-from dgr_runner.adapters.pytorch.probes.behaviour.prints import has_values
 from dgr_runner.adapters.pytorch.probes.behaviour.shared_weights import noise
-from dgr_runner.adapters.pytorch.probes.watching import Log, Operation, Watcher
-from dgr_runner.adapters.pytorch.tensors import map_tensors
+from dgr_runner.adapters.pytorch.probes.watching import Operation, Watcher
+from dgr_runner.adapters.pytorch.tensors import has_values, map_tensors
+from dgr_runner.laws.log import Log
 from dgr_runner.opaque import Tensor
 from dgr_runner.protocol import Site
 

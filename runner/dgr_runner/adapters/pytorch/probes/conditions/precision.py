@@ -11,13 +11,14 @@ from torch.overrides import TorchFunctionMode
 from dgr_runner.adapters.pytorch.autocast import USES_AUTOCAST
 from dgr_runner.adapters.pytorch.messages import PYTORCH
 from dgr_runner.adapters.pytorch.probes.non_finite import NonFinite
-from dgr_runner.adapters.pytorch.probes.source import says
-from dgr_runner.adapters.pytorch.probes.trial import Trial
-from dgr_runner.adapters.pytorch.probes.watching import Log, Operation, Watcher
+from dgr_runner.adapters.pytorch.probes.subject import ModuleSubject
+from dgr_runner.adapters.pytorch.probes.watching import Operation, Watcher
 from dgr_runner.adapters.pytorch.tensors import map_tensors, tensors_in
 from dgr_runner.errors.table import Sign
+from dgr_runner.laws.log import Log
 from dgr_runner.opaque import Args, Function
 from dgr_runner.protocol import Hint, Site
+from dgr_runner.reading.source import says
 
 SLOWEST_FLOPS = 1_000_000_000  # half precision is emulated on most CPUs
 # A GPU runs these in single precision under autocast, and the CPU does not.
@@ -35,27 +36,30 @@ class _LikeGpu(TorchFunctionMode):
         return function(*args, **(kwargs or {}))
 
 
-def check(trial: Trial) -> None:
-    source, log = trial.log.source, trial.log
+def check(subject: ModuleSubject) -> None:
+    source, log = subject.log.source, subject.log
     used_at = source.mention(USES_AUTOCAST)
-    device = tensors_in(trial.inputs)[0].device.type
-    if used_at is None or (device == "cpu" and trial.flops > SLOWEST_FLOPS):
+    device = tensors_in(subject.inputs)[0].device.type
+    if used_at is None or (device == "cpu" and subject.flops > SLOWEST_FLOPS):
         return log.sound("half precision") if used_at is None else None
     is_brain = source.mention(r"bfloat16|bf16") and not source.mention(r"(?<!b)float16|GradScaler|(?<!bf)16-mixed")
     name = "bfloat16" if is_brain else "float16"
     overflow = NonFinite(Log(source), certain=False)
     try:
         with torch.autocast(device, getattr(torch, name)), _LikeGpu():
-            outputs = trial.run(True, [overflow])
+            outputs = subject.run(True, [overflow])
     except (RuntimeError, ValueError) as error:
         frames = source.project.frames(error.__traceback__)
         overflows = PYTORCH.states(error, "overflow")
         # The CPU lacks kernels that a GPU has, so only these are the model's own fault.
         is_own_fault = overflows or PYTORCH.shows(error, Sign.MIXED_PRECISIONS)
         if frames and (device != "cpu" or (is_own_fault and not _is_in_layer(error))):
-            message = f"`{trial.name}` fails under {name} autocast: {str(error).splitlines()[0]}"
+            message = f"`{subject.name}` fails under {name} autocast: {str(error).splitlines()[0]}"
             _report(
-                trial, message, [*reversed(frames), used_at], {"kind": "overflow" if overflows else "mixed-precisions"}
+                subject,
+                message,
+                [*reversed(frames), used_at],
+                {"kind": "overflow" if overflows else "mixed-precisions"},
             )
         else:
             log.unchecked("the law `precision`", f"this machine cannot run it under {name} autocast")
@@ -65,7 +69,7 @@ def check(trial: Trial) -> None:
         sites: list[Site | None] = list(found["sites"])
         # No guard against a zero mends what only half precision spoils.
         hint: Hint = {"kind": "non-finite", "op": "", "atZero": False}
-        return _report(trial, f"under {name} autocast, {found['message']}", [*sites, used_at], hint)
+        return _report(subject, f"under {name} autocast, {found['message']}", [*sites, used_at], hint)
     return log.sound("half precision")
 
 
@@ -80,9 +84,9 @@ def _is_in_layer(error: BaseException) -> bool:
     return "/torch/nn/" in last.replace("\\", "/")
 
 
-def _report(trial: Trial, message: str, sites: list[Site | None], hint: Hint) -> None:
-    trial.log.report(
-        "autocast-failure", trial.name, message, sites, "half precision", hint["kind"] == "overflow", hint=hint
+def _report(subject: ModuleSubject, message: str, sites: list[Site | None], hint: Hint) -> None:
+    subject.log.report(
+        "autocast-failure", subject.name, message, sites, "half precision", hint["kind"] == "overflow", hint=hint
     )
 
 

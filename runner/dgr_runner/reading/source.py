@@ -6,7 +6,7 @@ import ast
 import functools
 import re
 import sys
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from dgr_runner.loading.project import Project
@@ -68,9 +68,9 @@ class Source:
         node = next((node for node in reversed(self.enclosing(site)) if isinstance(node, FUNCTIONS)), None)
         return self._text(site["path"], node) if site and node else self.statement(site)
 
-    def of_classes(self, model: Model) -> str:
-        """The text of the project's classes that a model is made of."""
-        classes = dict.fromkeys(cls for part in model.modules() for cls in type(part).__mro__)
+    def of_classes(self, parts: Iterable[object]) -> str:
+        """The text of the project's classes that these are made from."""
+        classes = dict.fromkeys(cls for part in parts for cls in type(part).__mro__)
         return "\n".join(
             self._text(symbol["path"], node)
             for symbol in filter(None, map(self.project.symbol, classes))
@@ -166,6 +166,11 @@ class Source:
 
     def _text(self, path: str, node: ast.stmt) -> str:
         return "\n".join(self.project.source(path).split("\n")[node.lineno - 1 : node.end_lineno])
+
+
+def prose_in(text: str) -> str:
+    """Its comments and docstrings."""
+    return "\n".join(re.findall(r'#.*|"""[\s\S]*?"""|\'\'\'[\s\S]*?\'\'\'', text))
 
 
 def says(pattern: str, *texts: str) -> bool:

@@ -1,4 +1,4 @@
-"""Round trip: a model that is built on `meta` and given memory by `to_empty` has a value in each weight afterwards."""
+"""A model that is built on `meta` and given memory by `to_empty` has a value in each weight afterwards."""
 
 from __future__ import annotations
 
@@ -7,13 +7,14 @@ from typing import Any
 
 from torch.overrides import TorchFunctionMode
 
-from dgr_runner.adapters.pytorch.probes.source import Source
-from dgr_runner.adapters.pytorch.probes.trial import Trial, general, parts_of, site_of
-from dgr_runner.adapters.pytorch.probes.watching import listed
+from dgr_runner.adapters.pytorch.probes.subject import ModuleSubject
+from dgr_runner.adapters.pytorch.probes.weights.parts import parts_of, site_of
 from dgr_runner.adapters.pytorch.tensors import tensors_in, traced
+from dgr_runner.laws.log import general, listed
 from dgr_runner.loading.rewrite import blocks
 from dgr_runner.opaque import Args, Function, Model, Tensor
 from dgr_runner.protocol import Site
+from dgr_runner.reading.source import Source
 
 
 class _Writes(TorchFunctionMode):
@@ -37,8 +38,8 @@ class _Writes(TorchFunctionMode):
         return result
 
 
-def check_initialisation(trial: Trial) -> None:
-    model, log = trial.model, trial.log
+def check_initialisation(subject: ModuleSubject) -> None:
+    model, log = subject.model, subject.log
     found = _initialiser(model, log.source)
     if found is None:
         return
@@ -50,7 +51,7 @@ def check_initialisation(trial: Trial) -> None:
     left = [name for name, p in model.named_parameters() if p is weights.get(name) and name not in writes.written]
     for part, parameters in saved:
         part._parameters.update(parameters)
-    fact = f"{method} fills the weights of {trial.name}"
+    fact = f"{method} fills the weights of {subject.name}"
     if not left:
         return log.sound(fact)
     # One that writes nothing is not the model that the script treats so.
@@ -58,8 +59,8 @@ def check_initialisation(trial: Trial) -> None:
         names = list(dict.fromkeys(map(general, left)))
         log.report(
             "uninitialised-parameter",
-            f"{trial.name} {names[0]}",
-            f"`{method}` gives no value to {listed(names)} of `{trial.name}`, so after `to_empty` at "
+            f"{subject.name} {names[0]}",
+            f"`{method}` gives no value to {listed(names)} of `{subject.name}`, so after `to_empty` at "
             f"{site['path']}:{site['line']} they hold whatever was in memory",
             [site_of(parts_of(model, name)[-1], log.source) for name in left],
             fact,

@@ -1,1 +1,0 @@
-"""Relations between two runs of the same model, one law to a module. engine.py tries them."""

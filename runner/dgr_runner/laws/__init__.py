@@ -1,0 +1,1 @@
+"""Relations between two runs of one call, for any framework. One law to a module; engine.py tries them."""
