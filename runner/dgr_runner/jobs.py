@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import os
 import warnings
@@ -26,13 +27,14 @@ from dgr_runner.loading.libraries import Libraries
 from dgr_runner.loading.progress_bars import ProgressBarStandIn
 from dgr_runner.loading.project import Project
 from dgr_runner.observing.values import ValueObserver
-from dgr_runner.protocol import Answer, Job, Run
+from dgr_runner.opaque import Library
+from dgr_runner.protocol import Answer, Execution, Job, Run
 from dgr_runner.recording.recorder import Recorder
 from dgr_runner.sandbox import native_files
 from dgr_runner.sandbox.guards import Refused
 from dgr_runner.sandbox.sandbox import Sandbox
 from dgr_runner.solving.job import solve
-from dgr_runner.witness.executor import Executor
+from dgr_runner.witness.executor import Executor, Reporting
 from dgr_runner.witness.imports import PlainImporter
 from dgr_runner.witness.lenience import LenientImporter
 
@@ -60,6 +62,8 @@ def _in_plain_python(job: Job, before_import: Callable[[str], None]) -> Answer:
     libraries = Libraries(project, withheld=())
     for module, patch in {**native_files.patches_for(sandbox.overlay), "torch": _fit_torch_to_sandbox}.items():
         libraries.patch(module, patch)
+    if job.get("isLenient"):
+        libraries.patch("jax", _compile_quickly)
     libraries.install()
     confinement = sandbox.enter(job.get("readable"))
     # Whoever lets their scripts run unconfined has not agreed to any function being called with any value.
@@ -67,8 +71,22 @@ def _in_plain_python(job: Job, before_import: Callable[[str], None]) -> Answer:
         return {"stopped": UNCONFINED}
     if "solving" in job:
         return {"solved": solve(job, importer), "confinement": confinement}
-    executor = Executor(job, importer, sandbox, functools.partial(ValueObserver, project))
+    executor = Executor(job, importer, sandbox, functools.partial(_observer_for, project))
     return {"outcomes": executor.run(), "confinement": confinement}
+
+
+def _observer_for(project: Project, execution: Execution) -> Reporting | None:
+    if "laws" in execution:
+        from dgr_runner.observing.calls.observer import LawObserver  # it needs NumPy
+
+        return LawObserver(project, execution)
+    return ValueObserver(project, execution["values"]) if "values" in execution else None
+
+
+def _compile_quickly(jax: Library) -> None:
+    """With a witness's small arrays, JAX takes far longer to compile an operation than to run it."""
+    with contextlib.suppress(AttributeError):
+        jax.config.update("jax_disable_most_optimizations", True)
 
 
 def _fit_torch_to_sandbox(torch: object) -> None:

@@ -76,7 +76,7 @@ LawName = Literal[
     "split",
 ]
 PlainVariedCallKind = Literal["twice"]
-VariedCallKind = Literal["twice", "slice", "pieces", "switch", "padded", "order"]
+VariedCallKind = Literal["twice", "slice", "pieces", "switch", "padded", "order", "input"]
 Relation = Literal["equal", "divides", "bounds"]
 Phase = Literal["load", "build", "forward", "backward", "caller"]
 PlainFactKind = Literal[
@@ -254,6 +254,7 @@ class _Execution(TypedDict):
 class Execution(_Execution, total=False):
     keepsOriginals: bool
     values: ValuesMode
+    laws: str
     isSpare: bool
 
 
@@ -491,6 +492,11 @@ class OrderVariedCall(TypedDict):
     follows: bool
 
 
+class InputVariedCall(TypedDict):
+    kind: Literal["input"]
+    name: str
+
+
 class _Excused(TypedDict):
     rule: str
     message: str
@@ -589,6 +595,7 @@ class Observation(_Observation, total=False):
     law: LawName
     runs: list[str]
     varied: VariedCall
+    witness: str
     claimed: bool
     subject: str
     sites: list[Site]
@@ -796,6 +803,7 @@ class Outcome(_Outcome, total=False):
     lookedAtSource: bool
     replaced: list[str]
     values: Values
+    probed: Probed
 
 
 class Stuck(TypedDict):
@@ -917,6 +925,7 @@ VariedCall = Union[
     SwitchVariedCall,
     PaddedVariedCall,
     OrderVariedCall,
+    InputVariedCall,
 ]
 Fact = Union[
     PlainFact,

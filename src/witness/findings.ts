@@ -28,7 +28,8 @@ function recordOf(trial: Trial, fix: Fix | undefined): WitnessRecord {
   return { name, ...source, claim, writtenBy, origin, ground: quote, ...runs };
 }
 
-function plainFinding({ head, base }: Trial, cause: Finding["cause"]): Finding {
+function plainFinding({ suspicion, head, base }: Trial, cause: Finding["cause"]): Finding {
+  if (suspicion.law) return { ...suspicion.law, severity: "warning", cause };
   const site = head.frames.at(-1);
   const what = passes(base) ? "a witness that passed before this change" : "a witness";
   const isAssertion = head.status === "assertion";

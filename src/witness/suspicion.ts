@@ -1,6 +1,6 @@
 /** A witness with what its author says about it, and the files that hold such. */
 import * as z from "zod";
-import type { WitnessRecord } from "../finding/finding.ts";
+import type { Finding, WitnessRecord } from "../finding/finding.ts";
 import { type PlainNode, parsePlain } from "../python/plain-tree.ts";
 import type { Replacement } from "../repair/replacements.ts";
 import { bare } from "../select/outline.ts";
@@ -24,6 +24,8 @@ export interface Suspicion {
   /** The language model that wrote it. Without this or an `origin`, the user vouches for its use and its assertion. */
   writtenBy?: string;
   origin?: WitnessRecord["origin"];
+  /** What it means that its assertion fails, if a law wrote that. */
+  law?: Pick<Finding, "rule" | "message" | "details">;
   /** The class or the function that it is a use of. */
   owner?: { path: string; name: string };
   /** What its proposer knows of it. */

@@ -76,14 +76,17 @@ class Project:
         return self.trace(*arguments, **settings) if "again" in reply else reply
 
 
-@pytest.fixture(scope="session")
-def zygote():
+def _runner():
     command = [sys.executable, "-B", "-m", "dgr_runner"]
     with subprocess.Popen(command, cwd=RUNNER, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as process:
         # Spawned workers are warmed only with what was asked for.
         print(json.dumps({"version": 2, "id": 0, "preload": "torch"}), file=process.stdin, flush=True)
         process.stdout.readline()
         yield process
+
+
+zygote = pytest.fixture(_runner, scope="session", name="zygote")
+own_zygote = pytest.fixture(_runner, scope="module", name="own_zygote")
 
 
 @pytest.fixture
@@ -103,3 +106,9 @@ def start_runner():
 @pytest.fixture
 def project(zygote, tmp_path):
     return Project(zygote, tmp_path)
+
+
+@pytest.fixture
+def own_project(own_zygote, tmp_path):
+    """Its runner serves one file of tests."""
+    return Project(own_zygote, tmp_path)

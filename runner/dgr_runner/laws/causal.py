@@ -60,9 +60,9 @@ def check(trial: Trial) -> None:
 
 def _could_look_ahead(step: Step) -> bool:
     """Attention and a convolution do, unless someone took care that they do not."""
-    if step.kind in ("conv1d", "conv"):
+    if step.does(["conv1d", "conv"]):
         return all(kernel[-1] > 1 for kernel in step.shapes[1:])
-    return step.kind in FUSED_ATTENTION or step.kind in ATTENTION_LAYERS or step.weighs_pairs()
+    return step.does(FUSED_ATTENTION, ATTENTION_LAYERS) or step.weighs_pairs()
 
 
 def _time_axes(trial: Trial, data: Tensor, output: Tensor) -> tuple[int, int] | None:
@@ -89,13 +89,13 @@ def _report(
     moves = (leak_origin.changed(trial, *pair) for pair in zip(steps, others))
     index = next((n for n, moved in enumerate(moves) if _reaches_back(moved, length, varied["index"])), None)
     step = None if index is None else steps[index]
-    masks = [taken.site for taken in steps[:index] if taken.kind in ("tril", "triu", "masked_fill", "pad")]
+    masks = [taken.site for taken in steps[:index] if taken.does(["tril", "triu", "masked_fill", "pad"])]
     is_meant = step and not predicts_tokens and trial.subject.reads_both_ways(step)
     trial.log.report(
         "future-leak",
         f"{trial.name} {fact}",
         f"`{trial.name}` sees the future: an input at one position changes the outputs before it"
-        + (f", first in `{step.name}`" if step else ""),
+        + (f", first in `{step.name}`" if step and step.name else ""),
         [*(step.sites() if step else []), *reversed(masks), *(leak_origin.sites_up_to(steps, index) if index else [])],
         fact,
         alone,

@@ -29,5 +29,5 @@ def changed(trial: Trial, plain: Step, other: Step) -> Tensor:
 
 def sites_up_to(steps: list[Step], index: int) -> list[Site | None]:
     """The step itself, and the changes of layout that led to it."""
-    earlier = [step.site for step in reversed(steps[:index]) if step.kind in LAYOUT]
+    earlier = [step.site for step in reversed(steps[:index]) if step.does(LAYOUT)]
     return [*steps[index].sites(), *earlier]

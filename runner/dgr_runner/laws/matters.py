@@ -49,11 +49,9 @@ def _check_buffers(trial: Trial) -> None:
 def _check_order(trial: Trial, plain: Tensor) -> None:
     """Only among models with the same weights and inputs: one that gave up its positions means to be blind."""
     data, subject = next(iter(trial.data), None), trial.subject
-    if data is None or data.ndim != 2 + is_float(data) or len(trial.data) > 1:
+    if data is None or data.ndim != 2 + is_float(data) or len(trial.data) > 1 or not subject.layout():
         return
-    held = {**subject.weights(), **{name: buffer.value for name, buffer in subject.buffers().items()}}
-    shapes = sorted(f"{name} {list(array.shape)}" for name, array in held.items())
-    make = zlib.crc32(repr((shapes, sorted(trial.named_inputs()))).encode())
+    make = zlib.crc32(repr((subject.layout(), sorted(trial.named_inputs()))).encode())
     for axis in (1, 0) if data.ndim == 3 else (1,):
         if data.shape[axis] < SHORTEST:
             continue
@@ -102,6 +100,7 @@ def _check_inputs(trial: Trial) -> None:
                     f"`{trial.name}` takes `{name}`, and its outputs do not depend on it",
                     [*uses, *lines_of(trial.source, trial.plain_steps)],
                     fact,
+                    varied={"kind": "input", "name": name},
                     alone=False,
                     hint={"kind": "law"},
                 )

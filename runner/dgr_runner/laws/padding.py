@@ -33,7 +33,8 @@ class _Padded:
     def __init__(self, trial: Trial, sequence: str, mask: Mask) -> None:
         self._trial, self._sequence, self._mask = trial, sequence, mask
         self._data = trial.data[0]
-        self._altered = made_up.altered(trial.arrays, self._data, 1, mask.position)
+        other = made_up.altered(trial.arrays, self._data, 1, mask.position)
+        self._altered = trial.arrays.concatenate([self._data[:-1], other[-1:]], 0)
 
     def compare(self) -> None:
         trial, mask, steps = self._trial, self._mask, Steps()
@@ -75,8 +76,8 @@ class _Padded:
         trial.restore()
         given = {**trial.named_inputs(), self._sequence: data, self._mask.name: mask}
         output = main_output(trial.predictions(((), given), steps))
-        assert len(output) == len(data)
-        return output[-1:]
+        assert not output.ndim or len(output) == len(data)
+        return output[-1:] if output.ndim else output.reshape(1)
 
     def _others(self, row: Tensor) -> Tensor:
         length = self._data.shape[1]

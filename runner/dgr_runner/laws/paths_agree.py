@@ -38,7 +38,7 @@ def _compare(trial: Trial, name: str, owners: list[object]) -> None:
     if verdict:
         trial.log.sound(fact)
     elif verdict is False:
-        is_claimed = any(step.kind in FUSED_ATTENTION and step.site in only_on for step in on) and any(
+        is_claimed = any(step.does(FUSED_ATTENTION) and step.site in only_on for step in on) and any(
             step.weighs_pairs() and step.site in only_off for step in off
         )
         trial.log.report(

@@ -13,7 +13,19 @@ from dgr_runner.reading.source import prose_in, says
 # A shape that a comment declares for the input, such as `(T, B, C)`.
 TIME_FIRST = r"[(\[]\s*(T|S|L|time|seq\w*|steps|length)\s*,\s*(B|N|batch\w*)\b"
 # Nobody sends values to rows of their choosing by accident.
-ROUTING = {"index_add", "scatter_add", "scatter_reduce", "index_reduce", "scatter", "index_select", "sparse_mm", "spmm"}
+ROUTING = {
+    "index_add",
+    "scatter_add",
+    "scatter_reduce",
+    "index_reduce",
+    "scatter",
+    "index_select",
+    "sparse_mm",
+    "spmm",
+    "segment_sum",
+    "segment_max",
+    "unsorted_segment_sum",
+}
 SPREADS = {"std", "var"}
 # With these, mixing is a slip even where there is no base to compare with.
 SEQUENCE_LAYERS = RECURRENT_LAYERS | ATTENTION_LAYERS
@@ -57,9 +69,9 @@ def _report(trial: Trial, altered: list[Tensor], requires: str, may_be_alone: bo
     if index is None:
         # No value depends on two samples: they only end up in each other's rows.
         index = _first_misplaced(trial, steps, others[0], data.shape[0])
-    if index is None and steps:
+    if index is None:
         return
-    step = Step("", None, None, [], []) if index is None else steps[index]
+    step = steps[index]
     rows = [(a[1:], b[1:]) for a, b in zip(trial.plain, altered) if a.shape == b.shape and a.ndim and len(a) > 1]
     labels = ["as it is", "with another first sample"]
     trial.log.report(
@@ -67,9 +79,9 @@ def _report(trial: Trial, altered: list[Tensor], requires: str, may_be_alone: bo
         trial.name,
         f"samples of a batch leak into each other in `{trial.name}`"
         + (f": `{step.name}` works across the batch axis" if step.name else ""),
-        [] if index is None else leak_origin.sites_up_to(steps, index),
+        leak_origin.sites_up_to(steps, index),
         requires,
-        alone=may_be_alone and (step.kind in SEQUENCE_LAYERS or "softmax" in step.kind),
+        alone=may_be_alone and (step.does(SEQUENCE_LAYERS) or "softmax" in step.name),
         hint={
             "kind": "mixing",
             "op": step.name,
@@ -79,22 +91,23 @@ def _report(trial: Trial, altered: list[Tensor], requires: str, may_be_alone: bo
         },
         runs=both_runs(trial.arrays, labels, *rows[0], "output[1:]") if rows else (),
         varied={"kind": "slice", "input": 0, "axis": 0, "index": 0, "outputAxis": 0, "kept": "others"},
-        excuse=excuse or (None if index is None else _purpose(steps[index:], data.shape[0])),
+        excuse=excuse or _purpose(steps[index:], data.shape[0]),
     )
 
 
 def _purpose(steps: list[Step], batch: int) -> str | None:
     """What the operations, from the first that mixes samples, show to be meant."""
     first = steps[0]
-    if first.kind in BATCH_NORMS and first.built:
+    if first.does(BATCH_NORMS) and (first.built or not first.name):
         return "the layer was built to use its batch's statistics"
-    if first.kind in ROUTING:
+    if first.does(ROUTING):
         return "an index says which rows meet"
     if [batch, batch] in [list(first.outputs[0].shape), *first.shapes]:
         return "it relates each pair of samples"
-    line, later = {step.kind for step in steps if step.site == first.site}, [step.kind for step in steps[1:12]]
-    joined = next((at for at, kind in enumerate(later) if kind in JOINS), None)
-    if (SPREADS & line or "sqrt" in later) and joined is not None and not {"div", "truediv"} & {*later[:joined]}:
+    near = steps[:12]
+    is_spread = any(step.does(["sqrt"]) or (step.site == first.site and step.does(SPREADS)) for step in near)
+    joined = next((at for at, step in enumerate(near) if step.does(JOINS)), None)
+    if is_spread and joined is not None and not any(step.does(["div", "truediv"]) for step in near[1:joined]):
         return "the batch's spread is added as a feature"
     return None
 
@@ -106,7 +119,7 @@ def _depends_on_both(trial: Trial, step: Step, *others: Step) -> bool:
 
 def _first_misplaced(trial: Trial, steps: list[Step], altered: list[Step], batch: int) -> int | None:
     for index, (step, other) in enumerate(zip(steps, altered)):
-        moved = leak_origin.changed(trial, step, other) if step.kind in LAYOUT else None
+        moved = leak_origin.changed(trial, step, other) if step.does(LAYOUT) else None
         if moved is not None and list(moved.shape[:1]) == [batch] and moved[1:].any():
             return index
     return None

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -11,9 +12,14 @@ from dgr_runner.reading.source import Source
 
 # The libraries' own names for their operations and layers, in lower case.
 FUSED_ATTENTION = {"scaled_dot_product_attention", "dot_product_attention"}
-ATTENTION_LAYERS = {"multi_head_attention_forward", "multiheadattention", "multiheaddotproductattention"}
+ATTENTION_LAYERS = {
+    "multi_head_attention_forward",
+    "multiheadattention",
+    "multiheaddotproductattention",
+    "selfattention",
+}
 RECURRENT_LAYERS = {"lstm", "gru", "rnn_tanh", "rnn_relu", "simplernn", "rnn"}
-BATCH_NORMS = {"batch_norm", "batchnorm", "batchnormalization"}
+BATCH_NORMS = {"batch_norm", "batchnorm", "batchnorm1d", "batchnorm2d", "batchnorm3d", "batchnormalization"}
 JOINS = {"cat", "concat", "concatenate"}
 LAYOUT = {"view", "reshape", "transpose", "swapaxes", "permute", "flatten", "t", "stack", "repeat", "getitem", *JOINS}
 
@@ -25,10 +31,10 @@ class Step:
     built: Site | None  # where the framework's layer that does this was made
     operands: list[Tensor]  # they may have no values
     outputs: list[Tensor]
+    calls: frozenset[str] = frozenset()  # of a step that is a whole statement, and so has no name
 
-    @property
-    def kind(self) -> str:
-        return self.name.lower()
+    def does(self, *kinds: Iterable[str]) -> bool:
+        return not (self.calls or {self.name.lower()}).isdisjoint(itertools.chain(*kinds))
 
     @property
     def shapes(self) -> list[list[int]]:
@@ -40,7 +46,7 @@ class Step:
     def weighs_pairs(self) -> bool:
         """Whether it is the softmax of attention that is written out."""
         shape = next(iter(self.shapes), [])
-        return self.kind == "softmax" and len(shape) > 2 and shape[-1] == shape[-2]
+        return self.name == "softmax" and len(shape) > 2 and shape[-1] == shape[-2]
 
 
 class Steps(list[Step]):

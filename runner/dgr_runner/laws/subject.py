@@ -12,6 +12,7 @@ from typing import Any, Callable
 from dgr_runner.laws.arrays import Arrays
 from dgr_runner.laws.steps import Step, Steps
 from dgr_runner.opaque import Inputs, Tensor
+from dgr_runner.reading.source import Source
 
 
 @dataclass
@@ -24,7 +25,7 @@ class Buffer:
 
 
 class Subject(ABC):
-    """One call that passed. With only `call` and `save`, laws are still tried, and find less and say less."""
+    """One call that passed. Without its optional methods, laws are still tried, and find less and say less."""
 
     name: str
     arrays: Arrays
@@ -55,8 +56,13 @@ class Subject(ABC):
         """The attributes of a part that are not the framework's."""
         return dict(vars(part))
 
-    def weights(self) -> dict[str, Tensor]:
-        return {}
+    def text(self, source: Source, steps: Steps) -> str:
+        """The project's code that it is made of. `steps` are those of its plain call."""
+        return source.of_classes(self.parts().values())
+
+    @abstractmethod
+    def layout(self) -> list[str]:
+        """What it holds. Base and head are the same model if this is equal."""
 
     def buffers(self) -> dict[str, Buffer]:
         return {}
@@ -77,4 +83,4 @@ class Subject(ABC):
         return False
 
     def reads_both_ways(self, step: Step) -> bool:
-        return step.kind == "bidirectional"
+        return step.does(["bidirectional"])

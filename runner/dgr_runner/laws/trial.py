@@ -46,7 +46,7 @@ class Trial:
 
     @functools.cached_property
     def text(self) -> str:
-        return self.source.of_classes(self.subject.parts().values())
+        return self.subject.text(self.source, self.plain_steps)
 
     def named_inputs(self) -> Kwargs:
         """Empty for a subject that does not take them by name."""

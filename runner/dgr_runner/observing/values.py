@@ -16,7 +16,7 @@ from typing import Any
 from dgr_runner.loading.project import Project
 from dgr_runner.loading.rewrite import statements_at
 from dgr_runner.observing.prints import is_array, print_of
-from dgr_runner.protocol import Print, Values, ValuesMode
+from dgr_runner.protocol import Outcome, Print, Values, ValuesMode
 from dgr_runner.recording.reached import as_sites
 from dgr_runner.witness.executor import seed_with
 
@@ -119,7 +119,10 @@ class ValueObserver:
         self._note_draws()
         self._scope = dict(scope)
 
-    def result(self) -> Values:
+    def add_to(self, outcome: Outcome) -> None:
+        outcome["values"] = self._values()
+
+    def _values(self) -> Values:
         sys.setprofile(None)
         leaves = dict(_leaves("result", self._scope.get("result")))
         known = {name: each for name, each in leaves.items() if is_array(each) or isinstance(each, (int, float, str))}

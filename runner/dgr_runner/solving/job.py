@@ -32,7 +32,7 @@ def solve(job: Job, importer: Importer) -> Solved:
     touched = set(wanted.get("touched", []))
     watch = {path: [*job["watch"].get(path, []), *lines_reading(project, path, touched)] for path in wanted["lines"]}
     proposals = Proposals(project, wanted["lines"], watch)
-    units = _units_for(wanted, project, watch)
+    units = _units_for(wanted, project, watch, has_had_laws=job["build"]["framework"] == "pytorch")
     solvers: dict[str, Solver | None] = {}
 
     def solver_for(path: str) -> Solver | None:
@@ -72,15 +72,16 @@ def _ran(wanted: Solving) -> set[tuple[str, str]]:
     return {(call["path"], call["name"]) for call in wanted.get("captured", [])}
 
 
-def _units_for(wanted: Solving, project: Project, watch: dict[str, list[int]]) -> list[Unit]:
-    """Those with lines that have yet to run go first. The others need a use only if something in them can vary."""
+def _units_for(wanted: Solving, project: Project, watch: dict[str, list[int]], has_had_laws: bool) -> list[Unit]:
+    """Those with lines that have yet to run go first. The others need a use for the laws, or if something can vary."""
     ran = _ran(wanted)
     if "only" in wanted:
         named = (unit for path in watch for unit in all_units(project, path) if unit.name in wanted["only"])
         return [replace(unit, lines=frozenset(filter(unit.holds, watch[unit.path]))) for unit in named]
     units = units_in(project, watch, ran)
     is_wanted = {unit: any(map(unit.holds, wanted["lines"][unit.path])) for unit in units}
-    units = [unit for unit in units if is_wanted[unit] or (unit.path, unit.name) not in ran or has_choices(unit)]
+    done = {unit for unit in units if has_had_laws and (unit.path, unit.name) in ran and not has_choices(unit)}
+    units = [unit for unit in units if is_wanted[unit] or unit not in done]
     return sorted(units, key=lambda unit: (not is_wanted[unit], (unit.path, unit.name) in ran))
 
 

@@ -12,10 +12,10 @@ import random
 import signal
 import sys
 import threading
-from typing import Callable, Protocol
+from typing import Callable, Optional, Protocol
 
 from dgr_runner.loading.importer import Importer
-from dgr_runner.protocol import Execution, Job, Outcome, Values, ValuesMode
+from dgr_runner.protocol import Execution, Job, Outcome
 from dgr_runner.sandbox.sandbox import Sandbox
 from dgr_runner.witness.failures import failure_of
 from dgr_runner.witness.imports import leading_imports
@@ -33,11 +33,11 @@ ENDS = {"pass": PASSED, "failure": FAILED}
 Waiting = list[tuple[int, list[str]]]  # an execution's index, and the modules that it has yet to import
 
 
-class ObservesValues(Observer, Protocol):
-    def result(self) -> Values: ...
+class Reporting(Observer, Protocol):
+    def add_to(self, outcome: Outcome) -> None: ...
 
 
-ObserverFor = Callable[[ValuesMode], ObservesValues]
+ObserverFor = Callable[[Execution], Optional[Reporting]]
 
 
 class TreeChanged(Exception):
@@ -129,10 +129,10 @@ class Executor:
         seed_with(seed)
         outcome: Outcome = {"status": "passed"}
         try:
-            observer = self._observer_for(execution["values"]) if "values" in execution else None
+            observer = self._observer_for(execution)
             run_witness(execution["witness"], self._importer, [replacements, *filter(None, [observer])])
             if observer:
-                outcome["values"] = observer.result()
+                observer.add_to(outcome)
         except BaseException as error:
             sys.settrace(None)
             outcome = failure_of(error, execution["witness"], self._importer, reach)

@@ -11,10 +11,11 @@ import { debug } from "../../support/debug.ts";
 import { cutOffBy } from "../../support/turns.ts";
 import { placeKey } from "../../trace/coverage.ts";
 import type { Proposal, Site, Solved } from "../../trace/protocol.ts";
-import { compareUses } from "../../witness/behaviour.ts";
+import { compareUses, type Use } from "../../witness/behaviour.ts";
 import type { Bench } from "../../witness/bench.ts";
 import { passes, type Result } from "../../witness/executor.ts";
 import { findingsOf } from "../../witness/findings.ts";
+import { trialsOfLaws } from "../../witness/laws.ts";
 import type { Suspicion } from "../../witness/suspicion.ts";
 import { type Trial, tryAll } from "../../witness/trial.ts";
 import { errorText, isAlarm, verdictOf } from "../../witness/verdicts.ts";
@@ -52,12 +53,18 @@ function isHeldAgainst({ changes }: Bench, trial: Trial): boolean {
   return isAlarm(verdictOf(trial)) && (passes(trial.base) || !!changes.at(trial.head.frames.at(-1)));
 }
 
-/** The traced runs know more of how a model is used. If they held nothing against its main call, neither does this. */
-function wasJudged({ path, name, stuck }: Proposal, { models = [] }: StageResult): boolean {
-  const [owner, method = ""] = name.split(".");
-  const isMainCall = stuck?.kind === "every-use" && MAIN_CALL.includes(method);
-  return isMainCall && models.some((model) => model.path === path && model.name === owner);
+/** Whether it is the main call of a model that was traced, or the function that builds one. */
+function isTracedCall({ path, name }: Pick<Use, "path" | "name">, { models = [] }: StageResult): boolean {
+  const [owner, method] = name.split(".");
+  return (!method || MAIN_CALL.includes(method)) && models.some((model) => model.path === path && model.name === owner);
 }
+
+/** The traced runs know more of how a model is used. If they held nothing against its main call, neither does this. */
+const wasJudged = (proposal: Proposal, known: StageResult): boolean =>
+  proposal.stuck?.kind === "every-use" && proposal.name.includes(".") && isTracedCall(proposal, known);
+
+const hasAlarm = ({ path }: Use, { findings = [] }: StageResult): boolean =>
+  findings.some(({ severity, cause }) => severity !== "note" && cause.path === path);
 
 /** `gather` hears of trials as they end, so that the deadline loses only the rest. */
 async function runTests(bench: Bench, wanted: readonly Wanted[], gather: (trials: Trial[]) => void): Promise<void> {
@@ -150,22 +157,34 @@ export async function withProposed(
   const [byTests, bySearch]: [Trial[], Trial[]] = [[], []];
   const testing = inTime(runTests(bench, wanted.lines, (more) => byTests.push(...more)).then(() => true));
   const solving = inTime(solveFor(bench, wanted));
-  const [tested, solved, ran, uses] = await Promise.all([
+  const choosing = solving.then((each) => worthComparing(bench, each?.proposals ?? [], models, expectSame));
+  // The weights of Keras's and JAX's models are not shared with base's, so their results may differ for no fault.
+  const comparing = choosing.then((chosen) => {
+    const fair = chosen.filter((use) => bench.executor.framework?.name === "pytorch" || !isTracedCall(use, known));
+    return inTime(compareUses(bench, fair, expectSame));
+  });
+  const [tested, solved, ran, uses, byLaws] = await Promise.all([
     testing,
     solving,
     solving.then(
       (each) => each && inTime(runSolved(bench, each.proposals, wanted, known, (more) => bySearch.push(...more))),
     ),
-    solving.then(async (each) => {
-      const chosen = await worthComparing(bench, each?.proposals ?? [], models, expectSame);
-      return inTime(compareUses(bench, chosen, expectSame));
+    comparing,
+    Promise.all([choosing, comparing]).then(([chosen, compared = []]) => {
+      const isSame = ({ witness }: Use) => compared.some((each) => each.witness === witness && each.status === "same");
+      return inTime(
+        trialsOfLaws(
+          bench,
+          chosen.filter((use) => !isSame(use) && !hasAlarm(use, known)),
+        ),
+      );
     }),
   ]);
   await storeOf(options)?.add(bySearch, bench.change.head);
-  const trials = [...byTests, ...bySearch];
+  const trials = [...byTests, ...bySearch, ...(byLaws ?? [])];
   const result = withTrials(known, trials, await findingsOf(bench, trials, known.findings));
   const skipped = reasonsIn(result, solved?.unsolved ?? []);
-  if (!(tested && ran && uses) && !wasCutShort({ models: [], skipped: [], ...result }))
+  if (!(tested && ran && uses && byLaws) && !wasCutShort({ models: [], skipped: [], ...result }))
     skipped.push({ check: "further runs", reason: OUT_OF_TIME });
   return { result: skipping(result, ...skipped), uses: uses ?? [] };
 }

@@ -85,6 +85,10 @@ export function lawLines(varied: Varied): string[] {
         close("altered[kept]", "plain[kept]"),
       ];
     }
+    case "input": {
+      const name = literal(varied.name);
+      return [plain, `assert not torch.equal(main(run(model, first, **{${name}: named[${name}].roll(1, 0)})), plain)`];
+    }
     case "order":
       return [
         plain,

@@ -100,6 +100,8 @@ export const variedCall = z.discriminatedUnion("kind", [
   z.object({ kind: z.literal("padded"), name: z.string(), mask: z.unknown(), dtype: z.string(), position: z.int() }),
   /** `follows` where the output has that axis too. */
   z.object({ kind: z.literal("order"), axis: z.int(), follows: z.boolean() }),
+  /** The samples of the argument `name` change places, which must show in the output. */
+  z.object({ kind: z.literal("input"), name: z.string() }),
 ]);
 
 export const observation = z.object({
@@ -108,6 +110,8 @@ export const observation = z.object({
   /** The two runs that the law compared. */
   runs: z.array(prose).optional(),
   varied: variedCall.optional(),
+  /** For the call of a use: that use, with both runs and an assertion in place of the call. */
+  witness: z.string().optional(),
   /** The code itself promises it, so it also counts where base has nothing to which the law applies. */
   claimed: z.boolean().optional(),
   /** With the rule, it tells whether base showed the same, so it holds no line numbers. */

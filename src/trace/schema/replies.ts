@@ -176,6 +176,8 @@ export const outcome = z.object({
   /** The functions and classes in whose place it put something else. */
   replaced: z.array(z.string()).default([]),
   values: values.optional(),
+  /** What the laws showed, if they apply to its call. */
+  probed: probed.optional(),
 });
 
 /** A failure that no made-up value gets past. */

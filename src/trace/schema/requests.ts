@@ -57,6 +57,8 @@ export const execution = z.object({
   keepsOriginals: z.boolean().optional(),
   /** Records what it computes. Only for a use that the search wrote. */
   values: valuesMode.optional(),
+  /** Tries the laws in place of its last call, whose definition has this name. Only for such a use, too. */
+  laws: z.string().optional(),
   /** It is left out once another was stopped, or two have failed alike. */
   isSpare: z.boolean().optional(),
 });

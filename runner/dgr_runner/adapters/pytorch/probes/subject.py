@@ -12,7 +12,7 @@ from dgr_runner.adapters.pytorch.probes.behaviour.shared_weights import nudged
 from dgr_runner.adapters.pytorch.probes.full_precision import use_full_precision
 from dgr_runner.adapters.pytorch.probes.watching import Audience, Operation, Watcher
 from dgr_runner.adapters.pytorch.state import FRAMEWORK_S, State
-from dgr_runner.adapters.pytorch.tensors import has_values, map_tensors, set_mode, tensors_in, traced
+from dgr_runner.adapters.pytorch.tensors import has_values, map_tensors, set_mode, shape_of, tensors_in, traced
 from dgr_runner.adapters.pytorch.torch_arrays import TORCH
 from dgr_runner.laws.log import Log
 from dgr_runner.laws.steps import Step, Steps
@@ -96,8 +96,9 @@ class ModuleSubject(Subject):
     def settings(self, part: object) -> dict[str, Any]:
         return {name: it for name, it in vars(part).items() if name not in FRAMEWORK_S and not name.startswith("_dgr")}
 
-    def weights(self) -> dict[str, Tensor]:
-        return {name: weight for name, weight in self.model.named_parameters() if has_values(weight)}
+    def layout(self) -> list[str]:
+        held = [*self.model.named_parameters(), *self.model.named_buffers()]
+        return sorted(f"{name} {shape_of(tensor)}" for name, tensor in held)
 
     def buffers(self) -> dict[str, Buffer]:
         return {
