@@ -34,8 +34,13 @@ export const VERSION_SETS = {
       "Keras 3": [
         "test/runner/test_messages.py::test_reads_the_fact[symbolic]",
         "test/frameworks/test_adapters.py::test_fit_takes_its_step_on_the_backend",
+        "test/runner/test_call_laws.py::test_only_a_slip_fails_the_witness_of_a_law[keras",
+        "test/runner/test_call_laws.py::test_a_result_that_is_no_longer_finite_gets_a_witness[keras",
       ],
-      "Flax NNX": ["test/runner/test_patches.py::test_undoing_a_job_s_patches_restores_its_libraries[jax"],
+      "Flax NNX": [
+        "test/runner/test_patches.py::test_undoing_a_job_s_patches_restores_its_libraries[jax",
+        "test/runner/test_call_laws.py::test_only_a_slip_fails_the_witness_of_a_law[jax, NNX",
+      ],
     },
   },
   newest: {

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 IMPORTS = {
     "keras": "import keras\nfrom keras import layers, ops",
-    "jax": "import jax\nimport jax.numpy as jnp\nfrom flax import linen, nnx",
+    "jax": "import jax\nimport jax.numpy as jnp\nfrom flax import linen",
     "pytorch": "import torch",
 }
 
@@ -63,7 +63,10 @@ LINEN_FILTER = """class Net(linen.Module):
     def __call__(self, p, q=True):
         h = linen.Conv(4, (3,), padding="CAUSAL")(p)
         return linen.Dropout(0.5, deterministic=not q)(h)"""
-NNX_GATE = """class Net(nnx.Module):
+NNX_GATE = """from flax import nnx
+
+
+class Net(nnx.Module):
     def __init__(self):
         self.a = nnx.Linear(4, 4, rngs=nnx.Rngs(0))
         self.b = nnx.BatchNorm(4, rngs=nnx.Rngs(0))
@@ -88,6 +91,12 @@ TORCH_METHODS = """class Net(torch.nn.Module):
         return h / h.norm(dim=-1, keepdim=True)"""
 TORCH_SCALE = """def scaled(p):
     return p / 255"""
+KERAS_SPREAD = """class Net(layers.Layer):
+    def call(self, x):
+        return ops.sqrt(ops.abs(x - ops.mean(x)))"""
+LINEN_SPREAD = """class Net(linen.Module):
+    def __call__(self, x):
+        return x, jnp.sqrt(jnp.abs(x - x.mean()))"""
 ENCODE = "it = Net()\nresult = it.encode(torch.rand(3, 8, 4), torch.rand(3))"
 MASKED_LOSS = "result = loss(torch.rand(3, 8, 4), torch.ones(3, 8, dtype=torch.bool))"
 WITH_FLOATS = f"it = Net()\nresult = it({FLOATS})"
@@ -102,10 +111,10 @@ TWINS = [
     Twin("keras", "wider filter", KERAS_BUILDER, "result = build()", ("(2, 3,", "(6, 5,"), None),
 
     Twin("jax", "filter", LINEN_FILTER, f"it = Net()\n{LINEN_CALL}({JAX_FLOATS})", ("CAUSAL", "SAME"), "future-leak"),
-    Twin("jax", "gate", NNX_GATE, WITH_JAX, ("(h, -1)", "(h, 0)"), "batch-mixing"),
+    Twin("jax", "NNX gate", NNX_GATE, WITH_JAX, ("(h, -1)", "(h, 0)"), "batch-mixing"),
     Twin("jax", "state", JAX_STATE, f"result = run({{'w': jnp.arange(4.0)}}, {JAX_FLOATS})", ("-1:", ":1"),
          "cache-mismatch"),
-    Twin("jax", "statistics of the batch in training", NNX_GATE, WITH_JAX,
+    Twin("jax", "NNX with the batch's statistics in training", NNX_GATE, WITH_JAX,
          ("self.a(p)", "self.b(self.a(p - p.mean(0) if q else p))"), None),
 
     Twin("pytorch", "masked loss", TORCH_LOSS, MASKED_LOSS, (" * q)", ")"), "padding-leak"),
@@ -115,5 +124,9 @@ TWINS = [
          (", True\n", ", True\n        torch.nn.init.zeros_(self.b.weight)\n"), None),
     Twin("pytorch", "function over all rows", TORCH_SCALE, "result = scaled(torch.rand(3, 8))", ("255", "p.std()"),
          None),
+]
+NOT_FINITE = [
+    Twin("keras", "layer", KERAS_SPREAD, "", ("ops.abs", ""), "witness-fails"),
+    Twin("jax", "second result", LINEN_SPREAD, "", ("jnp.abs", ""), "witness-fails"),
 ]
 # fmt: on

@@ -1,7 +1,7 @@
 """The laws on the call of a use. What a review makes of them is tested in test/propose."""
 
 import pytest
-from call_twins import TWINS
+from call_twins import NOT_FINITE, TWINS
 
 
 @pytest.fixture
@@ -19,10 +19,23 @@ def execute(project, twin, is_edited, witness, **more):
 
 
 @pytest.mark.parametrize("twin", TWINS, ids=lambda twin: f"{twin.framework}, {twin.name}")
-def test_only_a_slip_breaks_a_law_and_its_witness_shows_that(project, twin):
+def test_only_a_slip_fails_the_witness_of_a_law(project, twin):
     before, after = (execute(project, twin, side, twin.witness(), laws="it")["probed"] for side in (False, True))
     assert before["unfinished"] == after["unfinished"] == []
     broken = [found for found in after["observations"] if found["requires"] in before["sound"]]
     assert [found["rule"] for found in broken[:1]] == [twin.rule] * bool(twin.rule)
     for witness in [{**twin.witness(), "text": found["witness"]} for found in broken[:1]]:
         assert [execute(project, twin, side, witness)["status"] for side in (False, True)] == ["passed", "assertion"]
+
+
+@pytest.mark.parametrize("twin", NOT_FINITE, ids=lambda twin: twin.framework)
+def test_a_result_that_is_no_longer_finite_gets_a_witness(project, twin):
+    text = twin.text(is_edited=True)
+    project.write("net.py", text)
+    lines = {"net.py": [text.count("\n")]}
+    settings = {"solving": {"lines": lines, "seconds": 4}, "isLenient": True, "watch": lines}
+    solved = project.trace("dgr-witness.py", build={"framework": twin.framework}, **settings)["solved"]
+    (failing,) = [each for each in solved["proposals"] if "stuck" in each]
+    witness = {"path": "dgr-witness.py", "text": failing["text"], "test": failing["test"]}
+    before, after = (execute(project, twin, side, witness) for side in (False, True))
+    assert (before["status"], after["status"], after["message"]) == ("passed", "assertion", "the result is not finite")

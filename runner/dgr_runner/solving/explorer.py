@@ -24,6 +24,7 @@ from dgr_runner.solving.writing import value_of
 MOST_SLOTS = 10
 MOST_PAIRS = 12
 MOST_PARTS = 3
+MOST_RESULTS = 8
 SEEDS = 64
 SEEDERS = {"random": "random.seed(seed)", "numpy": "np.random.seed(seed)", "torch": "torch.manual_seed(seed)"}
 # What they make holds whatever was in memory, until weights are loaded.
@@ -124,11 +125,11 @@ class Explorer:
         if any(called_name(call) in UNINITIALISED for call in calls):
             return
         result, model = attempt.variables.get("result"), attempt.variables.get("model")
-        parts = {f"result[{at}]": part for at, part in enumerate(result if isinstance(result, tuple) else ())}
-        for name, value in {"result": result, **parts, "model.weight": getattr(model, "weight", None)}.items():
+        for name, value in [*_parts("result", result), ("model.weight", getattr(model, "weight", None))]:
             if _is_not_finite(value):
                 # Minus infinity is how a mask is applied.
-                law = Code(f"assert ({name} < float('inf')).all(), 'the result is not finite'")
+                finite = f"({name} < float('inf')){'' if hasattr(value, 'all') else '.numpy()'}.all()"
+                law = Code(f"assert {finite}, 'the result is not finite'")
                 yield Variation(use.with_steps(end, law), is_decisive=True)
                 return
 
@@ -150,9 +151,18 @@ def _seeded(use: Use, seed: int) -> Use:
     return seeded.with_sizes(seed=seed)
 
 
+def _parts(name: str, value: object, depth: int = 2) -> Iterator[tuple[str, object]]:
+    """Flax's `init_with_output` puts a model's several results into a further pair."""
+    yield name, value
+    for at, part in enumerate(value[:MOST_RESULTS] if depth and isinstance(value, (tuple, list)) else ()):
+        yield from _parts(f"{name}[{at}]", part, depth - 1)
+
+
 def _is_not_finite(value: Any) -> bool:
-    is_floats = "float" in str(getattr(value, "dtype", "")) and hasattr(value, "all")
+    if "float" not in str(getattr(value, "dtype", "")):
+        return False
     try:
-        return is_floats and not (value < math.inf).all()
-    except (RuntimeError, TypeError):  # a sparse one, or one with no values
+        finite = value < math.inf
+        return not (finite if hasattr(finite, "all") else finite.numpy()).all()  # TensorFlow's have no such method
+    except (AttributeError, RuntimeError, TypeError):  # a sparse one, or one with no values
         return False

@@ -15,6 +15,8 @@ from dgr_runner.solving.use import Use
 FAILURES_OF_ONE_PLACE = 8  # that are followed up; more would only circle a dead end
 # So many attempts that all get no further show that no value of ours helps.
 ENOUGH_IN_VAIN = 24
+# Fewer do where the call passes and only a law fails. JAX has time for no more, since it compiles for each shape.
+ENOUGH_FOR_A_LAW = 8
 
 
 @dataclass
@@ -54,4 +56,5 @@ def search(
             best, in_vain = made, 0
         if not made.passed:
             follow_up(made, cost)
-    return Found(best, not queue or in_vain >= ENOUGH_IN_VAIN)
+    is_law = best.use.steps[best.step].text.startswith("assert ")
+    return Found(best, not queue or in_vain >= (ENOUGH_FOR_A_LAW if is_law else ENOUGH_IN_VAIN))

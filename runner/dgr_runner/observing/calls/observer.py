@@ -58,7 +58,10 @@ class LawObserver:
         last = self._last
         with _trying():  # it may be no call on arrays
             assert last and isinstance(last.value, ast.Call)
-            subject, trial = self._in_eval_mode(calling_of(last.value, self._scope))
+            tried = self._in_eval_mode(calling_of(last.value, self._scope))
+            if tried is None:
+                return
+            subject, trial = tried
             probed = trial.log.result()
             for found in probed["observations"]:
                 if "varied" in found:
@@ -66,7 +69,7 @@ class LawObserver:
                     found["witness"] = subject.calling.witness(self._use, last, ending)
             outcome["probed"] = probed
 
-    def _in_eval_mode(self, calling: Calling) -> tuple[WitnessCall, Trial]:
+    def _in_eval_mode(self, calling: Calling) -> tuple[WitnessCall, Trial] | None:
         """The call as it is, unless it fails, draws noise or mixes its samples, and stops that with a flag flipped."""
         mixing = []
         for each in itertools.chain([calling], calling.with_flags_flipped(self._scope)):
@@ -77,7 +80,7 @@ class LawObserver:
                     if not trial.log.has("batch-mixing"):
                         return subject, trial
                     mixing.append((subject, trial))
-        return mixing[0]
+        return next(iter(mixing), None)
 
     def _tried(self, subject: WitnessCall) -> Trial:
         trial = Trial(subject, Log(self._source), self._budget)
