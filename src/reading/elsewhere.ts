@@ -2,6 +2,7 @@
 
 import { argumentsOf, calledName } from "../python/call-arguments.ts";
 import { literalOf } from "../python/constants.ts";
+import { parametersOf } from "../python/names.ts";
 import type { PlainNode } from "../python/plain-tree.ts";
 import type { SourceFile } from "../python/source-file.ts";
 import { ancestry } from "../values/classes.ts";
@@ -13,6 +14,7 @@ import { mayHave, membersOf, prefixOf, projectAncestry, registeredName } from ".
 import type { Side } from "./side.ts";
 
 const MOST_FILES = 40;
+const HOLDERS = ["argument_list", "keyword_argument", "pair", "list", "tuple", "assignment", "default_parameter"];
 
 export class TooManyFiles extends Error {}
 
@@ -94,7 +96,36 @@ async function subclassesOf(side: Side, start: Place): Promise<Place[]> {
   return found.slice(1);
 }
 
-export async function isSuppliedElsewhere(side: Side, { member, rule, node }: Fault): Promise<boolean> {
+/** An idle parameter has a purpose if the function stands in for others: one of those takes it, or it is passed around. */
+async function hasPurpose(side: Side, idle: NonNullable<Fault["idle"]>, node: PlainNode): Promise<boolean> {
+  const { name } = idle;
+  if (idle.kind === "member") {
+    const readers = await filesWith(side, name, new RegExp(`\\.${name}\\b|["']${name}["']`));
+    return readers.some(({ path }) => path !== node.path);
+  }
+  const naming = new RegExp(`\\b${idle.of}\\b`);
+  const isFellow = (other: PlainNode): boolean =>
+    other.is("function_definition") &&
+    !(other.path === node.path && other.contains(node)) &&
+    parametersOf(other).includes(name) &&
+    !naming.test(other.text);
+  const isPassed = (other: PlainNode): boolean =>
+    other.is("identifier") && other.text === idle.of && !!other.parent?.is(...HOLDERS) && other.field !== "name";
+  if ((await filesWith(side, name, /def /)).some((file) => file.nodes.some(isFellow))) return true;
+  return (await filesWith(side, idle.of, naming)).some((file) =>
+    file.nodes.some((each) => isPassed(each) && !isOwnName(each)),
+  );
+}
+
+/** As in `super(Net, self)`, or among a class's bases. */
+const isOwnName = ({ parent }: PlainNode): boolean =>
+  parent?.field === "superclasses" || /^(super|isinstance)$/.test(calledName(parent?.parent));
+
+export async function isSuppliedElsewhere(side: Side, { member, idle, rule, node }: Fault): Promise<boolean> {
+  if (idle)
+    return hasPurpose(side, idle, node).catch((error) =>
+      error instanceof TooManyFiles ? true : Promise.reject(error),
+    );
   if (!member) return false;
   const { of, name } = member;
   if (await isSetFromOutside(side, of, name, node)) return true;

@@ -34,6 +34,8 @@ export interface Fault {
   isOwnCause?: boolean;
   /** A member that a subclass, or a store from outside, would put right. */
   member?: { of: ProjectInstance; name: string };
+  /** What nothing in its file reads. The rest of the project may, or may show why it is there all the same. */
+  idle?: { kind: "member"; name: string } | { kind: "parameter"; name: string; of: string };
   /** Why this could not be decided. Such a fault is listed as skipped. */
   doubt?: string;
   /** Edits of the fault's file, best first. */

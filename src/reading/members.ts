@@ -122,6 +122,15 @@ export function mayHave(evaluator: Evaluator, start: Place, name: string, wasOwn
   });
 }
 
+/** Whether only code that spells the name out can read such an attribute: no library does, and nothing computes it. */
+export function isClosedTo(evaluator: Evaluator, start: Place, name: string): boolean {
+  return ancestry(evaluator, start).every((each) => {
+    if (typeof each !== "object") return !!each && !libraryMayHave(evaluator, each, name, true);
+    const computes = each.node.find("call").some((call) => /^(getattr|vars|asdict|fields)$/.test(calledName(call)));
+    return !computes && !membersOf(each.node).prefixes.includes("") && !isHandedOut(evaluator, each);
+  });
+}
+
 /** The constructor, if it takes the name and never reads it. Not even an unknown base can then have stored it. */
 export function ignoringConstructor(evaluator: Evaluator, start: Place, name: string): PlainNode | undefined {
   const { scopes } = start.file;

@@ -59,8 +59,11 @@ export const readingRules = {
   },
   "argument-ignored": {
     severity: "warning",
-    summary: "A function never reads a parameter, and has the parameter's default written out in its body.",
-    explanation: "Numbers below 8, which are mostly axes, kernels and strides, do not count.",
+    summary: "A new option's value gets nowhere, or a function has a parameter's default written out in its place.",
+    explanation:
+      "An option is reported if nothing reads it, or the attribute or optimizer setting in which it is kept. One that " +
+      "is only there to fit an interface is not. Of written defaults, numbers below 8 do not count, since those are " +
+      "mostly axes, kernels and strides.",
     example: {
       broken: "def sample(count=16):\n    return torch.randn(16, 3)",
       fixed: "def sample(count=16):\n    return torch.randn(count, 3)",

@@ -9,6 +9,7 @@ import { checkCall } from "./calls.ts";
 import { checkStatement, checkUnread } from "./dropped.ts";
 import { checkImport, checkModuleMember } from "./imports.ts";
 import { checkName } from "./names.ts";
+import { checkNewFields, checkNewOptions } from "./options.ts";
 import { checkEarlyStore, checkShadowed } from "./order.ts";
 import { checkTupleMember, checkTupleOperand, checkUnpacking } from "./results.ts";
 
@@ -19,7 +20,8 @@ const CHECKS: Record<string, Check[]> = {
   attribute: [checkAttribute, checkModuleMember, checkTupleMember],
   call: [checkCall, checkSwapped, checkEarlyStore],
   binary_operator: [checkTupleOperand],
-  function_definition: [checkShadowed, checkIgnored],
+  function_definition: [checkShadowed, checkIgnored, checkNewOptions],
+  class_definition: [checkNewFields],
   assignment: [checkUnpacking, checkUnread],
   expression_statement: [checkStatement],
 };
