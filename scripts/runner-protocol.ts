@@ -20,6 +20,7 @@ const NAMED = {
   ValuesMode: requests.valuesMode,
   Execution: requests.execution,
   Solving: requests.solving,
+  Retelling: requests.retelling,
   Job: requests.job,
   Request: requests.request,
   Hint: observations.hint,

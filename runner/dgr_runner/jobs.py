@@ -34,6 +34,7 @@ from dgr_runner.sandbox import native_files
 from dgr_runner.sandbox.guards import Refused
 from dgr_runner.sandbox.sandbox import Sandbox
 from dgr_runner.solving.job import solve
+from dgr_runner.solving.retelling import retell
 from dgr_runner.witness.executor import Executor, Reporting
 from dgr_runner.witness.imports import PlainImporter
 from dgr_runner.witness.lenience import LenientImporter
@@ -41,6 +42,9 @@ from dgr_runner.witness.lenience import LenientImporter
 
 def run_job(job: Job, before_import: Callable[[str], None]) -> Answer:
     """`before_import` hears of each module from outside the project, before it is imported."""
+    if "retelling" in job:
+        os.chdir(job["root"])
+        return {"solved": retell(job["build"], job["retelling"], Project(job["root"]))}
     if "executions" in job or "solving" in job:
         return _in_plain_python(job, before_import)
     return {"run": prepare(job, before_import)[1]()}

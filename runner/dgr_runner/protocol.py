@@ -269,6 +269,23 @@ class Solving(_Solving, total=False):
     only: list[str]
 
 
+class RetellingLaw(TypedDict):
+    name: str
+    varied: VariedCall
+
+
+class _Retelling(TypedDict):
+    inputs: dict[str, Value]
+    training: bool
+
+
+class Retelling(_Retelling, total=False):
+    after: Literal["backward", "batch"]
+    law: RetellingLaw
+    isScript: bool
+    isAbstract: bool
+
+
 class _Job(TypedDict):
     root: str
     workTree: str | None
@@ -292,6 +309,7 @@ class Job(_Job, total=False):
     executions: list[Execution]
     solving: Solving
     isLenient: bool
+    retelling: Retelling
 
 
 class Request(TypedDict, total=False):

@@ -8,13 +8,12 @@ import type { ReviewOptions } from "../review/options.ts";
 import { canBeReproduced, reproduce } from "../review/reproduce.ts";
 import { writeAtomically } from "../support/atomic-write.ts";
 import { UserError } from "../support/errors.ts";
-import { FIRST_LINE } from "../trace/reproduction/script.ts";
-import { witnessScript } from "../witness/script.ts";
+import { FIRST_LINE, witnessScript } from "../witness/script.ts";
 
 const NAME = "dgr-repro.py";
 const MOST_FINDINGS = 3;
 
-/** Hears of each traced finding during a review, and then writes a script for the first that it can. */
+/** Hears of each traced finding during a review, and then writes a witness for the first finding that it can. */
 export class ReproWriter {
   private readonly diagnosed: { finding: Finding; problem: Problem }[] = [];
 
@@ -36,28 +35,26 @@ export class ReproWriter {
   /** Returns what to tell the user. */
   async write(change: Change, reported: readonly Finding[], review: ReviewOptions): Promise<string> {
     const { settings, projects, device, workTree, signal, onProgress } = review;
-    const wanted = reported.flatMap(({ message, cause }) =>
-      this.diagnosed.filter(({ finding }) => finding.message === message && finding.cause.path === cause.path),
-    );
-    const shown = reported.find(
-      (finding) => finding.witness || wanted.some((each) => each.finding.message === finding.message),
-    );
-    if (shown?.witness) {
-      await writeAtomically(new Map([[this.file, witnessScript(shown.witness, change.head)]]));
-      return `wrote ${NAME}, the witness of the finding at ${placeOf(shown.cause)}`;
-    }
-    if (wanted.length === 0)
-      return `wrote no ${NAME}: no finding is of a model that fails when it runs, or of a law that a test can state`;
-    const { limits, models } = settings;
-    const options = { device, limits, models, workTree, signal, file: this.file };
-    for (const { finding, problem } of wanted.slice(0, MOST_FINDINGS)) {
-      onProgress?.(`trying a script for ${placeOf(finding.cause)}`);
-      const interpreter = (await projects?.(finding.cause.path)) ?? review.interpreter;
-      const script = interpreter && (await reproduce(change, finding, problem, { ...options, interpreter }));
+    const options = { device, limits: settings.limits, models: settings.models, workTree, signal };
+    let tried = 0;
+    for (const { rule, message, cause, witness } of reported) {
+      const about = `${rule}, caused at ${cause.path}:${cause.line}: ${message}`;
+      if (witness) {
+        await writeAtomically(new Map([[this.file, witnessScript(witness, about, change.head)]]));
+        return `wrote ${NAME}, the witness of the finding at ${placeOf(cause)}`;
+      }
+      const { problem } =
+        this.diagnosed.find(({ finding }) => finding.message === message && finding.cause.path === cause.path) ?? {};
+      if (!problem || tried++ >= MOST_FINDINGS) continue;
+      onProgress?.(`trying a witness for ${placeOf(cause)}`);
+      const interpreter = (await projects?.(cause.path)) ?? review.interpreter;
+      const script = interpreter && (await reproduce(change, about, problem, { ...options, interpreter }));
       if (!script) continue;
       await writeAtomically(new Map([[this.file, script]]));
-      return `wrote ${NAME}, which was run and reproduces the finding at ${placeOf(finding.cause)}`;
+      return `wrote ${NAME}, which was run and reproduces the finding at ${placeOf(cause)}`;
     }
-    return `wrote no ${NAME}: no standalone script that was tried fails in the same way in the work tree`;
+    return tried > 0
+      ? `wrote no ${NAME}: no witness that was tried fails in the same way as plain Python`
+      : `wrote no ${NAME}: no finding is of a model that fails when it runs, or of a law that a test can state`;
   }
 }

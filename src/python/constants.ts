@@ -40,7 +40,12 @@ export function calculate(left: number, operator: string, right: number): number
   return Number.isFinite(results[operator]) ? results[operator] : undefined;
 }
 
-export function pythonLiteral(value: Constant): string {
+/** Of anything that JSON can hold. */
+export function pythonLiteral(value: unknown): string {
+  if (value === null || value === undefined) return "None";
   if (typeof value === "boolean") return value ? "True" : "False";
-  return value === null ? "None" : JSON.stringify(value);
+  if (Array.isArray(value)) return `[${value.map(pythonLiteral).join(", ")}]`;
+  if (typeof value !== "object") return JSON.stringify(value);
+  const entries = Object.entries(value).map(([key, item]) => `${pythonLiteral(key)}: ${pythonLiteral(item)}`);
+  return `{${entries.join(", ")}}`;
 }

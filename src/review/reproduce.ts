@@ -1,32 +1,34 @@
-/** Finds a standalone script that fails as a traced model did. Like a patch, it is offered only after it was run. */
-import { basename } from "node:path";
+/** Finds a witness that fails as a traced run did. Like a patch, it is offered only after it was run. */
 import type { Change } from "../change/change.ts";
 import type { ModelSetting } from "../config/settings.ts";
 import type { Problem } from "../diagnose/problem.ts";
-import type { Finding } from "../finding/finding.ts";
 import { planFor } from "../select/plan.ts";
+import { Deadline } from "../support/deadline.ts";
+import { debug } from "../support/debug.ts";
 import { buildOf, compare } from "../trace/compare.ts";
-import type { Build, Trace } from "../trace/protocol.ts";
-import type { Recipe } from "../trace/reproduction/expressions.ts";
-import { entryScript, harnessScript, type ModelCall, modelScript } from "../trace/reproduction/script.ts";
-import { type Raised, tryScript } from "../trace/reproduction/trial.ts";
+import type { Build, Retelling, Trace, Value, Witness } from "../trace/protocol.ts";
 import { Tracer, type TracerOptions } from "../trace/tracer.ts";
+import { Executor, type Result, repeating } from "../witness/executor.ts";
+import { runningTest, witnessScript } from "../witness/script.ts";
+import { WITNESS_PATH } from "../witness/suspicion.ts";
+import { errorText } from "../witness/verdicts.ts";
 
 const MOST_REAL_WEIGHTS = 200_000_000;
 
 export interface ReproduceOptions extends TracerOptions {
   models: readonly ModelSetting[];
-  /** Where the script will be saved: at the top of the work tree. */
-  file: string;
 }
 
+/** What is written. The executor cannot see into a second pytest, so a test of the project's is run `inPlace`. */
+type Candidate = Pick<Witness, "text" | "test"> & { inPlace?: Witness };
+
 /** The call's recipes where it has them, at the sizes that the trace saw; else tensors like those that it was given. */
-function inputsOf({ comparison, head }: Problem): Record<string, Recipe> {
+function inputsOf({ comparison, head }: Problem): Record<string, Value> {
   const recipes = comparison.head.calls.find(({ key }) => key === head.key)?.inputs;
   const given = head.steps.filter(({ op }) => op === "input");
   const [first] = Object.values(recipes ?? {});
   const [asked, seen] = [first?.shape?.[0], given[0]?.output?.shape[0]];
-  const resized = ({ shape, ...rest }: Recipe): Recipe =>
+  const resized = ({ shape, ...rest }: Value): Value =>
     shape ? { ...rest, shape: seen && shape[0] === asked ? shape.with(0, seen) : shape } : rest;
   return Object.fromEntries(
     recipes
@@ -37,56 +39,62 @@ function inputsOf({ comparison, head }: Problem): Record<string, Recipe> {
 
 /** Whether to try without memory. A configuration that may have been shrunk for tracing could be of any size. */
 function abstractions(build: Build, traces: readonly (Trace | undefined)[]): boolean[] {
+  if (build.framework !== "pytorch") return [false];
   const weights = traces.map((trace) => trace?.steps.reduce((sum, { parameters = 0 }) => sum + parameters, 0) ?? 0);
   if (Math.max(...weights) > MOST_REAL_WEIGHTS) return [true];
   return JSON.stringify(build).includes('"shallow":true') ? [false, true] : [false];
 }
 
 /** A script keeps the arguments of its model to itself, so they are looked for as for a model that has no script. */
-async function directBuild(change: Change, { comparison, head }: Problem, options: ReproduceOptions) {
+async function directBuild(change: Change, { comparison, head }: Problem, tracer: Tracer, options: ReproduceOptions) {
   if (comparison.head.build.name) return comparison.head.build;
   const plan = await planFor(change, options.models);
   const target = plan.targets.find(({ path, name }) => path === head.model?.path && name === head.model.name);
   if (!target) return undefined;
-  const tracer = new Tracer(change, [target.framework], options);
-  try {
-    tracer.related = plan.related;
-    return (await compare(tracer, target, buildOf(target))).head.build;
-  } finally {
-    await tracer.close();
-  }
+  tracer.related = plan.related;
+  return (await compare(tracer, target, buildOf(target))).head.build;
+}
+
+function callOf(problem: Problem): Retelling {
+  const { comparison, head, rule, observation } = problem;
+  const { law = rule, varied } = observation ?? {};
+  return {
+    inputs: inputsOf(problem),
+    training: comparison.head.calls.find(({ key }) => key === head.key)?.training ?? true,
+    after: head.failure?.phase === "backward" ? "backward" : head.failure ? undefined : "batch",
+    law: varied && { name: law, varied },
+  };
 }
 
 /** The smallest first, and each made only when the one before did not fail in the same way. */
-async function* candidates(change: Change, about: string, problem: Problem, options: ReproduceOptions) {
+async function* candidates(
+  change: Change,
+  problem: Problem,
+  tracer: Tracer,
+  options: ReproduceOptions,
+): AsyncGenerator<Candidate> {
   const { comparison, head, base } = problem;
   const { kind, path } = comparison.target;
-  const entry = (): string => entryScript(about, change.head, comparison.head.build);
-  const { law, varied } = problem.observation ?? {};
-  if (comparison.build.harness && !varied) yield harnessScript(about, change.head, comparison.build.harness);
-  if (kind === "test" && head.key === "build") yield entry();
-  const build = head.failure?.phase === "caller" ? undefined : await directBuild(change, problem, options);
-  if (build?.name) {
-    const overrides = Object.entries(comparison.build.overrides ?? {}).map(([name, value]) => [name, { value }]);
-    const call: Omit<ModelCall, "definitionsOnly" | "abstract"> = {
-      ...{ framework: build.framework, path: build.path, name: build.name, inputs: inputsOf(problem) },
-      args: { ...build.args, ...Object.fromEntries(overrides) },
-      training: comparison.head.calls.find(({ key }) => key === head.key)?.training ?? true,
-      backward: head.failure?.phase === "backward",
-      checksBatch: !head.failure,
-      ...(varied && { law: { name: law ?? problem.rule, varied } }),
-    };
-    const isScript = kind === "script" && path === build.path;
-    for (const definitionsOnly of [isScript, !isScript]) {
-      for (const abstract of abstractions(build, [head, base]))
-        yield modelScript(about, change.head, { ...call, definitionsOnly, abstract });
-    }
+  const { harness, test, example } = comparison.build;
+  const call = callOf(problem);
+  if (harness && !call.law) yield* await tracer.retell(comparison.build, call);
+  if (test && head.key === "build") {
+    yield* await tracer.retell(comparison.build, call);
+    const inPlace = { path, text: (await change.head.text(path)) ?? "", test: test.replace(".", "::") };
+    yield { text: runningTest(`${path}::${inPlace.test}`), inPlace };
   }
-  if (kind === "script" && head.failure) yield entry();
+  const direct = head.failure?.phase === "caller" ? undefined : await directBuild(change, problem, tracer, options);
+  if (direct?.name) {
+    const build = { ...direct, harness: undefined, overrides: comparison.build.overrides };
+    const isScript = kind === "script" && path === build.path;
+    for (const isAbstract of abstractions(build, [head, base]))
+      yield* await tracer.retell(build, { ...call, isScript, isAbstract });
+  }
+  if (kind === "script" && head.failure) yield* example ? [example] : await tracer.retell(comparison.head.build, call);
 }
 
-function isTheSame({ head: { failure } }: Problem, { type, frames }: Raised, file: string): boolean {
-  if (!failure) return type === "AssertionError" && frames.at(-1)?.path === basename(file);
+function isTheSame({ head: { failure } }: Problem, { type, frames }: Result): boolean {
+  if (!failure) return type === "AssertionError" && frames.length === 0;
   const place = failure.frames.at(-1);
   return (
     type === failure.type && (!place || frames.some(({ path, line }) => path === place.path && line === place.line))
@@ -97,16 +105,25 @@ export function canBeReproduced({ head, rule, observation }: Problem): boolean {
   return observation ? !!observation.varied : !!head.failure || rule === "batch-axis-lost";
 }
 
+/** The text of a file for the top of the repository. `about` is the finding. */
 export async function reproduce(
   change: Change,
-  { rule, message, cause }: Finding,
+  about: string,
   problem: Problem,
   options: ReproduceOptions,
 ): Promise<string | undefined> {
-  const about = `${rule}, caused at ${cause.path}:${cause.line}: ${message}`;
-  for await (const script of candidates(change, about, problem, options)) {
-    const raised = await tryScript(script, options.file, options);
-    if (raised && isTheSame(problem, raised, options.file)) return script;
+  const { framework } = problem.comparison.target;
+  const tracer = new Tracer(change, [framework], options);
+  const executor = new Executor(tracer, framework, new Deadline(), options.limits.seconds);
+  try {
+    for await (const candidate of candidates(change, problem, tracer, options)) {
+      const text = witnessScript(candidate, about, change.head);
+      const [result] = await executor.execute("head", repeating([candidate.inPlace ?? { path: WITNESS_PATH, text }]));
+      if (result && isTheSame(problem, result)) return text;
+      debug(`${text}\n${result?.status}: ${result && errorText(result)}`);
+    }
+    return undefined;
+  } finally {
+    await tracer.close();
   }
-  return undefined;
 }

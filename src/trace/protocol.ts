@@ -47,6 +47,7 @@ export type ValuesMode = z.infer<typeof valuesMode>;
 export type Captured = z.infer<typeof captured>;
 export type Proposal = z.infer<typeof proposal>;
 export type Solved = z.infer<typeof solved>;
+export type Retelling = NonNullable<Job["retelling"]>;
 export type Solving = NonNullable<Job["solving"]>;
 export type Reply = z.infer<typeof reply>;
 

@@ -19,6 +19,8 @@ import {
   type Execution,
   type Job,
   type Outcome,
+  type Proposal,
+  type Retelling,
   type Run,
   type Skip,
   type Solved,
@@ -172,6 +174,11 @@ export class Tracer implements Runs {
     const answer = await this.ask(tree, { build }, cutoff, { solving, isLenient: true, limits });
     if (answer.confinement) this.options.onConfined?.(answer.confinement);
     return answer.solved ?? skipOf(answer).reason;
+  }
+
+  /** Has the runner write out a run of head. The witnesses have yet to be executed. */
+  async retell(build: Build, retelling: Retelling): Promise<Proposal[]> {
+    return (await this.ask("head", { build }, undefined, { retelling })).solved?.proposals ?? [];
   }
 
   private async runOnce(tree: Side | Patch, request: Request, cutoff?: AbortSignal): Promise<Run> {

@@ -8,6 +8,7 @@ import { type Cause, causeOf } from "./cause.ts";
 import { Crash } from "./crash.ts";
 import { passes, type Result } from "./executor.ts";
 import { type Mend, verifyPatch } from "./patches.ts";
+import { runningTest } from "./script.ts";
 import { passingIn, type Trial } from "./trial.ts";
 import { errorText, failedBefore, verdictOf } from "./verdicts.ts";
 
@@ -22,9 +23,7 @@ function recordOf(trial: Trial, fix: Fix | undefined): WitnessRecord {
   const lacking = `cannot run${base ? `: ${errorText(base)}` : ""}`;
   const before = passes(base) ? "passes" : failedBefore(trial) ? "fails too" : lacking;
   const runs = { before, after: textOf(head), patched: fix && "passes" };
-  // A test of the project's may need its neighbours, so it is run where it stands.
-  const runsTest = `import pytest\n\nraise SystemExit(pytest.main([${JSON.stringify(name)}]))\n`;
-  const source = origin === "tests" ? { text: runsTest } : { text: witness.text, test: witness.test };
+  const source = origin === "tests" ? { text: runningTest(name) } : { text: witness.text, test: witness.test };
   return { name, ...source, claim, writtenBy, origin, ground: quote, ...runs };
 }
 

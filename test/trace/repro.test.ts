@@ -83,11 +83,37 @@ test("reproduces a lost batch axis, which raises nothing", async () => {
   expect((await runRepro(repository)).stderr).toContain("AssertionError: 6 rows for a batch of 3");
 });
 
-test("writes no script that does not fail", async () => {
-  const repository = TestRepository.create({ "net.py": NET.base }, { "net.py": NET.widened });
-  const { stderr, status } = await check(repository.write({ "net.py": NET.mended }).root, ["--repro"]);
+// No made-up input gets past its first line, so only the project's own use of it can fail as the traced run did.
+const fussy = (text: string) => ({ "net.py": text.replace("F.relu(self.conv1(x))", "self.conv1(x.images())") });
+const BATCH = `import pytest
+import torch
+from net import SmallNet
+
+class Batch(list):
+    def images(self):
+        return self[0]
+`;
+
+test.each([
+  ["test_net.py", "@pytest.fixture\ndef x():\n    return BATCH\n\ndef test_net(x):\n    SmallNet()(x)"],
+  ["train.py", "SmallNet()(BATCH).sum().backward()"],
+])("runs %s where no call of the model alone shows the failure", async (path, use) => {
+  const user = `${BATCH}\n${use.replace("BATCH", "Batch([torch.randn(2, 3, 32, 32)])")}\n`;
+  const repository = TestRepository.create({ ...fussy(NET.base), [path]: user }, fussy(NET.widened));
+  expect((await check(repository.root, ["--repro"])).stderr).toContain("which was run and reproduces");
+  const { status, stdout, stderr } = await runRepro(repository);
+  expect([status, stdout + stderr]).toEqual([1, expect.stringContaining("2x8192 and 4096x10")]);
+});
+
+test("writes no witness that does not fail at the same place", async () => {
+  // A traced run carries on past the missing library, and plain Python does not.
+  const needy = (text: string) => ({
+    "net.py": `import not_installed\n${text.replace("class Small", "@not_installed.listed\nclass Small")}`,
+  });
+  const repository = TestRepository.create(needy(NET.base), needy(NET.widened));
+  const { stderr, status } = await check(repository.root, ["--repro"]);
   expect([status, existsSync(repository.path("dgr-repro.py"))]).toEqual([1, false]);
-  expect(stderr).toContain("wrote no dgr-repro.py: no standalone script");
+  expect(stderr).toContain("wrote no dgr-repro.py: no witness that was tried");
 });
 
 test("leaves the user's own file of that name alone", async () => {

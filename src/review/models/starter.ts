@@ -1,7 +1,7 @@
 /** A harness for the user to start from: short, and in the framework's own words, where `--repro` is exact. */
+import { pythonLiteral as literal } from "../../python/constants.ts";
 import type { ModelClass } from "../../select/plan.ts";
 import type { Run, Value } from "../../trace/protocol.ts";
-import { literal } from "../../trace/reproduction/expressions.ts";
 
 /** What the user has to fill in. */
 const UNKNOWN = "...";

@@ -1,6 +1,7 @@
 /** What the runner is asked. Builds and calls come back in its replies, with what it worked out filled in. */
 import * as z from "zod";
 import { prose, shape, site, whole } from "./basics.ts";
+import { variedCall } from "./observations.ts";
 
 export const fill = z.enum(["padded", "padding", "lengths", "causal", "boxes", "grid"]);
 
@@ -153,6 +154,20 @@ export const solving = z.object({
   only: z.array(z.string()).optional(),
 });
 
+/** Asks for witnesses that do what the job's `build` did. The rest is for a model, which is called with `inputs`. */
+export const retelling = z.object({
+  /** Those named `input0`, `input1`, … go by position, as the first does. */
+  inputs: recipes,
+  training: z.boolean(),
+  /** What follows the call: a backward pass, or a count of the result's rows. */
+  after: z.enum(["backward", "batch"]).optional(),
+  law: z.object({ name: z.string(), varied: variedCall }).optional(),
+  /** The model's file may train or download when it is imported. */
+  isScript: z.boolean().optional(),
+  /** The model is too big to allocate. */
+  isAbstract: z.boolean().optional(),
+});
+
 export const limits = z.object({
   seconds: z.number(),
   memoryMb: z.int(),
@@ -180,6 +195,7 @@ export const job = z.object({
   solving: solving.optional(),
   /** For either of those: the project's modules load past a library that is lacking, and a run that uses it is `lacking`. */
   isLenient: z.boolean().optional(),
+  retelling: retelling.optional(),
   device: z.string(),
   limits,
   build,

@@ -1,4 +1,4 @@
-"""Makes an input. `--repro` copies the function into its script, so it may use nothing but `numpy`."""
+"""Makes an input."""
 
 import numpy
 

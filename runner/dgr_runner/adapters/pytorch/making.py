@@ -1,4 +1,4 @@
-"""Makes an input. `--repro` copies the function into its script, so it may use nothing but `torch`."""
+"""Makes an input."""
 
 import torch
 

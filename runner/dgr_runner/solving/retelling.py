@@ -1,0 +1,162 @@
+"""Writes out a traced run that failed, as witnesses that may fail in the same way. It runs no code of the project's."""
+
+from __future__ import annotations
+
+import os
+import posixpath
+import re
+from dataclasses import replace
+
+from dgr_runner.loading.project import Project
+from dgr_runner.protocol import Build, Retelling, Solved, Value
+from dgr_runner.solving.law_steps import MAIN_OUTPUT, steps_of_law
+from dgr_runner.solving.recipes import Recipes
+from dgr_runner.solving.use import HOLE, Code, Library, Use
+from dgr_runner.solving.writing import Writer
+
+LIBRARIES: dict[str, Library] = {"pytorch": "torch", "keras": "numpy", "jax": "jax"}
+DEFINITIONS_ONLY = '''def import_definitions(name, path):
+    """Imports a file without the work that it does when it is run."""
+    import ast, contextlib, os, sys, types
+
+    module = sys.modules[name] = types.ModuleType(name)
+    module.__file__, module.__package__ = os.path.abspath(path), name.rpartition(".")[0]
+    with open(path, "rb") as file:
+        statements = ast.parse(file.read()).body
+    for node in statements:
+        is_constant = isinstance(node, ast.Assign) and not any(isinstance(part, ast.Call) for part in ast.walk(node))
+        if is_constant or isinstance(node, (ast.Import, ast.ImportFrom, ast.FunctionDef, ast.ClassDef)):
+            with contextlib.suppress(ImportError, NameError):
+                exec(compile(ast.Module([node], []), module.__file__, "exec"), vars(module))'''
+FILLED = """def filled(config, **fields):
+    vars(config).update({name: value for name, value in fields.items() if getattr(config, name, None) in (None, -1)})
+    return config"""
+HELPERS = {"filled": FILLED, "main_output": MAIN_OUTPUT}
+
+
+class _AsTraced(Recipes):
+    """No search will vary these values, so a class is only named, and need not be imported for its parameters."""
+
+    def _symbol(self, recipe: Value) -> Code:
+        code = super()._symbol({"symbol": recipe["symbol"]})
+        if "args" in recipe:
+            code = Code(f"{code.text}({HOLE})", self.codes(recipe["args"]))
+        if recipe.get("fields"):
+            code = Code(f"filled({HOLE})", {"0": code, **self.codes(recipe["fields"])}, ("0",))
+        return code
+
+    def codes(self, recipes: dict[str, Value]) -> dict[str, Code]:
+        return {name: self.code(recipe) for name, recipe in recipes.items()}
+
+
+def retell(build: Build, retelling: Retelling, project: Project) -> Solved:
+    """The likeliest first."""
+    path = build.get("harness", build)["path"]
+    writer = Writer(project, path)
+    subject = retelling.get("law", {"name": build.get("name") or build.get("test") or _stem(path)})["name"]
+    if "harness" in build or "name" not in build:
+        steps, preambles = _harness(build, writer) if "harness" in build else _entry(build, writer), [""]
+    else:
+        steps = _model(build, retelling, writer, project)
+        without_work = f"{DEFINITIONS_ONLY}\n\n\nimport_definitions({project.module_name(path)[1]!r}, {path!r})\n"
+        preambles = [without_work, ""] if retelling.get("isScript") else ["", without_work]
+    written = writer.write(Use(tuple(steps)), subject)
+    helpers = "".join(f"{text}\n\n\n" for name, text in HELPERS.items() if f"{name}(" in written.text)
+    test = written.text.replace(f"def {written.test}(", f"{helpers}def {written.test}(", 1)
+    texts = [_search_path(project, path, writer, bool(preamble)) + preamble + test for preamble in preambles]
+    return {
+        "proposals": [{"path": path, "name": subject, "text": t, "test": written.test, "lines": []} for t in texts],
+        "unsolved": [],
+    }
+
+
+def _stem(path: str) -> str:
+    return posixpath.splitext(posixpath.basename(path))[0]
+
+
+def _search_path(project: Project, path: str, writer: Writer, has_preamble: bool) -> str:
+    """The folders that the traced run imported from, beside those that every witness has."""
+    folders = [*project.search_path(path), os.path.dirname(project.absolute(path))]
+    names = (
+        os.path.relpath(each, project.root).replace(os.sep, "/")
+        for each in folders
+        if has_preamble or each != writer.home
+    )
+    further = [name for name in dict.fromkeys(names) if name not in (".", "src")]
+    return f"import sys\n\nsys.path += {further!r}\n\n" if further else ""
+
+
+def _running(path: str, writer: Writer, more: str = "") -> str:
+    return f"{writer.imported('runpy')}.run_path(os.path.abspath({path!r}){more})"
+
+
+def _harness(build: Build, writer: Writer) -> list[Code]:
+    path, name = build["harness"]["path"], build["harness"]["name"]
+    return [
+        Code(f"it, given = {_running(path, writer)}[{name!r}]()"),
+        Code("it(**given) if type(given) is dict else it(*given) if type(given) is tuple else it(given)"),
+    ]
+
+
+def _entry(build: Build, writer: Writer) -> list[Code]:
+    """One of the project's tests, or one of its scripts with the options that were set."""
+    path = build["path"]
+    if "test" in build:
+        owner, *method = re.split(r"::|\.", build["test"])
+        return [Code(f"{_running(path, writer)}[{owner!r}]()" + "".join(f".{name}()" for name in method))]
+    words = [path]
+    for name, value in build.get("options", {}).items():
+        words += [f"--{name.replace('_', '-')}", *([] if isinstance(value, bool) else [str(value)])]
+    folder = posixpath.dirname(path)
+    return [
+        *[Code(f"sys.path.insert(0, {folder!r})")] * bool(folder),
+        Code(f"sys.argv = {[*words, *build.get('hydra', [])]!r}"),
+        Code(_running(path, writer, ", run_name='__main__'")),
+    ]
+
+
+def _model(build: Build, retelling: Retelling, writer: Writer, project: Project) -> list[Code]:
+    framework = build["framework"]
+    recipes = _AsTraced(writer, LIBRARIES[framework], None, is_plain=False)
+    overrides: dict[str, Value] = {name: {"value": value} for name, value in build.get("overrides", {}).items()}
+    symbol = f"{project.module_name(build['path'])[1]}:{build['name']}"
+    built = recipes.code({"symbol": symbol, "args": {**build.get("args", {}), **overrides}})
+    steps = [
+        *[Code("torch.set_default_device('meta')  # shapes without memory")] * retelling.get("isAbstract", False),
+        *[Code("torch.manual_seed(0)")] * (framework == "pytorch"),
+        replace(built, text=f"it = {built.text}"),
+    ]
+    inputs = recipes.codes(retelling["inputs"])
+    if not inputs:
+        return steps
+    first, *others = inputs
+    steps.append(Code(f"first = {HOLE}", {first: inputs[first]}, (first,)))
+    by_position = [name for name in others if re.fullmatch(r"input\d*", name)]
+    if "law" in retelling:
+        positional = {name: inputs[name] for name in by_position}
+        named = {name: inputs[name] for name in others if name not in by_position}
+        steps += [Code(f"others = [{HOLE}]", positional, tuple(positional)), Code(f"named = dict({HOLE})", named)]
+        return [*steps, *map(Code, steps_of_law(retelling["law"]["varied"], writer))]
+    call = Code("", {**inputs, first: Code("first")}, (first, *by_position))
+    return [*steps, *_call(call, framework, retelling)]
+
+
+def _call(call: Code, framework: str, retelling: Retelling) -> list[Code]:
+    training = retelling["training"]
+    if framework == "pytorch":
+        steps = [Code(f"it.train({training})"), replace(call, text=f"result = it({HOLE})")]
+    elif framework == "keras":
+        arguments = {"training": Code(str(training)), **call.arguments}
+        steps = [replace(call, text=f"result = it({HOLE})", arguments=arguments)]
+    else:
+        steps = [
+            Code("if hasattr(it, 'init_with_output'):"),
+            replace(call, text=f"    result, _ = it.init_with_output(key, {HOLE})"),
+            Code("else:"),
+            replace(call, text=f"    result = it({HOLE})"),
+        ]
+    ends = {
+        "backward": "main_output(result).sum().backward()",
+        "batch": "assert (rows := len(main_output(result))) == len(first), f'{rows} rows for a batch of {len(first)}'",
+    }
+    return [*steps, Code(ends[retelling["after"]])] if "after" in retelling else steps
