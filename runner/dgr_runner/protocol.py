@@ -86,7 +86,6 @@ PlainFactKind = Literal[
     "operands-differ",
     "other-layout",
     "missing-value",
-    "undefined-name",
     "not-contiguous",
     "got-tuple",
     "got-float",
@@ -105,7 +104,6 @@ FactKind = Literal[
     "operands-differ",
     "other-layout",
     "missing-value",
-    "undefined-name",
     "not-contiguous",
     "got-tuple",
     "got-float",
@@ -119,6 +117,8 @@ FactKind = Literal[
     "dtype",
     "initial-state",
     "label-out-of-range",
+    "undefined-name",
+    "no-attribute",
     "missing-argument",
     "missing-stream",
     "got-layer",
@@ -888,6 +888,16 @@ class LabelOutOfRangeFact(TypedDict):
     label: int
 
 
+class UndefinedNameFact(TypedDict):
+    kind: Literal["undefined-name"]
+    name: str
+
+
+class NoAttributeFact(TypedDict):
+    kind: Literal["no-attribute"]
+    name: str
+
+
 class MissingArgumentFact(TypedDict):
     kind: Literal["missing-argument"]
     name: str
@@ -950,6 +960,8 @@ Fact = Union[
     DtypeFact,
     InitialStateFact,
     LabelOutOfRangeFact,
+    UndefinedNameFact,
+    NoAttributeFact,
     MissingArgumentFact,
     MissingStreamFact,
     GotLayerFact,

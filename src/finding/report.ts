@@ -78,7 +78,10 @@ export function wasCutShort({ models, skipped }: Pick<Report, "models" | "skippe
 }
 
 /** What one stage of the pipeline adds to the report. */
-export type StageResult = Partial<Omit<Report, "version">>;
+export type StageResult = Partial<Omit<Report, "version">> & {
+  /** What it adds to findings of the stages before it. */
+  patched?: ReadonlyMap<Finding, Pick<Finding, "fix" | "witness">>;
+};
 
 export const TRACING = "tracing";
 /** Leads the name of whatever a language model's review left out. */

@@ -13,9 +13,9 @@ function asProposal(proposed: Proposed): Proposal {
 }
 
 /** Tier by tier. Within one the strategies take turns, so that none waits behind all the guesses of another. */
-export function candidatesFor(situation: Situation): Candidate[] {
+export function candidatesFor(situation: Situation, strategies = STRATEGIES): Candidate[] {
   const { symptoms, problem } = situation;
-  const asked = STRATEGIES.filter(
+  const asked = strategies.filter(
     ({ frameworks, handles }) =>
       frameworks?.includes(problem.comparison.target.framework.name) !== false &&
       handles.some((each) => symptoms.includes(each)),

@@ -35,7 +35,7 @@ export function operationsAt(situation: Situation, site: Site | undefined, op: s
   const name = op.replace(/^[ir](?=add|sub|mul|and|or|div|truediv)/, "");
   const operator = names ? undefined : OPERATORS[name as keyof typeof OPERATORS];
   const isCallee = (callee: string): boolean =>
-    (names ?? [name]).includes(callee) || (LOSS.test(op) && suggests(callee, "loss"));
+    (names ?? [name, `${name}_`]).includes(callee) || (LOSS.test(op) && suggests(callee, "loss"));
   return situation.nodesAt(site).flatMap((node) => {
     if (node.is("binary_operator", "comparison_operator", "augmented_assignment"))
       return [operator, `${operator}=`].includes(operatorOf(node)) ? [{ node, operands: node.children }] : [];

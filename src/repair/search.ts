@@ -6,6 +6,7 @@ import { type Trace, traceOf } from "../trace/protocol.ts";
 import { type Candidate, candidatesFor } from "./candidates.ts";
 import { Draft } from "./draft.ts";
 import { Situation } from "./situation.ts";
+import type { Strategy } from "./strategy.ts";
 import type { Verifier } from "./verify.ts";
 
 const MOST_RUNS = 70;
@@ -41,6 +42,8 @@ export class RuleSearch {
     private readonly facts: Case,
     private readonly verifier: Verifier,
     private readonly deadline: number,
+    /** By default, all. */
+    private readonly strategies?: readonly Strategy[],
   ) {}
 
   repair(problem: Problem): Promise<Repair | undefined> {
@@ -49,7 +52,7 @@ export class RuleSearch {
 
   private async from(stages: Stage[]): Promise<Repair | undefined> {
     const { problem, trace, draft } = stages.at(-1) as Stage;
-    const all = candidatesFor(await Situation.of(problem, trace, draft, this.facts.changes));
+    const all = candidatesFor(await Situation.of(problem, trace, draft, this.facts.changes), this.strategies);
     const candidates = stages.length === 1 ? all : all.slice(0, MOST_LATER_CANDIDATES);
     // Among guesses, only equal outputs can single one out, and those need equal weights.
     const isComparable = !!problem.comparison.base?.traces.some(({ digest }) => digest.length > 0);

@@ -33,6 +33,8 @@ export interface Strategy {
   tier: Tier;
   /** Set where several edits could run and compute different things: the one that behaves most like base wins. */
   isGuess?: boolean;
+  /** Set where it is also asked about a failure that a static check has reported. */
+  mendsStatic?: boolean;
   /** Small programs in which `<<base|head|patched>>` marks what differs. test/repair/examples.ts runs them. */
   examples: Partial<Record<"module" | "step" | "keras" | "jax", string>>;
   /** The likeliest first. It need not be right: nothing is offered until it has been run. */

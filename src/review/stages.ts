@@ -61,7 +61,8 @@ async function runStages(change: Change, options: ReviewOptions): Promise<StageR
     const { checkModels } = await import("./models/stage.ts");
     return checkModels(readable, options, findingsOf([syntax, apis, reading]));
   });
-  return [syntax, apis, reading, models];
+  const findings = reading.findings?.map((finding) => ({ ...finding, ...models.patched?.get(finding) }));
+  return [syntax, apis, { ...reading, findings }, models];
 }
 
 async function checkPart({ change, interpreter }: Part, options: ReviewOptions): Promise<StageResult[]> {

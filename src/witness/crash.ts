@@ -6,6 +6,7 @@ import { dependsOn, mismatchOf, sidesOf } from "../diagnose/sizes.ts";
 import type { Finding } from "../finding/finding.ts";
 import { Bystanders } from "../repair/bystanders.ts";
 import { RuleSearch } from "../repair/search.ts";
+import type { Strategy } from "../repair/strategy.ts";
 import { Verifier } from "../repair/verify.ts";
 import type { Target } from "../select/plan.ts";
 import type { Site, Trace, Witness } from "../trace/protocol.ts";
@@ -79,10 +80,10 @@ export class Crash {
   }
 
   /** `others` passed without a patch, and must with it. */
-  async repair(others: readonly Witness[]): Promise<Mend | undefined> {
+  async repair(others: readonly Witness[], only?: readonly Strategy[]): Promise<Mend | undefined> {
     const { facts, problem } = this;
     const verifier = new Verifier(facts, [problem], new Bystanders(facts, [problem.comparison], []));
-    const repair = await new RuleSearch(facts, verifier, Date.now() + REPAIR_SECONDS * 1000).repair(problem);
+    const repair = await new RuleSearch(facts, verifier, Date.now() + REPAIR_SECONDS * 1000, only).repair(problem);
     const mend = repair && (await verifyPatch(this.bench, repair.draft, this.trial.suspicion.witness, others));
     const strategies = [...new Set(repair?.steps.map(({ strategy }) => strategy.id))];
     return typeof mend === "object" ? { ...mend, strategies } : undefined;

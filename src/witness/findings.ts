@@ -17,7 +17,7 @@ function textOf(result: Result): string {
   return `fails ${site ? `at ${site.path}:${site.line}` : `on its line ${result.line}`}: ${errorText(result)}`;
 }
 
-function recordOf(trial: Trial, fix: Fix | undefined): WitnessRecord {
+export function recordOf(trial: Trial, fix: Fix | undefined): WitnessRecord {
   const { suspicion, head, base, quote } = trial;
   const { name, witness, claim, writtenBy, origin } = suspicion;
   const lacking = `cannot run${base ? `: ${errorText(base)}` : ""}`;

@@ -46,7 +46,8 @@ def jitted(function):
 
 
 FACTS = [
-    (PYTORCH, lambda: eval("undefined"), "undefined-name", {}),
+    (PYTORCH, lambda: eval("undefined"), "undefined-name", {"name": "undefined"}),
+    (PYTORCH, lambda: nn.ReLU().gate, "no-attribute", {"name": "gate"}),
     (PYTORCH, lambda: torch.relu(None), "missing-value", {}),
     (PYTORCH, lambda: nn.Linear(2), "missing-argument", {"name": "out_features"}),
     (PYTORCH, lambda: nn.Linear(3, 2)(nn.GRU(3, 3)(ROWS)), "got-tuple", {}),

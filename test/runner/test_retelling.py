@@ -4,7 +4,15 @@ import pytest
 from law_twins import TWINS
 
 HARNESS = {"harness": {"path": "net.py", "name": "make"}}
-ONE_OF_EACH_KIND = ("running mean", "convolution", "returned state", "optional mask", "chunks", "positions")
+ONE_OF_EACH_KIND = (
+    "running mean",
+    "convolution",
+    "returned state",
+    "optional mask",
+    "chunks",
+    "positions",
+    "time step",
+)
 
 
 def status_of(project, proposal):
@@ -26,8 +34,9 @@ def test_a_broken_law_becomes_a_test(project, name):
     project.write("net.py", twin.source(is_broken=True))
     trace = project.trace("net.py", "Net", HARNESS, probe=True).run["traces"][1]
     varied = next(each["varied"] for each in trace["probed"]["observations"] if each["rule"] == twin.rule)
-    given = {key: trace["inputs"][0][key] for key in ("shape", "dtype")}
-    proposal = retold(project, inputs={"input0": given}, law={"name": twin.rule, "varied": varied})
+    names = [name for name in twin.takes.split(", ") if name.isidentifier()]
+    inputs = {name: {"shape": seen["shape"], "dtype": seen["dtype"]} for name, seen in zip(names, trace["inputs"])}
+    proposal = retold(project, inputs=inputs, law={"name": twin.rule, "varied": varied})
     assert status_of(project, proposal)[0] == "assertion"
     project.write("net.py", twin.source())
     assert status_of(project, proposal) == ("passed", "")

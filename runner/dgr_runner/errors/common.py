@@ -27,7 +27,10 @@ def dtype_fact(found: re.Match[str]) -> Fact:
 
 COMMON = Messages(
     rows=(
-        Row(r"^NameError:", {"kind": "undefined-name"}),
+        Row(r"^NameError:(?:.*?'(\w+)')?", lambda found: {"kind": "undefined-name", "name": found[1] or ""}),
+        Row(
+            r"^AttributeError: .* has no attribute ['\"](\w+)", lambda found: {"kind": "no-attribute", "name": found[1]}
+        ),
         Row(r": .*(None|Absent|required|missing)", {"kind": "missing-value"}),
         Row(r"missing .*arguments?: '(\w+)'", lambda found: {"kind": "missing-argument", "name": found[1]}),
         Row(r"tuple|unpack|return_types", {"kind": "got-tuple"}),

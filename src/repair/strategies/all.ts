@@ -7,9 +7,13 @@ import { permuteInstead, viewToReshape } from "./axes/reshaping.ts";
 import { completeCall } from "./calls/complete-call.ts";
 import { collapseAxes, returnSequences } from "./calls/keras-axes.ts";
 import { recurrentOutputs } from "./calls/recurrent-outputs.ts";
+import { takeResult } from "./calls/take-result.ts";
 import { matchLabels, matchLogits } from "./losses/keras-losses.ts";
 import { matchLossInput } from "./losses/match-loss-input.ts";
 import { alignLossShapes, backToSinglePrecision, fitTheTarget, matchIgnoredLabel } from "./losses/targets.ts";
+import { nameInReach } from "./names/name-in-reach.ts";
+import { passByName } from "./names/pass-by-name.ts";
+import { restoreDropped } from "./restore-dropped.ts";
 import { carrySize } from "./sizes/carry-size.ts";
 import { followLabels } from "./sizes/follow-labels.ts";
 import { sliceTable } from "./sizes/slice-table.ts";
@@ -78,4 +82,8 @@ export const STRATEGIES: readonly Strategy[] = [
   buildLayerOnce,
   followTheDevice,
   restoreSafeguard,
+  nameInReach,
+  passByName,
+  takeResult,
+  restoreDropped,
 ];

@@ -54,7 +54,7 @@ function byCause(diagnoses: readonly Diagnosis[]): Diagnosis[][] {
   return groups;
 }
 
-async function fixOf(repair: Repair): Promise<Fix> {
+export async function fixOf(repair: Repair): Promise<Fix> {
   const strategies = [...new Set(repair.steps.map(({ strategy }) => strategy.id))];
   return { edits: await repair.draft.edits(), verifiedBy: repair.verifiedBy, strategies };
 }

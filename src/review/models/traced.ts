@@ -22,6 +22,7 @@ import { judgeTargets } from "./judged.ts";
 import { linesRun } from "./lines-run.ts";
 import { withProposed } from "./proposed.ts";
 import { excusedOf, resultsOf, unfinishedProbes, unusedGpu, withBehaviour } from "./results.ts";
+import { staticPatches } from "./static-patches.ts";
 import { failedRuns, stumbledRuns } from "./unrun.ts";
 
 function joined(sites: readonly Site[]): Location[] {
@@ -127,8 +128,9 @@ export async function traceModels(
     const { result, uses } = isWanted
       ? await withProposed(bench, options, traced, ofModels)
       : { result: traced, uses: [] };
+    const patched = change.everything ? undefined : await staticPatches(bench, facts, judgements, known);
     return withBehaviours(
-      result,
+      { ...result, patched },
       await behavioursOf(facts, ofModels, uses, expectSame),
       uses,
       changes,

@@ -14,7 +14,6 @@ export const fact = z.discriminatedUnion("kind", [
       "other-layout",
       /** It got `None`, or nothing, where it needs a value. */
       "missing-value",
-      "undefined-name",
       "not-contiguous",
       "got-tuple",
       "got-float",
@@ -35,6 +34,8 @@ export const fact = z.discriminatedUnion("kind", [
   /** A recurrent layer's state. `expected` and `actual` count its rows, one for each layer and direction. */
   z.object({ kind: z.literal("initial-state"), expected: z.int(), actual: z.int(), isPair: z.boolean() }),
   z.object({ kind: z.literal("label-out-of-range"), label: z.int() }),
+  z.object({ kind: z.literal("undefined-name"), name: z.string() }),
+  z.object({ kind: z.literal("no-attribute"), name: z.string() }),
   z.object({ kind: z.literal("missing-argument"), name: z.string() }),
   z.object({ kind: z.literal("missing-stream"), name: z.string() }),
   /** A layer was passed where its result was meant. */

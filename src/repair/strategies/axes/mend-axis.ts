@@ -3,7 +3,7 @@ import { argumentOf, argumentsOf, calledName } from "../../../python/call-argume
 import { type FileSplice, replace, replaceAll, suffixed, withArgument } from "../../../python/edits.ts";
 import type { PlainNode } from "../../../python/plain-tree.ts";
 import { itemsOf } from "../../../python/statements.ts";
-import { passed } from "../../../trace/protocol.ts";
+import { passed, type Step } from "../../../trace/protocol.ts";
 import { nodesOnTheWay } from "../../failing.ts";
 import type { Situation } from "../../situation.ts";
 import type { Strategy } from "../../strategy.ts";
@@ -67,12 +67,21 @@ function otherAxes(call: PlainNode, rank: number, isTorch: boolean): FileSplice[
 }
 
 /** The last step of a sequence is `[-1]` where time leads and `[:, -1]` where the batch does. */
-function otherSubscript(node: PlainNode): FileSplice[] {
+function otherSubscript(node: PlainNode, mayBeTimeFirst: boolean): FileSplice[] {
   const [value, ...indices] = node.children;
   const [index, ...others] = indices.filter(({ text }) => text !== ":");
   const position = indices.indexOf(index as PlainNode);
   if (!value || !isInteger(index) || others.length > 0 || position > 1 || value.text.endsWith("shape")) return [];
+  // Where the batch leads, this would give every sample the values of one.
+  if (position === 1 && !mayBeTimeFirst) return [];
   return [replace(node, `${value.text}[${position ? "" : ":, "}${index?.text}]`)];
+}
+
+/** Of what these steps index. A recurrent layer's input may itself have time first. */
+function mayLeadWithTime(steps: readonly Step[], { trace }: Situation): boolean {
+  const rows = steps.find(({ op }) => op === "getitem")?.inputs[0]?.[0];
+  const isBatch = rows !== undefined && rows === trace.inputs[0]?.shape[0];
+  return !isBatch || trace.steps.some(({ op }) => /^(lstm|gru|rnn|multi_head)/i.test(op));
 }
 
 /** An axis that the change left alone can have gone stale only if the tensors' layout has moved. */
@@ -108,7 +117,7 @@ export const mendAxis: Strategy = {
       const hasAxis = TAKES_AXES.test(name) || isInteger(argumentOf(node, "dim|axis"));
       const isOrder = /^(transpose|swapaxes|permute)$/.test(name);
       const edits = node.is("subscript")
-        ? otherSubscript(node)
+        ? otherSubscript(node, mayLeadWithTime(steps, situation))
         : isOrder
           ? otherOrders(node, rank)
           : hasAxis
