@@ -7,9 +7,9 @@ import posixpath
 import re
 from dataclasses import replace
 
+from dgr_runner.laws import writing as law_writing
 from dgr_runner.loading.project import Project
-from dgr_runner.protocol import Build, Retelling, Solved, Value
-from dgr_runner.solving.law_steps import MAIN_OUTPUT, steps_of_law
+from dgr_runner.protocol import Build, Retelling, Solved, Value, VariedCall
 from dgr_runner.solving.recipes import Recipes
 from dgr_runner.solving.use import HOLE, Code, Library, Use
 from dgr_runner.solving.writing import Writer
@@ -31,7 +31,11 @@ DEFINITIONS_ONLY = '''def import_definitions(name, path):
 FILLED = """def filled(config, **fields):
     vars(config).update({name: value for name, value in fields.items() if getattr(config, name, None) in (None, -1)})
     return config"""
-HELPERS = {"filled": FILLED, "main_output": MAIN_OUTPUT}
+MAIN_OUTPUT = """def main_output(result):
+    while not hasattr(result, "shape"):
+        result = next(part for part in (result.values() if isinstance(result, dict) else result) if part is not None)
+    return result"""
+HELPERS = {"filled": FILLED, "main_output": MAIN_OUTPUT, "gap": law_writing.HELPERS}
 
 
 class _AsTraced(Recipes):
@@ -130,15 +134,28 @@ def _model(build: Build, retelling: Retelling, writer: Writer, project: Project)
     if not inputs:
         return steps
     first, *others = inputs
-    steps.append(Code(f"first = {HOLE}", {first: inputs[first]}, (first,)))
     by_position = [name for name in others if re.fullmatch(r"input\d*", name)]
     if "law" in retelling:
-        positional = {name: inputs[name] for name in by_position}
-        named = {name: inputs[name] for name in others if name not in by_position}
-        steps += [Code(f"others = [{HOLE}]", positional, tuple(positional)), Code(f"named = dict({HOLE})", named)]
-        return [*steps, *map(Code, steps_of_law(retelling["law"]["varied"], writer))]
+        return [*steps, *_under_law(retelling["law"]["varied"], inputs, [first, *by_position])]
+    steps.append(Code(f"first = {HOLE}", {first: inputs[first]}, (first,)))
     call = Code("", {**inputs, first: Code("first")}, (first, *by_position))
     return [*steps, *_call(call, framework, retelling)]
+
+
+def _under_law(varied: VariedCall, inputs: dict[str, Code], by_position: list[str]) -> list[Code]:
+    leading = "".join(f"named.pop({name!r}), " for name in by_position)
+    steps = [
+        "it.eval().requires_grad_(False)",
+        "for weight in it.parameters():  # a layer that starts at zero would hide what is behind it",
+        "    weight += 0.05 * torch.randn_like(weight)",
+        "def call(**changed):",
+        "    torch.manual_seed(0), np.random.seed(0)",
+        "    named = {**given, **changed}",
+        f"    return it({leading}**named)",
+        # Where one argument holds several arrays, a law may count more of them than there are names.
+        *law_writing.steps_of(varied, law_writing.Spelling([*inputs, *inputs], "torch.tensor({})", "it.modules()")),
+    ]
+    return [Code(f"given = dict({HOLE})", inputs), *map(Code, steps)]
 
 
 def _call(call: Code, framework: str, retelling: Retelling) -> list[Code]:
