@@ -57,8 +57,9 @@ def _resize_arrays(arguments: Value, widths: dict[int, int]) -> None:
         shape[:] = [SIZES["batch"] if (at, n) == (0, batch) else sizes.get(n, n) for at, n in enumerate(shape)]
 
 
-def _as_seen(code: Code) -> Code:
-    return replace(code, arguments={name: _as_seen(each) for name, each in code.arguments.items()}, is_seen=True)
+def _marked(code: Code, is_seen: bool) -> Code:
+    arguments = {name: _marked(each, is_seen) for name, each in code.arguments.items()}
+    return replace(code, arguments=arguments, is_seen=is_seen, has_worked=True)
 
 
 class CapturedCalls:
@@ -98,7 +99,7 @@ class CapturedCalls:
             with contextlib.suppress(Exception):  # a class that cannot be imported by its name
                 code = Recipes(self._writer, self._library, None, is_plain=False).code(recipe)
                 is_whole = not any(each.get("guessed") for each in _within(recipe))
-                codes[name] = _as_seen(code) if is_stated and is_whole and name == "self" else code
+                codes[name] = _marked(code, is_stated and is_whole) if name == "self" else code
         return codes
 
 

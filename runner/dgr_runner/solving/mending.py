@@ -53,7 +53,8 @@ class Mending:
         use, words = attempt.use, self._suspects.of(attempt.error)
         self._look_at_receiver(attempt)
         slots = [s for s in use.slots() if s.step <= attempt.step and not (s.value and s.value.is_kept)]
-        slots = [s for s in slots if not (attempt.has_entered and s.value and s.value.is_seen and s.value.arguments)]
+        if attempt.has_entered:  # another object as a whole may be far larger, and says nothing of this one
+            slots = [s for s in slots if not (s.value and s.value.has_worked and s.value.arguments)]
         delays = {slot.path: _delay(slot, words, attempt.step) for slot in slots}
         slots.sort(key=lambda slot: delays[slot.path])
         if isinstance(attempt.error, TooLong):

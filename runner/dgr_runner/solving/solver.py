@@ -54,11 +54,7 @@ class Solver:
         self._candidates.intake = ANY_INPUT
         starts: list[Attempt] = []
         for use in self._drafts.of(unit, self._module):
-            # An object that the project itself builds so needs no rival, which may be far larger.
-            rivals = [each.use.steps[0] for each in starts if each.has_entered and _has_seen_object(each.use)]
-            if any(each.passed for each in starts) or any(step != use.steps[0] for step in rivals):
-                continue
-            if attempts.has_time or not starts:
+            if not any(_makes_needless(each, use) for each in starts) and (attempts.has_time or not starts):
                 starts += filter(None, [attempts.make(use)])
         self._likeliest = [_kinds(each) for each in starts]
         found = search(starts, attempts, self._mending, PATIENCE) if starts else None
@@ -80,7 +76,8 @@ class Solver:
     def _is_stated(self, unit: Unit, attempt: Attempt) -> bool:
         """Whether the project calls this method, on an object that it built so, and nothing in the use is made up."""
         use = attempt.use
-        return _has_seen_object(use) and not use.made_up_slots() and bool(self._candidates.sites.of(unit.node.name))
+        is_seen = bool(use.receiver and use.receiver.is_seen)
+        return is_seen and not use.made_up_slots() and bool(self._candidates.sites.of(unit.node.name))
 
     def _explore(self, unit: Unit, first: Attempt, attempts: Attempts) -> None:
         """A use that gets to new lines is varied in its turn, which leads through nested conditions."""
@@ -161,8 +158,10 @@ class Solver:
             self._proposals.add_for_trial(unit, attempt, self.writer, {"at": at, "kind": kind})
 
 
-def _has_seen_object(use: Use) -> bool:
-    return any(slot.name == "self" and slot.value and slot.value.is_seen for slot in use.slots())
+def _makes_needless(start: Attempt, other: Use) -> bool:
+    """An object from a traced run needs no rival once the call gets into its method."""
+    own = start.use.receiver
+    return start.passed or bool(start.has_entered and own and own.has_worked and own != other.receiver)
 
 
 def _kinds(attempt: Attempt) -> Kinds:

@@ -41,6 +41,7 @@ class Code:
     is_offered: bool = field(default=False, compare=False)  # the code itself names this value as an option
     is_kept: bool = field(default=False, compare=False)  # it is what the use is about, so the search leaves it alone
     is_seen: bool = field(default=False, compare=False)  # the project itself passed it, in a traced run
+    has_worked: bool = field(default=False, compare=False)  # in a traced run, whoever chose it
 
     def with_argument(self, path: Path, value: Code) -> Code:
         name = path[0]
@@ -106,6 +107,10 @@ class Use:
     def made_up_slots(self) -> list[Slot]:
         slots = (slot for slot in self.slots() if slot.name != "self")
         return [slot for slot in slots if slot.value and not (slot.value.is_offered or slot.value.is_seen)]
+
+    @property
+    def receiver(self) -> Code | None:
+        return self.steps[0].arguments.get("self")
 
     def with_value(self, slot: Slot, value: Code) -> Use:
         steps = list(self.steps)
