@@ -1,5 +1,6 @@
 /** A line is the cause once a patch or an undo there makes the witness pass. */
 import { labelOf } from "../diagnose/cause.ts";
+import type { ChangedLine } from "../diagnose/changed-lines.ts";
 import { undoingOf } from "../diagnose/experiments.ts";
 import type { Suspect } from "../diagnose/signs.ts";
 import type { Location } from "../finding/finding.ts";
@@ -55,8 +56,15 @@ function ranked({ changes }: Bench, { suspicion, head, base, mend }: Trial, hint
   return suspects.sort((a, b) => a.rank - b.rank).map(({ suspect }) => suspect);
 }
 
-const curedAt = (suspect: Suspect, draft: Draft): Cause => ({
-  location: at(suspect, labelOf(suspect)),
+/** A statement that left one place and stands in another, as under a new condition, is named where it is now. */
+function placeOf({ changes }: Bench, suspect: Suspect): Location {
+  const isIt = ({ path, text }: ChangedLine): boolean => path === suspect.path && text === suspect.old;
+  const moved = "row" in suspect ? undefined : changes.lines.find(isIt);
+  return moved ? at(moved, "this change moved this line") : at(suspect, labelOf(suspect));
+}
+
+const curedAt = (bench: Bench, suspect: Suspect, draft: Draft): Cause => ({
+  location: placeOf(bench, suspect),
   undone: suspect.old === undefined ? undefined : draft,
   isRemoval: suspect.hunk.written.length === 0,
 });
@@ -86,13 +94,13 @@ async function byUndoing(bench: Bench, trial: Trial, suspects: readonly Suspect[
     if (ofHunk && written && more.length === 0 && lines.length === 2)
       return { location: at(written, labelOf(written)), undone: ofHunk };
     const undone = isAlone ? ofHunk : ofFirst;
-    if (undone) return curedAt(first, undone);
+    if (undone) return curedAt(bench, first, undone);
     if (!ofHunk) continue;
     for (const line of lines.slice(1, MOST_LINES)) {
       const draft = await cure(line, false);
-      if (draft) return curedAt(line, draft);
+      if (draft) return curedAt(bench, line, draft);
     }
-    return written ? { location: at(first, labelOf(first)) } : curedAt(first, ofHunk);
+    return written ? { location: placeOf(bench, first) } : curedAt(bench, first, ofHunk);
   }
   return undefined;
 }
