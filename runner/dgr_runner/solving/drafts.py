@@ -17,7 +17,7 @@ from dgr_runner.reading.usage import definition_of
 from dgr_runner.solving.candidates import Candidates
 from dgr_runner.solving.captured import Seen
 from dgr_runner.solving.sites import Site
-from dgr_runner.solving.units import Unit, attributes_set_in
+from dgr_runner.solving.units import Unit, attributes_read_in, attributes_set_in
 from dgr_runner.solving.use import HOLE, Code, Use, parameter_named
 from dgr_runner.solving.writing import Writer
 
@@ -35,6 +35,11 @@ def _derives_from(cls: type, *names: str) -> bool:
 def is_model(cls: type) -> bool:
     """Building one shows little until it is called."""
     return _derives_from(cls, "flax.linen.module.Module") or any(hasattr(cls, name) for name in ENTRIES[:2])
+
+
+def _holding(cls: type, receiver: Code) -> Code:
+    parameters = {"self": parameter_named("self", cls)}
+    return Code(f"it = {HOLE}", {"self": receiver}, ("self",), parameters, cls)
 
 
 def _command_line(unit: Unit) -> list[Code]:
@@ -77,18 +82,34 @@ class Drafts:
         neighbours = self._candidates.captured.on(target)
         self._candidates.neighbour = next(iter(neighbours), {})
         receivers = self._candidates.instances(target)[:MOST_DRAFTS]
-        holder = Code(
-            f"it = {HOLE}", leading=("self",), parameters={"self": parameter_named("self", target)}, owner=target
-        )
-        built = [replace(holder, arguments={"self": receiver}) for receiver in receivers]
+        built = [_holding(target, receiver) for receiver in receivers]
         if name in SET_UP and not is_model(target):
             return [Use((each,)) for each in built]
         steps = [self.method(target, name, site) for site in [*sites[:2], None]]
         calls = [call for call in (neighbours[:2] if name in SET_UP else seen) if "self" in call]
-        as_seen = [Use((replace(holder, arguments={"self": c["self"]}), self.method(target, name, c))) for c in calls]
+        as_seen = [Use((_holding(target, c["self"]), self.method(target, name, c))) for c in calls]
         uses = [*as_seen, *(Use((each, step)) for each in built for step in steps)]
         is_step = name == "training_step" and hasattr(target, "automatic_optimization")
         return [use.with_steps(2, AS_LIGHTNING_WOULD) for use in uses] if is_step else uses
+
+    def unbuilt(self, unit: Unit, module: ModuleType) -> list[Use]:
+        """A call of a method whose object needs data, a service or weights to be constructed."""
+        cls = getattr(module, unit.owner.name, None) if unit.owner else None
+        function = inspect.getattr_static(cls, unit.node.name, None)
+        if not isinstance(cls, type) or unit.node.name in SET_UP or not inspect.isfunction(function):
+            return []
+        if hasattr(cls, "_dgr_absent") or _derives_from(cls, "flax.linen.module.Module"):
+            return []
+        fields = {
+            name: self._candidates.of(function, parameter_named(name), is_field=True)[0]
+            for name in sorted(attributes_read_in(unit.node))
+            if name != "training" and not hasattr(cls, name)
+        }
+        start = ", torch.nn.Module.__init__" * _derives_from(cls, "torch.nn.modules.module.Module")
+        text = f"unbuilt({self._writer.imported(module.__name__, cls.__name__)}{start}, {HOLE})"
+        receiver = Code(text, fields, owner=function, is_bag=True, is_kept=True)
+        sites = self._candidates.sites.of("" if unit.node.name in ENTRIES else unit.node.name, cls.__name__)
+        return [Use((_holding(cls, receiver), self.method(cls, unit.node.name, site))) for site in [*sites[:1], None]]
 
     def method(self, cls: type, name: str, site: Site | Seen | None = None) -> Code:
         """A call of it on `it`."""

@@ -52,13 +52,15 @@ class Mending:
     def moves(self, attempt: Attempt) -> Iterator[Move]:
         use, words = attempt.use, self._suspects.of(attempt.error)
         self._look_at_receiver(attempt)
-        slots = [s for s in use.slots() if s.step <= attempt.step and not (s.value and s.value.is_kept)]
+        everything = [slot for slot in use.slots() if slot.step <= attempt.step]
+        slots = [slot for slot in everything if not (slot.value and slot.value.is_kept)]
         if attempt.has_entered:  # another object as a whole may be far larger, and says nothing of this one
             slots = [s for s in slots if not (s.value and s.value.has_worked and s.value.arguments)]
         delays = {slot.path: _delay(slot, words, attempt.step) for slot in slots}
         slots.sort(key=lambda slot: delays[slot.path])
         if isinstance(attempt.error, TooLong):
             yield 0, _smaller(use, slots)
+        yield from self._with_missing_field(attempt, everything)
         yield from self._for_what_is_lacking(attempt, slots, words)
         yield from () if use.keeps_sizes else _other_sizes(attempt)
         yield from self._for_all_arrays(attempt, slots)
@@ -83,22 +85,29 @@ class Mending:
             has_weights = any(True for _ in receiver.parameters())
             self._candidates.intake = intake_of(receiver) if has_weights else ANY_INPUT
 
+    def _with_missing_field(self, attempt: Attempt, slots: list[Slot]) -> Iterator[Move]:
+        error, quoted = attempt.error, _quoted(attempt)
+        if not isinstance(error, (AttributeError, KeyError)) or not quoted:
+            return
+        name, fields = quoted[-1], _fields_of_raiser(error)
+        bags = [(s, s.value) for s in slots if s.value and s.value.is_bag and name not in s.value.arguments]
+        bags = [(s, v) for s, v in bags if fields is None or set(v.arguments) <= fields]
+        bags.sort(key=lambda each: set(each[1].arguments) != fields)
+        for rank, (slot, value) in enumerate(bags[:3]):
+            field = self._candidates.of(value.owner, parameter_named(name), is_field=True)[0]
+            wider = replace(value, arguments={**value.arguments, name: field})
+            needs_attributes = value.text.startswith("dict") and isinstance(error, AttributeError)
+            yield (
+                rank / 2,
+                attempt.use.with_value(slot, bag(wider.arguments, value.owner) if needs_attributes else wider),
+            )
+
     def _for_what_is_lacking(self, attempt: Attempt, slots: list[Slot], words: list[str]) -> Iterator[Move]:
-        """An attribute, a key or an argument that the error names."""
-        use, error = attempt.use, attempt.error
-        quoted = re.findall(r"'([^']+)'", str(error))
-        given = [(slot, slot.value) for slot in slots if slot.value]
-        if isinstance(error, (AttributeError, KeyError)) and quoted:
-            name, fields = quoted[-1], _fields_of_raiser(error)
-            bags = [(s, v) for s, v in given if v.is_bag and name not in v.arguments]
-            bags = [(s, v) for s, v in bags if fields is None or set(v.arguments) <= fields]
-            bags.sort(key=lambda each: set(each[1].arguments) != fields)
-            for rank, (slot, value) in enumerate(bags[:3]):
-                field = self._candidates.of(value.owner, parameter_named(name), is_field=True)[0]
-                is_plain = value.text.startswith("dict") and isinstance(error, KeyError)
-                yield rank / 2, use.with_value(slot, bag({**value.arguments, name: field}, value.owner, is_plain))
-            for delay, (slot, _) in enumerate(given[:3] if isinstance(error, AttributeError) and not fields else ()):
-                for rank, value in enumerate(self.values_for(slot, name)[:4]):
+        """An attribute or an argument that the error names."""
+        use, error, quoted = attempt.use, attempt.error, _quoted(attempt)
+        if isinstance(error, AttributeError) and quoted and not _fields_of_raiser(error):
+            for delay, slot in enumerate([slot for slot in slots if slot.value][:3]):
+                for rank, value in enumerate(self.values_for(slot, quoted[-1])[:4]):
                     yield 0.5 + delay / 2 + rank / 2, use.with_value(slot, value)
         is_about_arguments = isinstance(error, TypeError) and COMMON.shows(error, Sign.MISSING_ARGUMENTS)
         if quoted and (is_about_arguments or isinstance(error, KeyError)):
@@ -158,6 +167,10 @@ def _delay(slot: Slot, words: list[str], step: int) -> float:
     named = [words.index(name) + 4 * depth for depth, name in enumerate(reversed(slot.path)) if name in words[:40]]
     delay = min(named) / 8 if named and slot.name != "self" else UNSUSPECTED
     return min(delay, UNSUSPECTED) + (slot.step < step) / 2
+
+
+def _quoted(attempt: Attempt) -> list[str]:
+    return re.findall(r"'([^']+)'", str(attempt.error))
 
 
 def _numbers_in(attempt: Attempt) -> list[int]:

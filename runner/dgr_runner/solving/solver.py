@@ -19,7 +19,7 @@ from dgr_runner.solving.explorer import Explorer
 from dgr_runner.solving.guards import guards_of
 from dgr_runner.solving.mending import Mending
 from dgr_runner.solving.proposals import Proposals
-from dgr_runner.solving.search import search
+from dgr_runner.solving.search import Found, search
 from dgr_runner.solving.units import Unit
 from dgr_runner.solving.use import ANY_OBJECT, Code, Path, Use, Variation
 from dgr_runner.solving.writing import Writer
@@ -52,21 +52,28 @@ class Solver:
 
     def solve(self, unit: Unit, attempts: Attempts) -> None:
         self._candidates.intake = ANY_INPUT
+        first, found = self._search(self._drafts.of(unit, self._module), attempts)
+        if not found or not (found.best.passed or found.best.step):
+            _, unbuilt = self._search(self._drafts.unbuilt(unit, self._module), attempts)
+            if unbuilt and unbuilt.best.passed and not (first and _lacks_a_name(first)):
+                found = unbuilt
+        if found and found.best.passed:
+            self._hand_on(unit, found.best, is_first=True)
+            return self._explore(unit, found.best, attempts)
+        if self._proposals.is_open(unit):
+            self._proposals.give_up(unit.path, unit.name, found.best.error if found else "it cannot be built")
+        if first and found and found.is_exhaustive:
+            is_stated = self._is_stated(unit, first) and found.best.progress == first.progress
+            self._propose_failure(unit, *((first, "stated") if is_stated else (found.best, "every-use")))
+
+    def _search(self, drafts: list[Use], attempts: Attempts) -> tuple[Attempt | None, Found | None]:
+        """The first draft's attempt, and the best that they all lead to."""
         starts: list[Attempt] = []
-        for use in self._drafts.of(unit, self._module):
+        for use in drafts:
             if not any(_makes_needless(each, use) for each in starts) and (attempts.has_time or not starts):
                 starts += filter(None, [attempts.make(use)])
         self._likeliest = [_kinds(each) for each in starts]
-        found = search(starts, attempts, self._mending, PATIENCE) if starts else None
-        if not found or not found.best.passed:
-            if self._proposals.is_open(unit):
-                self._proposals.give_up(unit.path, unit.name, found.best.error if found else "it cannot be built")
-            if found and found.is_exhaustive:
-                is_stated = self._is_stated(unit, starts[0]) and found.best.progress == starts[0].progress
-                self._propose_failure(unit, *((starts[0], "stated") if is_stated else (found.best, "every-use")))
-        else:
-            self._hand_on(unit, found.best, is_first=True)
-            self._explore(unit, found.best, attempts)
+        return (starts[0], search(starts, attempts, self._mending, PATIENCE)) if starts else (None, None)
 
     def _hand_on(self, unit: Unit, attempt: Attempt, is_first: bool = False) -> None:
         is_new = self._proposals.add_use(unit, attempt, is_first)
@@ -77,7 +84,8 @@ class Solver:
         """Whether the project calls this method, on an object that it built so, and nothing in the use is made up."""
         use = attempt.use
         is_seen = bool(use.receiver and use.receiver.is_seen)
-        return is_seen and not use.made_up_slots() and bool(self._candidates.sites.of(unit.node.name))
+        is_called = is_seen and not use.made_up_slots() and bool(self._candidates.sites.of(unit.node.name))
+        return is_called or _lacks_a_name(attempt)
 
     def _explore(self, unit: Unit, first: Attempt, attempts: Attempts) -> None:
         """A use that gets to new lines is varied in its turn, which leads through nested conditions."""
@@ -147,7 +155,9 @@ class Solver:
         self, unit: Unit, attempt: Attempt, kind: Literal["every-use", "variation", "offered-choice", "stated"]
     ) -> None:
         ran_change = any(line in self._job["watch"].get(path, ()) for path, line in attempt.lines)
-        is_fair = kind == "every-use" or _has_usual_arrays(attempt)
+        # An object whose whole state is made up may be in one that it can never get into.
+        is_built = not (attempt.use.receiver and attempt.use.receiver.is_bag)
+        is_fair = is_built and (kind == "every-use" or _has_usual_arrays(attempt))
         if (
             attempt.error
             and ran_change
@@ -156,6 +166,12 @@ class Solver:
         ):
             at = self._project.frames(attempt.error.__traceback__)[-1:]
             self._proposals.add_for_trial(unit, attempt, self.writer, {"at": at, "kind": kind})
+
+
+def _lacks_a_name(attempt: Attempt) -> bool:
+    """With nothing but the code's own defaults."""
+    made_up = [slot for slot in attempt.use.made_up_slots() if slot.step <= attempt.step]
+    return isinstance(attempt.error, NameError) and not made_up
 
 
 def _makes_needless(start: Attempt, other: Use) -> bool:

@@ -40,6 +40,12 @@ def attributes_set_in(node: ast.AST) -> set[str]:
     return found - {""}
 
 
+def attributes_read_in(node: ast.AST) -> set[str]:
+    """Those of `self`."""
+    read = (each for each in ast.walk(node) if isinstance(each, ast.Attribute) and isinstance(each.ctx, ast.Load))
+    return {each.attr for each in read if getattr(each.value, "id", "") == "self"}
+
+
 def _definitions(
     body: list[ast.stmt], owner: ast.ClassDef | None = None
 ) -> Iterator[tuple[ast.ClassDef | None, ast.FunctionDef]]:

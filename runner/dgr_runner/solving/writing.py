@@ -29,6 +29,13 @@ CONFIG = """class Config(dict):
         return self[name]
 
     __setattr__ = dict.__setitem__"""
+UNBUILT = '''def unbuilt(cls, start=object.__init__, /, **attributes):
+    """Its constructor could not be run, so it only has what the call reads."""
+    it = object.__new__(cls)
+    start(it)
+    vars(it).update(attributes)
+    return it'''
+HELPERS = {"Config": CONFIG, "unbuilt": UNBUILT}
 # What several arguments may share. Each is written before the first step, if anything names it.
 SHARED = {
     "model": [
@@ -38,7 +45,7 @@ SHARED = {
     "optimizer": ["optimizer = torch.optim.SGD(model.parameters(), lr=0.1)"],
     "key": ["key = jax.random.PRNGKey(0)"],
 }
-RESERVED = {*SIZES, *SHARED, "it", "result", "Config", "seed"}
+RESERVED = {*SIZES, *SHARED, *HELPERS, "it", "result", "seed"}
 STRING = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 VARIABLE = re.compile(rf"{STRING}|(?<![\w.])([^\W\d]\w*)\b(?!=)")
 
@@ -98,7 +105,7 @@ class Writer:
         choices.update({name: str(size) for name, size in use.sizes.items() if name in used})
         imports = sorted((line for name, line in self._imports.items() if name in used), key=_import_order)
         test = "test_" + re.sub(r"\W+", "_", subject).strip("_")
-        blocks = ["\n".join([*self._search_path, *imports]), *[CONFIG] * ("Config" in used)]
+        blocks = ["\n".join([*self._search_path, *imports]), *(text for name, text in HELPERS.items() if name in used)]
         header = f"def {test}({', '.join(f'{name}={value}' for name, value in choices.items())}):"
         text = "\n\n\n".join([*filter(None, blocks), "\n    ".join([header, *body])]) + "\n"
         return Written(text, test, text.count("\n") - steps + 1)
