@@ -10,9 +10,9 @@ from dgr_runner.names import vocabulary
 from dgr_runner.reading.syntax import called_name, words_in
 from dgr_runner.solving.arrays import code_of
 from dgr_runner.solving.attempts import Attempt
-from dgr_runner.solving.guards import SELECTING
+from dgr_runner.solving.guards import SELECTING, guards_of
 from dgr_runner.solving.units import Unit, attributes_set_in
-from dgr_runner.solving.use import Code, Variation
+from dgr_runner.solving.use import Code, Use, Variation
 from dgr_runner.solving.writing import value_of
 
 FITTING = {"pad", "interpolate", "resize"}
@@ -34,6 +34,15 @@ def _keeps_state(unit: Unit) -> bool:
     return bool(unit.owner and unit.node.name != "__init__" and attributes_set_in(unit.node))
 
 
+def _keeping_state(use: Use, unit: Unit) -> list[Use]:
+    """With each flag of the call turned on that stands in front of a line that sets the state."""
+    setting = {node.lineno for node in ast.walk(unit.node) if isinstance(node, ast.Assign) and attributes_set_in(node)}
+    words = guards_of(unit, setting, is_switched=False).words
+    own = [slot for slot in use.slots() if slot.step == len(use.steps) - 1 and slot.name in words]
+    flags = [slot for slot in own if not slot.value and slot.parameter.default is False]
+    return [use.with_value(slot, Code("True", is_offered=True, is_kept=True)) for slot in flags]
+
+
 def has_choices(unit: Unit) -> bool:
     """Whether another use could make its changed lines do anything else."""
     branches = any(isinstance(node, (ast.If, ast.IfExp)) for node in ast.walk(unit.node))
@@ -46,7 +55,8 @@ def at_edges(attempt: Attempt, unit: Unit) -> Iterator[Variation]:
     if not any(path == unit.path and line in unit.lines for path, line in attempt.lines):
         return
     if _keeps_state(unit) and last and use.steps[last] != use.steps[last - 1]:
-        yield Variation(use.with_steps(last, use.steps[last]), is_decisive=True)
+        for each in (use, *_keeping_state(use, unit)):
+            yield Variation(each.with_steps(last, each.steps[last]), is_decisive=True)
     counts = _counts(unit)
     selecting = {word for call in _changed_calls(unit, SELECTING) for word in words_in(call)}
     fits_sizes = _changed_calls(unit, FITTING) and words_in(unit.node) & {"size", "shape"}
