@@ -43,11 +43,14 @@ def _keeping_state(use: Use, unit: Unit) -> list[Use]:
     return [use.with_value(slot, Code("True", is_offered=True, is_kept=True)) for slot in flags]
 
 
+def has_edges(unit: Unit) -> bool:
+    return bool(_counts(unit) or _changed_calls(unit, SELECTING | FITTING) or _keeps_state(unit))
+
+
 def has_choices(unit: Unit) -> bool:
     """Whether another use could make its changed lines do anything else."""
     branches = any(isinstance(node, (ast.If, ast.IfExp)) for node in ast.walk(unit.node))
-    has_edges = _counts(unit) or _changed_calls(unit, SELECTING | FITTING) or _keeps_state(unit)
-    return bool(has_edges) or (branches and unit.node.name != "__init__")
+    return has_edges(unit) or (branches and unit.node.name != "__init__")
 
 
 def at_edges(attempt: Attempt, unit: Unit) -> Iterator[Variation]:

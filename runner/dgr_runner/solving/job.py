@@ -14,7 +14,7 @@ from dgr_runner.loading.project import Project
 from dgr_runner.protocol import Job, Solved, Solving
 from dgr_runner.solving.attempts import Attempts
 from dgr_runner.solving.drafts import ENTRIES, SET_UP
-from dgr_runner.solving.edges import has_choices
+from dgr_runner.solving.edges import has_choices, has_edges
 from dgr_runner.solving.proposals import Proposals
 from dgr_runner.solving.solver import Solver
 from dgr_runner.solving.sources import runs_when_imported
@@ -50,7 +50,7 @@ def solve(job: Job, importer: Importer) -> Solved:
             solver.propose_import(path, loose)
     seconds = wanted["seconds"]
     for index, unit in enumerate(units):
-        is_covered = "only" not in wanted and proposals.has_covered(unit)
+        is_covered = "only" not in wanted and proposals.has_covered(unit) and not has_edges(unit)
         if seconds <= 0 or is_covered or _is_given_up(unit, proposals):
             continue
         if not (solver := solver_for(unit.path)):
