@@ -25,6 +25,8 @@ SECONDS_TO_IMPORT = 10
 # Most definitions need far less than their share of the time, so each may take that of several.
 SHARES = 3
 SHARES_ONCE_RUN = 2
+# Their calls are known and small, and the others may have used all the time on one large model.
+KEPT_FOR_THOSE_THAT_RAN = 1 / 2
 
 
 def solve(job: Job, importer: Importer) -> Solved:
@@ -48,14 +50,16 @@ def solve(job: Job, importer: Importer) -> Solved:
         loose = {line for line in proposals.open_lines(path) if not any(unit.holds(line) for unit in own)}
         if loose and (solver := solver_for(path)):
             solver.propose_import(path, loose)
-    seconds = wanted["seconds"]
+    seconds, reserve = wanted["seconds"], wanted["seconds"] * KEPT_FOR_THOSE_THAT_RAN
     for index, unit in enumerate(units):
+        has_run = (unit.path, unit.name) in _ran(wanted) and not ("only" in wanted or proposals.is_open(unit))
+        if has_run:
+            seconds, reserve = max(seconds, reserve), 0
         is_covered = "only" not in wanted and proposals.has_covered(unit) and not has_edges(unit)
         if seconds <= 0 or is_covered or _is_given_up(unit, proposals):
             continue
         if not (solver := solver_for(unit.path)):
             continue
-        has_run = (unit.path, unit.name) in _ran(wanted) and not ("only" in wanted or proposals.is_open(unit))
         share = seconds / min(len(units) - index, SHARES) / (SHARES_ONCE_RUN if has_run else 1)
         attempts = Attempts(project, solver.writer, unit, share)
         try:
@@ -82,7 +86,8 @@ def _units_for(wanted: Solving, project: Project, watch: dict[str, list[int]], h
     is_wanted = {unit: any(map(unit.holds, wanted["lines"][unit.path])) for unit in units}
     done = {unit for unit in units if has_had_laws and (unit.path, unit.name) in ran and not has_choices(unit)}
     units = [unit for unit in units if is_wanted[unit] or unit not in done]
-    return sorted(units, key=lambda unit: (not is_wanted[unit], (unit.path, unit.name) in ran))
+    # Then those that changed, and last those that only depend on them.
+    return sorted(units, key=lambda unit: (not is_wanted[unit], not unit.lines, (unit.path, unit.name) in ran))
 
 
 def _is_given_up(unit: Unit, proposals: Proposals) -> bool:

@@ -93,7 +93,8 @@ class Proposals:
         """With all that it takes to tell whether its made-up values are fair."""
         if stuck and any(each.get("stuck") == stuck for each in self.solved["proposals"]):
             return
-        use, slots = attempt.use, attempt.use.made_up_slots()
+        use = attempt.use
+        slots = [slot for slot in use.made_up_slots() if not (slot.value and slot.value.has_worked)]
         controls = {
             slot.name: writer.write(use.with_value(slot, ANY_OBJECT), unit.name).text for slot in slots[:MOST_CONTROLS]
         }

@@ -120,12 +120,8 @@ class Solver:
             changed = [(s["path"], s["line"]) for s in sites if s["line"] in self._job["watch"].get(s["path"], ())]
             found = search([attempt], attempts, self._mending, PATIENCE_WITH_A_VARIATION, *changed)
             best = found.best
-            if (
-                best.passed
-                and variation.is_offered
-                and _kinds(best) == _kinds(attempt)
-                and len(best.use.steps) == len(attempt.use.steps)
-            ):
+            is_reshaped = _kinds(best) == _kinds(attempt) and len(best.use.steps) == len(attempt.use.steps)
+            if best.passed and (best.use.steps == attempt.use.steps or (variation.is_offered and is_reshaped)):
                 # An input of another shape is no excuse if base took this one.
                 self._propose_failure(unit, attempt, "variation")
             elif not best.passed and found.is_exhaustive and best.progress > attempt.progress:
@@ -137,6 +133,9 @@ class Solver:
                     variation.is_offered and is_likely and not self._needs_another_value(parent, attempt, attempts)
                 )
                 self._propose_failure(unit, attempt, "offered-choice" if is_fair else "variation")
+            elif not best.passed and _made_up(attempt.use) == _made_up(parent.use):
+                # Head has taken these very values, so the time that the search lacked would have shown little.
+                self._propose_failure(unit, attempt, "variation")
         if best.passed:
             self._hand_on(unit, best)
         return best if best.passed else None
@@ -178,6 +177,11 @@ def _makes_needless(start: Attempt, other: Use) -> bool:
     """An object from a traced run needs no rival once the call gets into its method."""
     own = start.use.receiver
     return start.passed or bool(start.has_entered and own and own.has_worked and own != other.receiver)
+
+
+def _made_up(use: Use) -> set[tuple[Path, str]]:
+    sizes = {((name,), str(size)) for name, size in use.sizes.items()}
+    return sizes | {(slot.path, slot.value.text) for slot in use.made_up_slots() if slot.value}
 
 
 def _kinds(attempt: Attempt) -> Kinds:
