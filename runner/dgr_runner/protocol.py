@@ -280,7 +280,8 @@ class _Retelling(TypedDict):
 
 
 class Retelling(_Retelling, total=False):
-    after: Literal["backward", "batch"]
+    after: Literal["backward", "batch", "finite"]
+    weight: str
     law: RetellingLaw
     isScript: bool
     isAbstract: bool
@@ -424,6 +425,7 @@ class _CutHint(TypedDict):
 class CutHint(_CutHint, total=False):
     site: Site | None
     name: str
+    weight: str
     defined: Site | None
 
 

@@ -55,6 +55,6 @@ export class ReproWriter {
     }
     return tried > 0
       ? `wrote no ${NAME}: no witness that was tried fails in the same way as plain Python`
-      : `wrote no ${NAME}: no finding is of a model that fails when it runs, or of a law that a test can state`;
+      : `wrote no ${NAME}: no finding is of a model that fails when it runs, or of a fault that a test can state`;
   }
 }

@@ -55,15 +55,22 @@ async function directBuild(change: Change, { comparison, head }: Problem, tracer
   return (await compare(tracer, target, buildOf(target))).head.build;
 }
 
+/** What shows the problem once the model has been called. Nothing where a call of the model alone cannot. */
+function checkOf({ head: { failure }, rule, observation }: Problem): Partial<Retelling> | undefined {
+  if (!observation) {
+    if (failure) return failure.phase === "backward" ? { after: "backward" } : {};
+    return rule === "batch-axis-lost" ? { after: "batch" } : undefined;
+  }
+  const { law = rule, varied, hint } = observation;
+  if (varied) return { law: { name: law, varied } };
+  if (rule === "non-finite") return { after: "finite" };
+  return "weight" in hint && hint.weight ? { weight: hint.weight } : undefined;
+}
+
 function callOf(problem: Problem): Retelling {
-  const { comparison, head, rule, observation } = problem;
-  const { law = rule, varied } = observation ?? {};
-  return {
-    inputs: inputsOf(problem),
-    training: comparison.head.calls.find(({ key }) => key === head.key)?.training ?? true,
-    after: head.failure?.phase === "backward" ? "backward" : head.failure ? undefined : "batch",
-    law: varied && { name: law, varied },
-  };
+  const { comparison, head } = problem;
+  const training = comparison.head.calls.find(({ key }) => key === head.key)?.training ?? true;
+  return { inputs: inputsOf(problem), training, ...checkOf(problem) };
 }
 
 /** The smallest first, and each made only when the one before did not fail in the same way. */
@@ -77,8 +84,8 @@ async function* candidates(
   const { kind, path } = comparison.target;
   const { harness, test, example } = comparison.build;
   const call = callOf(problem);
-  if (harness && !call.law) yield* await tracer.retell(comparison.build, call);
-  if (test && head.key === "build") {
+  if (harness && !problem.observation) yield* await tracer.retell(comparison.build, call);
+  if (test && head.key === "build" && !problem.observation) {
     yield* await tracer.retell(comparison.build, call);
     const inPlace = { path, text: (await change.head.text(path)) ?? "", test: test.replace(".", "::") };
     yield { text: runningTest(`${path}::${inPlace.test}`), inPlace };
@@ -101,9 +108,14 @@ function isTheSame({ head: { failure } }: Problem, { type, frames }: Result): bo
   );
 }
 
-export function canBeReproduced({ head, rule, observation }: Problem): boolean {
-  return observation ? !!observation.varied : !!head.failure || rule === "batch-axis-lost";
+/** Made-up inputs may give NaN, or leave a branch out, with no fault in the code. Base then fails the witness too. */
+async function isFair(executor: Executor, { observation }: Problem, text: string): Promise<boolean> {
+  if (!observation || observation.varied) return true;
+  const [before] = await executor.execute("base", repeating([{ path: WITNESS_PATH, text }]));
+  return before?.type !== "AssertionError";
 }
+
+export const canBeReproduced = (problem: Problem): boolean => !!checkOf(problem);
 
 /** The text of a file for the top of the repository. `about` is the finding. */
 export async function reproduce(
@@ -119,7 +131,7 @@ export async function reproduce(
     for await (const candidate of candidates(change, problem, tracer, options)) {
       const text = witnessScript(candidate, about, change.head);
       const [result] = await executor.execute("head", repeating([candidate.inPlace ?? { path: WITNESS_PATH, text }]));
-      if (result && isTheSame(problem, result)) return text;
+      if (result && isTheSame(problem, result) && (await isFair(executor, problem, text))) return text;
       debug(`${text}\n${result?.status}: ${result && errorText(result)}`);
     }
     return undefined;

@@ -83,6 +83,15 @@ test("reproduces a lost batch axis, which raises nothing", async () => {
   expect((await runRepro(repository)).stderr).toContain("AssertionError: 6 rows for a batch of 3");
 });
 
+test.each([
+  ["self.dropout(x)", "self.dropout(x.detach())", "AssertionError: no gradient reaches conv"],
+  ["self.head(x)", "self.head(x).log()", "AssertionError: the result holds NaN"],
+])("turns a probe's finding into a test: %s to %s", async (old, slip, error) => {
+  const repository = TestRepository.create({ "net.py": NET.base }, { "net.py": NET.base.replace(old, slip) });
+  await check(repository.root, ["--repro"]);
+  expect((await runRepro(repository)).stderr).toContain(error);
+});
+
 // No made-up input gets past its first line, so only the project's own use of it can fail as the traced run did.
 const fussy = (text: string) => ({ "net.py": text.replace("F.relu(self.conv1(x))", "self.conv1(x.images())") });
 const BATCH = `import pytest

@@ -35,7 +35,24 @@ MAIN_OUTPUT = """def main_output(result):
     while not hasattr(result, "shape"):
         result = next(part for part in (result.values() if isinstance(result, dict) else result) if part is not None)
     return result"""
-HELPERS = {"filled": FILLED, "main_output": MAIN_OUTPUT, "gap": law_writing.HELPERS}
+TENSORS_IN = """def tensors_in(result):
+    parts = result.values() if isinstance(result, dict) else result if isinstance(result, (list, tuple)) else []
+    return [result] if torch.is_tensor(result) else [tensor for part in parts for tensor in tensors_in(part)]"""
+HELPERS = {"filled": FILLED, "main_output": MAIN_OUTPUT, "tensors_in": TENSORS_IN, "gap": law_writing.HELPERS}
+BACKWARD_FROM_ALL = [
+    "if outputs := [each for each in tensors_in(result) if each.requires_grad]:",
+    "    torch.autograd.backward(outputs, list(map(torch.rand_like, outputs)))",
+]
+ENDS = {
+    "backward": ["main_output(result).sum().backward()"],
+    "batch": ["assert (rows := len(main_output(result))) == len(first), f'{rows} rows for a batch of {len(first)}'"],
+    "finite": [
+        "assert all((each < torch.inf).all() for each in tensors_in(result)), 'the result holds NaN or infinity'",
+        *BACKWARD_FROM_ALL,
+        "for name, weight in it.named_parameters():",
+        "    assert weight.grad is None or weight.grad.isfinite().all(), f'the gradient of {name} is not finite'",
+    ],
+}
 
 
 class _AsTraced(Recipes):
@@ -172,8 +189,7 @@ def _call(call: Code, framework: str, retelling: Retelling) -> list[Code]:
             Code("else:"),
             replace(call, text=f"    result = it({HOLE})"),
         ]
-    ends = {
-        "backward": "main_output(result).sum().backward()",
-        "batch": "assert (rows := len(main_output(result))) == len(first), f'{rows} rows for a batch of {len(first)}'",
-    }
-    return [*steps, Code(ends[retelling["after"]])] if "after" in retelling else steps
+    if weight := retelling.get("weight"):
+        reached = f"assert it.get_parameter({weight!r}).grad is not None, {f'no gradient reaches {weight}'!r}"
+        return [*steps, *map(Code, [*BACKWARD_FROM_ALL, reached])]
+    return [*steps, *map(Code, ENDS.get(retelling.get("after", ""), []))]

@@ -45,6 +45,8 @@ export const hint = z.discriminatedUnion("kind", [
     op,
     site: place,
     name: z.string().optional(),
+    /** One of that part's weights, by its name in the model. */
+    weight: z.string().optional(),
     defined: place,
   }),
   z.object({ kind: z.enum(["cpu-attribute", "cpu-factory"]), name: z.string() }),

@@ -159,8 +159,10 @@ export const retelling = z.object({
   /** Those named `input0`, `input1`, … go by position, as the first does. */
   inputs: recipes,
   training: z.boolean(),
-  /** What follows the call: a backward pass, or a count of the result's rows. */
-  after: z.enum(["backward", "batch"]).optional(),
+  /** What follows the call: a backward pass, a count of the result's rows, or a look for NaN in it and its gradients. */
+  after: z.enum(["backward", "batch", "finite"]).optional(),
+  /** In place of that, a check that a gradient reaches this weight. */
+  weight: z.string().optional(),
   law: z.object({ name: z.string(), varied: variedCall }).optional(),
   /** The model's file may train or download when it is imported. */
   isScript: z.boolean().optional(),

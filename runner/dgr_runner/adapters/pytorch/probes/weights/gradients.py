@@ -100,6 +100,7 @@ def _report(subject: ModuleSubject, names: list[str], part: Part, parameter: Ten
             "op": cut.op if cut else "",
             "site": cut.site if cut else used,
             "name": part.attribute,
+            "weight": next((name for name, each in subject.model.named_parameters() if each is parameter), ""),
             "defined": site_of(part, subject.log.source),
         },
         excuse=excuse,
