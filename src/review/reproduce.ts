@@ -45,14 +45,27 @@ function abstractions(build: Build, traces: readonly (Trace | undefined)[]): boo
   return JSON.stringify(build).includes('"shallow":true') ? [false, true] : [false];
 }
 
-/** A script keeps the arguments of its model to itself, so they are looked for as for a model that has no script. */
-async function directBuild(change: Change, { comparison, head }: Problem, tracer: Tracer, options: ReproduceOptions) {
-  if (comparison.head.build.name) return comparison.head.build;
+/** A script's model gets the arguments that a call of it was seen with, and then those of a model that has no script. */
+async function* buildsFor(
+  change: Change,
+  { comparison, head }: Problem,
+  tracer: Tracer,
+  options: ReproduceOptions,
+): AsyncGenerator<Build> {
+  const { build, captured } = comparison.head;
+  if (build.name) return yield build;
+  const { model } = head;
+  if (!model) return;
+  const selves = captured
+    .filter(({ path }) => path === model.path)
+    .map((call) => call.arguments.self as Value | undefined);
+  const seen = selves.find((self) => self?.symbol?.endsWith(`:${model.name}`));
+  if (seen?.args) yield { framework: build.framework, ...model, args: seen.args };
   const plan = await planFor(change, options.models);
-  const target = plan.targets.find(({ path, name }) => path === head.model?.path && name === head.model.name);
-  if (!target) return undefined;
+  const target = plan.targets.find(({ path, name }) => path === model.path && name === model.name);
+  if (!target) return;
   tracer.related = plan.related;
-  return (await compare(tracer, target, buildOf(target))).head.build;
+  yield (await compare(tracer, target, buildOf(target))).head.build;
 }
 
 /** What shows the problem once the model has been called. Nothing where a call of the model alone cannot. */
@@ -90,9 +103,8 @@ async function* candidates(
     const inPlace = { path, text: (await change.head.text(path)) ?? "", test: test.replace(".", "::") };
     yield { text: runningTest(`${path}::${inPlace.test}`), inPlace };
   }
-  const direct = head.failure?.phase === "caller" ? undefined : await directBuild(change, problem, tracer, options);
-  if (direct?.name) {
-    const build = { ...direct, harness: undefined, overrides: comparison.build.overrides };
+  for await (const found of head.failure?.phase === "caller" ? [] : buildsFor(change, problem, tracer, options)) {
+    const build = { ...found, harness: undefined, overrides: comparison.build.overrides };
     const isScript = kind === "script" && path === build.path;
     for (const isAbstract of abstractions(build, [head, base]))
       yield* await tracer.retell(build, { ...call, isScript, isAbstract });
