@@ -88,6 +88,22 @@ const limited = (line: string): string =>
     ["BRANCH", `if self.top is not None and self.top < 99:\n            ${line}`],
   );
 
+const REMEMBERS = edited(
+  net("self.a = nn.Linear(8, 8)\nself.past = None", "BRANCH\nreturn self.a(x) + torch.ones(len(x), 1)", {
+    inputs: "x, use_cache=False",
+  }),
+  [
+    "BRANCH",
+    "rows = len(x)\n        if use_cache:\n            x = self.past = x if self.past is None else torch.cat([self.past, x])",
+  ],
+);
+const MASKED = edited(
+  net("self.a = nn.Linear(8, 8)", "x = self.a(x).view(len(x), 4, 2, -1)\nBRANCH\nreturn x", {
+    inputs: "x, scale=None",
+  }),
+  ["BRANCH", "if scale is not None:\n            x = x * scale.flatten(1).mean(1)[:, None, None, None]"],
+);
+
 export const PROGRAMS: Record<string, Row> = {
   pads_the_other_side: [...change(SKIPPED, ["x.shape[2] - y.shape[2]", "x.shape[3] - y.shape[3]"]), ...MISMATCH],
   pads_in_front: [...change(SKIPPED, ["0, x.shape[2] - y.shape[2]", "x.shape[2] - y.shape[2], 0"]), ...PASSED],
@@ -131,6 +147,8 @@ export const PROGRAMS: Record<string, Row> = {
     ...MISMATCH,
   ],
   second_call_works: [...change(CACHED, [".mean(0)", ".sum(0)"]), ...PASSED],
+  cache_is_forgotten: [...change(REMEMBERS, ["ones(len(x), 1)", "ones(rows, 1)"]), ...MISMATCH],
+  fits_one_batch_size: [...change(MASKED, ["[:, None, None, None]", "[:, None, None]"]), ...MISMATCH],
   drawn_by_python: [...change(drawn("random.random()"), AUX), ...MISMATCH],
   drawn_by_numpy: [...change(drawn("np.random.rand()"), AUX), ...MISMATCH],
   drawn_and_fine: [...change(drawn("torch.rand(1)"), ["16, 16)", "16, 16, bias=False)"]), ...PASSED],

@@ -179,3 +179,43 @@ def scaled(factor: float):
   );
   expect((await check(repository.root)).report.lines).toEqual({ changed: 1, ran: 1, notRun: [] });
 });
+
+const TRAINER = `import torch
+
+
+class Trainer:
+    def __init__(self):
+        self.scale = torch.load("calibration.pt")
+
+    def loss(self, scores):
+        return (scores * self.scale).mean()
+`;
+
+test("a method runs although its constructor needs a file, and a failure there is not held against it", async () => {
+  const repository = TestRepository.create(
+    { "fine.py": TRAINER, "unclear.py": TRAINER },
+    {
+      "fine.py": edited(TRAINER, [".mean()", ".sum()"]),
+      "unclear.py": edited(TRAINER, [".mean()", ".permute(5, 4, 3, 2, 1, 0)"]),
+    },
+  );
+  const { report } = await check(repository.root);
+  expect(report.findings).toMatchObject([{ rule: "model-effects", cause: { path: "fine.py", line: 9 } }]);
+  expect(report.lines).toMatchObject({ changed: 2, ran: 1, notRun: [{ path: "unclear.py" }] });
+});
+
+test("new code that lacks a name with its own defaults is an error", async () => {
+  const text = `import torch
+
+
+class Bank:
+    def __init__(self, count=3, is_official=False):
+        self.rows = []
+        for index in range(count):
+            if is_official:
+                start = torch.zeros(index)
+            self.rows.append(start)
+`;
+  const { report } = await check(TestRepository.create(BASE, { "bank.py": text }).root);
+  expect(alarms(report)).toEqual(["error bank.py:10"]);
+});

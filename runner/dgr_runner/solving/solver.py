@@ -53,10 +53,11 @@ class Solver:
     def solve(self, unit: Unit, attempts: Attempts) -> None:
         self._candidates.intake = ANY_INPUT
         first, found = self._search(self._drafts.of(unit, self._module), attempts)
-        if not found or not (found.best.passed or found.best.step):
+        if first and _lacks_a_name(first):
+            self._propose_failure(unit, first, "stated")
+        elif not found or not (found.best.passed or found.best.step):
             _, unbuilt = self._search(self._drafts.unbuilt(unit, self._module), attempts)
-            if unbuilt and unbuilt.best.passed and not (first and _lacks_a_name(first)):
-                found = unbuilt
+            found = unbuilt if unbuilt and unbuilt.best.passed else found
         if found and found.best.passed:
             self._hand_on(unit, found.best, is_first=True)
             return self._explore(unit, found.best, attempts)
@@ -84,8 +85,7 @@ class Solver:
         """Whether the project calls this method, on an object that it built so, and nothing in the use is made up."""
         use = attempt.use
         is_seen = bool(use.receiver and use.receiver.is_seen)
-        is_called = is_seen and not use.made_up_slots() and bool(self._candidates.sites.of(unit.node.name))
-        return is_called or _lacks_a_name(attempt)
+        return is_seen and not use.made_up_slots() and bool(self._candidates.sites.of(unit.node.name))
 
     def _explore(self, unit: Unit, first: Attempt, attempts: Attempts) -> None:
         """A use that gets to new lines is varied in its turn, which leads through nested conditions."""
@@ -168,9 +168,9 @@ class Solver:
 
 
 def _lacks_a_name(attempt: Attempt) -> bool:
-    """With nothing but the code's own defaults."""
-    made_up = [slot for slot in attempt.use.made_up_slots() if slot.step <= attempt.step]
-    return isinstance(attempt.error, NameError) and not made_up
+    """With nothing but the code's own defaults. One that is `None` may be waiting for a value."""
+    slots = [slot for slot in attempt.use.slots() if slot.step <= attempt.step and slot.name != "self"]
+    return isinstance(attempt.error, NameError) and not any(s.value or s.parameter.default is None for s in slots)
 
 
 def _makes_needless(start: Attempt, other: Use) -> bool:
