@@ -20,7 +20,9 @@ function textOf(result: Result): string {
 export function recordOf(trial: Trial, fix: Fix | undefined): WitnessRecord {
   const { suspicion, head, base, quote } = trial;
   const { name, witness, claim, writtenBy, origin } = suspicion;
-  const lacking = `cannot run${base ? `: ${errorText(base)}` : ""}`;
+  // Head has every library that the witness needs, so a module that only base lacks is the project's.
+  const isNew = base?.status === "lacking" && base.type === "ModuleNotFoundError" && base.frames.length === 0;
+  const lacking = `cannot run${isNew ? ", as the code is new" : base ? `: ${errorText(base)}` : ""}`;
   const before = passes(base) ? "passes" : failedBefore(trial) ? "fails too" : lacking;
   const runs = { before, after: textOf(head), patched: fix && "passes" };
   const source = origin === "tests" ? { text: runningTest(name) } : { text: witness.text, test: witness.test };

@@ -33,4 +33,6 @@ def is_excused(attempt: Attempt, project: Project, sources: Sources) -> bool:
         return False
 
     is_refused = any(refusal_at(project, site, error) for site in project.frames(error.__traceback__)[-1:])
-    return is_refused or is_unprepared(error, project, is_set_elsewhere)
+    # Nothing can have been called on an object before its constructor.
+    may_wait = attempt.step > 0 or isinstance(error, AttributeError)
+    return is_refused or (may_wait and is_unprepared(error, project, is_set_elsewhere))
