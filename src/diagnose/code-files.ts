@@ -5,7 +5,7 @@ import { isPythonPath } from "../source/file-kinds.ts";
 import type { Run } from "../trace/protocol.ts";
 import type { Case } from "./problem.ts";
 
-/** The changed files of deep-learning code: those that import a framework, or that a run went through. */
+/** The changed files of deep-learning code: a run went through them, or they import a framework, or NumPy beside one. */
 export async function codeFiles(
   { change, changes }: Pick<Case, "change" | "changes">,
   targets: readonly Target[],
@@ -15,8 +15,9 @@ export async function codeFiles(
   const found = new Set<string>();
   for (const path of new Set([...changes.lines, ...changes.removed].map((line) => line.path))) {
     if (!isPythonPath(path)) continue;
-    if (used.has(path) || frameworksIn(await outlineOf(path, (await change.head.text(path)) ?? "")).length > 0)
-      found.add(path);
+    const outline = await outlineOf(path, (await change.head.text(path)) ?? "");
+    const feedsAModel = targets.length > 0 && outline.imports.some(({ module }) => module?.split(".")[0] === "numpy");
+    if (used.has(path) || feedsAModel || frameworksIn(outline).length > 0) found.add(path);
   }
   return found;
 }

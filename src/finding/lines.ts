@@ -2,7 +2,7 @@
 
 /** Why a changed line did not run, the most telling first. */
 export const WHY_NOT_RUN = {
-  "after-failure": "a failure came first",
+  "after-failure": "every run that led there ended early",
   unjudged: "it was started, in a run that came to no verdict",
   "layer-not-called": "the layer was built and never called",
   guard: "a condition was never met",

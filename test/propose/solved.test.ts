@@ -219,3 +219,55 @@ class Bank:
   const { report } = await check(TestRepository.create(BASE, { "bank.py": text }).root);
   expect(alarms(report)).toEqual(["error bank.py:10"]);
 });
+
+const RING = `import numpy as np
+
+
+class Ring:
+    def __init__(self, capacity):
+        self.rows = np.zeros((capacity, 5))
+        self.capacity = capacity
+        self.at = 0
+
+    def add(self, row):
+        self.rows[self.at] = row
+        self.at = (self.at + 1) % self.capacity
+`;
+const COLLECTOR = `import torch
+from ring import Ring
+
+
+def settings():
+    return torch.load("settings.pt")
+
+
+if __name__ == "__main__":
+    ring = Ring(settings()["capacity"])
+    net = torch.nn.Sequential(torch.nn.Linear(5, 5))
+    ring.add(net(settings()["start"]))
+`;
+
+test.each([
+  ["self.at + 1", ["error ring.py:12"]],
+  ["(1 + self.at) % len(self.rows)", []],
+])("a NumPy buffer whose only use needs a file is filled past its end, with %s", async (next, expected) => {
+  const changed = edited(RING, ["(self.at + 1) % self.capacity", next]);
+  const repository = TestRepository.create({ "ring.py": RING, "collect.py": COLLECTOR }, { "ring.py": changed });
+  const { report } = await check(repository.root);
+  expect([alarms(report), report.lines?.ran]).toEqual([expected, 1]);
+});
+
+test("a function runs in a package that is named like one of its modules, or whose other part cannot load", async () => {
+  const loss = "import torch\n\n\ndef loss(x):\n    return torch.sum(x)\n";
+  const files = (text: string) => ({
+    "lab/agent/models/agent.py": text.replace("import torch", "import torch\nfrom agent.models.sizes import WIDTH"),
+    "kit/losses.py": text,
+  });
+  const others = {
+    "lab/agent/models/sizes.py": "WIDTH = 4\n",
+    "kit/__init__.py": "from .encoders import NAMES\n",
+    "kit/encoders.py": "import torch\n\nNAMES = torch.float32['names']\n",
+  };
+  const repository = TestRepository.create({ ...others, ...files(loss) }, files(loss.replace("sum", "mean")));
+  expect((await check(repository.root)).report.lines).toEqual({ changed: 2, ran: 2, notRun: [] });
+});

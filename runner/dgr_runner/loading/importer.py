@@ -49,8 +49,7 @@ class Importer:
 
     def add_search_path(self, path: str) -> None:
         installed = [self._in_snapshot(folder) or folder for folder in sys.path if folder]
-        # A file in a package may still be run as a script, beside its neighbours.
-        sys.path[:] = [*self.project.search_path(path), *installed, os.path.dirname(self.project.absolute(path))]
+        sys.path[:] = [*self.project.search_path(path), *installed, *self.project.folder_of(path)]
         importlib.invalidate_caches()
 
     def load(self, path: str) -> ModuleType:

@@ -13,6 +13,7 @@ from dgr_runner.protocol import Site, Symbol
 
 NOTEBOOK = ".ipynb"
 CONFIG_SUFFIXES = (".yaml", ".yml", ".json", ".toml")
+PACKAGE_IMPORT = re.compile(r"^(?:from|import) (\w+)\.\w", re.MULTILINE)
 RELATIVE_IMPORT = re.compile(r"^[ \t]*from +\.[\w.]* +import\b", re.MULTILINE)
 
 
@@ -109,6 +110,9 @@ class Project:
             depth = packages[0] - 1
         if not packages and RELATIVE_IMPORT.search(self.source(path)):
             depth = 0
+        hidden = self._hidden_by(os.path.join(self.root, *folders), path)
+        if not packages and hidden:
+            depth = next((n for n, folder in enumerate(folders) if folder in hidden), 0)
         # `src` is a package only where the project imports it as one.
         if folders[:1] == ["src"] and depth == 0 and "src." not in self.source(path) and len(folders) > 1:
             depth = 1
@@ -123,4 +127,17 @@ class Project:
         above = [os.path.join(self.root, *folders[:n]) for n in range(len(folders), -1, -1)]
         plain = [folder for folder in above if not os.path.isfile(os.path.join(folder, "__init__.py"))]
         candidates = [home, *plain, self.root, *(os.path.join(folder, "src") for folder in [*plain, self.root])]
-        return list(dict.fromkeys(filter(os.path.isdir, candidates)))
+        return [each for each in dict.fromkeys(candidates) if os.path.isdir(each) and not self._hidden_by(each, path)]
+
+    def folder_of(self, path: str) -> list[str]:
+        """A file in a package may still be run as a script, beside its neighbours."""
+        folder = os.path.dirname(self.absolute(path))
+        return [] if self._hidden_by(folder, path) else [folder]
+
+    def _hidden_by(self, folder: str, path: str) -> set[str]:
+        """The packages that a file imports and a module in the folder is named after.
+
+        Python prefers such a module to a package without `__init__.py`, wherever the folder stands on its path.
+        """
+        names = set(PACKAGE_IMPORT.findall(self.source(path))) if folder != self.root else set()
+        return {name for name in names if os.path.isfile(os.path.join(folder, f"{name}.py"))}

@@ -11,7 +11,7 @@ from typing import Any
 from dgr_runner.loading.project import Project
 from dgr_runner.recording.reached import Place
 from dgr_runner.solving.units import Unit
-from dgr_runner.solving.use import Use
+from dgr_runner.solving.use import Code, Use
 from dgr_runner.solving.writing import Writer, Written
 from dgr_runner.time_limit import TooLong, within
 from dgr_runner.witness.executor import seed_with
@@ -19,6 +19,7 @@ from dgr_runner.witness.lenience import without_stand_ins
 from dgr_runner.witness.running import FILENAME
 
 SECONDS_FOR_ONE = 1.5
+SECONDS_TO_IMPORT = 10
 IMPORTED_A_LIBRARY = 10  # modules
 
 
@@ -41,6 +42,22 @@ class Attempt:
     def progress(self) -> tuple[int, int, int]:
         """A use that passes without getting to the definition is no nearer than one that was not run."""
         return (self.step, self.has_entered, self.lines_in_step) if self.error else (-1, 0, 0)
+
+
+def can_be_had(value: Code, writer: Writer) -> bool:
+    """An expression of the project's may need data, a service or a parsed command line, or build something huge."""
+    written = writer.write(Use((value,)), "value")
+    scope: dict[str, Any] = {"__name__": "dgr_witness"}
+    sys.argv = [FILENAME]
+    try:
+        with without_stand_ins():
+            with within(SECONDS_TO_IMPORT):
+                exec(compile(written.text, FILENAME, "exec", dont_inherit=True), scope)
+            with within(SECONDS_FOR_ONE / 2):
+                scope[written.test]()
+    except (Exception, SystemExit, TooLong):
+        return False
+    return True
 
 
 class Attempts:

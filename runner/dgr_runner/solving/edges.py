@@ -12,11 +12,12 @@ from dgr_runner.solving.arrays import code_of
 from dgr_runner.solving.attempts import Attempt
 from dgr_runner.solving.guards import SELECTING, guards_of
 from dgr_runner.solving.units import Unit, attributes_set_in
-from dgr_runner.solving.use import Code, Use, Variation
+from dgr_runner.solving.use import SIZES, Code, Use, Variation
 from dgr_runner.solving.writing import value_of
 
 FITTING = {"pad", "interpolate", "resize"}
 BEYOND_ANY_AXIS = 100_000
+PAST_A_CAPACITY = SIZES["width"] + 2
 
 
 def _changed_calls(unit: Unit, names: set[str]) -> list[ast.Call]:
@@ -32,6 +33,14 @@ def _counts(unit: Unit) -> set[str]:
 
 def _keeps_state(unit: Unit) -> bool:
     return bool(unit.owner and unit.node.name != "__init__" and attributes_set_in(unit.node))
+
+
+def _moves_a_counter(unit: Unit) -> bool:
+    """Whether a changed line sets an attribute that the method uses as an index, as a ring buffer does."""
+    nodes = list(ast.walk(unit.node))
+    changed = [node for node in nodes if isinstance(node, (ast.Assign, ast.AugAssign)) and node.lineno in unit.lines]
+    indices = {word for node in nodes if isinstance(node, ast.Subscript) for word in words_in(node.slice)}
+    return _keeps_state(unit) and any(attributes_set_in(node) & indices for node in changed)
 
 
 def _keeping_state(use: Use, unit: Unit) -> list[Use]:
@@ -60,6 +69,10 @@ def at_edges(attempt: Attempt, unit: Unit) -> Iterator[Variation]:
     if _keeps_state(unit) and last and use.steps[last] != use.steps[last - 1]:
         for each in (use, *_keeping_state(use, unit)):
             yield Variation(each.with_steps(last, each.steps[last]), is_decisive=True)
+    if _moves_a_counter(unit) and last:
+        step = use.steps[last]
+        often = replace(step, text=f"for _ in range({PAST_A_CAPACITY}): {step.text}")
+        yield Variation(replace(use, steps=(*use.steps[:last], often)), is_decisive=True)
     counts = _counts(unit)
     selecting = {word for call in _changed_calls(unit, SELECTING) for word in words_in(call)}
     fits_sizes = _changed_calls(unit, FITTING) and words_in(unit.node) & {"size", "shape"}

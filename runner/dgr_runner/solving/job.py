@@ -12,7 +12,7 @@ from dgr_runner.loading.absent import root_cause, what_is_lacking
 from dgr_runner.loading.importer import Importer
 from dgr_runner.loading.project import Project
 from dgr_runner.protocol import Job, Solved, Solving
-from dgr_runner.solving.attempts import Attempts
+from dgr_runner.solving.attempts import SECONDS_TO_IMPORT, Attempts
 from dgr_runner.solving.drafts import ENTRIES, SET_UP
 from dgr_runner.solving.edges import has_choices, has_edges
 from dgr_runner.solving.proposals import Proposals
@@ -21,7 +21,6 @@ from dgr_runner.solving.sources import runs_when_imported
 from dgr_runner.solving.units import Unit, all_units, lines_reading, units_in
 from dgr_runner.time_limit import TooLong, within
 
-SECONDS_TO_IMPORT = 10
 # Most definitions need far less than their share of the time, so each may take that of several.
 SHARES = 3
 SHARES_ONCE_RUN = 2

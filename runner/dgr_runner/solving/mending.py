@@ -28,6 +28,7 @@ MOST_VALUES = 16
 UNSUSPECTED = 3.0
 LARGEST_SIZE = 4096
 LARGEST_COUNT = 4
+SHAPE = re.compile(r"[(\[](\d{1,3}(?:, ?\d{1,3}){0,4}),?[)\]]")
 NAMED_TYPES = {**PRECISIONS, "complex64": "complex"}
 EQUAL_SIZES = dict.fromkeys(SIZES, 8)
 
@@ -74,6 +75,7 @@ class Mending:
                 yield 2 + delays[slot.path], use.with_value(slot, literal(not default))
             elif isinstance(default, str) and "cuda" in default:
                 yield 0, use.with_value(slot, literal("cpu"))
+        yield from _with_quoted_shapes(attempt, is_open)
         yield from self._with_quoted_numbers(attempt, is_open)
 
     def _look_at_receiver(self, attempt: Attempt) -> None:
@@ -176,6 +178,17 @@ def _quoted(attempt: Attempt) -> list[str]:
 def _numbers_in(attempt: Attempt) -> list[int]:
     numbers = map(int, re.findall(r"(?<![\d.])[1-9]\d{0,3}(?![\d.]\d|\d|[dD])", str(attempt.error)[:400]))
     return list(dict.fromkeys(number for number in numbers if number <= LARGEST_SIZE))[:5]
+
+
+def _with_quoted_shapes(attempt: Attempt, slots: list[Slot]) -> Iterator[Move]:
+    """An array whose whole shape the error quotes may need the other shape there."""
+    use = attempt.use
+    shapes = [tuple(re.findall(r"\d+", text)) for text in SHAPE.findall(str(attempt.error)[:400])]
+    arrays = [(slot, slot.value.array) for slot in slots if slot.value and slot.value.array]
+    for rank, (slot, array) in enumerate(arrays):
+        own = tuple(str(use.sizes.get(axis, axis)) for axis in array.shape)
+        for shape in [shape for shape in shapes if own in shapes and shape != own and not array.fill]:
+            yield 1 + rank / 2, use.with_value(slot, code_of(replace(array, shape=shape)))
 
 
 def _other_sizes(attempt: Attempt) -> Iterator[Move]:

@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from dgr_runner.loading.project import Project
 from dgr_runner.loading.rewrite import DEFINITIONS, FUNCTIONS
 from dgr_runner.reading.syntax import called_name
+from dgr_runner.solving.attempts import can_be_had
 from dgr_runner.solving.sources import README, Sources, runs_when_imported
 from dgr_runner.solving.use import Code
 from dgr_runner.solving.writing import Writer
@@ -39,6 +40,7 @@ class CallSites:
         self._sources = sources
         self._writer = writer
         self._found: dict[tuple[str, str], list[Site]] = {}
+        self._had: dict[str, bool] = {}
 
     def of(self, name: str, owner: str = "") -> list[Site]:
         """Without a name, the calls of the instances of `owner`."""
@@ -59,9 +61,14 @@ class CallSites:
                 text = ast.unparse(self._alone(node, site, site.call.lineno, 0))
             except NotAlone:
                 continue
-            if len(text) <= LONGEST and "\n" not in text:
+            if len(text) <= LONGEST and "\n" not in text and self._can_be_had(text):
                 found[name] = Code(text)
         return found
+
+    def _can_be_had(self, text: str) -> bool:
+        if text not in self._had:
+            self._had[text] = can_be_had(Code(text), self._writer)
+        return self._had[text]
 
     def _alone(self, node: ast.expr, site: Site, line: int, depth: int) -> ast.expr:
         if depth > DEEPEST:

@@ -121,8 +121,10 @@ class Solver:
             found = search([attempt], attempts, self._mending, PATIENCE_WITH_A_VARIATION, *changed)
             best = found.best
             is_reshaped = _kinds(best) == _kinds(attempt) and len(best.use.steps) == len(attempt.use.steps)
-            if best.passed and (best.use.steps == attempt.use.steps or (variation.is_offered and is_reshaped)):
-                # An input of another shape is no excuse if base took this one.
+            adds_no_value = _made_up(attempt.use) == _made_up(parent.use)
+            is_no_excuse = is_reshaped if variation.is_offered else adds_no_value
+            if best.passed and (is_no_excuse or best.use.steps == attempt.use.steps):
+                # Another shape, or a larger capacity, is no excuse if base took this one.
                 self._propose_failure(unit, attempt, "variation")
             elif not best.passed and found.is_exhaustive and best.progress > attempt.progress:
                 self._propose_failure(unit, best, "variation")
@@ -133,7 +135,7 @@ class Solver:
                     variation.is_offered and is_likely and not self._needs_another_value(parent, attempt, attempts)
                 )
                 self._propose_failure(unit, attempt, "offered-choice" if is_fair else "variation")
-            elif not best.passed and _made_up(attempt.use) == _made_up(parent.use):
+            elif not best.passed and adds_no_value:
                 # Head has taken these very values, so the time that the search lacked would have shown little.
                 self._propose_failure(unit, attempt, "variation")
         if best.passed:

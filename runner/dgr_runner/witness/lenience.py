@@ -25,14 +25,17 @@ LOST_MEMBER = re.compile(r"module '([\w.]+)' has no attribute")
 
 
 class LenientImporter(Importer):
-    """A top-level statement that fails for want of a library leaves `Absent` in its names. Any other failure stands."""
+    """A top-level statement that fails for no fault of the change leaves `Absent` in its names. Any other stands."""
 
     def __init__(self, project: Project, job: Job, before_import: Callable[[str], None]) -> None:
         super().__init__(project, job, before_import)
         self.carried_past: list[Site] = []
+        self._has_loaded_the_change = False
         patches.replace(builtins, "__dgr__", self)
 
     def compile(self, filename: str, source: bytes) -> CodeType:
+        self._has_loaded_the_change |= self.project.relative(filename) in self._job["watch"]
+
         def compile_anew() -> CodeType:
             tree = ast.parse(source, filename)
             rewrite.tolerate_failures(tree, in_functions=False)
@@ -45,7 +48,7 @@ class LenientImporter(Importer):
         error = sys.exc_info()[1]
         assert error is not None
         cause = root_cause(error)
-        if not isinstance(error, Exception) or not self._is_a_library_s(cause):
+        if not isinstance(error, Exception) or not (self._is_a_library_s(cause) or self._is_before_the_change(cause)):
             raise error
         self.carried_past += self.project.frames(error.__traceback__)
         mark_as_lacking(cause, what_is_lacking(cause) or f"{type(cause).__name__}: {cause}")
@@ -60,6 +63,12 @@ class LenientImporter(Importer):
     def rebind(self, names: list[str], partly_run: bool) -> list[object]:
         absent, scope = self.tolerate(), sys._getframe(1).f_globals
         return [scope[name] if partly_run and name in scope else absent for name in names]
+
+    def _is_before_the_change(self, error: BaseException) -> bool:
+        """A package loads all of its parts, and one that has nothing to do with the change may not fit this machine."""
+        changed = self._job["watch"]  # none is known in a patched tree
+        is_only_code = bool(changed) and all(path.endswith(".py") for path in changed)
+        return is_only_code and not self._has_loaded_the_change and not isinstance(error, ImportError)
 
     def _is_a_library_s(self, error: BaseException) -> bool:
         if isinstance(error, ImportError):
