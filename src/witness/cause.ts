@@ -127,6 +127,9 @@ const edits = ({ edits }: Mend, site: Site, margin: number): boolean =>
     ({ path, line, endLine }) => path === site.path && line - margin <= site.line && site.line <= endLine + margin,
   );
 
+const raisesAt = ({ frames }: Result, { location }: Cause): boolean =>
+  frames.at(-1)?.path === location.path && frames.at(-1)?.line === location.line;
+
 export async function causeOf(bench: Bench, trial: Trial, hint?: Site): Promise<Cause> {
   const { suspicion, head, base, mend } = trial;
   const suspects = ranked(bench, trial, hint);
@@ -138,12 +141,15 @@ export async function causeOf(bench: Bench, trial: Trial, hint?: Site): Promise<
   const hasBase = passes(base) || (!!base && base.entered.length > 0 && !failedBefore(trial));
   const undone = hasBase ? await inTime(byUndoing(bench, trial, suspects)) : undefined;
   const isNamed = undone && named && namedLine?.line === undone.location.line && named.path === undone.location.path;
-  if (undone) return isNamed ? { ...undone, location: at(named, label), isConfirmed: true } : undone;
+  if (isNamed) return { ...undone, location: at(named, label), isConfirmed: true };
+  const mended = mend && suspects.find((each) => edits(mend, each, 0));
+  // Undoing the line that raises may only drop the use of a value that another line got wrong.
+  const isSymptom = undone && mended && !holds(mended, undone.location) && raisesAt(head, undone);
+  if (undone && !isSymptom) return undone;
   if (patched) return patched;
   const around = changedAround(named, suspects, head);
   if (named && namedLine && hasBase && (await inTime(cureTogether(bench, trial, around))))
     return { location: at(named, label), isConfirmed: true };
-  const mended = mend && suspects.find((each) => edits(mend, each, 0));
   if (mended) return { location: at(mended, labelOf(mended)) };
   const hasRun = (site: Site): boolean => [...head.frames, ...head.reached].some(({ path }) => path === site.path);
   const isOnStack = (site: Site): boolean =>
