@@ -30,6 +30,7 @@ export const VERSION_SETS = {
         "test/runner/test_machines.py::test_a_triton_kernel",
       ],
       "a gradient scaler for the CPU": ["test/runner/test_periods.py::test_a_slip_in_the_loop[scaler.scale(loss)"],
+      "the match statement": ["test/runner/test_exploring.py::test_the_cases_of_a_match"],
       "torch.cond": ["test/versions/control-flow.test.ts"],
       "Keras 3": [
         "test/runner/test_messages.py::test_reads_the_fact[symbolic]",

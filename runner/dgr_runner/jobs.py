@@ -12,12 +12,12 @@ from dgr_runner import patches
 from dgr_runner.adapters.keras.backend import choose_backend, select_backend
 from dgr_runner.adapters.registry import adapter_for
 from dgr_runner.harness.building.overrides import Overrides
-from dgr_runner.harness.exploration import Exploration
 from dgr_runner.harness.scripts.command_line import CommandLine
 from dgr_runner.harness.scripts.hooks import Hooks
 from dgr_runner.harness.scripts.hydra_app import HydraApp
 from dgr_runner.harness.scripts.rehearsal import uses_pytest
 from dgr_runner.harness.seeds import seed_generators
+from dgr_runner.harness.traced_run import TracedRun
 from dgr_runner.loading.absent import Absent
 from dgr_runner.loading.breakpoints import watch_breakpoints
 from dgr_runner.loading.config_marks import ConfigMarks
@@ -141,6 +141,6 @@ def prepare(job: Job, before_import: Callable[[str], None]) -> tuple[Importer, C
             importer.restrict = keep_definitions_only
         seed_generators()
         adapter.seed()
-        return {**Exploration(recorder, adapter, hooks, overrides, command_line).run(), "confinement": confinement}
+        return {**TracedRun(recorder, adapter, hooks, overrides, command_line).run(), "confinement": confinement}
 
     return importer, run

@@ -3,7 +3,7 @@ import { readdirSync } from "node:fs";
 import { expect, test } from "vitest";
 import type { Report } from "../../src/finding/report.ts";
 import { check, dgrHook, run } from "../support/command.ts";
-import { edited } from "../support/models.ts";
+import { calledWith, edited, net } from "../support/models.ts";
 import { testPython } from "../support/python.ts";
 import { TestRepository } from "../support/repository.ts";
 import { BUFFER, lineOf, OPTIMIZER, SCORES, withLookAhead } from "./project.ts";
@@ -270,4 +270,31 @@ test("a function runs in a package that is named like one of its modules, or who
   };
   const repository = TestRepository.create({ ...others, ...files(loss) }, files(loss.replace("sum", "mean")));
   expect((await check(repository.root)).report.lines).toEqual({ changed: 2, ran: 2, notRun: [] });
+});
+
+test("an optional input is also left out, though every call of the project's gives it", async () => {
+  const source = (masking: string) =>
+    net("self.a = nn.Linear(8, 4)", `${masking}\nreturn self.a(x)`, { inputs: "x, keep=None" }) +
+    calledWith("torch.rand(4, 8), torch.rand(4, 8)");
+  const base = { "net.py": source("if keep is not None: x = x * keep") };
+  const checked = async (masking: string) =>
+    alarms((await check(TestRepository.create(base, { "net.py": source(masking) }).root)).report);
+  expect(await checked("x = x * keep")).toEqual([`error net.py:${lineOf(base["net.py"], "* keep")}`]);
+  expect(await checked("x = x if keep is None else keep * x")).toEqual([]);
+});
+
+test("a changed line that runs either way is tried with the other value of the flag that it reads", async () => {
+  const source = (columns: string) => `import jax.numpy as jnp
+
+
+def project(x, paired=False):
+    parts = 2 if paired else 1
+    if paired:
+        x = jnp.concatenate([x, x], -1)
+    return x @ jnp.ones((${columns}, 4))
+`;
+  const base = { "ops.py": source("x.shape[-1] // parts * parts") };
+  const { report } = await check(TestRepository.create(base, { "ops.py": source("x.shape[-1] // parts") }).root);
+  expect(alarms(report)).toEqual(["error ops.py:8"]);
+  expect(report.findings[0]?.witness?.text).toContain("paired=True");
 });

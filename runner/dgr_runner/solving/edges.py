@@ -6,11 +6,11 @@ import ast
 from collections.abc import Iterator
 from dataclasses import replace
 
+from dgr_runner.exploring.guards import SELECTING, switches_read
 from dgr_runner.names import vocabulary
 from dgr_runner.reading.syntax import called_name, words_in
 from dgr_runner.solving.arrays import code_of
 from dgr_runner.solving.attempts import Attempt
-from dgr_runner.solving.guards import SELECTING, guards_of
 from dgr_runner.solving.units import Unit, attributes_set_in
 from dgr_runner.solving.use import SIZES, Code, Use, Variation
 from dgr_runner.solving.writing import value_of
@@ -46,7 +46,7 @@ def _moves_a_counter(unit: Unit) -> bool:
 def _keeping_state(use: Use, unit: Unit) -> list[Use]:
     """With each flag of the call turned on that stands in front of a line that sets the state."""
     setting = {node.lineno for node in ast.walk(unit.node) if isinstance(node, ast.Assign) and attributes_set_in(node)}
-    words = guards_of(unit, setting, is_switched=False).words
+    words = unit.guards(setting, is_switched=False).words
     own = [slot for slot in use.slots() if slot.step == len(use.steps) - 1 and slot.name in words]
     flags = [slot for slot in own if not slot.value and slot.parameter.default is False]
     return [use.with_value(slot, Code("True", is_offered=True, is_kept=True)) for slot in flags]
@@ -59,7 +59,22 @@ def has_edges(unit: Unit) -> bool:
 def has_choices(unit: Unit) -> bool:
     """Whether another use could make its changed lines do anything else."""
     branches = any(isinstance(node, (ast.If, ast.IfExp)) for node in ast.walk(unit.node))
-    return has_edges(unit) or (branches and unit.node.name != "__init__")
+    defaults = [*unit.node.args.defaults, *unit.node.args.kw_defaults]
+    has_optional = any(isinstance(each, ast.Constant) and each.value is None for each in defaults)
+    return has_edges(unit) or ((branches or has_optional) and unit.node.name != "__init__")
+
+
+def _with_other_options(use: Use, unit: Unit) -> Iterator[Variation]:
+    """Without each optional input, and with the other value of each flag that the changed lines read."""
+    switches = switches_read(unit.owner or unit.node, set(unit.lines))
+    for slot in use.slots():
+        value = value_of(slot.value) if slot.value else slot.parameter.default
+        is_own = slot.holder.owner is not None and getattr(slot.holder.owner, "__name__", "") == unit.node.name
+        if is_own and slot.parameter.default is None and value is not None:
+            yield Variation(use.with_value(slot, Code("None", is_kept=True)), is_decisive=True)
+        elif isinstance(value, bool) and slot.name in switches and not (slot.value and slot.value.is_offered):
+            flipped = Code(repr(not value), is_offered=True, is_kept=True)
+            yield Variation(use.with_value(slot, flipped), is_offered=True, is_decisive=True)
 
 
 def at_edges(attempt: Attempt, unit: Unit) -> Iterator[Variation]:
@@ -73,6 +88,7 @@ def at_edges(attempt: Attempt, unit: Unit) -> Iterator[Variation]:
         step = use.steps[last]
         often = replace(step, text=f"for _ in range({PAST_A_CAPACITY}): {step.text}")
         yield Variation(replace(use, steps=(*use.steps[:last], often)), is_decisive=True)
+    yield from _with_other_options(use, unit)
     counts = _counts(unit)
     selecting = {word for call in _changed_calls(unit, SELECTING) for word in words_in(call)}
     fits_sizes = _changed_calls(unit, FITTING) and words_in(unit.node) & {"size", "shape"}

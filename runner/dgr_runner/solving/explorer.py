@@ -11,11 +11,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from dgr_runner.names import vocabulary
+from dgr_runner.exploring.guards import Guards
+from dgr_runner.exploring.kinds import A_COUNT, Other, other_values
 from dgr_runner.reading.syntax import called_name
 from dgr_runner.solving.attempts import Attempt
 from dgr_runner.solving.drafts import Drafts
-from dgr_runner.solving.guards import Guards
 from dgr_runner.solving.mending import EQUAL_SIZES, Mending
 from dgr_runner.solving.units import Unit
 from dgr_runner.solving.use import SIZES, Code, Slot, Use, Variation, literal
@@ -32,8 +32,11 @@ UNINITIALISED = {"empty", "empty_like", "new_empty", "Tensor", "FloatTensor"}
 ABOUT_SIZES = {"shape", "size", "len", "dim", "ndim", "numel"}
 
 
-def _offered(value: object) -> Code:
-    return replace(literal(value), is_offered=True, is_kept=True)
+def _code_of(other: Other, was_absent: bool) -> Code:
+    is_offered = other.aim == "offered"
+    return replace(
+        literal(other.value), is_offered=is_offered, is_kept=is_offered or (was_absent and other.value == A_COUNT)
+    )
 
 
 class Explorer:
@@ -89,31 +92,16 @@ class Explorer:
         if slot.value and slot.value.is_offered:
             return []
         value: Any = value_of(slot.value) if slot.value else slot.parameter.default
-        constants = [each for each in dict.fromkeys(guards.constants.get(slot.name, [])) if each is not value]
-        strings = [each for each in constants if isinstance(each, str) and each != value]
-        numbers = [each for each in constants if type(each) in (int, float)]
-        if isinstance(value, bool):
-            return [_offered(not value)]
-        if isinstance(value, str):
-            return [*map(_offered, strings), literal(None)]
-        if isinstance(value, (int, float)):
-            is_share = isinstance(value, float) or slot.name in vocabulary.SHARE
-            near = [each + step for each in numbers for step in ((0.1, 0) if is_share else (1, 0, -1))]  # type: ignore[operator]
-            others = [0.1 if is_share else 2] if not value else [type(value)(0), 2 * value + 1, type(value)(1)]
-            return [literal(each) for each in dict.fromkeys([*near, *others]) if each != value and math.isfinite(each)]
+        is_absent = value is None or value is inspect.Parameter.empty
+        plain = [_code_of(each, is_absent) for each in other_values(slot.name, None if is_absent else value, guards)]
+        if isinstance(value, (str, int, float)):
+            return plain
         made_up = self._mending.values_for(slot)
         if "isinstance" in guards.words:  # one of each kind
             made_up = list(
                 {(each.array and each.array.library) or each.text[0]: each for each in made_up[::-1]}.values()
             )
-        is_absent = value is None or value is inspect.Parameter.empty
-        return [
-            # `None` often turns a feature off, and any small number turns it on.
-            *[replace(literal(2), is_kept=True)] * (is_absent and slot.name in guards.numbers),
-            *map(literal, [*strings, *numbers]),
-            *([] if is_absent else [literal(None)]),
-            *made_up[: 3 if is_absent else 6],
-        ]
+        return [*plain, *made_up[: 3 if is_absent else 6]]
 
     def laws(self, attempt: Attempt, unit: Unit) -> Iterator[Variation]:
         """What should hold of any use, and does not of this one."""

@@ -16,7 +16,6 @@ from dgr_runner.solving.drafts import Drafts
 from dgr_runner.solving.edges import at_edges
 from dgr_runner.solving.excuses import is_excused
 from dgr_runner.solving.explorer import Explorer
-from dgr_runner.solving.guards import guards_of
 from dgr_runner.solving.mending import Mending
 from dgr_runner.solving.proposals import Proposals
 from dgr_runner.solving.search import Found, search
@@ -92,7 +91,7 @@ class Solver:
         explorer, frontier, seen = Explorer(self._mending, self._drafts), [first], set(first.lines)
         for attempt in frontier:
             lines = self._proposals.unused_lines(unit) | set(unit.lines if attempt is first else ())
-            guards = guards_of(unit, lines, is_switched=attempt is first)
+            guards = unit.guards(lines, is_switched=attempt is first)
             towards = explorer.variations(attempt, guards) if lines else ()
             for variation in itertools.chain(explorer.laws(attempt, unit), at_edges(attempt, unit), towards):
                 if not attempts.has_time:

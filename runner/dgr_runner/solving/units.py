@@ -6,6 +6,7 @@ import ast
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
+from dgr_runner.exploring.guards import Guards, guards_of
 from dgr_runner.loading.project import Project
 from dgr_runner.reading.syntax import words_in
 
@@ -27,6 +28,9 @@ class Unit:
 
     def holds(self, line: int) -> bool:
         return self.node.lineno <= line <= (self.node.end_lineno or 0)
+
+    def guards(self, lines: set[int], is_switched: bool) -> Guards:
+        return guards_of(self.node, self.owner or self.node, lines, is_switched)
 
 
 def attributes_set_in(node: ast.AST) -> set[str]:

@@ -1,14 +1,12 @@
-"""One job from start to end: build, call, and look for ways to the watched lines."""
+"""One traced job from start to end: it builds the models, calls them, and says what it saw."""
 
 from __future__ import annotations
 
-import ast
 import re
 from collections import Counter
 from typing import Any
 
 from dgr_runner.framework import Adapter
-from dgr_runner.harness import variants
 from dgr_runner.harness.building.construction import construct
 from dgr_runner.harness.building.overrides import Overrides
 from dgr_runner.harness.building.user_function import from_user_function
@@ -16,6 +14,7 @@ from dgr_runner.harness.calling.caller import Caller, one_sample, other_batch
 from dgr_runner.harness.calling.image_sides import image_sides
 from dgr_runner.harness.coverage import Coverage
 from dgr_runner.harness.made_up_data import inputs_for, rehearse_again
+from dgr_runner.harness.other_builds import OtherBuilds
 from dgr_runner.harness.scripts.command_line import CommandLine
 from dgr_runner.harness.scripts.hooks import Hooks
 from dgr_runner.harness.scripts.rehearsal import rehearse
@@ -24,7 +23,7 @@ from dgr_runner.harness.watched_witness import watch_witness
 from dgr_runner.loading.absent import what_is_lacking
 from dgr_runner.loading.definitions_only import UNCONFINED
 from dgr_runner.opaque import Model
-from dgr_runner.protocol import Build, Call, Probed, Run, Trace
+from dgr_runner.protocol import Call, Probed, Run, Trace
 from dgr_runner.reading.training import trains
 from dgr_runner.recipes.guesses import BATCH
 from dgr_runner.recipes.values import is_guessed
@@ -35,7 +34,7 @@ MOST_SUBJECTS = 6
 SQUEEZES_ALL = re.compile(r"\.squeeze\(\)|torch\.squeeze\([^,]*\)$")
 
 
-class Exploration:
+class TracedRun:
     def __init__(
         self, recorder: Recorder, adapter: Adapter, hooks: Hooks, overrides: Overrides, command_line: CommandLine
     ) -> None:
@@ -88,6 +87,7 @@ class Exploration:
         classes = self._recorder.classes.union(*(outcome.classes for _, outcome in self._made))
         traces = [self._build_trace(built, stated, probed), *(self._call_trace(*made, stated) for made in self._made)]
         outcomes = [*(outcome for _, outcome in self._made), built] if self._job["search"] else []
+        others = OtherBuilds(build, self._recorder, self._overrides, self._command_line)
         return {
             "build": build,
             "calls": [call for call, _ in self._made],
@@ -95,7 +95,7 @@ class Exploration:
             "classes": list(filter(None, map(self._project.symbol, classes))),
             "reached": [{"path": path, "line": line} for path, line in sorted(self._hooks.reached)],
             "unreached": self._coverage.explained(traces) + self._hooks.unread_keys(),
-            "variants": self._variants(build, self._conditions()) if self._job["search"] else [],
+            "variants": others.towards(self._coverage.unreached_here()) if self._job["search"] else [],
             "captured": self._overrides.capturing.calls(outcomes, stated) if self._job["watch"] else [],
             "options": {name: not value for name, value in self._overrides.settings.items()},
             "device": self._adapter.device,
@@ -142,23 +142,6 @@ class Exploration:
             is_main = call["key"] == call["subject"] and one_sample(call)["key"] not in keys
             if is_main and outcome.passed and leading == [[BATCH]] * 2 and any(map(SQUEEZES_ALL.search, lines)):
                 self._made.append(self._caller.replay(subjects[call["subject"]], one_sample(call)))
-
-    def _conditions(self) -> list[ast.expr]:
-        """Those that still stand between the run and watched lines."""
-        sites = self._coverage.unreached_here()
-        users = self._recorder.importer.loaded[:200]
-        return variants.conditions_around(self._project, sites) + variants.conditions_on_use(
-            self._project, sites, users
-        )
-
-    def _variants(self, build: Build, conditions: list[ast.expr]) -> list[Build]:
-        settings = self._overrides.open_settings
-        written = variants.values_written(self._project, self._recorder.importer.loaded[:200], conditions)
-        flags = variants.variants_of(build, conditions, settings, written, self._command_line)
-        read = variants.with_flags_read(self._project, build, self._job["watch"], settings)
-        flags = [flag for flag in flags if self._coverage.unreached_here() and {**flag, "decisive": True} not in read]
-        deeper = variants.with_every_layer(build, conditions, self._overrides.shrunk)
-        return variants.with_other_configs(build, self._command_line) + read + flags + deeper
 
     def _build_trace(self, outcome: Outcome, stated: bool, probed: Probed) -> Trace:
         build = self._job["build"]
