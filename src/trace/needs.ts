@@ -29,7 +29,8 @@ export class Needs {
   private attempts = new Map<string, number>();
   private builds = new Set<string>();
   private probed = new Set<string>();
-  private tally = { isBroken: false, factories: 0, variants: 0, parts: 0, jobsInRound: 0 };
+  private readonly expected = new Set<string>();
+  private tally = { isBroken: false, factories: 0, variants: 0, parts: 0, jobs: 0 };
 
   constructor(
     private readonly everything: boolean,
@@ -43,8 +44,9 @@ export class Needs {
     return Object.assign(new Needs(this.everything, this.hasChangedClass), own, lists);
   }
 
-  startRound(): void {
-    this.tally.jobsInRound = 0;
+  /** For a guess at what comes after a job that is still under way: it will probably run the classes that it names. */
+  expect({ target }: Job): void {
+    for (const each of [target, ...target.reaches]) this.expected.add(keyOf(each));
   }
 
   hasRun(target: Target): boolean {
@@ -60,6 +62,7 @@ export class Needs {
   }
 
   private isNeeded(target: Target): boolean {
+    if (target.kind === "class" && this.expected.has(keyOf(target))) return false;
     if (target.kind === "class") return !this.settled.has(keyOf(target)) || this.wantsRealValues(target);
     if (target.example) return this.addsSomething(target);
     if (target.kind !== "factory") return true;
@@ -114,7 +117,7 @@ export class Needs {
     this.builds.add(JSON.stringify(build));
     // The first two start together, so neither knows what the other will have probed.
     const isRepeat =
-      this.tally.jobsInRound++ >= 2 &&
+      this.tally.jobs++ >= 2 &&
       target.kind === "factory" &&
       !target.changed &&
       !build.overrides &&
