@@ -36,14 +36,7 @@ function writtenBy(example: string): string {
 }
 
 export function decisionManual(): string {
-  const verdicts = Object.entries(VERDICTS).flatMap(([end, rows]) =>
-    rows.map(({ name, when, severity, rule }) => [
-      end,
-      code(name),
-      when,
-      [severity ?? "nothing", rule && code(rule)].join(" ").trim(),
-    ]),
-  );
+  const verdicts = VERDICTS.map(({ name, when, gives }) => [code(name), when, gives]);
   const strategies = STRATEGIES.map(({ id, frameworks, handles, tier, examples }) => [
     code(id),
     frameworks?.join(", ") ?? "all",
@@ -55,8 +48,8 @@ export function decisionManual(): string {
     "# Decision tables",
     "<!-- Written by `npm run generate`. -->\n[Verdicts, causes and patches](verdicts.md) says how these tables are used, and explains their words.",
     "## Verdicts",
-    "The first row that fits holds. A failure's rule is `shape-mismatch` if it is about sizes, and else `runtime-error`.",
-    table(["Head", "Row", "When", "Finding"], verdicts),
+    "One table judges a traced run and a witness. The first row that fits holds. An alarm is an error, or a warning where only an assertion fails.",
+    table(["Row", "When", "Gives"], verdicts),
     "## Signs of a cause",
     table(
       ["Sign", "What the changed line did"],

@@ -1,5 +1,6 @@
 /** A patch is offered only after the witness passed with it, and what passed without it still did. */
 import type { ChangedLines } from "../diagnose/changed-lines.ts";
+import type { Evidence } from "../diagnose/verdicts/table.ts";
 import type { Edit, Fix } from "../finding/finding.ts";
 import { nodesOnLine } from "../python/statements.ts";
 import { Draft } from "../repair/draft.ts";
@@ -9,7 +10,7 @@ import { isTestFile } from "../source/file-kinds.ts";
 import { passed, type Run, traceOf, type Witness } from "../trace/protocol.ts";
 import type { Bench } from "./bench.ts";
 import { passes, repeating } from "./executor.ts";
-import { type Evidence, errorText } from "./verdicts.ts";
+import { errorText } from "./verdicts.ts";
 
 const MOST_BYSTANDERS = 2;
 const SLOWEST_BYSTANDER_MILLISECONDS = 5000;

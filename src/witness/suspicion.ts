@@ -1,5 +1,6 @@
 /** A witness with what its author says about it, and the files that hold such. */
 import * as z from "zod";
+import type { Evidence } from "../diagnose/verdicts/table.ts";
 import type { Finding, WitnessRecord } from "../finding/finding.ts";
 import { type PlainNode, parsePlain } from "../python/plain-tree.ts";
 import type { Replacement } from "../repair/replacements.ts";
@@ -7,7 +8,6 @@ import { bare } from "../select/outline.ts";
 import { UserError } from "../support/errors.ts";
 import { LIMITS } from "../support/limits.ts";
 import type { Site, Witness } from "../trace/protocol.ts";
-import type { Evidence } from "./verdicts.ts";
 
 /** Where a witness without a file of its own takes itself to be saved. */
 export const WITNESS_PATH = "dgr-witness.py";

@@ -6,11 +6,11 @@ import type { Bench } from "./bench.ts";
 import { type Result, repeating } from "./executor.ts";
 import { type Mend, verifyPatch } from "./patches.ts";
 import type { Suspicion } from "./suspicion.ts";
-import { type Evidence, verdictOf } from "./verdicts.ts";
+import { verdictOf, type WitnessRuns } from "./verdicts.ts";
 
 const MOST_OTHERS = 3;
 
-export interface Trial extends Evidence {
+export interface Trial extends WitnessRuns {
   suspicion: Suspicion;
   mend?: Mend;
   /** Why its patch was not taken. */

@@ -1,5 +1,4 @@
-import { beforeAll, describe, expect, it, vi } from "vitest";
-import { VERDICTS } from "../../src/diagnose/verdicts/table.ts";
+import { beforeAll, describe, expect, it } from "vitest";
 import type { Report } from "../../src/finding/report.ts";
 import { calledWith, edited, net, reviewOf, verdictsIn } from "../support/models.ts";
 
@@ -98,8 +97,8 @@ const HELPED = edited(
 
 const TOUCH: [string, string] = [".relu()", ".tanh()"];
 
-/** Each row of the verdict table: the file before and after, and what must be said of it. */
-const ROWS_OF_THE_TABLE: Record<string, [string | undefined, string, ...string[]]> = {
+/** The file before and after, and what must be said of it. */
+const CHANGES: Record<string, [string | undefined, string, ...string[]]> = {
   failed_before_too: [BROKEN_MLP + STATED, edited(BROKEN_MLP, TOUCH) + STATED, "note shape-mismatch", "Net failed"],
   failed_before_and_is_mended: [BROKEN_MLP + STATED, MLP + STATED, "Net passed"],
   stated_input_no_longer_fits: [
@@ -228,48 +227,11 @@ const ROWS_OF_THE_TABLE: Record<string, [string | undefined, string, ...string[]
   base_class_is_absent: [HELPED, edited(HELPED, ["(8, 16)", "(8, 32)"]), "error shape-mismatch", "Net failed"],
 };
 
-/** For each named row, a change that it decides and a like one that it must leave to others. */
-const TWINS: Record<string, [string, string]> = {
-  "no-longer-runs": ["needs_a_new_package", "ignores_a_missing_package"],
-  "loses-a-batch-of-one": ["squeezes_a_batch_of_one", "rows_multiply"],
-  "loses-the-batch": ["rows_multiply", "rows_kept"],
-  "other-output": ["output_only_changed", "widened_with_its_head"],
-  "script-lacks-attribute": ["option_is_mistyped", "model_lacks_its_wrapper"],
-  "script-stumbles": ["script_loses_its_logger", "output_breaks_the_loss"],
-  "failed-before": ["failed_before_too", "failed_before_and_is_mended"],
-  "refuses-our-flag": ["flag_is_refused", "flag_breaks"],
-  "needs-full-batches": ["counts_on_its_batch_size", "miscounts_its_batch"],
-  stated: ["stated_input_no_longer_fits", "stated_input_moved_with_it"],
-  proven: ["new_and_broken", "nothing_proves_a_bug"],
-  "refuses-declared-images": ["new_and_unfit_for_its_crops", "new_and_fit_for_its_crops"],
-  "new-and-fails-on-one": ["new_and_needs_several", "squeezes_and_restores"],
-  "no-evidence": ["nothing_proves_a_bug", "stale_head"],
-  "needs-other-arguments": ["wants_another_argument", "stale_head"],
-  "takes-a-new-input": ["new_input_size", "no_input_fits"],
-  "needs-other-free-sizes": ["wants_larger_images", "stale_head"],
-  "refuses-our-input": ["new_check_refuses_our_input", "new_check_refuses_the_stated_input"],
-  broke: ["stale_head", "widened_with_its_head"],
-  "works-for-one-sample": ["mask_lacks_an_axis", "mask_has_its_axis"],
-  "always-raises": ["always_raises", "new_check_refuses_our_input"],
-};
-
-describe("the verdict table", () => {
-  const decided = new Set<string>();
-  const rows = Object.entries(ROWS_OF_THE_TABLE);
+describe("traced runs", () => {
+  const rows = Object.entries(CHANGES);
   const reports = new Map<string, Report>();
 
   beforeAll(async () => {
-    for (const row of Object.values(VERDICTS).flat()) {
-      const { fits } = row;
-      vi.spyOn(row, "fits").mockImplementation(async (seen) => {
-        const result = await fits(seen);
-        const { path, kind } = seen.comparison.target;
-        // A class starts alone beside its script, and may or may not end before that run is dropped.
-        const isSpare = kind === "class" && ROWS_OF_THE_TABLE[path.replace(".py", "")]?.[1].includes("__main__");
-        if (result && !isSpare) decided.add(`${row.name} ${path}`);
-        return result;
-      });
-    }
     // A review runs at most four scripts, so the rows go in groups.
     const [scripts, others] = [true, false].map((is) =>
       rows.filter(([, [, head]]) => head.includes("__main__") === is),
@@ -293,18 +255,6 @@ describe("the verdict table", () => {
       check: expect.stringMatching(/^script_loses_its_logger.py after script_loses_its_logger.py:\d+$/),
       reason: expect.stringContaining("KeyError: 'writer'"),
     });
-  });
-
-  // Its twins need a README, and are in examples.test.ts.
-  const named = Object.values(VERDICTS)
-    .flat()
-    .filter(({ name }) => name !== "example-is-stale");
-
-  it.each(named)("the row $name decides one twin and not the other", ({ name }) => {
-    expect(TWINS[name]?.map((twin) => twin in ROWS_OF_THE_TABLE && decided.has(`${name} ${twin}.py`))).toEqual([
-      true,
-      false,
-    ]);
   });
 
   it("ends a skipped model's reason with the lines to paste", () => {

@@ -1,24 +1,47 @@
 import { debug } from "../../support/debug.ts";
-import type { Comparison } from "../../trace/compare.ts";
+import { type Comparison, newStumble } from "../../trace/compare.ts";
 import { BUILD_KEY, passed, type Run, type Trace, traceOf } from "../../trace/protocol.ts";
 import { factIn } from "../../trace/schema/facts.ts";
 import type { Case, Judgement, Problem } from "../problem.ts";
-import { failsTheSameWay, losesBatch } from "../traces.ts";
+import { failsTheSameWay, losesBatch, outputsText } from "../traces.ts";
+import { lostBatchAxis, needsOneBatchSize } from "./batch-law.ts";
+import { evidenceOf } from "./evidence.ts";
+import { withoutTolerance } from "./second-look.ts";
 import { type Seen, seenIn } from "./seen.ts";
 import { silentProblems } from "./silent.ts";
-import { VERDICTS } from "./table.ts";
+import { rulingOn } from "./table.ts";
+
+/** It ran on base, and now lacks a package or a file, or passes a limit. */
+function noLongerRuns({ head, base, comparison, isFlipped }: Seen): Problem | undefined {
+  const hadModel = passed(base) && comparison.base?.traces.some((trace) => trace.subject && passed(trace));
+  const isHeldUp = head.skipped?.kind === "lacking" || head.skipped?.kind === "stopped";
+  return isHeldUp && hadModel && !isFlipped
+    ? { rule: "model-skipped", severity: "warning", comparison, head, base }
+    : undefined;
+}
+
+function otherOutput({ head, base, comparison, isFlipped }: Seen): Problem | undefined {
+  const differs = head.key === head.subject && !!base && passed(base) && outputsText(base) !== outputsText(head);
+  return differs && !isFlipped && !newStumble(comparison)
+    ? { rule: "output-changed", severity: "note", comparison, head, base }
+    : undefined;
+}
 
 async function verdictOn(seen: Seen): Promise<Problem | Judgement | undefined> {
   const { comparison, head, base, mismatch } = seen;
-  const isAboutShapes = mismatch || (head.failure?.step && factIn(head.failure, "about-shapes"));
-  for (const row of VERDICTS[head.skipped ? "skipped" : head.failure ? "failed" : "passed"]) {
-    const fits = await row.fits(seen);
-    if (!fits) continue;
-    debug(`verdict on ${comparison.target.path}, ${head.key}: ${row.name}`);
-    const { severity, blamesFailingLine, rule = isAboutShapes ? "shape-mismatch" : "runtime-error" } = row;
-    return fits === true ? severity && { rule, severity, comparison, head, base, blamesFailingLine } : fits;
-  }
-  return undefined;
+  if (head.skipped) return noLongerRuns(seen);
+  const strictly = await withoutTolerance(seen);
+  if (strictly || !head.failure) return strictly ?? lostBatchAxis(seen) ?? otherOutput(seen);
+
+  const { fairer, ...evidence } = await evidenceOf(seen);
+  const { row, severity } = rulingOn(evidence);
+  debug(`verdict on ${comparison.target.path}, ${head.key}: ${row}`);
+  // With values of our making, a note would be noise: the model is listed as skipped.
+  const isWorthSaying = severity === "error" || (row === "failed-before" && evidence.noValueHelps);
+  const found = row === "unproven" ? needsOneBatchSize(seen) : isWorthSaying && severity ? { severity } : undefined;
+  const isAboutShapes = mismatch || (head.failure.step && factIn(head.failure, "about-shapes"));
+  const rule = isAboutShapes ? "shape-mismatch" : "runtime-error";
+  return fairer ?? (found && { ...found, rule, comparison, head, base });
 }
 
 /** What can be held against head. It runs the model again where the first runs leave doubt. */

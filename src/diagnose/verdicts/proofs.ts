@@ -3,10 +3,10 @@ import { calledName, receiverOf } from "../../python/call-arguments.ts";
 import { lastName } from "../../python/names.ts";
 import { parsePlain } from "../../python/plain-tree.ts";
 import { suggests } from "../../python/vocabulary.ts";
-import { inEvalMode, isOneSample, passed, type Trace, traceOf } from "../../trace/protocol.ts";
+import { passed, type Trace, traceOf } from "../../trace/protocol.ts";
 import { factIn } from "../../trace/schema/facts.ts";
-import { ancestry, copiedFrom, dependsOn, isFlattened, type Mismatch, type Size, sidesOf } from "../sizes.ts";
-import { losesBatch, outputsText } from "../traces.ts";
+import { ancestry, dependsOn, isFlattened, type Mismatch, type Size, sidesOf } from "../sizes.ts";
+import { outputsText } from "../traces.ts";
 import type { Seen } from "./seen.ts";
 
 const CONVERSIONS: Record<string, string> = { float64: "double", float16: "half", bfloat16: "bfloat16" };
@@ -60,12 +60,6 @@ export function isProven({ head, mismatch, comparison }: Seen): boolean {
   return mismatch.relation === "equal" ? left === right : left + right === "";
 }
 
-/** Base has to keep the axis at both of the batch sizes that it ran with. */
-export function losesBatchAxis({ head, base, comparison }: Seen): boolean {
-  const second = inEvalMode(comparison.base, head);
-  return losesBatch(base, head) && (!passed(second) || second?.outputs[0]?.shape[0] === second?.inputs[0]?.shape[0]);
-}
-
 /** A script's own failure counts where it is in a tensor operation, or follows from an output that changed. */
 export function blamesCaller({ head: { failure, stated }, base, comparison, statement }: Seen): boolean {
   if (!passed(base)) return !base && stated && !!failure?.step && !!failure.mismatch;
@@ -97,23 +91,7 @@ async function runsInPrecision({ change: { head: tree }, head }: Seen): Promise<
   return false;
 }
 
-export async function refusesOurInputs(seen: Seen): Promise<boolean> {
-  const { head, call, mismatch, isRefusal, changes } = seen;
-  if (isOneSample(head)) return isRefusal;
-  if (mismatch || !call?.inputs || call.stated || head.failure?.phase !== "forward") return false;
-  const isNewCheck = isRefusal && changes.at(head.failure.frames.at(-1));
-  return !!isNewCheck || !!factIn(head.failure, "other-layout") || runsInPrecision(seen);
-}
-
-/** An axis of size one broadcasts against any other, which hides that it stands in the wrong place. */
-export function broadcastsOneSample({ head, base, comparison, mismatch, changes }: Seen): boolean {
-  const [own] = comparison.head.traces;
-  const isBatch = (size: Size): boolean =>
-    copiedFrom(size).kind === "input" && /:0$/.test(copiedFrom(size).label ?? "");
-  const [other, ...more] = sidesOf(mismatch).filter((size) => !isBatch(size));
-  const isFixed = !!other && more.length === 0 && other.value > 1 && !dependsOn(other, "input", "guess", "unknown");
-  const passedAlone = passed(own) && own?.inputs[0]?.shape[0] === 1 && own.inputs.length === head.inputs.length;
-  // Operands of one rank line up as they were meant to: a count that the caller passes may have to follow the batch.
-  const isShifted = new Set(head.failure?.step?.inputs.map(({ length }) => length)).size > 1;
-  return !passed(base) && passedAlone && isFixed && isShifted && !!changes.at(head.failure?.frames.at(-1));
+/** Whether our input is dense where a sparse one is wanted, or in another precision than the project's. */
+export async function isOfAnotherKind(seen: Seen): Promise<boolean> {
+  return !!factIn(seen.head.failure, "other-layout") || runsInPrecision(seen);
 }

@@ -84,7 +84,7 @@ async function searchedAnew(seen: Seen) {
     : undefined;
 }
 
-export async function withOtherArguments(seen: Seen): Promise<Judgement | undefined> {
+async function withOtherArguments(seen: Seen): Promise<Judgement | undefined> {
   const { build } = seen.comparison.head;
   const onGuess =
     isGuessed(build) && (!seen.mismatch || sidesOf(seen.mismatch).some((size) => dependsOn(size, "guess")));
@@ -93,7 +93,7 @@ export async function withOtherArguments(seen: Seen): Promise<Judgement | undefi
   return comparison && differ ? { comparison, problems: [] } : undefined;
 }
 
-export async function withNewInput(seen: Seen): Promise<Judgement | undefined> {
+async function withNewInput(seen: Seen): Promise<Judgement | undefined> {
   const { comparison, retried } = (editedInputSize(seen) && (await searchedAnew(seen))) || {};
   if (!comparison || !retried) return undefined;
   const { base } = seen.comparison;
@@ -105,7 +105,7 @@ export async function withNewInput(seen: Seen): Promise<Judgement | undefined> {
 const repeatedSizes = ({ inputs }: Trace): number =>
   inputs.reduce((sum, { shape }) => sum + shape.length - new Set(shape).size, 0);
 
-export async function withOtherFreeSizes(seen: Seen): Promise<Judgement | undefined> {
+async function withOtherFreeSizes(seen: Seen): Promise<Judgement | undefined> {
   const { mismatch, call, head, tracer } = seen;
   const { base, target } = seen.comparison;
   // A layer's width is no choice of ours.
@@ -119,4 +119,9 @@ export async function withOtherFreeSizes(seen: Seen): Promise<Judgement | undefi
   return passed(traceOf(accepted, retried.key))
     ? { comparison: { ...comparison, base: accepted }, problems: [] }
     : undefined;
+}
+
+/** A stale `Linear(4096, 10)` is not excused because smaller images would fit it. */
+export async function withOtherValues(seen: Seen): Promise<Judgement | undefined> {
+  return (await withOtherArguments(seen)) ?? (await withNewInput(seen)) ?? withOtherFreeSizes(seen);
 }

@@ -7,7 +7,7 @@ import type { Case } from "../problem.ts";
 import { type Mismatch, mismatchOf } from "../sizes.ts";
 import { failsTheSameWay } from "../traces.ts";
 
-/** What a row of the verdict table goes by. */
+/** One trace of head, with what its evidence is drawn from. */
 export interface Seen extends Case {
   comparison: Comparison;
   head: Trace;
