@@ -1,4 +1,4 @@
-import { frameworksIn } from "../select/frameworks.ts";
+import { librariesIn } from "../select/frameworks.ts";
 import { outlineOf } from "../select/outline.ts";
 import type { Target } from "../select/plan.ts";
 import { isPythonPath } from "../source/file-kinds.ts";
@@ -17,7 +17,7 @@ export async function codeFiles(
     if (!isPythonPath(path)) continue;
     const outline = await outlineOf(path, (await change.head.text(path)) ?? "");
     const feedsAModel = targets.length > 0 && outline.imports.some(({ module }) => module?.split(".")[0] === "numpy");
-    if (used.has(path) || feedsAModel || frameworksIn(outline).length > 0) found.add(path);
+    if (used.has(path) || feedsAModel || librariesIn(outline).length > 0) found.add(path);
   }
   return found;
 }

@@ -3,7 +3,7 @@ import type { Change } from "../change/change.ts";
 import type { Interpreter } from "../environment/interpreter.ts";
 import type { StageResult } from "../finding/report.ts";
 import { WitnessStore } from "../propose/store.ts";
-import { FRAMEWORKS, type Framework, frameworksIn } from "../select/frameworks.ts";
+import { FRAMEWORKS, type Framework, frameworksIn, librariesIn } from "../select/frameworks.ts";
 import { outlineOf } from "../select/outline.ts";
 import { Deadline } from "../support/deadline.ts";
 import { Tracer } from "../trace/tracer.ts";
@@ -26,7 +26,8 @@ export async function frameworksOf({ files, head }: Change, texts: readonly stri
   const paths = files.map(({ path }) => path).filter((path) => path.endsWith(".py"));
   const sources = [...texts, ...(await Promise.all(paths.slice(0, MOST_FILES).map((path) => head.text(path))))];
   const outlines = await Promise.all(sources.map((text) => outlineOf(WITNESS_PATH, text ?? "")));
-  const used = new Set(outlines.flatMap(frameworksIn));
+  const withModels = outlines.flatMap(frameworksIn);
+  const used = new Set(withModels.length > 0 ? withModels : outlines.flatMap(librariesIn));
   return FRAMEWORKS.filter((each) => used.has(each));
 }
 

@@ -74,12 +74,20 @@ export const FRAMEWORKS: readonly Framework[] = [
   },
 ];
 
-export const frameworksIn = remembering(({ imports, module }: Outline): Framework[] => {
+function importedIn({ imports }: Outline): Framework[] {
   const modules = new Set(imports.map((each) => each.module?.split(".")[0]));
-  return FRAMEWORKS.filter(
-    (each) => each.imports.some((name) => modules.has(name)) && module?.source.includes(each.mentions ?? ""),
-  );
-});
+  return FRAMEWORKS.filter((each) => each.imports.some((name) => modules.has(name)));
+}
+
+/** Those in which the file may define models. */
+export const frameworksIn = remembering((outline: Outline): Framework[] =>
+  importedIn(outline).filter((each) => outline.module?.source.includes(each.mentions ?? "")),
+);
+
+/** Those that it computes with. Plain TensorFlow has no models, and its functions still get witnesses. */
+export function librariesIn(outline: Outline): Framework[] {
+  return frameworksIn(outline).length > 0 ? frameworksIn(outline) : importedIn(outline);
+}
 
 export function assembles({ assembly }: Framework, node: PlainNode): boolean {
   return node.find("call").some((call) => isNamed(call.child("function"), assembly));

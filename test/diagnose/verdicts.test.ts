@@ -95,6 +95,15 @@ const HELPED = edited(
   ["import torch\n", "import torch\nfrom absent_helpers import Module\n"],
 );
 
+const FUSED = edited(MLP, ["self.last = ", "self.kernel = absent_optional.Kernel()\n        self.last = "]);
+const SKIPPING = net(
+  `self.outer = nn.Conv1d(1, 4, 3, 3001, 1)
+   self.inner = nn.Conv1d(4, 4, 3, 47, 1)
+   self.up = nn.ConvTranspose1d(4, 4, 47, 47)`,
+  `skip = self.outer(x)
+   return torch.cat([self.up(self.inner(skip)), skip], 1)`,
+);
+
 const TOUCH: [string, string] = [".relu()", ".tanh()"];
 
 /** The file before and after, and what must be said of it. */
@@ -135,6 +144,13 @@ const CHANGES: Record<string, [string | undefined, string, ...string[]]> = {
     "warning model-skipped",
     "Net skipped",
   ],
+  package_becomes_optional: [
+    `import absent_optional\n${FUSED}`,
+    `try:\n    import absent_optional\nexcept ImportError:\n    absent_optional = None\n${FUSED}`,
+    "Net skipped",
+  ],
+  // A length that the strides do not divide is our choice, and no fault.
+  new_and_needs_a_round_length: [undefined, SKIPPING, "Net skipped"],
   new_check_refuses_our_input: [
     MLP,
     edited(MLP, ["return self.last", "assert x.max() > 100\n        return self.last"]),

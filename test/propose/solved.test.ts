@@ -298,3 +298,10 @@ def project(x, paired=False):
   expect(alarms(report)).toEqual(["error ops.py:8"]);
   expect(report.findings[0]?.witness?.text).toContain("paired=True");
 });
+
+test("a function in plain TensorFlow is run", async () => {
+  const source = (axis: number) =>
+    `import tensorflow as tf\n\n\ndef centred(x):\n    return x - tf.reduce_mean(x, axis=${axis}, keepdims=True)\n`;
+  const { report } = await check(TestRepository.create({ "ops.py": source(0) }, { "ops.py": source(9) }).root);
+  expect(alarms(report)).toEqual(["error ops.py:5"]);
+});

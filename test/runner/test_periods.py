@@ -124,3 +124,9 @@ def test_what_a_module_tells_its_trainer(project, old, new, rules):
     found = project.trace("net.py", "Net", probe=True).run["traces"][1]["probed"]
     assert [each["rule"] for each in found["observations"] if each["rule"] != "no-effect"] == rules
     assert ("every monitored metric is logged" in found["sound"]) == ("monitor-not-logged" not in rules)
+
+
+def test_a_made_up_batch_that_goes_to_numpy_does_not_hang(project):
+    scoring = "        for x, y in loader:\n            numpy.asarray(y)\n        torch.save("
+    project.write("train.py", "import numpy\n" + SCRIPT.replace("        torch.save(", scoring))
+    assert project.trace("train.py", limits={"seconds": 20, "memoryMb": 4096}).run["traces"][0]["trains"]

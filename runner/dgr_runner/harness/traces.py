@@ -7,7 +7,7 @@ import zlib
 
 from dgr_runner.framework import Adapter
 from dgr_runner.loading.project import Project
-from dgr_runner.loading.unset_globals import unset_global
+from dgr_runner.loading.unset_globals import optional_import, unset_global
 from dgr_runner.opaque import Model
 from dgr_runner.protocol import Fact, Failure, Phase, Symbol, Trace
 from dgr_runner.recording.origin_table import OriginTable
@@ -40,7 +40,8 @@ def as_trace(key: str, outcome: Outcome, adapter: Adapter, project: Project) -> 
         trace["model"] = symbol
     if outcome.model is not None:
         trace["className"] = class_of(outcome.model).__name__
-    if skipped := outcome.skipped or lacking(unset_global(outcome.error, project)):
+    unset = lacking(unset_global(outcome.error, project), optional_import(outcome.error, project))
+    if skipped := outcome.skipped or unset:
         trace["skipped"] = skipped
     elif outcome.error:
         facts = adapter.messages.facts_in(outcome.error)

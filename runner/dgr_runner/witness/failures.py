@@ -16,6 +16,7 @@ from dgr_runner.loading.generated import is_own_fault
 from dgr_runner.loading.importer import Importer
 from dgr_runner.loading.project import Project
 from dgr_runner.loading.rewrite import FUNCTIONS
+from dgr_runner.loading.unset_globals import optional_import
 from dgr_runner.protocol import Outcome, Site, Witness
 from dgr_runner.witness.dependence import depends_on_project
 from dgr_runner.witness.reach import Reach
@@ -44,7 +45,8 @@ def failure_of(error: BaseException, witness: Witness, importer: Importer, reach
 
     is_assertion = isinstance(error, AssertionError) or type(error).__name__ == "Failed"  # pytest's
     status: Status
-    if reason := what_is_lacking(error) or (message if COMMON.shows(error, Sign.MACHINE_FAILED) else None):
+    cause = optional_import(error, project) or error
+    if reason := what_is_lacking(cause) or (message if COMMON.shows(error, Sign.MACHINE_FAILED) else None):
         status, message = "lacking", reason
     elif frames:
         status = "refused" if refusal else "raised"

@@ -12,12 +12,13 @@ import { silentProblems } from "./silent.ts";
 import { rulingOn } from "./table.ts";
 
 /** It ran on base, and now lacks a package or a file, or passes a limit. */
-function noLongerRuns({ head, base, comparison, isFlipped }: Seen): Problem | undefined {
+async function noLongerRuns({ head, base, comparison, isFlipped, change }: Seen): Promise<Problem | undefined> {
+  const { kind, missing } = head.skipped ?? {};
   const hadModel = passed(base) && comparison.base?.traces.some((trace) => trace.subject && passed(trace));
-  const isHeldUp = head.skipped?.kind === "lacking" || head.skipped?.kind === "stopped";
-  return isHeldUp && hadModel && !isFlipped
-    ? { rule: "model-skipped", severity: "warning", comparison, head, base }
-    : undefined;
+  if (!hadModel || isFlipped || (kind !== "lacking" && kind !== "stopped")) return undefined;
+  // Base may only have passed with a stand-in for that package.
+  const users = missing ? await change.base.mentioning([`import ${missing}`, `from ${missing}`]) : [];
+  return users.length > 0 ? undefined : { rule: "model-skipped", severity: "warning", comparison, head, base };
 }
 
 function otherOutput({ head, base, comparison, isFlipped }: Seen): Problem | undefined {

@@ -16,18 +16,6 @@ export function isStated({ head, comparison: { target }, isRefusal, mismatch }: 
   return head.stated && target.kind !== "class" && !(isRefusal && !mismatch && target.kind === "factory");
 }
 
-/** Two branches from a model's only input that cannot be joined. The search has tried that input at several sizes. */
-function branchesDisagree({ inputs: [input, ...others], steps, failure }: Trace, mismatch: Mismatch): boolean {
-  const operands = failure?.step?.inputs ?? [];
-  const isJoin = /^[ir]?(add|sub|mul|cat|matmul|bmm)$/.test(failure?.step?.op ?? "") && operands.length > 1;
-  const isComputed = (shape: number[]): boolean =>
-    shape[0] === input?.shape[0] && steps.some(({ op, output }) => op !== "input" && `${output?.shape}` === `${shape}`);
-  const isOurs = sidesOf(mismatch).some((size) => dependsOn(size, "guess", "unknown") || isFlattened(size));
-  return (
-    !others.length && isJoin && operands.every(isComputed) && !isOurs && steps.some(({ parameters }) => parameters)
-  );
-}
-
 /** A model that computed a size from its own `img_size`, and does not take an image of that size. */
 function refusesOwnImageSize({ inputs }: Trace, mismatch: Mismatch): boolean {
   const [, , height, width, ...more] = inputs[0]?.shape ?? [];
@@ -52,7 +40,7 @@ export function isProven({ head, mismatch, comparison }: Seen): boolean {
   if (sidesOf(mismatch).some((size) => dependsOn(size, "input", "unknown"))) {
     const isMisplaced =
       factIn(head.failure, "lacks-transpose") && !isFlattened(actual) && !dependsOn(expected, "input");
-    return !!isMisplaced || branchesDisagree(head, mismatch) || refusesOwnImageSize(head, mismatch);
+    return !!isMisplaced || refusesOwnImageSize(head, mismatch);
   }
   const [left = "", right = ""] = sidesOf(mismatch).map((size) =>
     [...new Set(ancestry(size).flatMap(({ kind, label }) => (kind === "guess" ? [label] : [])))].sort().join(),

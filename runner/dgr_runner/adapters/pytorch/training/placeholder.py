@@ -27,7 +27,7 @@ class Placeholder:
         """Something made from it, which need not have its shape."""
         return Placeholder(self._cause)
 
-    def _refuse(self, *_: object) -> NoReturn:
+    def _refuse(self, *_: object, **__: object) -> NoReturn:
         raise Unavailable(self._cause)
 
     def __getattr__(self, name: str) -> Any:
@@ -70,6 +70,7 @@ class Placeholder:
     __add__ = __radd__ = __rsub__ = __mul__ = __rmul__ = __truediv__ = __rtruediv__ = __floordiv__ = _same
     __lt__ = __gt__ = __le__ = __ge__ = _same
     __bool__ = __int__ = __index__ = __float__ = _refuse
+    __array__ = _refuse  # or NumPy would take it for a list of lists without end
 
 
 def placeholders_in(value: object) -> list[Placeholder]:
