@@ -11,8 +11,8 @@ export interface ScheduleOptions {
   deadline: Deadline;
   everything: boolean;
   onProgress?: (message: string) => void;
-  /** Hears of each comparison as it ends, also of those that may turn out not to be needed. */
-  onCompared: (comparison: Comparison) => void;
+  /** Hears of each comparison as it ends, also of those that may turn out not to be needed. It may run more jobs. */
+  onCompared: (comparison: Comparison) => Promise<void>;
 }
 
 interface Started {
@@ -33,6 +33,8 @@ const idOf = ({ target, build, probe }: Job): string => JSON.stringify([target.k
 export class Schedule {
   private readonly queue: Queue;
   private readonly started = new Map<string, Started>();
+  /** No new guess starts while a verdict is under way: one that hangs would keep the core from it. */
+  private readonly judging = new Set<Promise<void>>();
   /** The changed definitions, alone. They run beside the scripts and tests, which may not get to them in time. */
   private readonly hedges: Job[];
 
@@ -55,7 +57,7 @@ export class Schedule {
       while (!own.ended) {
         const wanted = [own, ...this.beside(job)];
         this.endAllBut(wanted);
-        await Promise.race(wanted.map(({ result }) => result));
+        await Promise.race([...wanted.map(({ result }) => result), ...this.judging]);
       }
       queue.needs.record(job, own.ended.comparison);
     }
@@ -70,7 +72,8 @@ export class Schedule {
     const guesses = this.options.deadline.hasPassed ? [] : this.guessesAfter(own);
     for (const job of guesses) {
       if (running.size + 1 >= this.tracer.parallelism) break;
-      const run = this.start(job);
+      const run = this.judging.size > 0 ? this.started.get(idOf(job)) : this.start(job);
+      if (!run) break;
       if (!run.ended && idOf(job) !== idOf(own)) running.add(run);
     }
     return [...running];
@@ -124,7 +127,9 @@ export class Schedule {
   private async compare({ target, build, probe }: Job, deadline: Deadline): Promise<Comparison | undefined> {
     this.options.onProgress?.(`tracing ${target.kind === "script" ? target.path : target.name}`);
     const comparison = await inTime(compareSmallFirst(this.tracer.until(deadline), target, build, probe));
-    if (comparison) this.options.onCompared(comparison);
+    if (!comparison) return undefined;
+    const judged: Promise<void> = this.options.onCompared(comparison).then(() => void this.judging.delete(judged));
+    this.judging.add(judged);
     return comparison;
   }
 }

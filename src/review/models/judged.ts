@@ -41,7 +41,7 @@ export async function judgeTargets(
   }
 
   // An error is thrown again where the verdict is awaited.
-  const onCompared = (comparison: Comparison): void => void verdictOn(comparison).then(makeRoomForRepair, () => {});
+  const onCompared = (comparison: Comparison): Promise<void> => verdictOn(comparison).then(makeRoomForRepair, () => {});
   const schedule = await new Schedule(tracer, targets, { deadline: tracing, everything, onProgress, onCompared }).run();
   const judgements = await Promise.all(schedule.comparisons.map(verdictOn));
   const unjudged = schedule.comparisons.filter((_, index) => !judgements[index]).map(({ target }) => target);
