@@ -47,7 +47,7 @@ COMMON = Messages(
         Sign.GOT_NONE: r"None",
         Sign.MISSING_ARGUMENTS: r"missing \d+ required.*",
         Sign.MISSING_FIELD: r"(?:Config|Args)' object has no attribute '(\w+)'",
-        Sign.NUMBER_FOR_OBJECT: r"^'(Size|int)' object (has no attribute|is not a mapping)",
+        Sign.NUMBER_FOR_OBJECT: r"^'int' object (has no attribute|is not a mapping)",
         Sign.NOT_AN_INTEGER: r"cannot be interpreted as an integer",
         # Any job may meet these, since a project can import a second framework.
         Sign.OUT_OF_MEMORY: FIRST_LINE + r"(out of memory|can't allocate memory)",

@@ -104,6 +104,9 @@ class Size(int):
         return remainder
 
 
+Size.__name__ = "int"  # Python's errors quote it, and should read as they would without us
+
+
 def origin_of(number: int) -> Origin:
     return number.origin if isinstance(number, Size) else Origin("constant", int(number))
 
