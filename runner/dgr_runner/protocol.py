@@ -601,6 +601,7 @@ class _Behaviour(TypedDict):
 
 
 class Behaviour(_Behaviour, total=False):
+    unread: list[str]
     isMadeUp: bool
     model: BehaviourModel | None
 

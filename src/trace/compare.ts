@@ -47,6 +47,12 @@ export function setsNewOption({ build, base }: Comparison): boolean {
   return Object.keys(build.overrides ?? {}).some((name) => !Object.hasOwn(base?.options ?? {}, name));
 }
 
+/** Whether the call gives more inputs than base's did, or fewer. What comes out then need not be alike. */
+export function hasOtherInputs({ base, head }: Pick<Comparison, "base" | "head">, { key }: Trace): boolean {
+  const [before, after] = [base, head].map((run) => run?.calls.find((call) => call.key === key)?.inputs);
+  return !!before && !!after && Object.keys(before).length !== Object.keys(after).length;
+}
+
 /** The error that the project's own way of running a script was carried past, if base had none. */
 export function newStumble({ target, build, base, head }: Comparison): Trace["stumble"] {
   const isAsWritten = target.kind === "script" && !target.example && !build.overrides && !build.options;

@@ -104,6 +104,14 @@ const SKIPPING = net(
    return torch.cat([self.up(self.inner(skip)), skip], 1)`,
 );
 
+const STEPPED = net(
+  "self.a = nn.Linear(6, 5)",
+  "x = x[:, :1].expand(-1, 6)[None] if steps and steps > -1 else x\nreturn self.a(x)",
+  {
+    inputs: "x, steps=None",
+  },
+);
+
 const TOUCH: [string, string] = [".relu()", ".tanh()"];
 
 /** The file before and after, and what must be said of it. */
@@ -195,6 +203,18 @@ const CHANGES: Record<string, [string | undefined, string, ...string[]]> = {
   flag_is_refused_after_a_check_of_sizes: [
     BOUNDED,
     edited(BOUNDED, ["self.noisy = noisy", "assert not noisy, 'no noise'\n        self.noisy = noisy"]),
+    "Net passed",
+  ],
+  old_flag_now_lacks_a_value: [
+    GATED,
+    edited(GATED, ["x = x + 1", "x = x + None"]),
+    "error runtime-error",
+    "Net failed",
+  ],
+  optional_number_loses_its_guard: [STEPPED, edited(STEPPED, ["steps and ", ""]), "error runtime-error", "Net failed"],
+  optional_number_becomes_required: [
+    STEPPED,
+    edited(STEPPED, ["steps=None", "steps"], ["steps and ", ""]),
     "Net passed",
   ],
   flag_breaks: [GATED, edited(GATED, ["x = x + 1", "x = x[:, 1:]"]), "error shape-mismatch", "Net failed"],

@@ -305,3 +305,19 @@ test("a function in plain TensorFlow is run", async () => {
   const { report } = await check(TestRepository.create({ "ops.py": source(0) }, { "ops.py": source(9) }).root);
   expect(alarms(report)).toEqual(["error ops.py:5"]);
 });
+
+test("a buffer that only another method reads is followed there, and is not called the same", async () => {
+  const source = (table: string) => `${net(
+    `self.a = nn.Linear(8, 4)\ntable = ${table}\nself.register_buffer("rows", table, persistent=False)`,
+    "return self.a(x)",
+  )}
+    def scaled(self, x):
+        return self(x) * self.rows
+`;
+  const checked = async (table: string) =>
+    (await check(TestRepository.create({ "net.py": source("torch.ones(4)") }, { "net.py": source(table) }).root))
+      .report;
+  expect(alarms(await checked("torch.ones(5)"))).toEqual([`error net.py:${lineOf(source(""), "table =")}`]);
+  const doubled = await checked("torch.ones(4) * 2");
+  expect([alarms(doubled), doubled.models[0]?.behaviour?.status]).toEqual([[], "not-compared"]);
+});

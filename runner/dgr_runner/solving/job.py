@@ -18,7 +18,7 @@ from dgr_runner.solving.edges import has_choices, has_edges
 from dgr_runner.solving.proposals import Proposals
 from dgr_runner.solving.solver import Solver
 from dgr_runner.solving.sources import runs_when_imported
-from dgr_runner.solving.units import Unit, all_units, lines_reading, units_in
+from dgr_runner.solving.units import Unit, all_units, attributes_fed, lines_reading, units_in
 from dgr_runner.time_limit import TooLong, within
 
 # Most definitions need far less than their share of the time, so each may take that of several.
@@ -30,7 +30,8 @@ KEPT_FOR_THOSE_THAT_RAN = 1 / 2
 
 def solve(job: Job, importer: Importer) -> Solved:
     project, wanted = importer.project, job["solving"]
-    touched = set(wanted.get("touched", []))
+    fed = (attributes_fed(project, path, lines) for path, lines in job["watch"].items() if path in wanted["lines"])
+    touched = set(wanted.get("touched", [])).union(*fed)
     watch = {path: [*job["watch"].get(path, []), *lines_reading(project, path, touched)] for path in wanted["lines"]}
     proposals = Proposals(project, wanted["lines"], watch)
     units = _units_for(wanted, project, watch, has_had_laws=job["build"]["framework"] == "pytorch")

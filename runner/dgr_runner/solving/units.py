@@ -6,9 +6,9 @@ import ast
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
-from dgr_runner.exploring.guards import Guards, guards_of
+from dgr_runner.exploring.guards import Guards, guards_of, holds
 from dgr_runner.loading.project import Project
-from dgr_runner.reading.syntax import words_in
+from dgr_runner.reading.syntax import called_name, words_in
 
 MOST_DEPENDENTS = 4
 
@@ -62,6 +62,24 @@ def _definitions(
 
 def all_units(project: Project, path: str) -> list[Unit]:
     return [Unit(path, owner, node) for owner, node in _definitions(project.syntax(path).body)]
+
+
+def attributes_fed(project: Project, path: str, lines: list[int]) -> set[str]:
+    """Those that a constructor sets from a variable which one of the lines assigns."""
+    found: set[str] = set()
+    for unit in (each for each in all_units(project, path) if each.node.name == "__init__"):
+        names: set[str] = set()
+        statements = (node for node in ast.walk(unit.node) if isinstance(node, (ast.Assign, ast.AugAssign, ast.Expr)))
+        for node in sorted(statements, key=lambda each: each.lineno):
+            if holds(node, lines) or names & words_in(node.value):
+                names |= {n.id for n in ast.walk(node) if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)}
+                found |= attributes_set_in(node) | _registered_by(node.value)
+    return found
+
+
+def _registered_by(node: ast.expr) -> set[str]:
+    is_registration = isinstance(node, ast.Call) and called_name(node).startswith("register_")
+    return {word for name in getattr(node, "args", [])[:1] if is_registration for word in words_in(name)}
 
 
 def lines_reading(project: Project, path: str, attributes: set[str]) -> list[int]:

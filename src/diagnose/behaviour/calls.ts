@@ -2,7 +2,7 @@
 import { calledName } from "../../python/call-arguments.ts";
 import type { PlainNode } from "../../python/plain-tree.ts";
 import { inTime } from "../../support/deadline.ts";
-import type { Comparison } from "../../trace/compare.ts";
+import { type Comparison, hasOtherInputs } from "../../trace/compare.ts";
 import { passed, type Run, type Trace, traceOf } from "../../trace/protocol.ts";
 import type { Behaviour } from "../../trace/schema/observations.ts";
 import type { ChangedLines } from "../changed-lines.ts";
@@ -40,6 +40,7 @@ export async function comparedIn(facts: Case, comparison: Comparison): Promise<C
     const [before, after] = [behaviourIn(base, trace), behaviourIn(alike, trace)];
     const matching = matchings.get(trace.subject) ?? { kind: "by-name" };
     if (!before || !after) return undefined;
+    if (hasOtherInputs(comparison, trace)) return named(comparison, trace, unknown("it gets other inputs"));
     const outcome = await outcomeOf(facts, before, after, matching, head.reached);
     const shown = shownBy("its own call", before, after);
     return named(comparison, trace, outcome, shown);

@@ -110,6 +110,9 @@ export async function outcomeOf(
     const site = line && { path: line.path, line: line.line };
     return { status: "differs", summary: `\`${start.name}\` starts at ${to}, and started at ${from}`, site };
   }
+  const idle = unlikeConstants(before, after).find((name) => after.unread?.includes(name));
+  if (!difference && idle && before.draws === after.draws)
+    return unknown(`it holds another \`${idle}\`, which this call does not read`);
   if (!difference) {
     const what = modes.some(({ training }) => training) ? "outputs, gradients and buffers" : "outputs";
     return { status: "same", summary: `same as before: with the same weights, ${what} are equal to base's` };

@@ -1,4 +1,5 @@
 /** What a traced failure has to show to the verdict table. */
+import { setsNewOption } from "../../trace/compare.ts";
 import { isOneSample, passed } from "../../trace/protocol.ts";
 import { factIn } from "../../trace/schema/facts.ts";
 import type { Judgement } from "../problem.ts";
@@ -23,8 +24,9 @@ export async function evidenceOf(seen: Seen): Promise<Evidence & { fairer?: Judg
   const flaw = flawOf(seen);
   if (flaw) return { head: "raises", base, flaw };
   if (isFlipped && !mismatch && isRefusal) return { head: "refuses", base, ground: "offered" };
-  // The option may need an input that the call leaves out.
-  if (isFlipped && !mismatch && factIn(head.failure, "missing-value")) return { head: "raises", base };
+  // An option may need an input that the call leaves out, unless base has that option and does without.
+  const didWithout = base === "passes" && !seen.comparison.build.options && !setsNewOption(seen.comparison);
+  if (isFlipped && !mismatch && !didWithout && factIn(head.failure, "missing-value")) return { head: "raises", base };
 
   const inFull = isOld ? undefined : await withFullBatches(seen);
   if (inFull) return { head: "raises", base, ground: "offered", otherValuesPass: true, fairer: inFull };

@@ -1,5 +1,5 @@
 import { debug } from "../../support/debug.ts";
-import { type Comparison, newStumble } from "../../trace/compare.ts";
+import { type Comparison, hasOtherInputs, newStumble } from "../../trace/compare.ts";
 import { BUILD_KEY, passed, type Run, type Trace, traceOf } from "../../trace/protocol.ts";
 import { factIn } from "../../trace/schema/facts.ts";
 import type { Case, Judgement, Problem } from "../problem.ts";
@@ -23,7 +23,7 @@ async function noLongerRuns({ head, base, comparison, isFlipped, change }: Seen)
 
 function otherOutput({ head, base, comparison, isFlipped }: Seen): Problem | undefined {
   const differs = head.key === head.subject && !!base && passed(base) && outputsText(base) !== outputsText(head);
-  return differs && !isFlipped && !newStumble(comparison)
+  return differs && !isFlipped && !newStumble(comparison) && !hasOtherInputs(comparison, head)
     ? { rule: "output-changed", severity: "note", comparison, head, base }
     : undefined;
 }

@@ -1,8 +1,9 @@
 /** Runs that tell a fault of the change from a fault of our own choices. Each gives a fairer judgement, or nothing. */
-import { inBase, newStumble } from "../../trace/compare.ts";
+import { hasOtherInputs, inBase, newStumble } from "../../trace/compare.ts";
 import { BUILD_KEY, isGuessed, isOneSample, passed, type Run, type Trace, traceOf } from "../../trace/protocol.ts";
 import type { Judgement, Problem } from "../problem.ts";
 import { ancestry, dependsOn, historyOf, isFlattened, sidesOf } from "../sizes.ts";
+import { inputsText } from "../traces.ts";
 import type { Seen } from "./seen.ts";
 import { silentProblems } from "./silent.ts";
 
@@ -79,7 +80,12 @@ async function searchedAnew(seen: Seen) {
   const head = await search;
   const retried = traceOf(head, seen.head.subject ?? BUILD_KEY);
   const works = passed(retried) && head.traces.some((trace) => trace.subject && passed(trace));
-  return retried && works && !contradictsDeclaration(seen, head)
+  // That the same tensors pass once an optional number is given does not excuse the call without.
+  const addsOption =
+    hasOtherInputs({ base: seen.comparison.head, head }, seen.head) &&
+    !!retried &&
+    inputsText(retried) === inputsText(seen.head);
+  return retried && works && !addsOption && !contradictsDeclaration(seen, head)
     ? { comparison: { target, build, head }, retried }
     : undefined;
 }

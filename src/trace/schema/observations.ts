@@ -182,6 +182,8 @@ export const behaviour = z.object({
   weights: z.array(z.object({ name: z.string(), shape, start: z.number().optional() })),
   /** The tensors that it holds and that did not get shared values. */
   constants: z.record(z.string(), print),
+  /** Those of them that no pass read. */
+  unread: z.array(z.string()).optional(),
   /** Of the random generator once the model was built. If it is the same, so are constants that were drawn. */
   draws: z.int(),
   passes: z.array(pass),

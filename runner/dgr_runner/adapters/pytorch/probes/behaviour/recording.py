@@ -39,8 +39,10 @@ class FirstUses(Watcher):
     def __init__(self, log: Log) -> None:
         super().__init__(log)
         self.order: dict[int, int] = {}
+        self.read: set[int] = set()
 
     def operation(self, operation: Operation) -> None:
+        self.read.update(map(id, operation.operands))
         for operand in operation.operands:
             if isinstance(operand, torch.nn.Parameter):
                 self.order.setdefault(id(operand), len(self.order))
@@ -57,7 +59,8 @@ class Recording:
         self._run = run
         self._start = State(self._model)
         self._uses = FirstUses(log)
-        self._constants = self._held_constants()
+        self._held = self._held_constants()
+        self._constants = {name: print_of(value) for name, value in self._held.items()}
 
     def add(self, training: bool, measures_rounding: bool) -> Results:
         values = Values(self._log, self._model)
@@ -97,6 +100,7 @@ class Recording:
             "inputs": [print_of(tensor) for tensor in inputs if has_values(tensor)],
             "weights": listed,
             "constants": self._constants,
+            "unread": [name for name, value in self._held.items() if id(value) not in self._uses.read],
             "draws": vars(self._model).get("_dgr_draws", 0),
             "passes": self.passes,
         }
@@ -140,14 +144,14 @@ class Recording:
         found = {name: torch.zeros_like(w) if w.grad is None else w.grad for name, w in weights.items()}
         return {name: gradient for name, gradient in found.items() if has_values(gradient)}
 
-    def _held_constants(self) -> dict[str, Print]:
+    def _held_constants(self) -> dict[str, Tensor]:
         shared = shared_parameters(self._model)
         held = {name: value for name, value in self._model.named_parameters() if name not in shared}
         for path, part in self._model.named_modules():
             # Running statistics follow from the weights.
             if not isinstance(part, torch.nn.modules.batchnorm._BatchNorm):
                 held.update({f"{path}.{name}".lstrip("."): v for name, v in {**part._buffers, **vars(part)}.items()})
-        return {name: print_of(value) for name, value in held.items() if has_values(value)}
+        return {name: value for name, value in held.items() if has_values(value)}
 
 
 def _print(tensor: Tensor, twin: Tensor | None) -> Print:
